@@ -1,0 +1,42 @@
+package catalog
+
+import "splitql-proxy/internal/vector"
+
+// Snapshot is a table's data at one moment. It is immutable, and the same pointer is handed out
+// until the data changes.
+type Snapshot struct {
+	Table *Table
+	// Pieces are in the order of their paths.
+	Pieces      []*Piece
+	Rows, Bytes int64
+	// Memory holds the rows of a table that has no files, such as one of pg_catalog.
+	Memory *vector.Batch
+	// Bounds returns a column's statistics. It is cheap after its first call for a column.
+	Bounds func(column int) *Bounds
+}
+
+// Piece is a run of a table's rows: a Parquet file, or some row groups of one. It is plain data.
+type Piece struct {
+	Path string
+	// Version changes whenever the file's content may have.
+	Version string
+	// ID stands for Path and Version within this process, and is never used again.
+	ID          uint64
+	Rows, Bytes int64
+	// RowGroups holds the number of rows in each row group of the whole file.
+	RowGroups []int64
+	// Partial is set if the piece is only the Rows rows that start at FirstRow.
+	Partial  bool
+	FirstRow int64
+}
+
+// Bounds holds one column's statistics, with a row for each of a snapshot's pieces.
+type Bounds struct {
+	// Min and Max enclose every value but NULL and NaN. They have the storage of the column's
+	// type, and are NULL where unknown.
+	Min, Max vector.Vector
+	// Nulls counts NULLs, or is -1 where unknown.
+	Nulls []int64
+	// Exact is set where Min and Max are both values of the column, and no NaN can be there.
+	Exact []bool
+}

@@ -1,0 +1,30 @@
+// Package catalog holds the plain types that describe tables and their data, with no I/O.
+// Its sub-packages fill them from a source.
+package catalog
+
+import (
+	"context"
+
+	"splitql-proxy/internal/pgtypes"
+)
+
+// Column is a table's column.
+type Column struct {
+	Name string
+	Type pgtypes.Type
+}
+
+// Table is a name and a schema. It is immutable, and the same pointer is handed out for as long
+// as the columns stay the same, so a plan is valid while its tables' pointers are current.
+type Table struct {
+	Schema, Name string
+	Columns      []Column
+	// View is the SELECT that defines a view, and empty for any other table.
+	View string
+}
+
+// Source finds tables.
+type Source interface {
+	// Snapshot returns a table as it is now, or nil and no error if there is none of that name.
+	Snapshot(ctx context.Context, schema, name string) (*Snapshot, error)
+}

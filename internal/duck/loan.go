@@ -1,0 +1,149 @@
+package duck
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	api "github.com/duckdb/duckdb-go-bindings"
+
+	"splitql-proxy/internal/vector"
+)
+
+const loanFunction = "splitql_rows"
+
+var (
+	loans    sync.Map // id to *Loan
+	lastLoan atomic.Int64
+)
+
+// Loan is Go memory that SQL can read as a relation with columns c0, c1 and so on.
+type Loan struct {
+	id      int64
+	types   []vector.Type
+	batches []*vector.Batch
+	rows    int
+}
+
+// Lend makes batches readable by every instance until End. They must not change meanwhile.
+func Lend(types []vector.Type, batches ...*vector.Batch) *Loan {
+	l := &Loan{id: lastLoan.Add(1), types: types, batches: batches}
+	for _, batch := range batches {
+		l.rows += batch.Len
+	}
+	loans.Store(l.id, l)
+	return l
+}
+
+// SQL is the table function call that reads the rows, in no particular order.
+func (l *Loan) SQL() string { return loanFunction + "(" + strconv.FormatInt(l.id, 10) + ")" }
+
+// End stops new statements from reading the rows.
+func (l *Loan) End() { loans.Delete(l.id) }
+
+func (c *Conn) registerLoans() error {
+	f := api.CreateTableFunction()
+	defer api.DestroyTableFunction(&f)
+	api.TableFunctionSetName(f, loanFunction)
+	withTypes([]vector.Type{vector.Of(vector.Int64)}, func(id []api.LogicalType) { api.TableFunctionAddParameter(f, id[0]) })
+	api.TableFunctionSupportsProjectionPushdown(f, true)
+	api.TableFunctionSetBind(f, bindCallback)
+	api.TableFunctionSetInit(f, initCallback)
+	api.TableFunctionSetFunction(f, scanCallback)
+	if api.RegisterTableFunction(c.handle, f) == api.StateError {
+		return errors.New("DuckDB refused the function " + loanFunction)
+	}
+	return nil
+}
+
+func bindLoan(info api.BindInfo) {
+	id := api.BindGetParameter(info, 0)
+	defer api.DestroyValue(&id)
+	found, ok := loans.Load(api.GetInt64(id))
+	if !ok {
+		api.BindSetError(info, "these rows are no longer lent")
+		return
+	}
+	l := found.(*Loan)
+	withTypes(l.types, func(types []api.LogicalType) {
+		for i, t := range types {
+			api.BindAddResultColumn(info, "c"+strconv.Itoa(i), t)
+		}
+	})
+	api.BindSetCardinality(info, api.IdxT(l.rows), true)
+	api.BindSetBindData(info, hold(l), releaseCallback)
+}
+
+// loanScan hands out a loan's rows to the threads of one scan.
+type loanScan struct {
+	columns []int
+	buffers sync.Pool
+
+	mu   sync.Mutex
+	rest []*vector.Batch
+	row  int
+}
+
+// rowsPerThread keeps small relations on one thread, where they are faster.
+const rowsPerThread = 100_000
+
+func startLoanScan(info api.InitInfo) {
+	l := held[*Loan](api.InitGetBindData(info))
+	scan := &loanScan{rest: l.batches}
+	var types []vector.Type
+	for i := range api.InitGetColumnCount(info) {
+		// A scan that needs no column asks for the row id, and never looks at it.
+		if column := api.InitGetColumnIndex(info, i); column < api.IdxT(len(l.types)) {
+			scan.columns = append(scan.columns, int(column))
+			types = append(types, l.types[column])
+		}
+	}
+	scan.buffers.New = func() any { return vector.NewBatch(types) }
+	api.InitSetMaxThreads(info, api.IdxT(min(1+l.rows/rowsPerThread, runtime.GOMAXPROCS(0))))
+	api.InitSetInitData(info, hold(scan), releaseCallback)
+}
+
+func (s *loanScan) take(limit int) (batch *vector.Batch, from, to int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.rest) > 0 && s.row == s.rest[0].Len {
+		s.rest, s.row = s.rest[1:], 0
+	}
+	if len(s.rest) == 0 || limit == 0 {
+		return nil, 0, 0
+	}
+	from, s.row = s.row, min(s.row+limit, s.rest[0].Len)
+	return s.rest[0], from, s.row
+}
+
+func scanLoan(info api.FunctionInfo, output api.DataChunk) {
+	s := held[*loanScan](api.FunctionGetInitData(info))
+	buffer := s.buffers.Get().(*vector.Batch)
+	defer s.buffers.Put(buffer)
+	rows := 0
+	for {
+		batch, from, to := s.take(chunkRows - rows)
+		if batch == nil {
+			break
+		}
+		for i, column := range s.columns {
+			buffer.Columns[i].AppendRows(&batch.Columns[column], from, to)
+		}
+		rows += to - from
+	}
+	for i := range buffer.Columns {
+		store(api.DataChunkGetVector(output, api.IdxT(i)), &buffer.Columns[i])
+		buffer.Columns[i].Reset()
+	}
+	api.DataChunkSetSize(output, api.IdxT(rows))
+}
+
+// Insert appends batches to a table that has their types.
+func (c *Conn) Insert(ctx context.Context, table string, batches ...*vector.Batch) error {
+	loan := Lend(batches[0].Types(), batches...)
+	defer loan.End()
+	return c.Exec(ctx, "INSERT INTO "+table+" FROM "+loan.SQL())
+}

@@ -1,0 +1,34 @@
+package vector
+
+// Function is a scalar function written in Go for DuckDB to call. Overloads share a Name.
+type Function struct {
+	Name string
+	Args []Type
+	// Variadic lets the last of Args repeat any number of times, or be left out.
+	Variadic bool
+	Result   Type
+	// SeesNulls is set if a NULL argument can give a result that is not NULL.
+	// Run is passed NULL rows either way.
+	SeesNulls bool
+	Volatile  bool
+	// Run appends one row to out for each row of args. Many threads call it at once.
+	// A *pgerr.Error reaches the client with its SQLSTATE.
+	Run func(args *Batch, out *Vector) error
+}
+
+// EachRow calls row for each row of args that has no NULL, and appends NULL to out for the others.
+func EachRow(args *Batch, out *Vector, row func(i int) error) error {
+rows:
+	for i := range args.Len {
+		for c := range args.Columns {
+			if args.Columns[c].IsNull(i) {
+				out.AppendNull()
+				continue rows
+			}
+		}
+		if err := row(i); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,102 @@
+package vector
+
+import (
+	"encoding/hex"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+// Quote spells text as a DuckDB string literal.
+func Quote(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.IndexByte(text, 0) >= 0 {
+		// A statement travels as a C string, which would end at the NUL.
+		return "(" + strings.ReplaceAll(quoted, "\x00", "' || chr(0) || '") + ")"
+	}
+	return quoted
+}
+
+// QuoteName spells a name as a quoted identifier.
+func QuoteName(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Big returns n as a big integer.
+func (n Int128) Big() *big.Int {
+	b := big.NewInt(n.Hi)
+	return b.Lsh(b, 64).Add(b, new(big.Int).SetUint64(n.Lo))
+}
+
+// Literal spells one value as a DuckDB expression of exactly the vector's type.
+func (v *Vector) Literal(row int) string {
+	if v.IsNull(row) {
+		return "NULL::" + v.Type.String()
+	}
+	switch v.Type.Kind {
+	case Bool:
+		return strconv.FormatBool(Values[bool](v)[row])
+	case Text:
+		return Quote(v.Text(row)) + "::VARCHAR"
+	case Blob:
+		return "from_hex('" + hex.EncodeToString(v.Bytes(row)) + "')"
+	case Interval:
+		i := Values[IntervalValue](v)[row]
+		return fmt.Sprintf("(to_months(%d::BIGINT) + to_days(%d::BIGINT) + to_microseconds('%d'::BIGINT))", i.Months, i.Days, i.Micros)
+	case List:
+		var elements []string
+		for from, to := v.Span(row); from < to; from++ {
+			elements = append(elements, v.Children[0].Literal(from))
+		}
+		return "[" + strings.Join(elements, ", ") + "]::" + v.Type.String()
+	case Struct:
+		fields := make([]string, len(v.Children))
+		for i := range v.Children {
+			fields[i] = Quote(v.Type.Names[i]) + ": " + v.Children[i].Literal(row)
+		}
+		return "{" + strings.Join(fields, ", ") + "}"
+	}
+	return "'" + v.scalarText(row) + "'::" + v.Type.String()
+}
+
+func (v *Vector) scalarText(row int) string {
+	switch v.Type.Kind {
+	case Uint8, Uint16, Uint32, Uint64:
+		return strconv.FormatUint(v.Integer(row).Lo&(math.MaxUint64>>(64-8*v.Type.Size())), 10)
+	case Float32:
+		return floatText(float64(Values[float32](v)[row]), 32)
+	case Float64:
+		return floatText(Values[float64](v)[row], 64)
+	case Date, Timestamp, TimestampTZ:
+		return instantText(int64(v.Integer(row).Lo), v.Type.Kind)
+	case Time:
+		return clockText(Values[int64](v)[row])
+	case TimeTZ:
+		return zonedClockText(Values[uint64](v)[row])
+	case UUID:
+		n := v.Integer(row)
+		return fmt.Sprintf("%016x%016x", uint64(n.Hi)^(1<<63), n.Lo)
+	}
+	return decimalText(v.Integer(row), int(v.Type.Scale))
+}
+
+func floatText(f float64, bits int) string {
+	return strings.TrimPrefix(strconv.FormatFloat(f, 'g', -1, bits), "+")
+}
+
+func decimalText(n Int128, scale int) string {
+	digits := strconv.FormatInt(int64(n.Lo), 10)
+	if n.Hi != int64(n.Lo)>>63 {
+		digits = n.Big().String()
+	}
+	if scale == 0 {
+		return digits
+	}
+	digits, negative := strings.CutPrefix(digits, "-")
+	digits = strings.Repeat("0", max(0, scale+1-len(digits))) + digits
+	digits = digits[:len(digits)-scale] + "." + digits[len(digits)-scale:]
+	if negative {
+		return "-" + digits
+	}
+	return digits
+}
