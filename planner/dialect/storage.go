@@ -1,0 +1,125 @@
+package dialect
+
+import (
+	"splitql-proxy/internal/pgtypes"
+)
+
+// maxDigits is the precision of DuckDB's widest DECIMAL.
+const maxDigits = 38
+
+// Unify returns a type whose storage holds the values of all the types exactly. They share an OID.
+func Unify(types []pgtypes.Type) pgtypes.Type {
+	common := types[0]
+	for _, t := range types[1:] {
+		if t.Mod != common.Mod {
+			common.Mod = pgtypes.NoMod
+		}
+		if common.Collation == "" {
+			common.Collation = t.Collation
+		}
+		if common.Precision == 0 || t.Precision == 0 {
+			common.Precision, common.Scale = 0, 0
+		} else {
+			common = storedAs(common, decimalOf(max(wholeDigits(common), wholeDigits(t)), int(max(common.Scale, t.Scale))))
+		}
+		common.Fields = unifyFields(common.Fields, t.Fields)
+	}
+	return common
+}
+
+func unifyFields(a, b *pgtypes.Fields) *pgtypes.Fields {
+	if a == nil {
+		return b
+	}
+	if b == nil || a == b || len(a.Types) != len(b.Types) {
+		return a
+	}
+	common := &pgtypes.Fields{Names: a.Names}
+	for i, t := range a.Types {
+		if t.OID == b.Types[i].OID {
+			t = Unify([]pgtypes.Type{t, b.Types[i]})
+		}
+		common.Types = append(common.Types, t)
+	}
+	return common
+}
+
+// decimalOf returns the numeric with so many digits before and after the point. It is unbounded if they are too many.
+func decimalOf(whole, scale int) pgtypes.Type {
+	if whole+scale > maxDigits {
+		return pgtypes.Of(pgtypes.Numeric)
+	}
+	return pgtypes.Decimal(uint8(max(1, whole+scale)), uint8(scale))
+}
+
+func wholeDigits(t pgtypes.Type) int { return int(t.Precision) - int(t.Scale) }
+
+// Store returns the template that moves a value into a storage that holds it, such as Unify's.
+func Store(from, to pgtypes.Type) string {
+	switch {
+	case from.IsArray() && to.IsArray():
+		return eachElement(Store(from.Element(), to.Element()))
+	case from.Fields != nil && to.Fields != nil && len(from.Fields.Types) == len(to.Fields.Types):
+		fields := make([]string, len(from.Fields.Types))
+		for i, field := range from.Fields.Types {
+			fields[i] = Store(field, to.Fields.Types[i])
+		}
+		return eachField(fields)
+	case from.Precision == to.Precision && from.Scale == to.Scale:
+		return identity
+	case to.Precision == 0:
+		return "pg_numeric($1)"
+	}
+	return "$1::" + to.Storage().String()
+}
+
+// Widest returns the storage of a type that holds any value of it.
+func Widest(t pgtypes.Type) pgtypes.Type {
+	t.Precision, t.Scale = 0, 0
+	if t.Fields != nil {
+		fields := &pgtypes.Fields{Names: t.Fields.Names}
+		for _, field := range t.Fields.Types {
+			fields.Types = append(fields.Types, Widest(field))
+		}
+		t.Fields = fields
+	}
+	return t
+}
+
+// SortKey returns a template whose order in DuckDB is the type's order in PostgreSQL.
+func SortKey(t pgtypes.Type, s Settings) (string, error) {
+	return keyOf(t, func(member pgtypes.Type) (string, error) {
+		if key, ok := sortKeyTable.find("", member.OID); ok {
+			return key(member, s)
+		}
+		return identity, nil
+	})
+}
+
+// GroupKey returns a template of the same storage under which equal values are identical.
+func GroupKey(t pgtypes.Type) (string, error) {
+	return keyOf(t, func(member pgtypes.Type) (string, error) {
+		if key, ok := groupKeyTable.find("", member.OID); ok {
+			return key(member)
+		}
+		return identity, nil
+	})
+}
+
+func keyOf(t pgtypes.Type, scalarKey func(pgtypes.Type) (string, error)) (string, error) {
+	switch {
+	case t.IsArray():
+		element, err := keyOf(t.Element(), scalarKey)
+		return eachElement(element), err
+	case t.Fields != nil:
+		fields := make([]string, len(t.Fields.Types))
+		for i, field := range t.Fields.Types {
+			var err error
+			if fields[i], err = keyOf(field, scalarKey); err != nil {
+				return "", err
+			}
+		}
+		return eachField(fields), nil
+	}
+	return scalarKey(t)
+}
