@@ -1,0 +1,51 @@
+package harness
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+)
+
+// Proxy is a running splitql-proxy.
+type Proxy struct {
+	Endpoint
+	*process
+}
+
+var (
+	listening = regexp.MustCompile(`listening.*?(127\.0\.0\.1:\d+)\D`)
+	faults    = regexp.MustCompile(`split plan failed|panic|fatal error|DATA RACE`)
+)
+
+// Start runs `splitql-proxy serve` with the given folders and flags on a free loopback port, until
+// the test ends. The test fails if the server panics, gives up on a split plan or does not stop cleanly.
+func Start(t testing.TB, args ...string) *Proxy {
+	t.Helper()
+	p, err := startProcess(exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if clean := p.stop(syscall.SIGTERM); !clean || faults.MatchString(p.Log()) {
+			t.Errorf("splitql-proxy had a fault (%v):\n%.8000s", p.cmd.ProcessState, p.Log())
+		}
+	})
+	Eventually(t, "splitql-proxy listens", func() bool { return p.Exited() || listening.MatchString(p.Log()) })
+	if p.Exited() {
+		t.Fatal("splitql-proxy did not start")
+	}
+	return &Proxy{Endpoint{Addr: listening.FindStringSubmatch(p.Log())[1], User: "postgres", Database: "postgres"}, p}
+}
+
+// Config writes a configuration file and returns its path.
+func Config(t testing.TB, toml string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "splitql.toml")
+	if err := os.WriteFile(path, []byte(toml), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
