@@ -1,0 +1,241 @@
+package numeric
+
+import (
+	"math/big"
+
+	"splitql-proxy/internal/pgerr"
+)
+
+// An inexact result gets about this many digits, but no more than maxInexactScale after the point.
+const (
+	significantDigits = 16
+	maxInexactScale   = 1000
+)
+
+// groupDigits is the size of PostgreSQL's base-10000 digits, which show in its choice of scales.
+const groupDigits = 4
+
+// Add returns n + m.
+func (n Number) Add(m Number) Number {
+	if n.class != finite || m.class != finite {
+		return special(n.shape() + m.shape())
+	}
+	a, b, scale, ok := align(n, m)
+	switch {
+	case !ok:
+	case n.negative == m.negative:
+		if sum, fits := a.add(b); fits {
+			return fromSmall(sum, scale, n.negative)
+		}
+	case a.less(b):
+		return fromSmall(b.sub(a), scale, m.negative)
+	default:
+		return fromSmall(a.sub(b), scale, n.negative)
+	}
+	sum := n.coefficient(scale)
+	return FromBig(sum.Add(sum, m.coefficient(scale)), scale)
+}
+
+// Sub returns n - m.
+func (n Number) Sub(m Number) Number { return n.Add(m.Neg()) }
+
+// Mul returns n * m.
+func (n Number) Mul(m Number) Number {
+	if n.class != finite || m.class != finite {
+		return special(n.shape() * m.shape())
+	}
+	scale := n.Scale() + m.Scale()
+	if product, fits := n.small.mul(m.small); fits && n.large == nil && m.large == nil && scale <= maxScale {
+		return fromSmall(product, scale, n.negative != m.negative)
+	}
+	product := n.coefficient(0)
+	return FromBig(product.Mul(product, m.coefficient(0)), scale).Round(min(scale, maxScale))
+}
+
+// Div returns n / m, rounded at the scale that PostgreSQL chooses for these two values.
+func (n Number) Div(m Number) (Number, error) {
+	if n.class != finite || m.class != finite || m.isZero() {
+		return n.divSpecial(m)
+	}
+	return n.quotient(m, quotientScale(n, m), true), nil
+}
+
+// Quo returns n / m without its fraction.
+func (n Number) Quo(m Number) (Number, error) {
+	if n.class != finite || m.class != finite || m.isZero() {
+		return n.divSpecial(m)
+	}
+	return n.quotient(m, 0, false), nil
+}
+
+// Mod returns the remainder of Quo.
+func (n Number) Mod(m Number) (Number, error) {
+	if n.class == finite && m.class == infinite {
+		return n, nil
+	}
+	quotient, err := n.Quo(m)
+	return n.Sub(quotient.Mul(m)), err
+}
+
+func (n Number) divSpecial(m Number) (Number, error) {
+	if m.isZero() && !n.IsNaN() {
+		return Number{}, errDivisionByZero()
+	}
+	return special(n.shape() / m.shape()), nil
+}
+
+func errDivisionByZero() error { return pgerr.New(pgerr.DivisionByZero, "division by zero") }
+
+func quotientScale(n, m Number) int {
+	nWeight, nGroup := n.leadingGroup()
+	mWeight, mGroup := m.leadingGroup()
+	weight := nWeight - mWeight
+	if nGroup <= mGroup {
+		weight--
+	}
+	return inexactScale(weight*groupDigits, max(n.Scale(), m.Scale()))
+}
+
+// inexactScale is the scale of a result near 10^magnitude.
+func inexactScale(magnitude, operandScale int) int {
+	return min(max(significantDigits-magnitude, operandScale), maxInexactScale)
+}
+
+// leadingGroup returns the first base-10000 digit of a finite number, and its power of 10000.
+func (n Number) leadingGroup() (weight int, group uint64) {
+	if n.isZero() {
+		return 0, 0
+	}
+	weight = (n.WholeDigits() - 1) >> 2
+	below := n.Scale() + weight*groupDigits
+	switch {
+	case n.large != nil:
+		return weight, new(big.Int).Quo(n.large, bigPow10(below)).Uint64()
+	case below <= 0:
+		return weight, n.small.lo * pow10[-below].lo
+	}
+	head, _ := n.small.cut(below)
+	return weight, head.lo
+}
+
+// quotient divides finite numbers to a scale, and rounds half away from zero or truncates.
+func (n Number) quotient(m Number, scale int, round bool) Number {
+	shift := scale - n.Scale() + m.Scale()
+	a, aFits := n.small.shifted(max(shift, 0))
+	b, bFits := m.small.shifted(max(-shift, 0))
+	if aFits && bFits && b.hi == 0 && n.large == nil && m.large == nil {
+		q, r := a.quoRem(b.lo)
+		if round && r >= b.lo-r {
+			q = q.mulAdd(1, 1)
+		}
+		return fromSmall(q, scale, n.negative != m.negative)
+	}
+	dividend, divisor := n.coefficient(n.Scale()+shift), m.coefficient(m.Scale()-shift)
+	q, r := dividend.QuoRem(dividend, divisor, new(big.Int))
+	if round && r.Lsh(r, 1).CmpAbs(divisor) >= 0 {
+		q.Add(q, big.NewInt(int64(n.Sign()*m.Sign())))
+	}
+	return FromBig(q, scale)
+}
+
+// Round rounds half away from zero, to exactly so many digits after the point. They may be negative.
+func (n Number) Round(scale int) Number { return n.rescale(scale, true) }
+
+// Trunc is Round, but towards zero.
+func (n Number) Trunc(scale int) Number { return n.rescale(scale, false) }
+
+func (n Number) rescale(scale int, round bool) Number {
+	scale = min(max(scale, -maxWholeDigits-1), maxScale)
+	dropped := n.Scale() - scale
+	switch {
+	case n.class != finite || dropped == 0:
+		return n
+	case dropped < 0:
+		return n.Add(New(0, scale))
+	case scale < 0:
+		unit := one.Shift(-scale)
+		return n.quotient(unit, 0, round).Mul(unit)
+	case n.large != nil || dropped > maxSmallDigits:
+		return n.quotient(one, scale, round)
+	}
+	head, tail := n.small.cut(dropped)
+	if round && !tail.less(pow10[dropped].sub(tail)) {
+		head = head.mulAdd(1, 1)
+	}
+	return fromSmall(head, scale, n.negative)
+}
+
+// Floor returns the greatest integer that is not above n.
+func (n Number) Floor() Number {
+	whole := n.Trunc(0)
+	if n.negative && whole.Cmp(n) != 0 {
+		return whole.Sub(one)
+	}
+	return whole
+}
+
+// Ceil returns the least integer that is not below n.
+func (n Number) Ceil() Number { return n.Neg().Floor().Neg() }
+
+// Shift returns n * 10^digits.
+func (n Number) Shift(digits int) Number {
+	if n.class != finite {
+		return n
+	}
+	n = n.Add(New(0, max(digits, 0)))
+	n.scale -= int32(digits)
+	return n
+}
+
+// Trim drops the zeros at the end of the fraction.
+func (n Number) Trim() Number {
+	if n.large != nil {
+		digits := n.large.Text(10)
+		zeros := 0
+		for zeros < n.Scale() && digits[len(digits)-1-zeros] == '0' {
+			zeros++
+		}
+		return n.Trunc(n.Scale() - zeros)
+	}
+	for n.scale > 0 && n.small.hi != 0 {
+		head, last := n.small.quoRem(10)
+		if last != 0 {
+			return n
+		}
+		n.small, n.scale = head, n.scale-1
+	}
+	for n.scale >= 4 && n.small.lo%1e4 == 0 {
+		n.small.lo, n.scale = n.small.lo/1e4, n.scale-4
+	}
+	for n.scale > 0 && n.small.lo%10 == 0 {
+		n.small.lo, n.scale = n.small.lo/10, n.scale-1
+	}
+	return n
+}
+
+// GCD returns the greatest common divisor.
+func (n Number) GCD(m Number) Number {
+	if n.class != finite || m.class != finite {
+		return NaN()
+	}
+	scale := max(n.Scale(), m.Scale())
+	return FromBig(new(big.Int).GCD(nil, nil, n.coefficient(scale), m.coefficient(scale)), scale)
+}
+
+// LCM returns the least common multiple.
+func (n Number) LCM(m Number) Number {
+	divisor := n.GCD(m)
+	if divisor.IsNaN() || divisor.isZero() {
+		return divisor
+	}
+	return n.quotient(divisor, 0, false).Mul(m).Abs().Round(divisor.Scale())
+}
+
+// Fit rounds n for the type numeric(precision, scale), or fails if it is too large for that.
+func (n Number) Fit(precision, scale int) (Number, error) {
+	n = n.Round(scale)
+	if n.IsNaN() || n.isZero() || n.class == finite && n.WholeDigits() <= precision-scale {
+		return n, nil
+	}
+	return Number{}, pgerr.New(pgerr.NumericValueOutOfRange, "numeric field overflow")
+}
