@@ -13,11 +13,28 @@ type Snapshot struct {
 	Memory *vector.Batch
 	// Bounds returns a column's statistics. It is cheap after its first call for a column.
 	Bounds func(column int) *Bounds
+	// Origins says where each of the table's columns comes from.
+	Origins []Origin
+	// Roots are real folders, or files, that hold all the pieces.
+	Roots []string
+	// Changed reports whether any of the given pieces may no longer be what the snapshot saw,
+	// in which case the next snapshot is a new one. It is nil where data cannot change.
+	Changed func(pieces []*Piece) bool
+}
+
+// Origin says where a column's values are found. Either flag may hold for only some pieces.
+type Origin struct {
+	// Field names the column in the files, whatever its case there. It is empty if no file has it.
+	Field string
+	// Partition is set if a piece's path can give the value, which is then its Bounds.Min.
+	Partition bool
 }
 
 // Piece is a run of a table's rows: a Parquet file, or some row groups of one. It is plain data.
 type Piece struct {
 	Path string
+	// Location is the name to open it by. Each version has its own, as DuckDB caches footers by name.
+	Location string
 	// Version changes whenever the file's content may have.
 	Version string
 	// ID stands for Path and Version within this process, and is never used again.

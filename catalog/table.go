@@ -23,6 +23,9 @@ type Table struct {
 	View string
 }
 
+// Name identifies a table.
+type Name struct{ Schema, Name string }
+
 // Source finds tables.
 type Source interface {
 	// Snapshot returns a table as it is now, or nil and no error if there is none of that name.

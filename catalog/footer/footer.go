@@ -1,0 +1,131 @@
+// Package footer reads a Parquet file's footer into column types, row counts and statistics
+// that can be trusted.
+package footer
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+)
+
+// ErrMissing says that a file does not end in a footer, as is so while it is being written.
+var ErrMissing = errors.New("it does not end in a Parquet footer")
+
+const (
+	magic          = "PAR1"
+	encryptedMagic = "PARE"
+	trailerSize    = 8 // the footer's length, then the magic
+	firstRead      = 4 << 10
+	maxFooterSize  = 256 << 20
+)
+
+// Footer describes one file.
+type Footer struct {
+	// Columns are the file's top-level columns.
+	Columns []Column
+	// RowGroups holds the number of rows in each row group.
+	RowGroups []int64
+	Rows      int64
+	Stats     PackedStats
+}
+
+// Column is a top-level column.
+type Column struct {
+	Name string
+	Type Type
+}
+
+// HasMagic reports whether a file starts as Parquet files do.
+func HasMagic(file io.ReaderAt) bool {
+	var head [len(magic)]byte
+	_, err := file.ReadAt(head[:], 0)
+	return err == nil && (string(head[:]) == magic || string(head[:]) == encryptedMagic)
+}
+
+// Read reads the footer of a file of the given size.
+func Read(file io.ReaderAt, size int64) (*Footer, error) {
+	data, err := readBytes(file, size)
+	if err != nil {
+		return nil, err
+	}
+	meta, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("its footer is damaged: %w", err)
+	}
+	if meta.Encryption != nil {
+		return nil, errEncrypted
+	}
+	footer, err := describe(meta)
+	if err != nil {
+		return nil, fmt.Errorf("its footer is damaged: %w", err)
+	}
+	return footer, nil
+}
+
+var errEncrypted = errors.New("it is encrypted")
+
+func readBytes(file io.ReaderAt, size int64) ([]byte, error) {
+	if size < int64(len(magic))+trailerSize {
+		return nil, ErrMissing
+	}
+	tail, err := readTail(file, size, min(size, firstRead))
+	if err != nil {
+		return nil, err
+	}
+	trailer := tail[len(tail)-trailerSize:]
+	length := int64(binary.LittleEndian.Uint32(trailer))
+	switch {
+	case string(trailer[4:]) == encryptedMagic:
+		return nil, errEncrypted
+	case string(trailer[4:]) != magic || length > size-trailerSize-int64(len(magic)):
+		return nil, ErrMissing
+	case length > maxFooterSize:
+		return nil, fmt.Errorf("its footer is larger than %d MiB", maxFooterSize>>20)
+	case length+trailerSize > int64(len(tail)):
+		if tail, err = readTail(file, size, length+trailerSize); err != nil {
+			return nil, err
+		}
+	}
+	end := len(tail) - trailerSize
+	return tail[end-int(length) : end], nil
+}
+
+func readTail(file io.ReaderAt, size, length int64) ([]byte, error) {
+	tail := make([]byte, length)
+	n, err := file.ReadAt(tail, size-length)
+	switch {
+	case n == len(tail):
+		return tail, nil
+	case errors.Is(err, io.EOF):
+		return nil, ErrMissing
+	}
+	return nil, err
+}
+
+func describe(meta *fileMetadata) (*Footer, error) {
+	root, leaves, err := schemaTree(meta.Schema)
+	if err != nil {
+		return nil, err
+	}
+	footer := &Footer{RowGroups: make([]int64, len(meta.RowGroups))}
+	// Some writers leave the file's own row count at zero, so the row groups are added up.
+	for i, group := range meta.RowGroups {
+		if group.Rows < 0 || group.Rows > math.MaxInt64>>20 || len(group.Columns) != leaves {
+			return nil, fmt.Errorf("row group %d does not fit the schema", i)
+		}
+		footer.RowGroups[i] = group.Rows
+		footer.Rows += group.Rows
+	}
+	if meta.Rows != 0 && meta.Rows != footer.Rows {
+		return nil, fmt.Errorf("it counts %d rows, but its row groups hold %d", meta.Rows, footer.Rows)
+	}
+	names := uniqueNames(root.children)
+	for i, field := range root.children {
+		column := Column{Name: names[i], Type: field.columnType()}
+		footer.Columns = append(footer.Columns, column)
+		footer.Stats = footer.Stats.append(columnStats(meta, field, column.Type))
+	}
+	return footer, nil
+}

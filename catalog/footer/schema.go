@@ -1,0 +1,212 @@
+package footer
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const maxSchemaDepth = 100
+
+// field is a node of a file's schema.
+type field struct {
+	*format.SchemaElement
+	children []*field
+	// leaf is the position in a row group of the field's first column chunk.
+	leaf int
+}
+
+// schemaTree nests the flattened schema, and counts its leaves.
+func schemaTree(elements []format.SchemaElement) (root *field, leaves int, err error) {
+	var next func(depth int) (*field, error)
+	next = func(depth int) (*field, error) {
+		if len(elements) == 0 || depth > maxSchemaDepth {
+			return nil, errors.New("the schema is cut short or nested too deep")
+		}
+		f := &field{SchemaElement: &elements[0], leaf: leaves}
+		elements = elements[1:]
+		if !utf8.ValidString(f.Name) {
+			return nil, errors.New("a column's name is not UTF-8")
+		}
+		if f.NumChildren.V <= 0 {
+			if !f.Type.Valid {
+				return nil, errors.New("a column has no type")
+			}
+			leaves++
+		}
+		for range f.NumChildren.V {
+			child, err := next(depth + 1)
+			if err != nil {
+				return nil, err
+			}
+			f.children = append(f.children, child)
+		}
+		return f, nil
+	}
+	root, err = next(0)
+	if err == nil && (len(elements) > 0 || len(root.children) == 0) {
+		err = errors.New("the schema is not one tree of columns")
+	}
+	return root, leaves, err
+}
+
+// FoldName returns the form under which DuckDB matches a column's name: only ASCII has case.
+func FoldName(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' {
+			return r + 'a' - 'A'
+		}
+		return r
+	}, name)
+}
+
+// uniqueNames numbers repeated names as DuckDB's reader does: a, A_1, a_2.
+func uniqueNames(fields []*field) []string {
+	names := make([]string, len(fields))
+	seen := make(map[string]int, len(fields))
+	for i, f := range fields {
+		name := strings.Clone(f.Name)
+		for seen[FoldName(name)] > 0 {
+			count := seen[FoldName(name)]
+			seen[FoldName(name)]++
+			name += "_" + strconv.Itoa(count)
+		}
+		seen[FoldName(name)] = 1
+		names[i] = name
+	}
+	return names
+}
+
+func (f *field) repeated() bool { return f.RepetitionType.V == format.Repeated }
+
+func (f *field) converted(to deprecated.ConvertedType) bool {
+	return f.ConvertedType.Valid && f.ConvertedType.V == to
+}
+
+// columnType makes a list of scalars, structs or maps an array. A list of lists can be ragged,
+// which an array cannot, so it is one document.
+func (f *field) columnType() Type {
+	element, isList := f.listElement()
+	switch {
+	case !isList:
+		return f.valueType()
+	case element.isList() || element != f && f.repeated():
+		return Type{Kind: Document}
+	}
+	t := element.valueType()
+	t.List = true
+	return t
+}
+
+func (f *field) isList() bool {
+	return f.converted(deprecated.List) || len(f.children) == 1 && f.children[0].repeated() && f.hasListAnnotation()
+}
+
+func (f *field) hasListAnnotation() bool {
+	_, ok := f.LogicalType.Value.(*format.ListType)
+	return ok
+}
+
+// listElement follows the format's rules for lists, the older two-level forms included.
+func (f *field) listElement() (element *field, isList bool) {
+	if !f.isList() || len(f.children) != 1 {
+		return f, f.repeated()
+	}
+	entry := f.children[0]
+	if len(entry.children) == 1 && !entry.children[0].repeated() && entry.Name != "array" && entry.Name != f.Name+"_tuple" {
+		return entry.children[0], true
+	}
+	return entry, true
+}
+
+// valueType is the type of one occurrence of the field.
+func (f *field) valueType() Type {
+	if len(f.children) > 0 {
+		return Type{Kind: Document}
+	}
+	if t, ok := f.logicalType(); ok {
+		return t
+	}
+	if f.converted(deprecated.Decimal) {
+		return decimal(f.Precision.V, f.Scale.V)
+	}
+	if t, ok := convertedTypes[f.ConvertedType.V]; ok && f.ConvertedType.Valid {
+		return t
+	}
+	return physicalTypes[f.Type.V]
+}
+
+func (f *field) logicalType() (Type, bool) {
+	switch t := f.LogicalType.Value.(type) {
+	case *format.NullType:
+		return Type{Kind: Null}, true
+	case *format.StringType, *format.EnumType:
+		return Type{Kind: Text}, true
+	case *format.JsonType:
+		return Type{Kind: JSON}, true
+	case *format.UUIDType:
+		return Type{Kind: UUID}, true
+	case *format.DateType:
+		return Type{Kind: Date}, true
+	case *format.Float16Type:
+		return Type{Kind: Float, Bits: 16}, true
+	case *format.DecimalType:
+		return decimal(t.Precision, t.Scale), true
+	case *format.IntType:
+		return Type{Kind: Integer, Bits: uint8(t.BitWidth), Unsigned: !t.IsSigned}, true
+	case *format.TimeType:
+		return clock(Time, t.Unit, t.IsAdjustedToUTC), true
+	case *format.TimestampType:
+		return clock(Timestamp, t.Unit, t.IsAdjustedToUTC), true
+	}
+	return Type{}, false
+}
+
+func clock(kind Kind, unit format.TimeUnit, zoned bool) Type {
+	t := Type{Kind: kind, Zoned: zoned}
+	if unit.Value != nil {
+		t.Unit = unit.Value.Duration()
+	}
+	return t
+}
+
+func decimal(precision, scale int32) Type {
+	if precision < 1 || precision > maxPrecision || scale < 0 || scale > precision {
+		return Type{Kind: Float, Bits: 64} // as DuckDB decodes it
+	}
+	return Type{Kind: Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+var convertedTypes = map[deprecated.ConvertedType]Type{
+	deprecated.UTF8:            {Kind: Text},
+	deprecated.Enum:            {Kind: Text},
+	deprecated.Json:            {Kind: JSON},
+	deprecated.Date:            {Kind: Date},
+	deprecated.Interval:        {Kind: Interval},
+	deprecated.TimeMillis:      {Kind: Time, Unit: time.Millisecond},
+	deprecated.TimeMicros:      {Kind: Time, Unit: time.Microsecond},
+	deprecated.TimestampMillis: {Kind: Timestamp, Unit: time.Millisecond},
+	deprecated.TimestampMicros: {Kind: Timestamp, Unit: time.Microsecond},
+	deprecated.Int8:            {Kind: Integer, Bits: 8},
+	deprecated.Int16:           {Kind: Integer, Bits: 16},
+	deprecated.Uint8:           {Kind: Integer, Bits: 8, Unsigned: true},
+	deprecated.Uint16:          {Kind: Integer, Bits: 16, Unsigned: true},
+	deprecated.Uint32:          {Kind: Integer, Bits: 32, Unsigned: true},
+	deprecated.Uint64:          {Kind: Integer, Bits: 64, Unsigned: true},
+}
+
+var physicalTypes = map[format.Type]Type{
+	format.Boolean:           {Kind: Bool},
+	format.Int32:             {Kind: Integer, Bits: 32},
+	format.Int64:             {Kind: Integer, Bits: 64},
+	format.Int96:             {Kind: Timestamp},
+	format.Float:             {Kind: Float, Bits: 32},
+	format.Double:            {Kind: Float, Bits: 64},
+	format.ByteArray:         {Kind: Binary},
+	format.FixedLenByteArray: {Kind: Binary},
+}

@@ -1,0 +1,211 @@
+// Package lake finds tables of Parquet files on a local or mounted disk, and keeps their snapshots
+// current: each call of Snapshot sees every change that was made before it.
+package lake
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/watch"
+	"splitql-proxy/internal/pgerr"
+)
+
+// DefaultSchema holds the tables that are found in Options.Dirs.
+const DefaultSchema = "public"
+
+// Options says where the tables are.
+type Options struct {
+	// Dirs are folders in which each Parquet file, and each sub-folder that holds one, is a table.
+	Dirs []string
+	// Tables hide tables of the same name in Dirs.
+	Tables []TableSpec
+	Logger *slog.Logger
+}
+
+// TableSpec names a table and its data.
+type TableSpec struct {
+	catalog.Name
+	// Paths are absolute folders, files or globs.
+	Paths []string
+}
+
+// Catalog is a catalog.Source.
+type Catalog struct {
+	logger     *slog.Logger
+	watcher    *watch.Watcher[*node]
+	configured map[catalog.Name]*table
+	roots      []string
+
+	mu      sync.Mutex
+	folders []*folder
+	// found holds the tables of folders by their paths.
+	found map[string]*table
+}
+
+// Open checks that the folders exist. It reads no data.
+func Open(options Options) (*Catalog, error) {
+	c := &Catalog{logger: cmp.Or(options.Logger, slog.Default()), configured: map[catalog.Name]*table{}, found: map[string]*table{}}
+	for _, dir := range options.Dirs {
+		if err := c.addFolder(dir); err != nil {
+			return nil, err
+		}
+	}
+	c.watcher = watch.New[*node]()
+	for _, spec := range options.Tables {
+		roots := make([]*root, len(spec.Paths))
+		for i, path := range spec.Paths {
+			roots[i] = configuredRoot(filepath.Clean(path))
+			c.addRoot(roots[i].path)
+		}
+		c.configured[spec.Name] = c.newTable(spec.Name, roots, true)
+	}
+	return c, nil
+}
+
+func (c *Catalog) addFolder(dir string) error {
+	path, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return unreadable(dir, err)
+	}
+	if !info.IsDir() {
+		return fmt.Errorf("%q is not a folder: give the folder that holds it", dir)
+	}
+	if !slices.ContainsFunc(c.folders, func(f *folder) bool { return f.path == path }) {
+		c.folders = append(c.folders, &folder{path: path})
+		c.addRoot(path)
+	}
+	return nil
+}
+
+func (c *Catalog) addRoot(path string) {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		c.roots = append(c.roots, real)
+	}
+}
+
+// Close stops watching for changes.
+func (c *Catalog) Close() { c.watcher.Close() }
+
+// Roots returns the real folders and files that were named at Open. Links can lead a snapshot's own
+// Roots outside them.
+func (c *Catalog) Roots() []string { return c.roots }
+
+// Snapshot implements catalog.Source.
+func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	t := c.configured[catalog.Name{Schema: schema, Name: name}]
+	if t == nil && schema == DefaultSchema {
+		var err error
+		if t, err = c.find(name); err != nil {
+			return nil, err
+		}
+	}
+	if t == nil {
+		return nil, nil
+	}
+	return t.current(ctx)
+}
+
+func (c *Catalog) find(name string) (*table, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.updateFolders(); err != nil {
+		return nil, err
+	}
+	paths := c.pathsOf(name)
+	if len(paths) > 1 {
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !isTable(path) })
+	}
+	switch {
+	case len(paths) > 1:
+		return nil, pgerr.New(pgerr.AmbiguousAlias, "table name %q is ambiguous: it could be %q or %q", name, paths[0], paths[1]).
+			WithHint("Rename one of them, or name the tables in a configuration file.")
+	case len(paths) == 0, !hasParquetExtension(paths[0]) && !isFolder(paths[0]):
+		return nil, nil
+	}
+	if c.found[paths[0]] == nil {
+		c.found[paths[0]] = c.newTable(catalog.Name{Schema: DefaultSchema, Name: name}, []*root{plainRoot(paths[0])}, false)
+	}
+	return c.found[paths[0]], nil
+}
+
+func (c *Catalog) pathsOf(name string) []string {
+	var paths []string
+	for _, f := range c.folders {
+		paths = append(paths, f.entries[name]...)
+	}
+	return paths
+}
+
+// updateFolders lists the folders that have changed, and drops the tables that have left them.
+func (c *Catalog) updateFolders() error {
+	for _, f := range c.folders {
+		listed, err := f.update()
+		if err != nil {
+			return err
+		}
+		if !listed {
+			continue
+		}
+		for path, t := range c.found {
+			if filepath.Dir(path) == f.path && !slices.Contains(f.entries[t.name.Name], path) {
+				delete(c.found, path)
+				go t.close() // A query may be holding it.
+			}
+		}
+	}
+	return nil
+}
+
+// Names lists the tables in order, without reading their footers.
+func (c *Catalog) Names() []catalog.Name {
+	names := slices.Collect(maps.Keys(c.configured))
+	for name, paths := range c.candidates() {
+		if slices.ContainsFunc(paths, isTable) {
+			names = append(names, catalog.Name{Schema: DefaultSchema, Name: name})
+		}
+	}
+	slices.SortFunc(names, func(a, b catalog.Name) int {
+		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(names)
+}
+
+func (c *Catalog) candidates() map[string][]string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.updateFolders(); err != nil {
+		c.logger.Warn("listing tables failed", "error", err)
+	}
+	candidates := map[string][]string{}
+	for _, f := range c.folders {
+		for name, paths := range f.entries {
+			candidates[name] = append(candidates[name], paths...)
+		}
+	}
+	return candidates
+}
+
+// Warm reads every table's footers ahead of the first query, and logs the tables that have faults.
+func (c *Catalog) Warm(ctx context.Context) {
+	names := c.Names()
+	if len(names) == 0 {
+		c.logger.Warn("no tables yet: each Parquet file, and each sub-folder that holds one, will become a table")
+	}
+	for _, name := range names {
+		if _, err := c.Snapshot(ctx, name.Schema, name.Name); err != nil && ctx.Err() == nil {
+			c.logger.Warn("table cannot be read", "table", name.Name, "error", err)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package lake
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+)
+
+// folder is a directory whose sub-folders and Parquet files are tables.
+type folder struct {
+	path string
+	id   identity
+	// racy is set if id was taken too soon after a change to vouch for the listing.
+	racy bool
+	// entries holds the paths that would give a table of each name.
+	entries map[string][]string
+}
+
+// update lists the folder if it may have changed, and reports whether it did so.
+func (f *folder) update() (listed bool, err error) {
+	id, err := identify(unix.Stat, f.path)
+	if err == nil && id == f.id && !f.racy {
+		return false, nil
+	}
+	racy := id.recent()
+	entries, err := os.ReadDir(f.path)
+	if err != nil && !isAbsent(err) {
+		return false, unreadable(f.path, err)
+	}
+	f.id, f.racy, f.entries = id, racy, map[string][]string{}
+	for _, entry := range entries {
+		name := entry.Name()
+		if hasParquetExtension(name) {
+			name = strings.TrimSuffix(name, filepath.Ext(name))
+		} else if entry.Type().IsRegular() {
+			continue
+		}
+		if !isHidden(entry.Name()) && utf8.ValidString(name) {
+			f.entries[identifier(name)] = append(f.entries[identifier(name)], filepath.Join(f.path, entry.Name()))
+		}
+	}
+	return true, nil
+}
+
+// isTable reports whether an entry is a Parquet file, or a folder that holds one.
+func isTable(path string) bool {
+	if isFolder(path) {
+		return holdsData(plainRoot(path), path, map[inode]bool{})
+	}
+	return hasParquetExtension(path)
+}
+
+func isFolder(path string) bool {
+	id, err := identify(unix.Stat, path)
+	return err == nil && id.isFolder()
+}
+
+// holdsData reports whether a folder has a Parquet file in it or below it, reading as little as it can.
+func holdsData(r *root, folder string, above map[inode]bool) bool {
+	id, err := identify(unix.Stat, folder)
+	if err != nil || above[id.inode] {
+		return false
+	}
+	above[id.inode] = true
+	entries, _ := os.ReadDir(folder) // What cannot be listed holds nothing that could be read.
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		switch claimed := r.claim(path); {
+		case isHidden(entry.Name()):
+		case !entry.Type().IsRegular() && holdsData(r, path, above):
+			return true
+		case !entry.IsDir() && (claimed == data || claimed == dataIfParquet && entry.Type().IsRegular() && startsAsParquet(path)):
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,264 @@
+package lake
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"splitql-proxy/catalog/watch"
+	"splitql-proxy/internal/pgerr"
+)
+
+// tree mirrors a table's folders, and finds out which files have changed at a cost that follows
+// the changes wherever the kernel reports them.
+type tree struct {
+	watcher *watch.Watcher[*node]
+	inbox   *watch.Inbox[*node]
+	roots   []*node
+	// polled holds what can change without an event: roots, links, and whatever has no watch.
+	polled map[*node]struct{}
+	// touched holds the files that may have appeared, changed or gone, until the table reads them.
+	touched map[*node]struct{}
+	// faults holds what keeps the table from being read.
+	faults map[*node]error
+}
+
+// node is a name in a tree.
+type node struct {
+	root   *root
+	parent *node
+	// path is the name as listed, and real is the same with links resolved.
+	path, real string
+	id         identity
+	// link is set for a symbolic link, and for a root, as any folder above it could be one.
+	link bool
+	// racy is set if id was taken too soon after a change to vouch for the content.
+	racy     bool
+	gone     bool
+	watch    *watch.Watch[*node]
+	children map[string]*node
+	// file is what the table last read here, and stays set if a later read fails.
+	file *file
+}
+
+// scrutiny is how much a visit takes on trust.
+type scrutiny uint8
+
+const (
+	// glance trusts the events of whatever is watched.
+	glance scrutiny = iota
+	// relist trusts only identities.
+	relist
+	// reread follows an event: it is relist, and a file counts as changed whatever its identity.
+	reread
+)
+
+// A file's own watch sees writes through a hard link in another folder. Watches are scarce, so
+// past this many only the files that are known to have such links get one.
+const spareWatches = 4096
+
+func newTree(watcher *watch.Watcher[*node], roots []*root) *tree {
+	t := &tree{
+		watcher: watcher, inbox: watcher.Inbox(),
+		polled: map[*node]struct{}{}, touched: map[*node]struct{}{}, faults: map[*node]error{},
+	}
+	for _, r := range roots {
+		n := &node{root: r, path: r.path, link: true}
+		t.roots = append(t.roots, n)
+		t.polled[n] = struct{}{}
+	}
+	return t
+}
+
+// update brings the tree up to date.
+func (t *tree) update() {
+	t.takeEvents()
+	for _, n := range slices.Collect(maps.Keys(t.polled)) {
+		if !n.gone {
+			t.visit(n, glance)
+		}
+	}
+}
+
+func (t *tree) takeEvents() {
+	changes, lost := t.inbox.Take()
+	for change := range changes {
+		switch n := change.Key; {
+		case n.gone:
+		case change.Name == "":
+			t.visit(n, reread)
+		case n.children != nil:
+			t.visitChild(n, change.Name, reread)
+		}
+	}
+	if lost {
+		t.relistAll()
+	}
+}
+
+func (t *tree) relistAll() {
+	for _, n := range t.roots {
+		t.visit(n, relist)
+	}
+}
+
+func (t *tree) visitChild(parent *node, name string, how scrutiny) {
+	n := parent.children[name]
+	if n == nil {
+		if isHidden(name) && tableFormat(name) == "" {
+			return
+		}
+		n = &node{root: parent.root, parent: parent, path: filepath.Join(parent.path, name)}
+		parent.children[filepath.Base(n.path)] = n
+	}
+	t.visit(n, how)
+}
+
+func (t *tree) visit(n *node, how scrutiny) {
+	delete(t.faults, n)
+	id, real, err := n.locate()
+	format := tableFormat(filepath.Base(n.path))
+	switch {
+	case isAbsent(err) && !n.link:
+		t.remove(n)
+		return
+	case err != nil:
+		t.clear(n)
+		if !isAbsent(err) || n.root.claim(n.path) == data {
+			t.faults[n] = unreadable(n.path, err)
+		}
+	case format != "":
+		t.faults[n] = pgerr.Unsupported("reading the %s table that %q belongs to", format, n.path)
+	case id.isFolder() && n.root.enters(n.path) && !n.isInside(id.inode):
+		t.visitFolder(n, id, real, how)
+	case id.isFile() && n.root.claim(n.path) != notData:
+		t.visitFile(n, id, real, how)
+	case n.link:
+		t.clear(n)
+	default:
+		t.remove(n)
+		return
+	}
+	if n.link || t.faults[n] != nil || n.watch == nil && (id.isFolder() || id.hardLinked) {
+		t.polled[n] = struct{}{}
+	} else {
+		delete(t.polled, n)
+	}
+}
+
+// locate identifies what the node's name leads to now.
+func (n *node) locate() (id identity, real string, err error) {
+	real = n.path
+	if n.parent != nil {
+		if n.parent.real != n.parent.path {
+			real = filepath.Join(n.parent.real, filepath.Base(n.path))
+		}
+		id, err = identify(unix.Lstat, real)
+		if n.link = err == nil && id.isLink(); !n.link {
+			return id, real, err
+		}
+	}
+	if id, err = identify(unix.Stat, real); err != nil || id == n.id && id.isFile() && n.real != "" {
+		return id, n.real, err
+	}
+	real, err = filepath.EvalSymlinks(real)
+	return id, real, err
+}
+
+// isInside detects a link that leads back to a folder above it.
+func (n *node) isInside(folder inode) bool {
+	for above := n.parent; above != nil; above = above.parent {
+		if above.id.inode == folder {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *tree) visitFolder(n *node, id identity, real string, how scrutiny) {
+	if n.children == nil || id.inode != n.id.inode || real != n.real {
+		t.clear(n)
+		n.children, how = map[string]*node{}, relist
+	}
+	n.id, n.real = id, real
+	if how == glance && n.watch != nil {
+		return
+	}
+	if how != glance {
+		t.rewatch(n) // before listing, so that no change falls between the two
+	}
+	names, err := listFolder(real)
+	if err != nil && !isAbsent(err) {
+		t.clear(n)
+		t.faults[n] = unreadable(n.path, err)
+		return
+	}
+	listed := make(map[string]bool, len(names))
+	for _, name := range names {
+		listed[name] = true
+		// A glance comes to each folder without a watch by itself.
+		if child := n.children[name]; how != glance || child == nil || child.children == nil {
+			t.visitChild(n, name, relist)
+		}
+	}
+	for name, child := range n.children {
+		if !listed[name] {
+			t.remove(child)
+		}
+	}
+}
+
+func listFolder(path string) ([]string, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = folder.Close() }()
+	return folder.Readdirnames(0)
+}
+
+func (t *tree) visitFile(n *node, id identity, real string, how scrutiny) {
+	doubtful := n.racy && (how == relist || n.watch == nil)
+	if id == n.id && real == n.real && how != reread && !doubtful {
+		return
+	}
+	if n.children != nil {
+		t.clear(n)
+	}
+	n.id, n.real, n.racy = id, real, id.recent()
+	if n.link || id.hardLinked || n.watch != nil || t.watcher.Len() < spareWatches {
+		t.rewatch(n)
+	}
+	t.touched[n] = struct{}{}
+}
+
+func (t *tree) rewatch(n *node) {
+	old := n.watch
+	n.watch = t.inbox.Add(n.real, n)
+	old.Stop()
+}
+
+// clear forgets what a node led to, but keeps its name.
+func (t *tree) clear(n *node) {
+	for _, child := range n.children {
+		t.remove(child)
+	}
+	if n.id.isFile() {
+		t.touched[n] = struct{}{}
+	}
+	n.watch.Stop()
+	n.id, n.real, n.watch, n.children = identity{}, "", nil, nil
+}
+
+func (t *tree) remove(n *node) {
+	t.clear(n)
+	n.gone = true
+	delete(t.polled, n)
+	delete(t.faults, n)
+	if n.parent != nil {
+		delete(n.parent.children, filepath.Base(n.path))
+	}
+}

@@ -1,0 +1,12 @@
+//go:build !linux
+
+package watch
+
+// queue stands in where the kernel has no event queue that can be drained on demand.
+type queue struct{}
+
+func openQueue() *queue                       { return nil }
+func (*queue) close()                         {}
+func (*queue) add(string) (int32, bool)       { return 0, false }
+func (*queue) remove(int32)                   {}
+func (*queue) drain(func(int32, string)) bool { return false }
