@@ -1,0 +1,103 @@
+// Package collate names collations, and maps case as each of them does.
+package collate
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/regex"
+)
+
+// The canonical names of the collations that order by code point. Any other is an ICU locale.
+const (
+	// C knows only ASCII's letters.
+	C = "C"
+	// Unicode knows all letters. The empty name means the same.
+	Unicode = "C.utf8"
+)
+
+var aliases = map[string]string{
+	"default": "", "C": C, "POSIX": C, "ucs_basic": C,
+	"C.utf8": Unicode, "C.UTF-8": Unicode, "pg_c_utf8": Unicode, "unicode": "und", "und-x-icu": "und",
+}
+
+// regional are the locales whose order is not that of their language.
+var regional = []string{"fr_CA", "fa_AF", "sr_ME", "zh_HK", "zh_MO", "zh_TW"}
+
+// Canonical returns the one name of a collation that PostgreSQL may know by several.
+func Canonical(name string) (string, error) {
+	if canonical, ok := aliases[name]; ok {
+		return canonical, nil
+	}
+	locale, isICU := strings.CutSuffix(name, "-x-icu")
+	if !isICU {
+		locale = strings.TrimSuffix(strings.TrimSuffix(name, ".utf8"), ".UTF-8")
+	}
+	tag, err := language.Raw.Parse(locale)
+	base, script, region := tag.Raw()
+	spelled := tag.String()
+	if !isICU {
+		spelled = base.String() + "_" + region.String()
+	}
+	if err != nil || spelled != locale || len(tag.Extensions()) > 0 {
+		return "", pgerr.New(pgerr.UndefinedObject, "collation %q for encoding \"UTF8\" does not exist", name)
+	}
+	usual, _ := language.Make(base.String()).Script()
+	written, _ := tag.Script()
+	switch local := base.String() + "_" + region.String(); {
+	case written.String() == "Hant":
+		return "zh_TW", nil
+	case len(tag.Variants()) > 0 || script != language.Script{} && script != usual:
+		return "", pgerr.Unsupported("collation %q", name)
+	case slices.Contains(regional, local):
+		return local, nil
+	}
+	return base.String(), nil
+}
+
+// ByCodePoint reports whether a canonical collation orders text as its bytes.
+func ByCodePoint(collation string) bool { return collation == "" || collation == C || collation == Unicode }
+
+// A Mapper appends text in another case. Only one goroutine may use it.
+type Mapper func(dst []byte, text string) []byte
+
+// Upper returns a collation's upper().
+func Upper(collation string) Mapper {
+	return mapper(collation, cases.Upper, unicode.ToUpper, unicode.ToUpper)
+}
+
+// Lower returns a collation's lower().
+func Lower(collation string) Mapper {
+	return mapper(collation, cases.Lower, unicode.ToLower, unicode.ToLower)
+}
+
+// Title returns a collation's initcap().
+func Title(collation string) Mapper {
+	return mapper(collation, cases.Title, unicode.ToUpper, unicode.ToLower)
+}
+
+func mapper(collation string, full func(language.Tag, ...cases.Option) cases.Caser, initial, inner func(rune) rune) Mapper {
+	if !ByCodePoint(collation) {
+		caser := full(language.Make(collation))
+		return func(dst []byte, text string) []byte { return append(dst, caser.String(text)...) }
+	}
+	return func(dst []byte, text string) []byte {
+		inWord := false
+		for _, r := range text {
+			known := r < utf8.RuneSelf || collation != C
+			if known && inWord {
+				r = inner(r)
+			} else if known {
+				r = initial(r)
+			}
+			dst, inWord = utf8.AppendRune(dst, r), known && regex.IsAlphanumeric(r)
+		}
+		return dst
+	}
+}

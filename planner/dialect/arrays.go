@@ -1,0 +1,194 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
+)
+
+// maxElements is the length of PostgreSQL's longest array.
+const maxElements = 134217727
+
+func init() {
+	const shuffled = "list_select($1, list_grade_up(list_transform($1, lambda item: random())))"
+	register(family{
+		name: "Arrays",
+		templates: map[string]string{
+			"cardinality(anyarray)":                    "len($1)::INTEGER",
+			"array_length array_upper(anyarray, int4)": "CASE WHEN $2 = 1 THEN nullif(len($1), 0)::INTEGER END",
+			"array_lower(anyarray, int4)":              "CASE WHEN $2 = 1 AND len($1) > 0 THEN 1 END",
+			"array_ndims(anyarray)":                    "CASE WHEN len($1) > 0 THEN 1 END",
+			"array_dims(anyarray)":                     "'[1:' || nullif(len($1), 0)::VARCHAR || ']'",
+			"array_shuffle(anyarray)":                  shuffled,
+
+			"|| array_append(anycompatiblearray, anycompatible)":   "list_concat($1, [$2])",
+			"|| array_prepend(anycompatible, anycompatiblearray)":  "list_concat([$1], $2)",
+			"|| array_cat(anycompatiblearray, anycompatiblearray)": "CASE WHEN $1 IS NULL THEN $2 ELSE list_concat($1, $2) END",
+
+			"trim_array(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
+				raise(pgerr.ArraySubscriptError, "number of elements to trim must be between 0 and the array's length") +
+				" ELSE list_slice($1, 1, len($1) - $2) END",
+			"array_sample(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
+				raise(pgerr.InvalidParameterValue, "sample size must be between 0 and the array's length") +
+				" ELSE list_slice(" + shuffled + ", 1, $2) END",
+			"array_fill(anyelement, int4[])":    "list_transform(range(pg_fill_length($2)), lambda item: $1)",
+			"string_to_array(text, text)":       splitTemplate("NULL"),
+			"string_to_array(text, text, text)": splitTemplate("$3"),
+		},
+		computed: map[string]func(Call) (Translation, error){
+			"subscript(*, int4)":   subscript,
+			"slice(*, int4, int4)": slice,
+			"array_to_string(...)": arrayToString,
+
+			"@> arraycontains(anyarray, anyarray)":  searching(containsAll),
+			"<@ arraycontained(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
+			"&& arrayoverlap(anyarray, anyarray)":   searching("list_has_any($1, $2)"),
+			"array_position(*, *)":                  searching("list_position($1, $2)::INTEGER"),
+			"array_position(*, *, int4)": searching("CASE WHEN $3 IS NULL AND len($1) > 0 THEN " +
+				raise(pgerr.NullValueNotAllowed, "initial position must not be null") +
+				" ELSE (list_position(list_slice($1, greatest($3, 1), len($1)), $2) + greatest($3, 1) - 1)::INTEGER END"),
+			"array_positions(*, *)": searching("list_filter(list_transform($1, lambda item, place: " +
+				"CASE WHEN item IS NOT DISTINCT FROM $2 THEN place::INTEGER END), lambda place: place IS NOT NULL)"),
+			"array_remove(*, *)":     editing("list_filter($1, lambda item: NOT (%s))"),
+			"array_replace(*, *, *)": editing("list_transform($1, lambda item: CASE WHEN %s THEN $3 ELSE item END)"),
+		},
+		sets: map[string]func(Call) (SetTranslation, error){
+			"unnest(anyarray)":                    setOfTemplate(identity),
+			"generate_subscripts(anyarray, int4)": setOfTemplate("CASE WHEN $2 = 1 THEN range(1, len($1) + 1)::INTEGER[] END"),
+			"generate_subscripts(anyarray, int4, bool)": setOfTemplate("CASE WHEN $2 = 1 AND $3 THEN range(len($1), 0, -1) " +
+				"WHEN $2 = 1 AND NOT $3 THEN range(1, len($1) + 1) END::INTEGER[]"),
+			"string_to_table(text, text)":       setOfTemplate(splitTemplate("NULL")),
+			"string_to_table(text, text, text)": setOfTemplate(splitTemplate("$3")),
+		},
+		runtime: []vector.Function{
+			goList("pg_split", sqlTypes(sqlText, sqlText, sqlBoolean), sqlText, splitText),
+			goAppend("pg_join", sqlTypes(sqlTextList, sqlText), joinTexts),
+			fillLength,
+		},
+	})
+}
+
+// containsAll is false if an element sought is NULL, which DuckDB would pass over.
+const containsAll = "list_has_all($1, $2) > (list_position($2, NULL) IS NOT NULL)"
+
+func subscript(c Call) (Translation, error) {
+	element := c.Args[0].Type.Element()
+	return Translation{"list_extract($1, " + atLeast(c, 1, 0) + ")", element}, nil
+}
+
+func slice(c Call) (Translation, error) {
+	return Translation{"list_slice($1, " + atLeast(c, 1, 1) + ", " + atLeast(c, 2, 0) + ")", c.Args[0].Type}, nil
+}
+
+// atLeast raises a subscript, because DuckDB counts a negative one from the end.
+func atLeast(c Call, arg int, least int64) string {
+	if index, ok := c.Args[arg].constant(); ok && index.Int() >= least {
+		return fmt.Sprintf("$%d", arg+1)
+	}
+	return fmt.Sprintf("CASE WHEN $%[1]d < %[2]d THEN %[2]d ELSE $%[1]d END", arg+1, least)
+}
+
+// elementKey is the GroupKey of the elements of a call's first argument, once they are unified with the others.
+func (c Call) elementKey() (string, error) {
+	c.Result = c.Args[0].Type
+	_, array := c.unifyPolymorphic()
+	return GroupKey(array.Element())
+}
+
+// searching applies a template to the keys of the first two arguments.
+func searching(template string) func(Call) (Translation, error) {
+	return func(c Call) (Translation, error) {
+		key, err := c.elementKey()
+		args, _ := c.unifyPolymorphic()
+		for i, arg := range c.Args[:2] {
+			if arg.Type.IsArray() {
+				args[i] = expand(eachElement(key), args[i])
+			} else {
+				args[i] = expand(key, args[i])
+			}
+		}
+		return Translation{expand(template, args...), c.Result}, err
+	}
+}
+
+// editing fills a template with the test that an array's item equals the second argument.
+func editing(template string) func(Call) (Translation, error) {
+	return func(c Call) (Translation, error) {
+		key, err := c.elementKey()
+		if err != nil {
+			return Translation{}, err
+		}
+		return fixedTemplate(fmt.Sprintf(template, expand("$1 IS NOT DISTINCT FROM $2", expand(key, "item"), expand(key, "$2"))))(c)
+	}
+}
+
+func arrayToString(c Call) (Translation, error) {
+	text, err := outputText(c.Args[0].Type.Element(), c.Settings)
+	list := eachElement(text)
+	if len(c.Args) == 3 {
+		list = "list_transform(" + list + ", lambda item: coalesce(item, $3))"
+	}
+	return Translation{"pg_join(" + list + ", $2)", c.Result}, err
+}
+
+// joinTexts leaves out NULLs.
+func joinTexts(dst []byte, r argRow) ([]byte, error) {
+	separator := ""
+	for text, valid := range r.texts(0) {
+		if valid {
+			dst, separator = append(append(dst, separator...), text...), r.text(1)
+		}
+		if err := checkSize(len(dst)); err != nil {
+			return nil, err
+		}
+	}
+	return dst, nil
+}
+
+// splitTemplate splits $1 at $2, or into characters if that is NULL, and makes NULL of the parts that equal null.
+func splitTemplate(null string) string {
+	const parts = "pg_split($1, coalesce($2, ''), $2 IS NULL)"
+	if null == "NULL" {
+		return parts
+	}
+	return "list_transform(" + parts + ", lambda item: nullif(item, " + null + "))"
+}
+
+func splitText(r argRow, parts *vector.Vector) error {
+	switch text, delimiter := r.text(0), r.text(1); {
+	case text == "":
+	case delimiter == "" && !r.flag(2):
+		parts.AppendText(text)
+	default:
+		for part := range strings.SplitSeq(text, delimiter) {
+			parts.AppendText(part)
+		}
+	}
+	return nil
+}
+
+// fillLength checks the dimensions that array_fill is given.
+var fillLength = vector.Function{
+	Name: "pg_fill_length", Args: sqlTypes(vector.ListOf(sqlInteger)), Result: sqlInteger, SeesNulls: true,
+	Run: func(args *vector.Batch, out *vector.Vector) error {
+		lists, total := &args.Columns[0], 0
+		lengths := vector.Extend[int32](out, args.Len)
+		for row := range lengths {
+			from, to := lists.Span(row)
+			switch {
+			case lists.IsNull(row) || to > from && lists.Children[0].IsNull(from):
+				return pgerr.New(pgerr.NullValueNotAllowed, "dimension values cannot be null")
+			case to-from > 1:
+				return pgerr.Unsupported("an array of several dimensions")
+			case to > from:
+				lengths[row] = vector.Values[int32](&lists.Children[0])[from]
+			}
+			if total += int(lengths[row]); lengths[row] < 0 || total > maxElements {
+				return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxElements)
+			}
+		}
+		return nil
+	},
+}

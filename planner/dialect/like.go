@@ -1,0 +1,126 @@
+package dialect
+
+import (
+	"strings"
+
+	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/regex"
+	"splitql-proxy/internal/vector"
+)
+
+func init() {
+	register(family{
+		name: "Patterns",
+		templates: map[string]string{
+			"similar_to_escape(text)":    `pg_similar($1, '\')`,
+			"similar_escape(text, text)": `pg_similar($1, coalesce($2, '\'))`,
+			"!~~ notlike(bytea, bytea)":  "NOT pg_like_bytes($1, $2)",
+		},
+		calls: map[string]vector.Function{
+			"like_escape(text, text)":       go2("pg_like_escape", regex.LikeEscape),
+			"similar_to_escape(text, text)": go2("pg_similar", regex.Similar),
+			"~~ like(bytea, bytea)": go2("pg_like_bytes", func(data, pattern []byte) (bool, error) {
+				return regex.Like(viewText(data), viewText(pattern), true)
+			}),
+			"like_escape(bytea, bytea)": go2("pg_like_escape_bytes", func(pattern, escape []byte) ([]byte, error) {
+				escaped, err := regex.LikeEscape(viewText(pattern), viewText(escape))
+				return []byte(escaped), err
+			}),
+		},
+		computed: map[string]func(Call) (Translation, error){
+			"~~ ~~* like(text|bpchar|name, text)":      likeMatch,
+			"!~~ !~~* notlike(text|bpchar|name, text)": negation(likeMatch),
+		},
+		folds: map[string]func(Call) (pgvalue.Value, bool, error){
+			"like_escape(text, text)":      foldPattern(regex.LikeEscape),
+			"similar_to_escape(text, ...)": foldPattern(regex.Similar),
+		},
+		runtime: []vector.Function{
+			go2("pg_like", func(text, pattern string) (bool, error) { return regex.Like(text, pattern, false) }),
+		},
+	})
+}
+
+func negation(translate func(Call) (Translation, error)) func(Call) (Translation, error) {
+	return func(c Call) (Translation, error) {
+		t, err := translate(c)
+		return Translation{"NOT (" + t.SQL + ")", t.Type}, err
+	}
+}
+
+// foldPattern keeps a pattern constant through its ESCAPE clause.
+func foldPattern(rewrite func(pattern, escape string) (string, error)) func(Call) (pgvalue.Value, bool, error) {
+	return func(c Call) (pgvalue.Value, bool, error) {
+		texts := []string{"", `\`}
+		for i, arg := range c.Args {
+			value, ok := arg.constant()
+			if !ok {
+				return pgvalue.Value{}, false, nil
+			}
+			texts[i] = value.Text()
+		}
+		pattern, err := rewrite(texts[0], texts[1])
+		return pgvalue.OfText(pgtypes.Text, pattern), err == nil, err
+	}
+}
+
+func likeMatch(c Call) (Translation, error) {
+	lower, ignoreCase := identity, strings.HasSuffix(c.Name, "*")
+	if ignoreCase {
+		lower = lowerTemplate(c.collation())
+	}
+	if value, ok := c.Args[1].constant(); ok {
+		pattern := value.Text()
+		if ignoreCase {
+			pattern = string(collate.Lower(c.collation())(nil, pattern))
+		}
+		if sql, ok := nativeLike(pattern); ok {
+			return c.yields(expand(sql, lower))
+		}
+	}
+	return c.yields(expand("pg_like($1, $2)", lower, expand(lower, "$2")))
+}
+
+// nativeLike spells a pattern without an escape, which DuckDB needs to optimise it.
+func nativeLike(pattern string) (string, bool) {
+	var plain []byte
+	var wildcards []int
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '%', '_':
+			wildcards = append(wildcards, len(plain))
+		case '\\':
+			if i++; i == len(pattern) {
+				return "", false
+			}
+		}
+		plain = append(plain, pattern[i])
+	}
+	text := string(plain)
+	if strings.Count(text, "%")+strings.Count(text, "_") == len(wildcards) {
+		// DuckDB tries every split of the text at each % unless there is no _.
+		return "$1 LIKE " + vector.Quote(text), !strings.Contains(text, "_") || strings.Count(text, "%") <= 2
+	}
+	atStart, atEnd := true, true
+	if len(wildcards) > 0 && wildcards[len(wildcards)-1] == len(text)-1 && text[len(text)-1] == '%' {
+		text, wildcards, atEnd = text[:len(text)-1], wildcards[:len(wildcards)-1], false
+	}
+	if len(wildcards) > 0 && wildcards[0] == 0 && text[0] == '%' {
+		text, wildcards, atStart = text[1:], wildcards[1:], false
+	}
+	return literalMatch(text, atStart, atEnd), len(wildcards) == 0
+}
+
+func literalMatch(text string, atStart, atEnd bool) string {
+	switch {
+	case atStart && atEnd:
+		return "$1 = " + vector.Quote(text)
+	case atStart:
+		return "prefix($1, " + vector.Quote(text) + ")"
+	case atEnd:
+		return "suffix($1, " + vector.Quote(text) + ")"
+	}
+	return "contains($1, " + vector.Quote(text) + ")"
+}

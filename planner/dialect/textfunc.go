@@ -1,0 +1,182 @@
+package dialect
+
+import (
+	"errors"
+	"iter"
+	"unsafe"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// Go functions that build strings and lists, which go1 to go4 would have to allocate for each row.
+
+// maxValueBytes is the size of PostgreSQL's largest value. It also bounds the values of one batch together.
+const maxValueBytes = 1<<30 - 5
+
+var (
+	sqlText     = vector.Of(vector.Text)
+	sqlBlob     = vector.Of(vector.Blob)
+	sqlInteger  = vector.Of(vector.Int32)
+	sqlBoolean  = vector.Of(vector.Bool)
+	sqlTextList = vector.ListOf(sqlText)
+)
+
+func sqlTypes(types ...vector.Type) []vector.Type { return types }
+
+// argRow is one row of a function's arguments.
+type argRow struct {
+	args []vector.Vector
+	row  int
+}
+
+func (r argRow) text(arg int) string { return r.args[arg].Text(r.row) }
+func (r argRow) flag(arg int) bool   { return vector.Values[bool](&r.args[arg])[r.row] }
+func (r argRow) integer(arg int) int { return int(vector.Values[int32](&r.args[arg])[r.row]) }
+
+// texts yields the elements of a list of strings, and whether each is not NULL.
+func (r argRow) texts(arg int) iter.Seq2[string, bool] {
+	return func(yield func(string, bool) bool) {
+		for i := range r.count(arg) {
+			if !yield(r.element(arg, i)) {
+				return
+			}
+		}
+	}
+}
+
+func (r argRow) count(arg int) int {
+	from, to := r.args[arg].Span(r.row)
+	return to - from
+}
+
+func (r argRow) element(arg, i int) (string, bool) {
+	from, _ := r.args[arg].Span(r.row)
+	if elements := &r.args[arg].Children[0]; !elements.IsNull(from + i) {
+		return elements.Text(from + i), true
+	}
+	return "", false
+}
+
+// goRow is go1 for any arguments.
+func goRow[R any](name string, params []vector.Type, f func(argRow) (R, error)) vector.Function {
+	return rowFunction(name, params, func(args []vector.Vector) func(int) (R, error) {
+		return func(row int) (R, error) { return f(argRow{args, row}) }
+	})
+}
+
+// goAppend makes a function of one that appends its text to a buffer.
+func goAppend(name string, params []vector.Type, f func(dst []byte, r argRow) ([]byte, error)) vector.Function {
+	return goWrite(name, params, sqlText, func() (rowWriter, func()) { return buffered(f), func() {} })
+}
+
+// A rowWriter appends one row to out. If it returns errNull it has appended nothing.
+type rowWriter func(r argRow, out *vector.Vector) error
+
+func buffered(f func(dst []byte, r argRow) ([]byte, error)) rowWriter {
+	var buffer []byte
+	return func(r argRow, out *vector.Vector) (err error) {
+		if buffer, err = f(buffer[:0], r); err == nil {
+			out.AppendBytes(buffer)
+		}
+		return err
+	}
+}
+
+// goList makes a function of one that appends the elements of its list.
+func goList(name string, params []vector.Type, element vector.Type, f rowWriter) vector.Function {
+	return goWrite(name, params, vector.ListOf(element), func() (rowWriter, func()) {
+		return func(r argRow, out *vector.Vector) error {
+			before := out.Children[0].Len
+			err := f(r, &out.Children[0])
+			if err == nil {
+				out.EndList(out.Children[0].Len - before)
+			}
+			return err
+		}, func() {}
+	})
+}
+
+// goWrite is the general form. start runs before each batch, and done after it.
+func goWrite(name string, params []vector.Type, result vector.Type, start func() (write rowWriter, done func())) vector.Function {
+	return vector.Function{Name: name, Args: params, Result: result, Run: func(args *vector.Batch, out *vector.Vector) error {
+		write, done := start()
+		defer done()
+		skipped := nullRows(args)
+		for row := range args.Len {
+			if skipped.IsNull(row) {
+				out.AppendNull()
+			} else if err := write(argRow{args.Columns, row}, out); errors.Is(err, errNull) {
+				out.AppendNull()
+			} else if err != nil {
+				return err
+			}
+			if len(out.Heap) > maxValueBytes || len(out.Children) > 0 && out.Size() > 2*maxValueBytes {
+				return pgerr.New(pgerr.OutOfMemory, "out of memory: the results for one batch of rows exceed 1 GB")
+			}
+		}
+		return nil
+	}}
+}
+
+func checkSize(bytes int) error {
+	if bytes > maxValueBytes {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "requested length too large")
+	}
+	return nil
+}
+
+func appendNullable(out *vector.Vector, text string, valid bool) {
+	if valid {
+		out.AppendText(text)
+	} else {
+		out.AppendNull()
+	}
+}
+
+// viewText reads bytes as a string without copying them.
+func viewText(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+func invalidParameter(format string, args ...any) error {
+	return pgerr.New(pgerr.InvalidParameterValue, format, args...)
+}
+
+// setOfTemplate is a set-returning function whose list has a fixed template.
+func setOfTemplate(sql string) func(Call) (SetTranslation, error) { return setFrom(fixedTemplate(sql)) }
+
+func setFrom(list func(Call) (Translation, error)) func(Call) (SetTranslation, error) {
+	return func(c Call) (SetTranslation, error) {
+		t, err := list(c)
+		return SetTranslation{List: t.SQL, Type: t.Type}, err
+	}
+}
+
+// outputText is the template of a type's output function, which for two types is not its cast to text.
+func outputText(t pgtypes.Type, s Settings) (string, error) {
+	switch t.OID {
+	case pgtypes.Bool:
+		return "CASE $1 WHEN true THEN 't' WHEN false THEN 'f' END", nil
+	case pgtypes.Bpchar, pgtypes.Unknown:
+		return identity, nil
+	}
+	return castToText(t, s)
+}
+
+func castToText(t pgtypes.Type, s Settings) (string, error) {
+	text, err := Cast(Arg{Type: t}, pgtypes.Of(pgtypes.Text), true, s)
+	return text.SQL, err
+}
+
+// eachArg applies to every argument the template that is made for its type.
+func (c Call) eachArg(template func(pgtypes.Type, Settings) (string, error)) ([]string, error) {
+	args := placeholders(len(c.Args))
+	for i, arg := range c.Args {
+		sql, err := template(arg.Type, c.Settings)
+		if err != nil {
+			return nil, err
+		}
+		args[i] = expand(sql, args[i])
+	}
+	return args, nil
+}
