@@ -62,7 +62,9 @@ func Canonical(name string) (string, error) {
 }
 
 // ByCodePoint reports whether a canonical collation orders text as its bytes.
-func ByCodePoint(collation string) bool { return collation == "" || collation == C || collation == Unicode }
+func ByCodePoint(collation string) bool {
+	return collation == "" || collation == C || collation == Unicode
+}
 
 // A Mapper appends text in another case. Only one goroutine may use it.
 type Mapper func(dst []byte, text string) []byte

@@ -96,7 +96,7 @@ func nextItem(text string, at int) int {
 	return at
 }
 
-// Elements yields an array's values.
+// Elements yields an array's values, or an object's keys and values in turn.
 func Elements(array string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := nextItem(array, 0); at >= 0; {
