@@ -99,7 +99,7 @@ func AppendDate(dst []byte, d int32) []byte {
 func AppendTime(dst []byte, clock int64) []byte { return appendClock(dst, uint64(clock)) }
 
 // AppendTimeTZ writes a time of day with its offset.
-func AppendTimeTZ(dst []byte, packed uint64) []byte {
+func AppendTimeTZ(dst []byte, packed int64) []byte {
 	clock, offset := SplitTimeTZ(packed)
 	return appendOffset(AppendTime(dst, clock), offset)
 }

@@ -62,7 +62,7 @@ func (r Reader) Time(text string) (int64, error) {
 }
 
 // TimeTZ reads a time of day with an offset, by default the one that the session's zone has today.
-func (r Reader) TimeTZ(text string) (uint64, error) {
+func (r Reader) TimeTZ(text string) (int64, error) {
 	p, err := r.read(text, true)
 	if err != nil {
 		return 0, explain(err, "time with time zone", text)

@@ -140,17 +140,17 @@ func (z *Zone) FromLocal(t int64) (int64, error) {
 }
 
 // TimeTZ packs a time of day and its seconds east of Greenwich.
-func TimeTZ(clock, offset int64) uint64 {
-	return uint64(clock)<<24 | uint64(vector.MaxZoneOffset-offset)
+func TimeTZ(clock, offset int64) int64 {
+	return clock<<24 | (vector.MaxZoneOffset - offset)
 }
 
 // SplitTimeTZ is the inverse of TimeTZ.
-func SplitTimeTZ(packed uint64) (clock, offset int64) {
-	return int64(packed >> 24), vector.MaxZoneOffset - int64(packed&(1<<24-1))
+func SplitTimeTZ(packed int64) (clock, offset int64) {
+	return packed >> 24, vector.MaxZoneOffset - packed&(1<<24-1)
 }
 
 // CheckTimeTZ is TimeTZ for an offset that may be too large to store.
-func CheckTimeTZ(clock, offset int64) (uint64, error) {
+func CheckTimeTZ(clock, offset int64) (int64, error) {
 	if magnitude(offset) > vector.MaxZoneOffset {
 		return 0, pgerr.Unsupported("a time of day 16 hours or more from UTC")
 	}

@@ -1,0 +1,46 @@
+package pgvalue
+
+import (
+	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/vector"
+)
+
+var numericCodec = codec{
+	parse: func(in *input, text string, out *vector.Vector) error {
+		n, err := numeric.Parse(text)
+		if err == nil {
+			in.numbers.add(n, out)
+		}
+		return err
+	},
+	decode: func(in *input, data []byte, out *vector.Vector) error {
+		n, err := numeric.Decode(data)
+		if err == nil {
+			in.numbers.add(n, out)
+		}
+		return err
+	},
+	text:   unstyled(func(dst []byte, v *vector.Vector, row int) []byte { return numeric.At(v, row).AppendText(dst) }),
+	binary: func(dst []byte, v *vector.Vector, row int) []byte { return numeric.At(v, row).AppendBinary(dst) },
+}
+
+// numberStorage finds the smallest DECIMAL that holds every numeric read.
+type numberStorage struct {
+	whole, scale uint8
+	unbounded    bool
+}
+
+func (s *numberStorage) add(n numeric.Number, out *vector.Vector) {
+	precision, scale := n.Digits()
+	s.whole, s.scale, s.unbounded = max(s.whole, precision-scale), max(s.scale, scale), s.unbounded || precision == 0
+	n.AppendTo(out)
+}
+
+// decimal has precision 0 if there is none.
+func (s *numberStorage) decimal() (precision, scale uint8) {
+	const widest = 38
+	if s.unbounded || s.whole+s.scale > widest {
+		return 0, 0
+	}
+	return s.whole + s.scale, s.scale
+}
