@@ -1,0 +1,33 @@
+# Tools are installed into .tools/ on first need. Set SPLITQL_TEST_PG_BIN to use your own PostgreSQL 17.
+TOOLS := $(CURDIR)/.tools
+WITH_POSTGRES := .ci/with-postgres
+
+.PHONY: build test test-full lint bench generate record
+
+build:
+	go build -o bin/splitql-proxy ./cmd/splitql-proxy
+
+test:
+	$(WITH_POSTGRES) go test ./...
+
+# Everything in test under the race detector, the server included, and the long runs.
+test-full:
+	SPLITQL_TEST_FULL=1 GOFLAGS=-race $(WITH_POSTGRES) go test -timeout 2h ./...
+
+lint:
+	go vet ./...
+	.ci/install golangci-lint
+	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
+
+# For example: make bench ARGS='-suites tpch -scale 10'
+bench:
+	$(WITH_POSTGRES) go test ./e2e/bench -run '^$$' -bench . -benchtime 1x -timeout 0 -args $(ARGS)
+
+# Rewrites the signature tables from PostgreSQL, and the generated docs.
+generate:
+	$(WITH_POSTGRES) .ci/psql-once -f planner/signature/generate.sql
+	go generate ./...
+
+# Records PostgreSQL's answers to the conformance cases.
+record:
+	$(WITH_POSTGRES) go test ./e2e -count 1 -run Conformance -args -record
