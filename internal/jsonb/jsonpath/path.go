@@ -1,0 +1,166 @@
+// Package jsonpath parses and runs SQL/JSON paths over jsonb.
+//
+// Parsing yields closures that pass each item they find on to the next, so that a search for one
+// item stops at it.
+package jsonpath
+
+import (
+	"errors"
+	"strings"
+
+	"splitql-proxy/internal/jsonb"
+	"splitql-proxy/internal/pgerr"
+)
+
+// Path is a parsed path. Only one goroutine may use it at a time.
+type Path struct {
+	strict bool
+	root   expression
+}
+
+// Normalize returns a path as PostgreSQL prints it, which is how it is stored.
+func Normalize(text string) (string, error) {
+	p, err := Parse(text)
+	if err != nil {
+		return "", err
+	}
+	text = p.root.text
+	if p.root.priority < primary || p.root.bracketed {
+		text = "(" + text + ")"
+	}
+	if p.strict {
+		text = "strict " + text
+	}
+	return text, nil
+}
+
+// environment is the state of one run.
+type environment struct {
+	root, variables, current string
+	last                     int // the last index of the array being subscripted
+	strict                   bool
+	lenient                  bool // a missing key or element is no error
+	steps                    int
+}
+
+// maxSteps bounds a run, since nested filters and wildcards multiply.
+const maxSteps = 50_000_000
+
+type (
+	sink     func(item string) error
+	producer func(e *environment, emit sink) error
+	accessor func(e *environment, item string, emit sink) error
+	test     func(e *environment) (truth, error)
+)
+
+// truth is a predicate's value, spelled as JSON.
+type truth string
+
+const yes, no, unknown truth = "true", "false", "null"
+
+func truthOf(b bool) truth {
+	if b {
+		return yes
+	}
+	return no
+}
+
+var errFound = errors.New("an item was found")
+
+// IsSuppressible reports whether an error is about the data, and so is ignored by a filter or a silent call.
+func IsSuppressible(err error) bool {
+	if err == nil {
+		return false
+	}
+	code := pgerr.From(err).Code
+	return strings.HasPrefix(code, "22") && code != pgerr.InvalidParameterValue
+}
+
+func (p *Path) start(value, variables string) (*environment, error) {
+	if jsonb.KindOf(variables) != jsonb.Object {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, `"vars" argument is not an object`)
+	}
+	return &environment{root: value, variables: variables, strict: p.strict, lenient: !p.strict}, nil
+}
+
+// Query returns the items that the path finds. With an error, they are those found before it.
+func (p *Path) Query(value, variables string) ([]string, error) {
+	e, err := p.start(value, variables)
+	if err != nil {
+		return nil, err
+	}
+	return e.collect(p.root.items, false)
+}
+
+// Exists reports whether the path finds anything.
+func (p *Path) Exists(value, variables string) (bool, error) {
+	e, err := p.start(value, variables)
+	if err != nil {
+		return false, err
+	}
+	return e.exists(p.root.items)
+}
+
+// collect gathers items. With unwrap, lax mode replaces an array by its elements.
+func (e *environment) collect(items producer, unwrap bool) (found []string, err error) {
+	add := func(item string) error {
+		found = append(found, item)
+		return e.step()
+	}
+	err = items(e, func(item string) error {
+		if unwrap {
+			return e.unwrap(item, add)
+		}
+		return add(item)
+	})
+	return found, err
+}
+
+func (e *environment) exists(items producer) (found bool, err error) {
+	err = items(e, func(string) error {
+		if found = true; e.strict {
+			return nil // a later error still counts
+		}
+		return errFound
+	})
+	if errors.Is(err, errFound) {
+		err = nil
+	}
+	return found, err
+}
+
+func (e *environment) step() error {
+	if e.steps++; e.steps > maxSteps {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "jsonpath takes too long to evaluate")
+	}
+	return nil
+}
+
+func (e *environment) unwrap(item string, emit sink) error {
+	if e.strict || jsonb.KindOf(item) != jsonb.Array {
+		return emit(item)
+	}
+	return eachChild(item, emit)
+}
+
+// eachChild passes on an array's elements or an object's values.
+func eachChild(container string, emit sink) error {
+	isObject, isKey := jsonb.KindOf(container) == jsonb.Object, false
+	for child := range jsonb.Elements(container) {
+		if isKey = isObject && !isKey; isKey {
+			continue
+		}
+		if err := emit(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// misfit is the outcome of an accessor that does not suit its item.
+func (e *environment) misfit(code, format string, args ...any) error {
+	if e.lenient {
+		return nil
+	}
+	return pgerr.New(code, format, args...)
+}
