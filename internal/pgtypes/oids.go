@@ -39,6 +39,7 @@ const (
 	Void         OID = 2278
 	UUID         OID = 2950
 	JSONB        OID = 3802
+	JSONPath     OID = 4072
 	Regnamespace OID = 4089
 	Regrole      OID = 4096
 
