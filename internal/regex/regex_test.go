@@ -43,7 +43,7 @@ func TestMatches(t *testing.T) {
 		{"", `\1`, "", "2201B"},
 		{"", "(((a{255}){255}){255}){255}", "", "2201B"},
 		{"", strings.Repeat("(", 5000), "", "2201B"},
-		{strings.Repeat("a", 300) + "b", `^(a*)*(a*)*\1\2(a+)\3\3ab\3?(?:\3|)$x?`, "", "54000"},
+		{strings.Repeat("a", 2000) + "baaa", `^(a+)(a+)(a+)b\1\2\3|b(a)\4`, "", "54000"},
 	} {
 		if got := marked(c.text, c.pattern, c.flags); got != c.want {
 			t.Errorf("%.40q on %.40q = %q; want %q", c.pattern, c.text, got, c.want)

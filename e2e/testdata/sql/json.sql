@@ -1,0 +1,82 @@
+-- Reading
+SELECT j, j::jsonb, j -> 'a', j ->> 'b', j ->> '', j -> 0, j ->> -1, j -> 7, j #> '{b,3}', j #>> '{b,-1,c}', j #>> '{}', j #> '{b,NULL}', j -> 'b' ->> 2, json_typeof(j) FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::json[]) j;
+SELECT j, j::json, j::text, j -> 'a', j ->> 'b', j ->> '', j -> 0, j ->> 0, j ->> -1, j #> '{b,3}', j #>> '{0}', j #>> '{}', jsonb_typeof(j), j['b'][1], j[0], j['1'] FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::jsonb[]) j;
+SELECT id, json_extract_path(attrs::json, 'ship', 'zone'), jsonb_extract_path_text(attrs::jsonb, 'tags', '0'), jsonb_extract_path(attrs::jsonb, VARIADIC ARRAY['ship']), json_array_length(attrs::json -> 'tags'), jsonb_array_length(attrs::jsonb -> 'tags') FROM orders WHERE id BETWEEN 20 AND 24;
+SELECT jsonb_array_length('{}');
+SELECT json_array_length('1');
+SELECT note::json FROM orders WHERE id = 3;
+SELECT '"\u0000"'::text::jsonb;
+SELECT id, (j -> 'score')::int, (j -> 'rate')::numeric, (j -> 'rate')::float8, (j -> 'rate')::smallint, (j -> 'rate')::numeric(5,1), (j #> '{ship,express}')::bool FROM (SELECT id, attrs::jsonb AS j FROM orders WHERE id <= 4) s;
+SELECT '"1"'::jsonb::int;
+SELECT 'null'::jsonb::bool;
+
+-- Sets
+SELECT id, e.* FROM orders, json_each(attrs::json) e WHERE id IN (3, 23, 37);
+SELECT id, e.* FROM orders, jsonb_each_text(attrs::jsonb) e WHERE id IN (1, 3, 23, 37);
+SELECT json_each_text('{"a": null, "a": "x\ty"}'), jsonb_each('{"b": [1], "a": 2}');
+SELECT json_object_keys('{"bb": 1, "a": 2, "a": 3}'), jsonb_object_keys('{"bb": 1, "a": 2, "a": 3}');
+SELECT json_array_elements('[1 , {"a":2}, null]'), json_array_elements_text('["é", null, [ ]]'), jsonb_array_elements('[1e1, null]'), jsonb_array_elements_text('["a", null]');
+SELECT jsonb_array_elements('{}');
+SELECT json_each('[]');
+SELECT r.* FROM orders, jsonb_to_record(attrs::jsonb) AS r(channel text, score int, rate numeric, tags text[], ship jsonb, coupon json, missing date) WHERE id IN (1, 2, 23, 37);
+SELECT * FROM json_to_recordset('[{"a": 1, "b": "x", "c": "{1}"}, {"a": "2", "b": {"z" : 1}}]') AS r(a int, b varchar(20), c int[]);
+SELECT * FROM json_to_record('[1]') AS r(a int);
+
+-- Comparing
+SELECT j, k, j @> k, j <@ k, j = k, j < k FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::jsonb[]) j, unnest(ARRAY['{"b": [{}, 1.00]}', '{"c": 1.5}', '[[2], 1]', '[2]', '"a"', '5.0', '[]', '{}', '{"a": {}, "": 100}']::jsonb[]) k;
+SELECT j, j ? 'a', j ? '', j ? '5', j ?| ARRAY['z', 'b', NULL], j ?& ARRAY['a', 'b', NULL], j ?& '{}', j ?| '{}' FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::jsonb[]) j;
+SELECT j FROM unnest(ARRAY['[]', 'null', '"b"', '"aa"', '""', '-10', '-9.5', '-9', '0', '0.5', '10', '9', 'true', 'false', '[9]', '[[]]', '[null]', '[1, 1]', '{}', '{"b": 1}', '{"aa": 1}', '{"a": 1, "b": 1}']::jsonb[]) j ORDER BY j;
+SELECT count(DISTINCT j) FROM unnest(ARRAY['[1.0, "1.0"]', '[1, "1.0"]', '[1, "1"]', '[10]', '[1]']::jsonb[]) j;
+SELECT attrs::jsonb -> 'rate', count(*) FROM orders GROUP BY 1 ORDER BY 1;
+SELECT DISTINCT attrs::json FROM orders;
+SELECT attrs::json FROM orders ORDER BY 1;
+
+-- Changing
+SELECT j, j || '{"a": 0, "zz": 1}', j || '[1]', '2' || j, j || '[]', jsonb_strip_nulls(j), jsonb_pretty(j) FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::jsonb[]) j;
+SELECT json_strip_nulls(j), json_strip_nulls('{"a": null, "b" : [null, {"c":null}], "d": null, "e": "null", "f": null}') FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::json[]) j;
+SELECT j, j - 'a', j - ARRAY['a', 'b', NULL], j #- '{1,0}', j #- '{}' FROM unnest('{"{\"a\": 1, \"b\": [1, 2, {\"c\": 3}]}","[1, [2, 3], \"a\"]","{}","[]"}'::jsonb[]) j;
+SELECT n, '[1, 2, 3]'::jsonb - n FROM generate_series(-4, 3) n;
+SELECT p, jsonb_set(j, p, '"v"'), jsonb_set(j, p, '"v"', false), j #- p FROM (VALUES ('{"a": 1, "b": [1, 2, {"c": 3}], "e": []}'::jsonb)) v(j), (VALUES ('{a}'::text[]), ('{z}'), ('{z,y}'), ('{a,b}'), ('{b,0}'), ('{b,-1,c}'), ('{b,9}'), ('{b,-9}'), ('{b,9,x}'), ('{e,0}'), ('{}'), (NULL)) w(p);
+SELECT n, jsonb_insert('{"b": [1, 2]}', ARRAY['b', n::text], '0'), jsonb_insert('[1, 2]', ARRAY[n::text], '0', true), jsonb_insert('{}', '{k}', '0') FROM generate_series(-3, 2) n;
+SELECT t, jsonb_set_lax('{"a": 1}', '{a}', NULL, true, t), jsonb_set_lax('{"a": 1}', '{b}', '2', true, t) FROM unnest(ARRAY['use_json_null', 'delete_key', 'return_target']) t;
+SELECT jsonb_set_lax('{}', '{a}', NULL, null_value_treatment => 'raise_exception');
+SELECT jsonb_insert('{"a": 1}', '{a}', '2');
+SELECT jsonb_set('[1]', '{x}', '2');
+SELECT jsonb_set('[1]', '{NULL}', '2');
+SELECT jsonb_set('1', '{a}', '2');
+SELECT '1'::jsonb - 'a';
+SELECT '{}'::jsonb - 0;
+
+-- Building
+SELECT id, row_to_json(o), to_jsonb(o), row_to_json(o, true) FROM orders o WHERE id <= 19;
+SELECT to_json(1e20::float8), to_jsonb(1e20::float8), to_json('NaN'::float8), to_json('-Infinity'::numeric), to_json('a'::char(3)), to_json('\x01'::bytea), to_json(interval '1 day'), to_json(time '01:02'), to_json(NULL::int), to_json('{"b" : 1}'::json), to_jsonb('{"b" : 1}'::json);
+SELECT to_json(timestamp '0044-03-15 12:00 BC'), to_json(timestamptz '0044-03-15 12:00 BC'), to_json(timestamptz 'infinity'), to_json(date '-infinity'), to_json(timestamp '2024-01-01 01:02:03.5');
+SELECT array_to_json(ARRAY[1, NULL]), array_to_json(ARRAY['a', 'b'], true), to_json('{}'::int[]), to_json(ROW(1, ROW('a', NULL::int), ARRAY[true])), to_jsonb(ARRAY[ROW(1, 'x'::text)]);
+SELECT id, json_build_object('id', id, qty, note, 'at', paid_at, 'n', NULL, 'o', json_build_array(amount, is_gift, NULL, 'x')), jsonb_build_object('zz', id, 'a', ARRAY[note], 'zz', weight), jsonb_build_array(note, attrs::json -> 'ship') FROM orders WHERE id <= 7;
+SELECT json_build_object(), jsonb_build_object(), json_build_array(), jsonb_build_array(), json_object('{a,1,b,NULL}'), jsonb_object('{b,a}', '{1,2}'), json_object('{}');
+SELECT json_build_object('a');
+SELECT json_build_object(NULL, 1);
+SELECT jsonb_build_object(NULL, 1);
+SELECT json_build_object(ARRAY[1], 1);
+SELECT json_object('{a}');
+
+-- Aggregates
+SELECT is_gift, json_agg(note ORDER BY id), jsonb_agg(amount ORDER BY id DESC), json_agg(DISTINCT status), jsonb_agg(DISTINCT qty ORDER BY qty DESC), json_agg_strict(note ORDER BY id), jsonb_agg_strict(note ORDER BY id) FROM orders WHERE id <= 14 GROUP BY 1;
+SELECT json_agg(p ORDER BY id), jsonb_agg(p ORDER BY id), json_agg(string_to_array(tags, ',') ORDER BY id), json_agg(json_build_object('id', id) ORDER BY id) FROM products p WHERE id <= 6;
+SELECT json_object_agg(id, note ORDER BY id), jsonb_object_agg(status, qty ORDER BY id), json_object_agg_strict(id, note ORDER BY id), jsonb_object_agg_unique(id, is_gift), json_object_agg(DISTINCT status, 1) FROM orders WHERE id <= 8;
+SELECT json_agg(id), jsonb_agg(id), json_object_agg(id, id), coalesce(jsonb_object_agg(id, id), '{}') FROM orders WHERE id < 0;
+SELECT json_object_agg(status, id) FROM orders;
+SELECT jsonb_object_agg(status, id) FROM orders;
+SELECT json_object_agg_unique(qty, id) FROM orders;
+
+-- Paths
+SELECT p, jsonb_path_query_array(j, p, '{"x": 4}'), jsonb_path_query_first(j, p, '{"x": 4}'), jsonb_path_exists(j, p, '{"x": 4}'), jsonb_path_match(j, p, '{"x": 4}', true) FROM (VALUES ('{"a": [1, 2.5, {"b": "xy"}, [4]], "s": "Abc", "n": null, "o": {"k": -3, "t": true}}'::jsonb)) v(j), unnest(ARRAY['$', '$.a', '$.a[*]', '$.a[1 to last]', '$.a[last - 1, 0]', '$.a.b', '$.*', '$.**', '$.**{2}', '$.**{last}', '$.s[0]', '$.x', '$.a[9]', '$.a[*] ? (@ > 1)', '$.a ? (@ >= 1 && @ < 2 || @.b == "xy")', '$.a[*] ? ((@ > 1) is unknown)', '$ ? (exists (@.o.k)).s', '$ ? (!(@.n != null)).s', '$.s ? (@ starts with "Ab")', '$.s ? (@ like_regex "^a.c$" flag "i")', '$.a[0] + $.a[1] * 2', '(-$.o.k).abs() % 2', '$.a[1] / 3', '$.*.type()', '$.*.size()', '$.a[1].floor()', '$.a[1].ceiling()', '"1.50".double()', '$.a[*] > 2', '$.s == 1', 'strict $.a[*] > 2', 'strict $.**.k', '$.a[*] ? (@ == $x)', '$."o"."t" == true']::jsonpath[]) p;
+SELECT p, j @? p, j @@ p, jsonb_path_query_array(j, p, silent => true) FROM (VALUES ('{"a": [1, 2.5, {"b": "xy"}, [4]], "s": "Abc", "n": null, "o": {"k": -3, "t": true}}'::jsonb)) v(j), unnest(ARRAY['strict $.x', 'strict $.a[9]', 'strict $.a.b', '$.s + 1', '$.a[*].abs()', '1 / 0', '$.o.t', '-$.s']::jsonpath[]) p;
+SELECT id, jsonb_path_query(attrs::jsonb, '$.tags[*] ? (@ != "b")') FROM orders WHERE id <= 5;
+SELECT count(*) FILTER (WHERE attrs::jsonb @? '$.ship ? (@.zone > 3)'), count(*) FILTER (WHERE attrs::jsonb @@ '$.score < 10') FROM orders;
+SELECT jsonb_path_query('{}', 'strict $.a');
+SELECT jsonb_path_query('[]', 'strict $[0]');
+SELECT jsonb_path_query('1', '$x');
+SELECT jsonb_path_match('1', '$');
+SELECT '$.'::jsonpath;
+SELECT '@'::jsonpath;
