@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/vector"
 )
 
@@ -26,7 +27,7 @@ type (
 
 func go1[A, R any](name string, f func(A) (R, error)) vector.Function {
 	a := codecOf[A]()
-	return rowFunction(name, []vector.Type{a.storage}, func(args []vector.Vector) func(int) (R, error) {
+	return rowFunction(name, []vector.Type{a.param}, func(args []vector.Vector) func(int) (R, error) {
 		x := a.reader(&args[0])
 		return func(i int) (R, error) { return f(x(i)) }
 	})
@@ -34,7 +35,7 @@ func go1[A, R any](name string, f func(A) (R, error)) vector.Function {
 
 func go2[A, B, R any](name string, f func(A, B) (R, error)) vector.Function {
 	a, b := codecOf[A](), codecOf[B]()
-	return rowFunction(name, []vector.Type{a.storage, b.storage}, func(args []vector.Vector) func(int) (R, error) {
+	return rowFunction(name, []vector.Type{a.param, b.param}, func(args []vector.Vector) func(int) (R, error) {
 		x, y := a.reader(&args[0]), b.reader(&args[1])
 		return func(i int) (R, error) { return f(x(i), y(i)) }
 	})
@@ -42,7 +43,7 @@ func go2[A, B, R any](name string, f func(A, B) (R, error)) vector.Function {
 
 func go3[A, B, C, R any](name string, f func(A, B, C) (R, error)) vector.Function {
 	a, b, c := codecOf[A](), codecOf[B](), codecOf[C]()
-	return rowFunction(name, []vector.Type{a.storage, b.storage, c.storage}, func(args []vector.Vector) func(int) (R, error) {
+	return rowFunction(name, []vector.Type{a.param, b.param, c.param}, func(args []vector.Vector) func(int) (R, error) {
 		x, y, z := a.reader(&args[0]), b.reader(&args[1]), c.reader(&args[2])
 		return func(i int) (R, error) { return f(x(i), y(i), z(i)) }
 	})
@@ -50,7 +51,7 @@ func go3[A, B, C, R any](name string, f func(A, B, C) (R, error)) vector.Functio
 
 func go4[A, B, C, D, R any](name string, f func(A, B, C, D) (R, error)) vector.Function {
 	a, b, c, d := codecOf[A](), codecOf[B](), codecOf[C](), codecOf[D]()
-	return rowFunction(name, []vector.Type{a.storage, b.storage, c.storage, d.storage}, func(args []vector.Vector) func(int) (R, error) {
+	return rowFunction(name, []vector.Type{a.param, b.param, c.param, d.param}, func(args []vector.Vector) func(int) (R, error) {
 		w, x, y, z := a.reader(&args[0]), b.reader(&args[1]), c.reader(&args[2]), d.reader(&args[3])
 		return func(i int) (R, error) { return f(w(i), x(i), y(i), z(i)) }
 	})
@@ -99,8 +100,8 @@ func nullRows(args *vector.Batch) *vector.Vector {
 
 // A codec moves a Go type's values out of and into vectors.
 type codec[T any] struct {
-	storage vector.Type
-	reader  func(v *vector.Vector) func(row int) T
+	param, storage vector.Type
+	reader         func(v *vector.Vector) func(row int) T
 	// writer prepares for n rows, which come in order.
 	writer func(v *vector.Vector, n int) func(row int, value T)
 }
@@ -113,6 +114,7 @@ var codecs = []any{
 	fixedCodec[vector.IntervalValue](vector.Interval), fixedCodec[storedUUID](vector.UUID),
 	appendCodec(vector.Of(vector.Text), (*vector.Vector).Text, (*vector.Vector).AppendText),
 	appendCodec(vector.Of(vector.Blob), (*vector.Vector).Bytes, (*vector.Vector).AppendBytes),
+	appendCodec(vector.Of(vector.Blob), numeric.At, func(v *vector.Vector, n numeric.Number) { n.AppendTo(v) }).fromAny(),
 }
 
 func codecOf[T any]() codec[T] {
@@ -126,6 +128,7 @@ func codecOf[T any]() codec[T] {
 
 func fixedCodec[T any](kind vector.Kind) codec[T] {
 	return codec[T]{
+		param:   vector.Of(kind),
 		storage: vector.Of(kind),
 		reader: func(v *vector.Vector) func(int) T {
 			values := vector.Values[T](v)
@@ -140,6 +143,7 @@ func fixedCodec[T any](kind vector.Kind) codec[T] {
 
 func appendCodec[T any](storage vector.Type, read func(*vector.Vector, int) T, write func(*vector.Vector, T)) codec[T] {
 	return codec[T]{
+		param:   storage,
 		storage: storage,
 		reader: func(v *vector.Vector) func(int) T {
 			return func(row int) T { return read(v, row) }
@@ -148,4 +152,20 @@ func appendCodec[T any](storage vector.Type, read func(*vector.Vector, int) T, w
 			return func(_ int, value T) { write(v, value) }
 		},
 	}
+}
+
+// fromAny lets an argument have any storage that the reader understands.
+func (c codec[T]) fromAny() codec[T] {
+	c.param = vector.Of(vector.Any)
+	return c
+}
+
+// total1 adapts a function that cannot fail.
+func total1[A, R any](f func(A) R) func(A) (R, error) {
+	return func(a A) (R, error) { return f(a), nil }
+}
+
+// total2 is total1 for two arguments.
+func total2[A, B, R any](f func(A, B) R) func(A, B) (R, error) {
+	return func(a A, b B) (R, error) { return f(a, b), nil }
 }

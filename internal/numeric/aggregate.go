@@ -1,0 +1,67 @@
+package numeric
+
+import "math/big"
+
+// A sum of numbers is kept as sums of their limbs, which DuckDB can add by itself.
+const (
+	sumLimbDigits = 18
+	fractionLimbs = 3
+	// SumLimbs is how many limbs Cut returns.
+	SumLimbs = fractionLimbs + 2
+)
+
+// Cut splits n into signed limbs of 18 digits, the lowest first, if they can hold it.
+func (n Number) Cut() (limbs [SumLimbs]int64, ok bool) {
+	position := fractionLimbs*sumLimbDigits - n.Scale()
+	if n.class != finite || position < 0 || n.WholeDigits() > (SumLimbs-fractionLimbs)*sumLimbDigits {
+		return limbs, false
+	}
+	sign := int64(n.Sign())
+	if n.large != nil {
+		rest, limb := n.Abs().coefficient(fractionLimbs*sumLimbDigits), new(big.Int)
+		for i := range limbs {
+			rest.QuoRem(rest, bigPow10(sumLimbDigits), limb)
+			limbs[i] = sign * limb.Int64()
+		}
+		return limbs, true
+	}
+	rest, padding := n.small, position%sumLimbDigits
+	for i := position / sumLimbDigits; !rest.isZero(); i++ {
+		limb := rest.lo
+		if base := pow10[sumLimbDigits-padding]; rest.less(base) {
+			rest.lo = 0
+		} else {
+			rest, limb = rest.quoRem(base.lo)
+		}
+		limbs[i], padding = sign*int64(limb*pow10[padding].lo), 0
+	}
+	return limbs, true
+}
+
+// Join undoes Cut for sums of limbs.
+func Join(sums [SumLimbs]Number) Number {
+	var total Number
+	for i, sum := range sums {
+		if !sum.isZero() {
+			total = total.Add(sum.Shift((i - fractionLimbs) * sumLimbDigits))
+		}
+	}
+	return total
+}
+
+// Variance computes a variance, or with root a standard deviation, from exact sums.
+// freedom is count for a population and count-1 for a sample.
+func Variance(sum, squares Number, count, freedom int64, root bool) Number {
+	if sum.class != finite {
+		return NaN()
+	}
+	spread := squares.Mul(New(count, 0)).Sub(sum.Mul(sum))
+	if spread.Sign() <= 0 {
+		return Number{}
+	}
+	variance, _ := spread.Div(New(count, 0).Mul(New(freedom, 0)))
+	if root {
+		return variance.sqrt(variance.Scale())
+	}
+	return variance
+}

@@ -1,0 +1,87 @@
+package dialect
+
+import (
+	"strconv"
+	"strings"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+)
+
+func init() {
+	register(family{
+		name: "Comparison",
+		computed: map[string]func(Call) (Translation, error){
+			"= <> < <= > >=(*, *)": translateComparison,
+			"num_nulls(...)":       countArguments("IS NULL"),
+			"num_nonnulls(...)":    countArguments("IS NOT NULL"),
+		},
+	})
+}
+
+func translateComparison(c Call) (Translation, error) {
+	left, right := c.Args[0].Type, c.Args[1].Type
+	if !left.Supported() || !right.Supported() {
+		return Translation{}, c.unsupported()
+	}
+	keys, err := comparisonKeys(left, right, c.Name != "=" && c.Name != "<>", c.Settings)
+	if err != nil {
+		return Translation{}, err
+	}
+	return c.yields(expand("$1 "+c.Name+" $2", keys[0], expand(keys[1], "$2")))
+}
+
+// comparisonKeys returns a template for each side, such that DuckDB compares them as PostgreSQL compares the values.
+func comparisonKeys(left, right pgtypes.Type, ordered bool, s Settings) (keys [2]string, err error) {
+	if err := checkComparable(left, right); err != nil {
+		return keys, err
+	}
+	common := Unify([]pgtypes.Type{left, right})
+	if right.OID == pgtypes.Name {
+		common.OID = right.OID // whose collation beats the default one
+	}
+	key, err := GroupKey(common)
+	if ordered {
+		key, err = SortKey(common, s)
+	}
+	for i, side := range []pgtypes.Type{left, right} {
+		// DuckDB widens DECIMALs by itself, and keeps a plain comparison fit for pushing into scans.
+		keys[i] = key
+		if common.OID != pgtypes.Numeric {
+			keys[i] = expand(key, Store(side, common))
+		}
+	}
+	return keys, err
+}
+
+func checkComparable(left, right pgtypes.Type) error {
+	if left.Fields == nil || right.Fields == nil {
+		if left.Storage().Kind != right.Storage().Kind && left.Info().Category == 'D' {
+			return pgerr.Unsupported("comparing %s with %s", left, right)
+		}
+		return nil
+	}
+	if len(left.Fields.Types) != len(right.Fields.Types) {
+		return pgerr.New(pgerr.DatatypeMismatch, "cannot compare record types with different numbers of columns")
+	}
+	for i, field := range left.Fields.Types {
+		other := right.Fields.Types[i]
+		if field.OID != other.OID {
+			return pgerr.New(pgerr.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", field, other, i+1)
+		}
+		if err := checkComparable(field, other); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func countArguments(test string) func(Call) (Translation, error) {
+	return func(c Call) (Translation, error) {
+		terms := make([]string, len(c.Args))
+		for i := range terms {
+			terms[i] = "($" + strconv.Itoa(i+1) + " " + test + ")::INTEGER"
+		}
+		return c.yields(strings.Join(terms, " + "))
+	}
+}

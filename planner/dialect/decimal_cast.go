@@ -1,0 +1,162 @@
+package dialect
+
+import (
+	"fmt"
+	"math"
+
+	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+func init() {
+	register(family{
+		casts: map[string]string{
+			"float4|float8 -> numeric": "pg_numeric_of_float($1)",
+			"numeric -> float4":        "pg_numeric_real($1)",
+		},
+		computedCasts: map[string]func(conversion) (Translation, error){
+			"int2|int4|int8 -> numeric": integerToNumeric,
+			"numeric -> int2|int4|int8": numericToInteger,
+			"numeric -> float8":         numericToDouble,
+		},
+		modifiers: map[string]func(conversion) (Translation, error){"numeric": fitNumeric},
+		sortKeys: map[string]func(pgtypes.Type, Settings) (string, error){
+			"numeric": func(t pgtypes.Type, _ Settings) (string, error) { return numericKey(t) },
+		},
+		groupKeys: map[string]func(pgtypes.Type) (string, error){"numeric": numericKey},
+		runtime: append(decimalConstructors(),
+			go1("pg_numeric", total1(func(n numeric.Number) numeric.Number { return n })),
+			go1("pg_numeric_of_float", total1(func(f float64) numeric.Number { return numeric.FromFloat(f, doubleDigits) })),
+			go1("pg_numeric_of_float", total1(func(f float32) numeric.Number { return numeric.FromFloat(float64(f), realDigits) })),
+			go1("pg_numeric_bigint", numericInt64),
+			go1("pg_numeric_double", func(n numeric.Number) (float64, error) { return inFloatRange(n, n.Float64(), "double precision") }),
+			go1("pg_numeric_real", func(n numeric.Number) (float32, error) { return inFloatRange(n, n.Float32(), "real") }),
+			go3("pg_numeric_fit", func(n numeric.Number, precision, scale int32) (numeric.Number, error) {
+				return n.Fit(int(precision), int(scale))
+			}),
+			rowFunction("pg_numeric_key", []vector.Type{vector.Of(vector.Any)}, numericKeys),
+		),
+	})
+}
+
+// The decimal digits that floats always keep.
+const (
+	realDigits   = 6
+	doubleDigits = 15
+)
+
+var integerDigits = map[pgtypes.OID]int{pgtypes.Int2: 5, pgtypes.Int4: 10, pgtypes.Int8: 19}
+
+func integerToNumeric(c conversion) (Translation, error) {
+	result := decimalOf(integerDigits[c.From.Type.OID], 0)
+	// Few digits keep a product in 64 bits.
+	if value, ok := c.From.constant(); ok {
+		result = pgtypes.Decimal(numeric.New(value.Int(), 0).Digits())
+	}
+	return Translation{"$1::" + result.Storage().String(), result}, nil
+}
+
+func numericToInteger(c conversion) (Translation, error) {
+	if c.From.Type.Precision == 0 {
+		return Translation{"pg_numeric_bigint($1)::" + c.To.Storage().String(), c.To}, nil
+	}
+	return Translation{"$1::" + c.To.Storage().String(), c.To}, nil
+}
+
+func numericInt64(n numeric.Number) (int64, error) {
+	value, fits := n.Int64()
+	switch {
+	case n.IsNaN():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to integer")
+	case !n.IsFinite():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to integer")
+	case !fits:
+		return 0, errOutOfRange("integer")
+	}
+	return value, nil
+}
+
+// numericToDouble leaves to DuckDB only the values that it converts with a single rounding.
+func numericToDouble(c conversion) (Translation, error) {
+	if t := c.From.Type; t.Precision > 0 && (t.Precision <= doubleDigits || t.Scale == 0 && t.Precision <= wordDigits) {
+		return Translation{"$1::DOUBLE", c.To}, nil
+	}
+	return Translation{"pg_numeric_double($1)", c.To}, nil
+}
+
+func inFloatRange[F float32 | float64](n numeric.Number, f F, typeName string) (F, error) {
+	if n.IsFinite() && (math.IsInf(float64(f), 0) || f == 0 && n.Sign() != 0) {
+		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"%s" is out of range for type %s`, n, typeName)
+	}
+	return f, nil
+}
+
+func fitNumeric(c conversion) (Translation, error) {
+	// The scale is a signed field of 11 bits.
+	precision, scale := int(c.To.Mod-4)>>16, int((c.To.Mod-4)<<21>>21)
+	if scale < 0 || scale > precision || precision > maxDigits {
+		return Translation{fmt.Sprintf("pg_numeric_fit($1, %d, %d)", precision, scale), pgtypes.Of(pgtypes.Numeric)}, nil
+	}
+	result, sql := decimalOf(precision-scale, scale), "$1"
+	if c.From.Type.Precision == 0 {
+		width := maxDigits
+		if precision <= wordDigits {
+			width = wordDigits
+		}
+		sql = fmt.Sprintf("%s($1, %d)", decimalConstructorName(width, scale), precision)
+	}
+	return Translation{sql + "::" + result.Storage().String(), result}, nil
+}
+
+func decimalConstructorName(width, scale int) string {
+	return fmt.Sprintf("pg_decimal_%d_%d", width, scale)
+}
+
+// decimalConstructors round a number to a precision. There is one for each scale, since a function has one result type.
+func decimalConstructors() []vector.Function {
+	var functions []vector.Function
+	for _, width := range []int{wordDigits, maxDigits} {
+		for scale := range width + 1 {
+			functions = append(functions, vector.Function{
+				Name:   decimalConstructorName(width, scale),
+				Args:   []vector.Type{vector.Of(vector.Any), vector.Of(vector.Int32)},
+				Result: vector.DecimalOf(uint8(width), uint8(scale)),
+				Run:    constructDecimals,
+			})
+		}
+	}
+	return functions
+}
+
+func constructDecimals(args *vector.Batch, out *vector.Vector) error {
+	precisions := vector.Values[int32](&args.Columns[1])
+	return vector.EachRow(args, out, func(row int) error {
+		n, err := numeric.At(&args.Columns[0], row).Fit(int(precisions[row]), int(out.Type.Scale))
+		if n.IsNaN() {
+			return pgerr.Unsupported("NaN in a numeric with a declared precision")
+		}
+		out.AppendInteger(n.Unscaled())
+		return err
+	})
+}
+
+// numericKey's template also takes a DECIMAL, to compare it with an unbounded value.
+func numericKey(t pgtypes.Type) (string, error) {
+	if t.Precision == 0 {
+		return "pg_numeric_key($1)", nil
+	}
+	return identity, nil
+}
+
+func numericKeys(args []vector.Vector) func(int) ([]byte, error) {
+	if args[0].Type.Kind == vector.Blob {
+		return func(row int) ([]byte, error) { return numeric.Key(args[0].Bytes(row)), nil }
+	}
+	var key []byte
+	return func(row int) ([]byte, error) {
+		key = numeric.At(&args[0], row).AppendKey(key[:0])
+		return key, nil
+	}
+}

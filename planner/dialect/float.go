@@ -1,0 +1,201 @@
+package dialect
+
+import (
+	"math"
+
+	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
+)
+
+// DuckDB's elementary functions are the C library's, as PostgreSQL's are, so they agree to the last
+// bit where Go's would not. Go only checks their domains and ranges.
+func init() {
+	register(family{
+		name: "Mathematics",
+		templates: map[string]string{
+			"ceil ceiling(float8)":        "ceil($1)",
+			"floor(float8)":               "floor($1)",
+			"trunc(float8)":               "trunc($1)",
+			"sign(float8)":                "sign($1)::DOUBLE",
+			"sqrt |/(float8)":             "sqrt(pg_sqrt_domain($1))",
+			"cbrt ||/(float8)":            "cbrt($1)",
+			"exp(float8)":                 "exp(pg_exp_domain($1))",
+			"ln(float8)":                  "ln(pg_log_domain($1))",
+			"log log10(float8)":           "log10(pg_log_domain($1))",
+			"^ pow power(float8, float8)": "pg_power_range(pow(pg_power_domain($1, $2), $2), $1, $2)",
+
+			"pi()":                  "pi()",
+			"sin(float8)":           "sin($1)",
+			"cos(float8)":           "cos($1)",
+			"tan(float8)":           "tan($1)",
+			"cot(float8)":           "pg_reciprocal(tan($1))",
+			"asin(float8)":          "asin(pg_unit_domain($1))",
+			"acos(float8)":          "acos(pg_unit_domain($1))",
+			"atan(float8)":          "atan($1)",
+			"atan2(float8, float8)": "atan2($1, $2)",
+			"sinh(float8)":          "sinh($1)",
+			"cosh(float8)":          "cosh($1)",
+			"tanh(float8)":          "tanh($1)",
+			"asinh(float8)":         "asinh($1)",
+			"acosh(float8)":         "acosh(pg_acosh_domain($1))",
+			"atanh(float8)":         "atanh(pg_unit_domain($1))",
+		},
+		calls: map[string]vector.Function{
+			"round(float8)":   go1("pg_round_even", total1(math.RoundToEven)),
+			"degrees(float8)": go1("pg_degrees", func(x float64) (float64, error) { return floatResult('/', x, radiansPerDegree, x/radiansPerDegree) }),
+			"radians(float8)": go1("pg_radians", func(x float64) (float64, error) { return floatResult('*', x, radiansPerDegree, x*radiansPerDegree) }),
+			"erf(float8)":     go1("pg_erf", total1(math.Erf)),
+			"erfc(float8)":    go1("pg_erfc", total1(math.Erfc)),
+		},
+		computed: map[string]func(Call) (Translation, error){
+			"+ - * /(float4|float8, float4|float8)": translateFloatArithmetic,
+		},
+		casts: map[string]string{
+			"int2|int4|int8 -> float4":        "$1::FLOAT",
+			"int2|int4|int8|float4 -> float8": "$1::DOUBLE",
+			"float8 -> float4":                "pg_real($1)",
+		},
+		runtime: append(append(floatOperators[float32](), floatOperators[float64]()...),
+			go1("pg_real", toReal),
+			go1("pg_reciprocal", total1(func(x float64) float64 { return 1 / x })),
+			go1("pg_sqrt_domain", sqrtDomain),
+			go1("pg_exp_domain", expDomain),
+			go1("pg_log_domain", func(x float64) (float64, error) { return x, numeric.CheckLogarithm(floatSign(x)) }),
+			go1("pg_unit_domain", within(-1, 1)),
+			go1("pg_acosh_domain", within(1, math.Inf(1))),
+			go2("pg_power_domain", powerDomain),
+			go3("pg_power_range", powerRange),
+		),
+	})
+}
+
+const radiansPerDegree = math.Pi / 180
+
+var arithmeticNames = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "mod", "mod": "mod"}
+
+// translateFloatArithmetic uses Go because DuckDB's floats overflow and underflow in silence.
+func translateFloatArithmetic(c Call) (Translation, error) {
+	if c.Args[0].Type.OID != c.Args[1].Type.OID {
+		return c.yields("pg_float_" + arithmeticNames[c.Name] + "($1::DOUBLE, $2::DOUBLE)")
+	}
+	return c.yields("pg_float_" + arithmeticNames[c.Name] + "($1, $2)")
+}
+
+func floatOperators[F float32 | float64]() []vector.Function {
+	var functions []vector.Function
+	storage := codecOf[F]().storage
+	for _, operator := range []byte("+-*/") {
+		functions = append(functions, vector.Function{
+			Name: "pg_float_" + arithmeticNames[string(operator)], Args: []vector.Type{storage, storage}, Result: storage,
+			Run: func(args *vector.Batch, out *vector.Vector) error { return runFloatOperator[F](operator, args, out) },
+		})
+	}
+	return functions
+}
+
+// runFloatOperator computes all rows in a plain loop, NULLs too, and then looks closer at zeros and what is not finite.
+func runFloatOperator[F float32 | float64](operator byte, args *vector.Batch, out *vector.Vector) error {
+	results := vector.Extend[F](out, args.Len)
+	x, y := vector.Values[F](&args.Columns[0])[:len(results)], vector.Values[F](&args.Columns[1])[:len(results)]
+	out.Valid = append(out.Valid, nullRows(args).Valid...)
+	for i := range results {
+		var r F
+		switch operator {
+		case '+':
+			r = x[i] + y[i]
+		case '-':
+			r = x[i] - y[i]
+		case '*':
+			r = x[i] * y[i]
+		default:
+			r = x[i] / y[i]
+		}
+		results[i] = r
+		if (r == 0 || r*0 != 0) && !out.IsNull(i) {
+			if _, err := floatResult(operator, float64(x[i]), float64(y[i]), float64(r)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// floatResult returns the result of an operator, or PostgreSQL's error for it.
+func floatResult(operator byte, x, y, result float64) (float64, error) {
+	switch {
+	case operator == '/' && y == 0 && !math.IsNaN(x):
+		return 0, pgerr.New(pgerr.DivisionByZero, "division by zero")
+	case math.IsInf(x, 0) || math.IsInf(y, 0):
+		return result, nil
+	}
+	return result, checkFloatRange(result, x == 0 || y == 0 || operator == '+' || operator == '-')
+}
+
+// checkFloatRange judges a result that came from finite arguments.
+func checkFloatRange(result float64, mayBeZero bool) error {
+	switch {
+	case math.IsInf(result, 0):
+		return pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: overflow")
+	case result == 0 && !mayBeZero:
+		return pgerr.New(pgerr.NumericValueOutOfRange, "value out of range: underflow")
+	}
+	return nil
+}
+
+func toReal(x float64) (float32, error) {
+	if math.IsInf(x, 0) {
+		return float32(x), nil
+	}
+	return float32(x), checkFloatRange(float64(float32(x)), x == 0)
+}
+
+// floatSign counts NaN as positive.
+func floatSign(x float64) int {
+	switch {
+	case x < 0:
+		return -1
+	case x == 0:
+		return 0
+	}
+	return 1
+}
+
+func sqrtDomain(x float64) (float64, error) {
+	if x < 0 {
+		return 0, pgerr.New(pgerr.InvalidArgumentForPowerFunction, "cannot take square root of a negative number")
+	}
+	return x, nil
+}
+
+func expDomain(x float64) (float64, error) {
+	const least, greatest = -745.1332191019411, 709.782712893384
+	switch {
+	case math.IsInf(x, 0):
+	case x > greatest:
+		return 0, checkFloatRange(math.Inf(1), false)
+	case x < least:
+		return 0, checkFloatRange(0, false)
+	}
+	return x, nil
+}
+
+func within(least, greatest float64) func(float64) (float64, error) {
+	return func(x float64) (float64, error) {
+		if x < least || x > greatest {
+			return 0, pgerr.New(pgerr.NumericValueOutOfRange, "input is out of range")
+		}
+		return x, nil
+	}
+}
+
+func powerDomain(base, exponent float64) (float64, error) {
+	return base, numeric.CheckPower(floatSign(base), exponent < 0, math.Floor(exponent) == exponent || math.IsNaN(exponent))
+}
+
+func powerRange(result, base, exponent float64) (float64, error) {
+	if math.IsInf(base, 0) || math.IsInf(exponent, 0) {
+		return result, nil
+	}
+	return result, checkFloatRange(result, base == 0)
+}

@@ -1,0 +1,91 @@
+package dialect
+
+import (
+	"math"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
+)
+
+// Sets of types, for patterns.
+const (
+	integerTypes    = "int2|int4|int8"
+	identifierTypes = "oid|regproc|regclass|regtype|regnamespace|regrole"
+	twoIntegers     = "(" + integerTypes + ", " + integerTypes + ")"
+)
+
+func init() {
+	register(family{
+		name: "Mathematics",
+		templates: map[string]string{
+			"+" + twoIntegers: "$1 + $2",
+			"-" + twoIntegers: "$1 - $2",
+			"*" + twoIntegers: "$1 * $2",
+			"/" + twoIntegers: "$1 // $2",
+			// DuckDB overflows on the least integer modulo -1.
+			"% mod" + twoIntegers: "$1 % CASE WHEN $2 = -1 THEN -$2 ELSE $2 END",
+			"&" + twoIntegers:     "$1 & $2",
+			"|" + twoIntegers:     "$1 | $2",
+			"#" + twoIntegers:     "xor($1, $2)",
+
+			"~(int2|int4|int8)":                   "~$1",
+			"+(int2|int4|int8|float4|float8)":     "$1",
+			"-(int2|int4|int8|float4|float8)":     "-$1",
+			"@ abs(int2|int4|int8|float4|float8)": "abs($1)",
+			"gcd(int4, int4)":                     "pg_gcd($1, $2)::INTEGER",
+			"lcm(int4, int4)":                     "pg_lcm($1, $2)::INTEGER",
+		},
+		calls: map[string]vector.Function{
+			// Shifts drop bits without an error, and take their count modulo the machine word.
+			"<<(int2, int4)":  go2("pg_shift_left", total2(func(n int16, by int32) int16 { return n << (by & 31) })),
+			"<<(int4, int4)":  go2("pg_shift_left", total2(func(n, by int32) int32 { return n << (by & 31) })),
+			"<<(int8, int4)":  go2("pg_shift_left", total2(func(n int64, by int32) int64 { return n << (by & 63) })),
+			">>(int2, int4)":  go2("pg_shift_right", total2(func(n int16, by int32) int16 { return n >> (by & 31) })),
+			">>(int4, int4)":  go2("pg_shift_right", total2(func(n, by int32) int32 { return n >> (by & 31) })),
+			">>(int8, int4)":  go2("pg_shift_right", total2(func(n int64, by int32) int64 { return n >> (by & 63) })),
+			"gcd(int8, int8)": go2("pg_gcd", integerGCD),
+			"lcm(int8, int8)": go2("pg_lcm", integerLCM),
+		},
+		casts: map[string]string{
+			"int4|int8|float4|float8 -> int2":      "$1::SMALLINT",
+			"int2|int8|float4|float8|bool -> int4": "$1::INTEGER",
+			"int2|int4|float4|float8 -> int8":      "$1::BIGINT",
+			"int4 -> bool":                         "$1 <> 0",
+
+			"int2|int4 -> " + identifierTypes:     "$1::BIGINT & 4294967295",
+			"int8 -> " + identifierTypes:          "$1::UINTEGER::BIGINT",
+			identifierTypes + " -> int4":          "(xor($1, 2147483648) - 2147483648)::INTEGER",
+			identifierTypes + " -> int8|oid":      "$1",
+			"oid -> " + identifierTypes + "|int8": "$1",
+		},
+	})
+}
+
+func integerGCD(a, b int64) (int64, error) {
+	for b != 0 {
+		a, b = b, a%b
+	}
+	if a == math.MinInt64 {
+		return 0, errOutOfRange("bigint")
+	}
+	return max(a, -a), nil
+}
+
+func integerLCM(a, b int64) (int64, error) {
+	if a == 0 || b == 0 {
+		return 0, nil
+	}
+	divisor, err := integerGCD(a, b)
+	if err != nil {
+		return 0, err
+	}
+	product := a / divisor * b
+	if product/b != a/divisor || product == math.MinInt64 {
+		return 0, errOutOfRange("bigint")
+	}
+	return max(product, -product), nil
+}
+
+func errOutOfRange(typeName string) error {
+	return pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", typeName)
+}

@@ -1,0 +1,157 @@
+package dialect
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+func init() {
+	register(family{
+		name: "Aggregates",
+		aggregates: map[string]aggregateRule{
+			"percentile_cont(float8|float8[], float8|interval)": translatePercentile,
+			"percentile_disc(float8|float8[], *)":               translatePercentile,
+			"mode(*)":                                           translateMode,
+			"rank dense_rank percent_rank cume_dist(*, ...)":    translateHypothetical,
+		},
+		runtime: []vector.Function{go1("pg_percentile", checkPercentile)},
+	})
+}
+
+func checkPercentile(fraction float64) (float64, error) {
+	if !(fraction >= 0 && fraction <= 1) {
+		return 0, pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
+	}
+	return fraction, nil
+}
+
+func translatePercentile(c AggregateCall) (AggregateTranslation, error) {
+	t := AggregateTranslation{Type: storedAs(c.Result, c.Args[1].Type)}
+	if !t.Type.Supported() {
+		return t, c.unsupported()
+	}
+	key, err := SortKey(c.Args[1].Type, c.Settings)
+	if err != nil {
+		return t, err
+	}
+	continuous := c.Name == "percentile_cont"
+	if fractions, ok := c.Args[0].constant(); ok && key == identity && !c.WithinGroup[0].Descending &&
+		c.Args[1].Type.OID != pgtypes.Interval && !c.Args[1].Type.IsArray() && quantilesAgree(&fractions.Vector, continuous) {
+		t.Final = t.part("quantile"+strings.TrimPrefix(c.Name, "percentile"), false, "$2", fractions.SQL())
+		return t, nil
+	}
+	pick, err := percentileOfList(c, continuous)
+	if c.Args[0].Type.IsArray() {
+		pick = "list_transform($2, lambda fraction: " + expand(pick, "$1", "fraction") + ")"
+	}
+	t.Parts = []Part{{Name: "list", Args: []string{"$2"}, Ordered: true}}
+	t.Final = "invoke(lambda sorted: CASE WHEN len(sorted) > 0 THEN " + expand(pick, "sorted") + " END, list_filter($1, lambda element: element IS NOT NULL))"
+	return t, err
+}
+
+// percentileOfList is a template for the percentile $2 of the sorted list $1.
+func percentileOfList(c AggregateCall, continuous bool) (string, error) {
+	if !continuous {
+		return "list_extract($1, ceil(pg_percentile($2) * len($1))::BIGINT + ($2 = 0)::BIGINT)", nil
+	}
+	const position = "(pg_percentile($2) * (len($1) - 1))"
+	low, high := "list_extract($1, floor("+position+")::BIGINT + 1)", "list_extract($1, ceil("+position+")::BIGINT + 1)"
+	// low + (high - low) * share, with the type's own operators.
+	value, between := c.Args[1].Type, high
+	for _, step := range []struct {
+		operator, operand string
+		operandType       pgtypes.Type
+	}{{"-", low, value}, {"*", position + " - floor(" + position + ")", pgtypes.Of(pgtypes.Float8)}, {"+", low, value}} {
+		operation, err := Function(Call{
+			Name: step.operator, Declared: []pgtypes.OID{value.OID, step.operandType.OID},
+			Args: []Arg{{Type: value}, {Type: step.operandType}}, Result: value, Settings: c.Settings,
+		})
+		if err != nil {
+			return "", err
+		}
+		between = expand(operation.SQL, between, step.operand)
+	}
+	return "CASE WHEN " + position + " = floor(" + position + ") THEN " + low + " ELSE " + between + " END", nil
+}
+
+// quantilesAgree reports whether DuckDB's quantiles pick the rows that PostgreSQL picks.
+//
+// For a discrete one PostgreSQL takes row ceil(n * fraction), and DuckDB rounds differently. That
+// shows only if the product can land just above an integer, as 100 * 0.07 does.
+func quantilesAgree(fractions *vector.Vector, continuous bool) bool {
+	if fractions.Type.Kind == vector.List {
+		fractions = &fractions.Children[0]
+	}
+	for i, fraction := range vector.Values[float64](fractions) {
+		if _, err := checkPercentile(fraction); err != nil || fractions.IsNull(i) {
+			return false
+		}
+		written := strconv.FormatFloat(fraction, 'f', -1, 64)
+		exact, _ := new(big.Rat).SetString(written)
+		excess, _ := exact.Sub(new(big.Rat).SetFloat64(fraction), exact).Float64()
+		if !continuous && (len(written) > len("0.9999") || excess > math.Ldexp(fraction, -54)) {
+			return false
+		}
+	}
+	return fractions.Len > 0
+}
+
+// translateMode relies on DuckDB's mode keeping the first of equally frequent values.
+func translateMode(c AggregateCall) (AggregateTranslation, error) {
+	arg := c.Args[0].Type
+	key, err := GroupKey(arg)
+	t := AggregateTranslation{[]Part{{Name: "mode", Args: []string{key}, Ordered: true}}, identity, storedAs(c.Result, arg)}
+	if key != identity {
+		t.Final = "list_extract(list_filter(" + t.part("list", true, identity) + ", lambda candidate: " + expand(key, "candidate") + " = $1), 1)"
+	}
+	return t, err
+}
+
+func translateHypothetical(c AggregateCall) (AggregateTranslation, error) {
+	t := AggregateTranslation{Type: c.Result}
+	// Whether a row sorts before the hypothetical one, built from the last key to the first.
+	count, before := len(c.WithinGroup), strconv.FormatBool(c.Name == "cume_dist")
+	var rowKeys []string
+	for i := count - 1; i >= 0; i-- {
+		keys, err := comparisonKeys(c.Args[count+i].Type, c.Args[i].Type, true, c.Settings)
+		if err != nil {
+			return t, err
+		}
+		row, given := expand(keys[0], "$"+strconv.Itoa(count+i+1)), expand(keys[1], "$"+strconv.Itoa(i+1))
+		before = expand("CASE WHEN $1 IS NOT DISTINCT FROM $2 THEN $3 ELSE "+sortsBefore(c.WithinGroup[i])+" END", row, given, before)
+		rowKeys = append(rowKeys, fmt.Sprintf("'f%d': %s", i+1, row))
+	}
+	if c.Name == "dense_rank" {
+		t.Final = t.part("count", true, "CASE WHEN "+before+" THEN {"+strings.Join(rowKeys, ", ")+"} END") + " + 1"
+		return t, nil
+	}
+	preceding := t.part("count", false, "CASE WHEN "+before+" THEN 1 END")
+	switch c.Name {
+	case "rank":
+		t.Final = preceding + " + 1"
+	case "percent_rank":
+		t.Final = preceding + "::DOUBLE / greatest(" + t.part("count_star", false) + ", 1)"
+	default:
+		t.Final = "(" + preceding + " + 1)::DOUBLE / (" + t.part("count_star", false) + " + 1)"
+	}
+	return t, nil
+}
+
+// sortsBefore is a template for two keys that differ.
+func sortsBefore(d Direction) string {
+	order, nulls := "$1 < $2", "$2 IS NULL"
+	if d.Descending {
+		order = "$1 > $2"
+	}
+	if d.NullsFirst {
+		nulls = "$1 IS NULL"
+	}
+	return "coalesce(" + order + ", " + nulls + ")"
+}
