@@ -69,7 +69,7 @@ func containsMembers(object, parts string) bool {
 func Exists(value, text string) bool {
 	switch KindOf(value) {
 	case Object:
-		return Field(value, text) != ""
+		return UniqueField(value, text) != ""
 	case Array:
 		for element := range Elements(value) {
 			if element[0] == '"' && spells(element, text) {

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"splitql-proxy/internal/pgerr"
 )
@@ -27,10 +28,15 @@ func Validate(text string) error {
 
 // Normalize appends the jsonb form of text.
 func Normalize(dst []byte, text string) ([]byte, error) {
-	p := parser{text: text, out: dst, write: true}
+	p := writers.Get().(*parser)
+	defer writers.Put(p)
+	p.text, p.at, p.out, p.members = text, 0, dst, p.members[:0]
 	err := p.document()
 	return p.out, err
 }
+
+// writers keep their room for members.
+var writers = sync.Pool{New: func() any { return &parser{write: true} }}
 
 type parser struct {
 	text    string
@@ -71,10 +77,21 @@ func (p *parser) document() error {
 
 // peek returns the next byte that is not white space, or 0.
 func (p *parser) peek() byte {
-	if p.at = skipSpace(p.text, p.at); p.at < len(p.text) {
-		return p.text[p.at]
+	for ; p.at < len(p.text); p.at++ {
+		if c := p.text[p.at]; c > ' ' || !isSpace(c) {
+			return c
+		}
 	}
 	return 0
+}
+
+// emitByte is for punctuation, which is not worth a call to copy.
+func (p *parser) emitByte(c ...byte) {
+	if p.write {
+		for _, b := range c {
+			p.out = append(p.out, b)
+		}
+	}
 }
 
 func (p *parser) emit(s string) {
@@ -110,7 +127,7 @@ func (p *parser) value(depth int) error {
 
 func (p *parser) array(depth int) error {
 	p.at++
-	p.emit("[")
+	p.emitByte('[')
 	for first := true; p.peek() != ']'; first = false {
 		if err := p.separator(first); err != nil {
 			return err
@@ -120,7 +137,7 @@ func (p *parser) array(depth int) error {
 		}
 	}
 	p.at++
-	p.emit("]")
+	p.emitByte(']')
 	return nil
 }
 
@@ -132,13 +149,13 @@ func (p *parser) separator(first bool) error {
 		return p.unexpected()
 	}
 	p.at++
-	p.emit(", ")
+	p.emitByte(',', ' ')
 	return nil
 }
 
 func (p *parser) object(depth int) error {
 	p.at++
-	p.emit("{")
+	p.emitByte('{')
 	base := len(p.members)
 	for first := true; p.peek() != '}'; first = false {
 		if err := p.separator(first); err != nil {
@@ -156,7 +173,7 @@ func (p *parser) object(depth int) error {
 			return p.unexpected()
 		}
 		p.at++
-		p.emit(": ")
+		p.emitByte(':', ' ')
 		if err := p.value(depth + 1); err != nil {
 			return err
 		}
@@ -167,7 +184,7 @@ func (p *parser) object(depth int) error {
 	p.at++
 	p.sortMembers(p.members[base:])
 	p.members = p.members[:base]
-	p.emit("}")
+	p.emitByte('}')
 	return nil
 }
 
@@ -200,21 +217,12 @@ func (p *parser) sortMembers(members []member) {
 // quoted reads a string. It returns its content if the parser writes.
 func (p *parser) quoted() (string, error) {
 	start, escaped := p.at, false
-	for p.at++; p.at < len(p.text) && p.text[p.at] != '"'; p.at++ {
-		switch c := p.text[p.at]; {
-		case c < ' ':
-			return "", syntaxError("A control character in a string must be escaped.")
-		case c == '\\':
-			n := escapeLen(p.text[p.at:])
-			if n == 0 {
-				return "", p.unexpected()
-			}
-			p.at += n - 1
-			escaped = true
+	for p.at = skipPlain(p.text, p.at+1); p.at == len(p.text) || p.text[p.at] != '"'; p.at = skipPlain(p.text, p.at) {
+		n := escapeLen(p.text[p.at:])
+		if n == 0 {
+			return "", p.unexpected()
 		}
-	}
-	if p.at >= len(p.text) {
-		return "", p.unexpected()
+		p.at, escaped = p.at+n, true
 	}
 	p.at++
 	token := p.text[start:p.at]

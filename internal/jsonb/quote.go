@@ -39,7 +39,7 @@ func AppendQuoted(dst []byte, text string) []byte {
 // escapeLen measures the escape that starts text. It is 0 for an invalid one.
 func escapeLen(text string) int {
 	switch {
-	case len(text) >= 2 && strings.IndexByte(escapeLetters, text[1]) >= 0:
+	case len(text) >= 2 && text[0] == '\\' && strings.IndexByte(escapeLetters, text[1]) >= 0:
 		return 2
 	case codeUnit(text) >= 0:
 		return 6

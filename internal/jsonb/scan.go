@@ -1,7 +1,9 @@
 package jsonb
 
 import (
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -51,12 +53,26 @@ func skipSpace(text string, at int) int {
 }
 
 func skipString(text string, at int) int {
-	for at++; text[at] != '"'; at++ {
-		if text[at] == '\\' {
-			at++
-		}
+	for at = skipPlain(text, at+1); text[at] != '"'; {
+		at = skipPlain(text, at+2)
 	}
 	return at + 1
+}
+
+// skipPlain finds the next quote, backslash or control character, eight bytes at a time.
+func skipPlain(text string, at int) int {
+	const ones = 0x0101010101010101
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
+		// Subtracting from a byte that is too small sets its top bit.
+		if found := (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) &^ word & (ones << 7); found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
+	}
+	for at < len(text) && text[at] >= ' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
 }
 
 // skipValue returns the end of the value that starts at an offset.
@@ -158,6 +174,18 @@ func Field(value, key string) (found string) {
 		}
 	}
 	return found
+}
+
+// UniqueField is Field for a jsonb, where the search can stop at the first.
+func UniqueField(value, key string) string {
+	if value[0] == '{' {
+		for token, member := range Members(value) {
+			if spells(token, key) {
+				return member
+			}
+		}
+	}
+	return ""
 }
 
 // Index returns an array's element. A negative index counts from the end.

@@ -16,6 +16,8 @@ type automaton struct {
 	start   *state
 	states  map[string]*state
 	visited []bool
+	// constrainsInside is set if a constraint can hold elsewhere than at the ends of the text.
+	constrainsInside bool
 }
 
 // state is a set of instructions. Which of them can go on depends on the constraints that hold,
@@ -61,6 +63,7 @@ func startsText(n *node) bool {
 func (re *Regex) newAutomaton(n *node) *automaton {
 	a := &automaton{program: program{re: re, instructions: []instruction{{}}}, states: map[string]*state{}}
 	a.first = a.compile(n, 0, false)
+	a.constrainsInside = slices.ContainsFunc(a.constraints, func(c *node) bool { return c.kind > textEnd })
 	a.visited = make([]bool, len(a.instructions))
 	re.automata = append(re.automata, a)
 	return a
@@ -169,10 +172,10 @@ func (a *automaton) step(s *state, at int) (*state, int) {
 
 // end returns the first or last end within [lo, hi] of a match from an offset, or -1.
 func (a *automaton) end(from, lo, hi int, first bool) int {
-	text, constrained := a.re.text, len(a.constraints) > 0
+	text := a.re.text
 	s, at, end := a.initial(), from, -1
 	for at <= hi {
-		if constrained {
+		if a.constrainsInside || at == 0 || at == len(text) {
 			s = a.variant(s, at)
 		}
 		if s.accepts && at >= lo {

@@ -33,13 +33,12 @@ func init() {
 			"array_sample(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
 				raise(pgerr.InvalidParameterValue, "sample size must be between 0 and the array's length") +
 				" ELSE list_slice(" + shuffled + ", 1, $2) END",
-			"array_fill(anyelement, int4[])":    "list_transform(range(pg_fill_length($2)), lambda item: $1)",
-			"string_to_array(text, text)":       splitTemplate("NULL"),
-			"string_to_array(text, text, text)": splitTemplate("$3"),
+			"array_fill(anyelement, int4[])": "list_transform(range(pg_fill_length($2)), lambda item: $1)",
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"subscript(*, int4)":   subscript,
 			"slice(*, int4, int4)": slice,
+			"string_to_array(...)": stringToArray,
 			"array_to_string(...)": arrayToString,
 
 			"@> arraycontains(anyarray, anyarray)":  searching(containsAll),
@@ -55,12 +54,11 @@ func init() {
 			"array_replace(*, *, *)": editing("list_transform($1, lambda item: CASE WHEN %s THEN $3 ELSE item END)"),
 		},
 		sets: map[string]func(Call) (SetTranslation, error){
+			"string_to_table(...)":                setFrom(stringToArray),
 			"unnest(anyarray)":                    setOfTemplate(identity),
 			"generate_subscripts(anyarray, int4)": setOfTemplate("CASE WHEN $2 = 1 THEN range(1, len($1) + 1)::INTEGER[] END"),
 			"generate_subscripts(anyarray, int4, bool)": setOfTemplate("CASE WHEN $2 = 1 AND $3 THEN range(len($1), 0, -1) " +
 				"WHEN $2 = 1 AND NOT $3 THEN range(1, len($1) + 1) END::INTEGER[]"),
-			"string_to_table(text, text)":       setOfTemplate(splitTemplate("NULL")),
-			"string_to_table(text, text, text)": setOfTemplate(splitTemplate("$3")),
 		},
 		runtime: []vector.Function{
 			goList("pg_split", sqlTypes(sqlText, sqlText, sqlBoolean), sqlText, splitText),
@@ -147,13 +145,16 @@ func joinTexts(dst []byte, r argRow) ([]byte, error) {
 	return dst, nil
 }
 
-// splitTemplate splits $1 at $2, or into characters if that is NULL, and makes NULL of the parts that equal null.
-func splitTemplate(null string) string {
-	const parts = "pg_split($1, coalesce($2, ''), $2 IS NULL)"
-	if null == "NULL" {
-		return parts
+// stringToArray splits at a delimiter, or into characters if that is NULL.
+func stringToArray(c Call) (Translation, error) {
+	parts := "pg_split($1, coalesce($2, ''), $2 IS NULL)"
+	if isPlainDelimiter(c.Args[1]) {
+		parts = "CASE WHEN $1 = '' THEN []::VARCHAR[] ELSE string_split($1, $2) END"
 	}
-	return "list_transform(" + parts + ", lambda item: nullif(item, " + null + "))"
+	if len(c.Args) == 3 {
+		parts = "list_transform(" + parts + ", lambda item: nullif(item, $3))"
+	}
+	return c.yields(parts)
 }
 
 func splitText(r argRow, parts *vector.Vector) error {

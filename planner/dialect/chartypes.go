@@ -12,7 +12,7 @@ import (
 )
 
 // unpadded drops the spaces that a character(n) is stored with and that do not count.
-const unpadded = "pg_rtrim($1, ' ')"
+const unpadded = "rtrim($1, ' ')"
 
 const maxNameBytes = 63
 

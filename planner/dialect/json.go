@@ -18,12 +18,14 @@ func init() {
 	register(family{
 		name: "JSON",
 		calls: map[string]vector.Function{
-			"-> json_object_field jsonb_object_field(json|jsonb, text)":              lookupFunction("pg_json_field", sqlText, jsonField, asJSON),
-			"->> json_object_field_text jsonb_object_field_text(json|jsonb, text)":   lookupFunction("pg_json_field_text", sqlText, jsonField, asText),
+			"-> json_object_field(json, text)":                                       lookupFunction("pg_json_field", sqlText, jsonField, asJSON),
+			"->> json_object_field_text(json, text)":                                 lookupFunction("pg_json_field_text", sqlText, jsonField, asText),
+			"-> jsonb_object_field(jsonb, text)":                                     lookupFunction("pg_jsonb_field", sqlText, jsonbField, asJSON),
+			"->> jsonb_object_field_text(jsonb, text)":                               lookupFunction("pg_jsonb_field_text", sqlText, jsonbField, asText),
 			"-> json_array_element jsonb_array_element(json|jsonb, int4)":            lookupFunction("pg_json_index", sqlInteger, jsonIndex, asJSON),
 			"->> json_array_element_text jsonb_array_element_text(json|jsonb, int4)": lookupFunction("pg_json_index_text", sqlInteger, jsonIndex, asText),
-			"#>(json|jsonb, text[])":  lookupFunction("pg_json_path", sqlTextList, jsonPath, asJSON),
-			"#>>(json|jsonb, text[])": lookupFunction("pg_json_path_text", sqlTextList, jsonPath, asText),
+			"#>(json|jsonb, text[])":                                                 lookupFunction("pg_json_path", sqlTextList, jsonPath, asJSON),
+			"#>>(json|jsonb, text[])":                                                lookupFunction("pg_json_path_text", sqlTextList, jsonPath, asText),
 
 			"json_typeof jsonb_typeof(*)": go1("pg_json_typeof", func(value string) (string, error) { return jsonb.KindOf(value).String(), nil }),
 			"json_array_length jsonb_array_length(*)": go1("pg_json_length", func(value string) (int32, error) {
@@ -39,9 +41,9 @@ func init() {
 		},
 		templates: map[string]string{"<@ jsonb_contained(jsonb, jsonb)": "pg_jsonb_contains($2, $1)"},
 		computed: map[string]func(Call) (Translation, error){
-			"subscript(jsonb, text)":                              extractPath("pg_json_path"),
-			"json_extract_path jsonb_extract_path(...)":           extractPath("pg_json_path"),
-			"json_extract_path_text jsonb_extract_path_text(...)": extractPath("pg_json_path_text"),
+			"subscript(jsonb, text)":                              withTextList("pg_json_path"),
+			"json_extract_path jsonb_extract_path(...)":           withTextList("pg_json_path"),
+			"json_extract_path_text jsonb_extract_path_text(...)": withTextList("pg_json_path_text"),
 			"json_to_record jsonb_to_record(*)": func(c Call) (Translation, error) {
 				return fromJSON(c.Args[0].Type, c.Result, c.Settings)
 			},
@@ -58,7 +60,7 @@ func init() {
 			}),
 		},
 		casts: map[string]string{
-			"text|varchar|bpchar|name -> json":       "pg_json($1)",
+			"text|varchar|bpchar|name -> json":       "CASE WHEN pg_json_valid($1) THEN $1 END",
 			"text|varchar|bpchar|name|json -> jsonb": "pg_jsonb($1)",
 			"json|jsonb -> text|varchar|bpchar|json": identity,
 			"jsonb -> bool":                          "pg_jsonb_scalar($1, 'boolean', 'boolean') = 'true'",
@@ -78,7 +80,7 @@ func init() {
 			"jsonb":         func(pgtypes.Type) (string, error) { return "pg_jsonb_group_key($1)", nil },
 		},
 		runtime: []vector.Function{
-			go1("pg_json", func(text string) (string, error) { return text, jsonb.Validate(text) }),
+			go1("pg_json_valid", func(text string) (bool, error) { return true, jsonb.Validate(text) }),
 			rewriteFunction("pg_jsonb", sqlText, jsonb.Normalize),
 			rewriteFunction("pg_jsonb_lenient", sqlText, func(dst []byte, text string) ([]byte, error) {
 				return jsonb.Normalize(dst, jsonb.QuoteNonFinite(text))
@@ -135,8 +137,9 @@ func lookupFunction(name string, key vector.Type, lookup func(argRow) string, ou
 	})
 }
 
-func jsonField(r argRow) string { return jsonb.Field(r.text(0), r.text(1)) }
-func jsonIndex(r argRow) string { return jsonb.Index(r.text(0), r.integer(1)) }
+func jsonField(r argRow) string  { return jsonb.Field(r.text(0), r.text(1)) }
+func jsonbField(r argRow) string { return jsonb.UniqueField(r.text(0), r.text(1)) }
+func jsonIndex(r argRow) string  { return jsonb.Index(r.text(0), r.integer(1)) }
 
 func jsonPath(r argRow) string {
 	value := strings.TrimSpace(r.text(0))
@@ -148,16 +151,11 @@ func jsonPath(r argRow) string {
 	return value
 }
 
-// variadicTexts lists the arguments after the first, unless they came as an array.
-func (c Call) variadicTexts() string {
-	if len(c.Args) == 2 && c.Args[1].Type.IsArray() {
-		return "$2"
+// withTextList passes the arguments after the first as a list.
+func withTextList(function string) func(Call) (Translation, error) {
+	return func(c Call) (Translation, error) {
+		return c.yields(function + "($1, " + textList(placeholders(len(c.Args))[1:]) + ")")
 	}
-	return textList(placeholders(len(c.Args))[1:])
-}
-
-func extractPath(function string) func(Call) (Translation, error) {
-	return func(c Call) (Translation, error) { return c.yields(function + "($1, " + c.variadicTexts() + ")") }
 }
 
 // existsFunction answers decisive as soon as the test of one key does.

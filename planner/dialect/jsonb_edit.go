@@ -19,8 +19,9 @@ func init() {
 			"- jsonb_delete(jsonb, int4)": go2("pg_jsonb_delete_index", func(value string, index int32) (string, error) {
 				return jsonb.DeleteIndex(value, int(index))
 			}),
-			"jsonb_pretty(jsonb)":    rewriteFunction("pg_jsonb_pretty", sqlText, jsonb.AppendPretty),
-			"json_strip_nulls(json)": rewriteFunction("pg_json_strip_nulls", sqlText, jsonb.AppendStripped),
+			"- jsonb_delete(jsonb, text[])": goRow("pg_jsonb_delete_all", sqlTypes(sqlText, sqlTextList), deleteNames),
+			"jsonb_pretty(jsonb)":           rewriteFunction("pg_jsonb_pretty", sqlText, jsonb.AppendPretty),
+			"json_strip_nulls(json)":        rewriteFunction("pg_json_strip_nulls", sqlText, jsonb.AppendStripped),
 		},
 		templates: map[string]string{
 			"jsonb_strip_nulls(jsonb)":            "pg_jsonb(pg_json_strip_nulls($1))",
@@ -35,12 +36,9 @@ func init() {
 				" ELSE " + raise(pgerr.InvalidParameterValue, `null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"`) + " END",
 		},
 		computed: map[string]func(Call) (Translation, error){
-			"- jsonb_delete(jsonb, text[])": func(c Call) (Translation, error) {
-				return c.yields("pg_jsonb_delete_all($1, " + c.variadicTexts() + ")")
-			},
+			"jsonb_delete(jsonb, text, text, ...)": withTextList("pg_jsonb_delete_all"),
 		},
 		runtime: []vector.Function{
-			goRow("pg_jsonb_delete_all", sqlTypes(sqlText, sqlTextList), deleteNames),
 			goRow("pg_jsonb_edit", sqlTypes(sqlText, sqlTextList, sqlText, sqlInteger), editJSONB),
 		},
 	})

@@ -100,7 +100,7 @@ func nativeLike(pattern string) (string, bool) {
 	}
 	text := string(plain)
 	if strings.Count(text, "%")+strings.Count(text, "_") == len(wildcards) {
-		// DuckDB tries every split of the text at each % unless there is no _.
+		// With a _ in the pattern DuckDB backtracks at every %, which is exponential in their number.
 		return "$1 LIKE " + vector.Quote(text), !strings.Contains(text, "_") || strings.Count(text, "%") <= 2
 	}
 	atStart, atEnd := true, true

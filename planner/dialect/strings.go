@@ -27,9 +27,12 @@ func init() {
 			"replace(text, text, text)":                 "replace($1, $2, $3)",
 			"translate(text, text, text)":               "translate($1, $2, $3)",
 			"md5(text|bytea)":                           "md5($1)",
-			"btrim(text)":                               "pg_btrim($1, ' ')",
-			"ltrim(text)":                               "pg_ltrim($1, ' ')",
-			"rtrim(text)":                               "pg_rtrim($1, ' ')",
+			"btrim(text)":                               "trim($1, ' ')",
+			"ltrim(text)":                               "ltrim($1, ' ')",
+			"rtrim(text)":                               "rtrim($1, ' ')",
+			"btrim(text, text)":                         "trim($1, $2)",
+			"ltrim(text, text)":                         "ltrim($1, $2)",
+			"rtrim(text, text)":                         "rtrim($1, $2)",
 			"lpad(text, int4)":                          "pg_lpad($1, $2, ' ')",
 			"rpad(text, int4)":                          "pg_rpad($1, $2, ' ')",
 			"overlay(text, text, int4)":                 "pg_overlay($1, $2, $3, length($2)::INTEGER)",
@@ -45,15 +48,11 @@ func init() {
 			"~>=~(text, text)":                          "$1 >= $2",
 		},
 		calls: map[string]vector.Function{
-			"btrim(text, text)":               trimFunction("pg_btrim", strings.Trim),
-			"ltrim(text, text)":               trimFunction("pg_ltrim", strings.TrimLeft),
-			"rtrim(text, text)":               trimFunction("pg_rtrim", strings.TrimRight),
 			"lpad(text, int4, text)":          padFunction("pg_lpad", true),
 			"rpad(text, int4, text)":          padFunction("pg_rpad", false),
 			"repeat(text, int4)":              goAppend("pg_repeat", sqlTypes(sqlText, sqlInteger), repeatText),
 			"reverse(text)":                   goAppend("pg_reverse", sqlTypes(sqlText), reverseText),
 			"chr(int4)":                       go1("pg_chr", characterOf),
-			"split_part(text, text, int4)":    go3("pg_split_part", splitPart),
 			"overlay(text, text, int4, int4)": go4("pg_overlay", overlayText),
 		},
 		computed: map[string]func(Call) (Translation, error){
@@ -61,10 +60,17 @@ func init() {
 			"substr substring(text, int4, int4)": substring,
 			"|| textanycat(text, anynonarray)":   onText("$1 || $2"),
 			"|| anytextcat(anynonarray, text)":   onText("$1 || $2"),
-			"concat concat_ws(...)":              concatenateOutputs,
+			"split_part(text, text, int4)": func(c Call) (Translation, error) {
+				if n, ok := c.Args[2].constant(); ok && n.Int() > 0 && isPlainDelimiter(c.Args[1]) {
+					return c.yields("split_part($1, $2, $3)")
+				}
+				return c.yields("pg_split_part($1, $2, $3)")
+			},
+			"concat concat_ws(...)": concatenateOutputs,
 		},
 		runtime: []vector.Function{
 			go2("pg_to_base", func(n int64, base int32) (string, error) { return strconv.FormatUint(uint64(n), int(base)), nil }),
+			go3("pg_split_part", splitPart),
 			go3("pg_substr", substringText),
 			go2("pg_substr", func(text string, start int32) (string, error) { return text[charOffset(text, int(start)-1):], nil }),
 		},
@@ -125,10 +131,6 @@ func checkOverlay(start, count int32) error {
 	return nil
 }
 
-func trimFunction(name string, trim func(text, characters string) string) vector.Function {
-	return go2(name, func(text, characters string) (string, error) { return trim(text, characters), nil })
-}
-
 func padFunction(name string, left bool) vector.Function {
 	return goAppend(name, sqlTypes(sqlText, sqlInteger, sqlText), func(dst []byte, r argRow) ([]byte, error) {
 		text, length, fill := r.text(0), r.integer(1), r.text(2)
@@ -187,6 +189,12 @@ func characterOf(code int32) (string, error) {
 		return "", pgerr.New(pgerr.ProgramLimitExceeded, "requested character not valid for encoding: %d", code)
 	}
 	return string(code), nil
+}
+
+// isPlainDelimiter reports whether DuckDB is sure to split at an argument as PostgreSQL does.
+func isPlainDelimiter(arg Arg) bool {
+	delimiter, ok := arg.constant()
+	return ok && delimiter.Text() != ""
 }
 
 func splitPart(text, delimiter string, n int32) (string, error) {

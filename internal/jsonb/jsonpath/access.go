@@ -32,7 +32,7 @@ func unwrapping(access accessor) accessor {
 
 func member(key string) accessor {
 	return unwrapping(func(e *environment, item string, emit sink) error {
-		if value := jsonb.Field(item, key); value != "" {
+		if value := jsonb.UniqueField(item, key); value != "" {
 			return emit(value)
 		}
 		return e.misfit(pgerr.SQLJSONMemberNotFound, "JSON object does not contain key \"%s\"", key)
