@@ -48,7 +48,7 @@ func (f *folder) update() (listed bool, err error) {
 // isTable reports whether an entry is a Parquet file, or a folder that holds one.
 func isTable(path string) bool {
 	if isFolder(path) {
-		return holdsData(plainRoot(path), path, map[inode]bool{})
+		return holdsData(path, map[inode]bool{})
 	}
 	return hasParquetExtension(path)
 }
@@ -59,22 +59,35 @@ func isFolder(path string) bool {
 }
 
 // holdsData reports whether a folder has a Parquet file in it or below it, reading as little as it can.
-func holdsData(r *root, folder string, above map[inode]bool) bool {
+func holdsData(folder string, visited map[inode]bool) bool {
 	id, err := identify(unix.Stat, folder)
-	if err != nil || above[id.inode] {
+	if err != nil || visited[id.inode] {
 		return false
 	}
-	above[id.inode] = true
-	entries, _ := os.ReadDir(folder) // What cannot be listed holds nothing that could be read.
-	for _, entry := range entries {
-		path := filepath.Join(folder, entry.Name())
-		switch claimed := r.claim(path); {
-		case isHidden(entry.Name()):
-		case !entry.Type().IsRegular() && holdsData(r, path, above):
-			return true
-		case !entry.IsDir() && (claimed == data || claimed == dataIfParquet && entry.Type().IsRegular() && startsAsParquet(path)):
-			return true
+	visited[id.inode] = true
+	opened, err := open(folder)
+	if err != nil {
+		return false // What cannot be listed holds nothing that could be read.
+	}
+	defer func() { _ = opened.Close() }()
+	for err == nil {
+		var entries []os.DirEntry
+		entries, err = opened.ReadDir(64)
+		for _, entry := range entries {
+			if leadsToData(filepath.Join(folder, entry.Name()), entry.Type(), visited) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+func leadsToData(path string, kind os.FileMode, visited map[inode]bool) bool {
+	switch {
+	case isHidden(filepath.Base(path)):
+		return false
+	case !kind.IsRegular() && isFolder(path):
+		return holdsData(path, visited)
+	}
+	return hasParquetExtension(path) || filepath.Ext(path) == "" && startsAsParquet(path)
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"splitql-proxy/internal/collate"
 )
 
 const (
@@ -35,6 +37,12 @@ func (c *checker) check(config *Config) {
 	}
 	for i := range config.Dirs {
 		c.resolve("dirs", &config.Dirs[i])
+	}
+	if config.Collation != "" {
+		var err error
+		if config.Collation, err = collate.Canonical(config.Collation); err != nil {
+			c.complain("collation", "%v", err)
+		}
 	}
 	c.checkLimits(&config.Limits)
 	seen := map[[2]string]bool{}
