@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"math"
+
+	"splitql-proxy/internal/vector"
+)
+
+// Trigonometry in degrees is scaled to be exact at 30, 45 and 60 degrees, as PostgreSQL's is.
+// These templates take an angle of the first quadrant, or a ratio from 0 to 1.
+const (
+	smallSine      = "sin(radians($1)) / sin(radians(30)) / 2"
+	largeCosine    = "1 - (1 - cos(radians($1))) / (1 - cos(radians(60))) / 2"
+	smallArcsine   = "asin($1) / asin(0.5) * 30"
+	smallArccosine = "acos($1) / acos(0.5) * 60"
+	arcsine        = "CASE WHEN $1 <= 0.5 THEN " + smallArcsine + " ELSE 90 - " + smallArccosine + " END"
+	arccosine      = "CASE WHEN $1 <= 0.5 THEN 90 - " + smallArcsine + " ELSE " + smallArccosine + " END"
+)
+
+func init() {
+	sine := expand("CASE WHEN $1 <= 30 THEN "+smallSine+" ELSE "+expand(largeCosine, "90 - $1")+" END", "pg_quadrant_angle($1)")
+	cosine := expand("CASE WHEN $1 <= 60 THEN "+largeCosine+" ELSE "+expand(smallSine, "90 - $1")+" END", "pg_quadrant_angle($1)")
+	const ratio = "pg_unit_domain($1)"
+	register(family{
+		name: "Mathematics",
+		templates: map[string]string{
+			"sind(float8)":           "pg_sine_sign($1) * " + sine,
+			"cosd(float8)":           "pg_cosine_sign($1) * " + cosine,
+			"tand(float8)":           "pg_tangent($1, " + sine + ", " + cosine + ")",
+			"cotd(float8)":           "pg_tangent($1, " + cosine + ", " + sine + ")",
+			"asind(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE -$3 END", ratio, arcsine, expand(arcsine, "-$1")),
+			"acosd(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE 90 + $3 END", ratio, arccosine, expand(arcsine, "-$1")),
+			"atand(float8)":          "atan($1) / atan(1) * 45",
+			"atan2d(float8, float8)": "atan2($1, $2) / atan(1) * 45",
+		},
+		runtime: []vector.Function{
+			go1("pg_quadrant_angle", quadrantAngle),
+			go1("pg_sine_sign", total1(sineSign)),
+			go1("pg_cosine_sign", total1(cosineSign)),
+			go3("pg_tangent", func(degrees, rise, run float64) (float64, error) {
+				// Adding zero turns -0 into 0.
+				return sineSign(degrees)*cosineSign(degrees)*(rise/run) + 0, nil
+			}),
+		},
+	})
+}
+
+// halfTurnAngle mirrors an angle into the range from 0 to 180.
+func halfTurnAngle(degrees float64) float64 {
+	angle := math.Abs(math.Mod(degrees, 360))
+	return min(angle, 360-angle)
+}
+
+func quadrantAngle(degrees float64) (float64, error) {
+	angle := halfTurnAngle(degrees)
+	_, err := within(-math.MaxFloat64, math.MaxFloat64)(degrees)
+	return min(angle, 180-angle), err
+}
+
+func sineSign(degrees float64) float64 {
+	if angle := math.Mod(degrees, 360); angle < 0 != (math.Abs(angle) > 180) {
+		return -1
+	}
+	return 1
+}
+
+func cosineSign(degrees float64) float64 {
+	if halfTurnAngle(degrees) > 90 {
+		return -1
+	}
+	return 1
+}
