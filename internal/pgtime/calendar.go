@@ -53,7 +53,8 @@ func Finite(t int64) bool { return t != InfiniteTimestamp && t != -InfiniteTimes
 // FiniteDate reports whether a date is not one of the infinities.
 func FiniteDate(d int32) bool { return d != InfiniteDate && d != -InfiniteDate }
 
-func floorDiv(a, b int64) int64 { return (a - floorMod(a, b)) / b }
+// floorDiv and floorMod need a positive divisor.
+func floorDiv(a, b int64) int64 { return a/b + (a%b)>>63 }
 
 func floorMod(a, b int64) int64 {
 	r := a % b

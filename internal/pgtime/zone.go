@@ -98,7 +98,12 @@ func (z *Zone) at(t int64) *period {
 }
 
 // Offset returns the seconds east of Greenwich at an instant.
-func (z *Zone) Offset(t int64) int64 { return z.at(t).offset }
+func (z *Zone) Offset(t int64) int64 {
+	if z.index == nil {
+		return z.periods[0].offset
+	}
+	return z.at(t).offset
+}
 
 // localOffset returns the offset of a local time. A skipped time takes the offset before the
 // change and a repeated one the offset after it: in both cases the smaller.
@@ -120,6 +125,9 @@ func (z *Zone) local(t int64) (days, clock int64) { return split(t + z.Offset(t)
 
 // instant is the inverse of local.
 func (z *Zone) instant(days, micros int64) (int64, error) {
+	if z.index == nil {
+		return Join(days, micros-z.periods[0].offset*Second)
+	}
 	return Join(days, micros-z.localOffset(days, micros)*Second)
 }
 
@@ -128,7 +136,7 @@ func (z *Zone) ToLocal(t int64) (int64, error) {
 	if !Finite(t) {
 		return t, nil
 	}
-	return Join(z.local(t))
+	return shift(t, z.Offset(t)*Second)
 }
 
 // FromLocal converts a timestamp to a timestamptz.
