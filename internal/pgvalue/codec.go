@@ -3,6 +3,7 @@ package pgvalue
 import (
 	"time"
 
+	"splitql-proxy/internal/jsonb/jsonpath"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
@@ -37,7 +38,8 @@ var scalarCodecs = map[pgtypes.OID]codec{
 	pgtypes.Float4: floatCodec[float32]("real"), pgtypes.Float8: floatCodec[float64]("double precision"), pgtypes.Numeric: numericCodec,
 	pgtypes.Oid: oidCodec, pgtypes.Xid: oidCodec, pgtypes.Regproc: oidCodec, pgtypes.Regclass: oidCodec,
 	pgtypes.Regtype: oidCodec, pgtypes.Regnamespace: oidCodec, pgtypes.Regrole: oidCodec,
-	pgtypes.Name: stringCodec(parseName), pgtypes.Char: charCodec, pgtypes.JSON: stringCodec(parseJSON), pgtypes.JSONB: jsonbCodec,
+	pgtypes.Name: stringCodec(parseName), pgtypes.Char: charCodec, pgtypes.JSON: stringCodec(parseJSON),
+	pgtypes.JSONB: versionedCodec("jsonb", parseJSONB), pgtypes.JSONPath: versionedCodec("jsonpath", jsonpath.Normalize),
 	pgtypes.Date: dateCodec, pgtypes.Time: timeCodec, pgtypes.TimeTZ: timeTZCodec, pgtypes.Interval: intervalCodec,
 	pgtypes.Timestamp: timestampCodec, pgtypes.TimestampTZ: timestampTZCodec,
 }

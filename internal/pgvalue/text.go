@@ -52,25 +52,27 @@ func parseName(text string) (string, error) {
 
 func parseJSON(text string) (string, error) { return text, jsonb.Validate(text) }
 
-const jsonbVersion = 1
+func parseJSONB(text string) (string, error) {
+	normal, err := jsonb.Normalize(nil, text)
+	return string(normal), err
+}
 
-var jsonbCodec = func() codec {
-	c := stringCodec(func(text string) (string, error) {
-		normal, err := jsonb.Normalize(nil, text)
-		return string(normal), err
-	})
+// versionedCodec is stringCodec with a version number before the binary form.
+func versionedCodec(name string, normalize func(text string) (string, error)) codec {
+	const version = 1
+	c := stringCodec(normalize)
 	decodeText := c.decode
 	c.decode = func(in *input, data []byte, out *vector.Vector) error {
-		if len(data) == 0 || data[0] != jsonbVersion {
-			return pgerr.New(pgerr.InvalidBinaryRepresentation, "unsupported jsonb version number")
+		if len(data) == 0 || data[0] != version {
+			return pgerr.New(pgerr.InvalidBinaryRepresentation, "unsupported %s version number", name)
 		}
 		return decodeText(in, data[1:], out)
 	}
 	c.binary = func(dst []byte, v *vector.Vector, row int) []byte {
-		return appendStored(append(dst, jsonbVersion), v, row)
+		return appendStored(append(dst, version), v, row)
 	}
 	return c
-}()
+}
 
 // A "char" is one byte. Outside ASCII it is written, and stored, as an octal escape.
 var charCodec = codec{

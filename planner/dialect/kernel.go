@@ -1,0 +1,202 @@
+package dialect
+
+import (
+	"bytes"
+	"strings"
+
+	"splitql-proxy/internal/pgtime"
+	"splitql-proxy/internal/vector"
+)
+
+// Date and time functions are cheap for each row, but first look up a zone, a unit or a format.
+// Such options are their last arguments, all text, and are read once for each run of equal ones.
+
+// A kernel appends the results for a run of rows.
+type kernel func(r *rowRun) error
+
+type rowRun struct {
+	args     []vector.Vector
+	nulls    *vector.Vector // NULL wherever an argument is
+	out      *vector.Vector
+	from, to int
+}
+
+// A kernelMaker reads so many options.
+type kernelMaker struct {
+	options int
+	prepare func(options []string) (kernel, error)
+}
+
+func (k kernel) plain() kernelMaker {
+	return kernelMaker{0, func([]string) (kernel, error) { return k, nil }}
+}
+
+// function declares a kernel to DuckDB, with the kinds of its result and of its arguments other than options.
+func (m kernelMaker) function(name string, result vector.Kind, args ...vector.Kind) vector.Function {
+	f := vector.Function{Name: name, Result: vector.Of(result), Run: m.run}
+	for _, kind := range args {
+		f.Args = append(f.Args, vector.Of(kind))
+	}
+	for range m.options {
+		f.Args = append(f.Args, vector.Of(vector.Text))
+	}
+	return f
+}
+
+func (m kernelMaker) run(args *vector.Batch, out *vector.Vector) error {
+	r := rowRun{args: args.Columns, nulls: nullRows(args), out: out}
+	columns, options := args.Columns[len(args.Columns)-m.options:], make([]string, m.options)
+	for ; r.from < args.Len; r.from = r.to {
+		if r.to = r.from + 1; r.nulls.IsNull(r.from) {
+			out.AppendNull()
+			continue
+		}
+		r.to = args.Len
+		for i := range columns {
+			options[i], r.to = strings.Clone(columns[i].Text(r.from)), endOfRun(&columns[i], r.from, r.to)
+		}
+		k, err := m.prepare(options)
+		if err == nil {
+			err = k(&r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// endOfRun returns the first row before limit whose text differs from that of row from.
+func endOfRun(v *vector.Vector, from, limit int) int {
+	size := v.Type.Size()
+	if slots := v.Data[from*size : limit*size]; bytes.Equal(slots[size:], slots[:len(slots)-size]) {
+		return limit
+	}
+	end := from + 1
+	for end < limit && (v.IsNull(end) || v.Text(end) == v.Text(from)) {
+		end++
+	}
+	return end
+}
+
+// fail makes a row NULL if err asks for that, and otherwise returns err.
+func (r *rowRun) fail(row int, err error) error {
+	if err != errNull { //nolint:errorlint // It is never wrapped.
+		return err
+	}
+	r.out.SetNull(row)
+	return nil
+}
+
+// map1 and map2 apply a function of stored, fixed-size values.
+func map1[A, R any](f func(A) (R, error)) kernel {
+	return func(r *rowRun) (err error) {
+		results, a := vector.Extend[R](r.out, r.to-r.from), vector.Values[A](&r.args[0])[r.from:]
+		for i := range results {
+			if r.nulls.IsNull(r.from + i) {
+				r.out.SetNull(r.from + i)
+			} else if results[i], err = f(a[i]); err != nil && r.fail(r.from+i, err) != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func map2[A, B, R any](f func(A, B) (R, error)) kernel {
+	return func(r *rowRun) (err error) {
+		results := vector.Extend[R](r.out, r.to-r.from)
+		a, b := vector.Values[A](&r.args[0])[r.from:], vector.Values[B](&r.args[1])[r.from:]
+		for i := range results {
+			if r.nulls.IsNull(r.from + i) {
+				r.out.SetNull(r.from + i)
+			} else if results[i], err = f(a[i], b[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// appendRows is the general kernel: f appends one row's result.
+func appendRows(f func(args []vector.Vector, row int, out *vector.Vector) error) kernel {
+	return func(r *rowRun) error {
+		for row := r.from; row < r.to; row++ {
+			if r.nulls.IsNull(row) {
+				r.out.AppendNull()
+			} else if err := f(r.args, row, r.out); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// mapRows is for a fixed-size result of any arguments.
+func mapRows[R any](f func(args []vector.Vector, row int) (R, error)) kernel {
+	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
+		result, err := f(args, row)
+		vector.Append(out, result)
+		return err
+	})
+}
+
+func storedAt[T any](args []vector.Vector, column, row int) T {
+	return vector.Values[T](&args[column])[row]
+}
+
+// A zone option starts with a mark that says how to read it, since CET is a region as a setting and
+// a fixed offset as an argument.
+const (
+	settingMark  = "="
+	argumentMark = "@"
+)
+
+// utcOption makes a function of timestamptz work on timestamp.
+var utcOption = vector.Quote(settingMark)
+
+func (s Settings) zoneOption() string { return vector.Quote(settingMark + s.TimeZone) }
+
+func (s Settings) zone() *pgtime.Zone { return pgtime.SessionZone(s.TimeZone) }
+
+func zoneArgument(placeholder string) string {
+	return vector.Quote(argumentMark) + " || " + placeholder
+}
+
+func zoneOfOption(option string) (*pgtime.Zone, error) {
+	if setting, ok := strings.CutPrefix(option, settingMark); ok {
+		return pgtime.SessionZone(setting), nil
+	}
+	return pgtime.LookupZone(option[len(argumentMark):])
+}
+
+// zoned is for a kernel whose only option is a zone.
+func zoned(f func(*pgtime.Zone) kernel) kernelMaker {
+	return zonedWith(0, func(z *pgtime.Zone, _ []string) (kernel, error) { return f(z), nil })
+}
+
+// zonedWith is for a kernel with so many options before a zone.
+func zonedWith(others int, f func(*pgtime.Zone, []string) (kernel, error)) kernelMaker {
+	return kernelMaker{others + 1, func(options []string) (kernel, error) {
+		z, err := zoneOfOption(options[others])
+		if err != nil {
+			return nil, err
+		}
+		return f(z, options)
+	}}
+}
+
+// inZones translates by templates in which {zone} is the session's zone, {utc} is none,
+// and {$n} is the zone that an argument names.
+func inZones(templates map[string]string) map[string]func(Call) (Translation, error) {
+	entries := map[string]func(Call) (Translation, error){}
+	for pattern, sql := range templates {
+		entries[pattern] = func(c Call) (Translation, error) { return c.yields(fillZones(sql, c.Settings)) }
+	}
+	return entries
+}
+
+func fillZones(template string, s Settings) string {
+	return strings.NewReplacer("{zone}", s.zoneOption(), "{utc}", utcOption,
+		"{$1}", zoneArgument("$1"), "{$3}", zoneArgument("$3"), "{$4}", zoneArgument("$4")).Replace(template)
+}

@@ -1,0 +1,146 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtime"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// A Go function has one result type, so there is a pg_extract for each scale that a field can have.
+var extractScales = []uint8{0, 3, 6, 9}
+
+// extractDigits is the precision of the widest DECIMAL that fits 64 bits.
+const extractDigits = 18
+
+func init() {
+	f := family{name: timeFamily, computed: inZones(map[string]string{
+		"date_trunc(text, timestamp)":         "pg_date_trunc($2, $1, {utc})",
+		"date_trunc(text, timestamptz)":       "pg_date_trunc($2, $1, {zone})",
+		"date_trunc(text, timestamptz, text)": "pg_date_trunc($2, $1, {$3})",
+		"date_trunc(text, interval)":          "pg_date_trunc($2, $1)",
+
+		"date_part(text, date)":                           "pg_date_part(pg_midnight($2), $1, {utc})",
+		"date_part(text, timestamptz)":                    "pg_date_part($2, $1, {zone})",
+		"date_part(text, timestamp|time|timetz|interval)": "pg_date_part($2, $1, {utc})",
+	})}
+	f.computed["extract(text, *)"] = translateExtract
+	f.runtime = []vector.Function{
+		truncateFunction(pgtypes.Timestamp), truncateFunction(pgtypes.TimestampTZ),
+		kernelMaker{1, truncateIntervals}.function("pg_date_trunc", vector.Interval, vector.Interval),
+	}
+	for _, oid := range []pgtypes.OID{pgtypes.Date, pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ, pgtypes.Interval} {
+		kind := pgtypes.Of(oid).Storage().Kind
+		f.runtime = append(f.runtime, fieldKernel(oid, floatField).function("pg_date_part", vector.Float64, kind))
+		for _, scale := range extractScales {
+			extract := fieldKernel(oid, decimalField(scale)).function(fmt.Sprint("pg_extract", scale), vector.Int64, kind)
+			if scale > 0 {
+				extract.Result = vector.DecimalOf(extractDigits, scale)
+			}
+			f.runtime = append(f.runtime, extract)
+		}
+	}
+	register(f)
+}
+
+func truncateFunction(oid pgtypes.OID) vector.Function {
+	t := pgtypes.Of(oid)
+	return zonedWith(1, func(z *pgtime.Zone, options []string) (kernel, error) {
+		unit, err := pgtime.TruncationUnit(options[0], t.String())
+		return map1(z.Truncator(unit)), err
+	}).function("pg_date_trunc", t.Storage().Kind, t.Storage().Kind)
+}
+
+func truncateIntervals(options []string) (kernel, error) {
+	unit, err := pgtime.TruncationUnit(options[0], "interval")
+	return map1(func(v pgtime.Interval) (pgtime.Interval, error) { return pgtime.TruncateInterval(v, unit), nil }), err
+}
+
+// translateExtract gives a known field the narrowest DECIMAL, which keeps arithmetic on it fast.
+func translateExtract(c Call) (Translation, error) {
+	result, zone := pgtypes.Decimal(extractDigits, 6), utcOption
+	if name, ok := c.Args[0].constant(); ok {
+		// A bad name fails when a row is read, as in PostgreSQL.
+		if field, err := pgtime.FieldNamed(name.Text(), c.Declared[1]); err == nil {
+			result = pgtypes.Decimal(field.Precision, field.Scale)
+		}
+	}
+	if c.Declared[1] == pgtypes.TimestampTZ {
+		zone = c.Settings.zoneOption()
+	}
+	return Translation{fmt.Sprintf("pg_extract%d($2, $1, %s)::%s", result.Scale, zone, result.Storage()), result}, nil
+}
+
+// A fieldForm makes the result from a field's value, or from the sign of an infinite one.
+type fieldForm[R any] func(field *pgtime.Field) (finite func(int64) (R, error), infinite func(sign int) (R, error))
+
+func decimalField(scale uint8) fieldForm[int64] {
+	return func(field *pgtime.Field) (func(int64) (int64, error), func(int) (int64, error)) {
+		factor := int64(math.Pow10(int(scale) - int(field.Scale)))
+		limit := int64(math.Pow10(extractDigits)) / max(1, factor)
+		finite := func(n int64) (int64, error) {
+			if n >= limit || n <= -limit || factor == 0 {
+				return 0, pgerr.Unsupported("extracting a field of over %d digits", extractDigits)
+			}
+			return n * factor, nil
+		}
+		return finite, func(int) (int64, error) { return 0, pgerr.Unsupported("an infinite result of extract") }
+	}
+}
+
+func floatField(field *pgtime.Field) (func(int64) (float64, error), func(int) (float64, error)) {
+	unit := int64(math.Pow10(int(field.Scale)))
+	finite := func(n int64) (float64, error) {
+		switch {
+		case unit == 1:
+			return float64(n), nil
+		case n == math.MaxInt64:
+			return 0, pgerr.Unsupported("the epoch of an interval of over 292,000 years")
+		case field.Grows:
+			return float64(n) / float64(unit), nil
+		}
+		// PostgreSQL adds whole seconds and their fraction, which can round differently.
+		return float64(n/pgtime.Second*(pgtime.Second/unit)) + float64(n%pgtime.Second)/float64(unit), nil
+	}
+	return finite, func(sign int) (float64, error) { return math.Inf(sign), nil }
+}
+
+func fieldKernel[R any](oid pgtypes.OID, form fieldForm[R]) kernelMaker {
+	return zonedWith(1, func(z *pgtime.Zone, options []string) (kernel, error) {
+		field, err := pgtime.FieldNamed(options[0], oid)
+		finite, infinite := form(&field)
+		if !field.Grows {
+			infinite = func(int) (none R, _ error) { return none, errNull }
+		}
+		switch oid {
+		case pgtypes.Date:
+			return map1(func(d int32) (R, error) {
+				if !pgtime.FiniteDate(d) {
+					return infinite(cmp.Compare(d, 0))
+				}
+				return finite(field.OfDate(d))
+			}), err
+		case pgtypes.Time:
+			return map1(func(clock int64) (R, error) { return finite(field.OfTime(clock, 0)) }), err
+		case pgtypes.TimeTZ:
+			return map1(func(packed int64) (R, error) { return finite(field.OfTime(pgtime.SplitTimeTZ(packed))) }), err
+		case pgtypes.Interval:
+			return map1(func(v pgtime.Interval) (R, error) {
+				if !pgtime.FiniteInterval(v) {
+					return infinite(cmp.Compare(v.Months, 0))
+				}
+				return finite(field.OfInterval(v))
+			}), err
+		}
+		return map1(func(t int64) (R, error) {
+			if !pgtime.Finite(t) {
+				return infinite(cmp.Compare(t, 0))
+			}
+			return finite(field.OfTimestamp(t, z))
+		}), err
+	})
+}

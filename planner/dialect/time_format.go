@@ -1,0 +1,60 @@
+package dialect
+
+import (
+	"splitql-proxy/internal/pgtime"
+	"splitql-proxy/internal/vector"
+)
+
+func init() {
+	register(family{
+		name: timeFamily,
+		computed: inZones(map[string]string{
+			"to_char(timestamp|interval, text)": "pg_to_char($1, $2)",
+			"to_char(timestamptz, text)":        "pg_to_char($1, $2, {zone})",
+			"to_timestamp(text, text)":          "pg_to_timestamp($1, $2, {zone})",
+		}),
+		calls: map[string]vector.Function{
+			"to_date(text, text)": kernelMaker{1, readDates}.function("pg_to_date", vector.Date, vector.Text),
+		},
+		runtime: []vector.Function{
+			zonedWith(1, formatTimestamps).function("pg_to_char", vector.Text, vector.TimestampTZ),
+			kernelMaker{1, func(options []string) (kernel, error) { return formatTimestamps(nil, options) }}.function("pg_to_char", vector.Text, vector.Timestamp),
+			kernelMaker{1, formatIntervals}.function("pg_to_char", vector.Text, vector.Interval),
+			zonedWith(1, readTimestamps).function("pg_to_timestamp", vector.TimestampTZ, vector.Text),
+		},
+	})
+}
+
+// formatRows is to_char, which gives NULL for an empty format or an infinite value.
+func formatRows[T any](format string, finite func(T) bool, write func([]byte, T) []byte) kernel {
+	var buffer []byte
+	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
+		if value := storedAt[T](args, 0, row); format != "" && finite(value) {
+			buffer = write(buffer[:0], value)
+			out.AppendBytes(buffer)
+		} else {
+			out.AppendNull()
+		}
+		return nil
+	})
+}
+
+func formatTimestamps(z *pgtime.Zone, options []string) (kernel, error) {
+	picture := pgtime.NewPicture(options[0])
+	return formatRows(options[0], pgtime.Finite, func(dst []byte, t int64) []byte { return picture.AppendTimestamp(dst, t, z) }), nil
+}
+
+func formatIntervals(options []string) (kernel, error) {
+	picture := pgtime.NewPicture(options[0])
+	return formatRows(options[0], pgtime.FiniteInterval, picture.AppendInterval), picture.CheckForInterval()
+}
+
+func readDates(options []string) (kernel, error) {
+	picture := pgtime.NewPicture(options[0])
+	return mapRows(func(args []vector.Vector, row int) (int32, error) { return picture.ReadDate(args[0].Text(row)) }), nil
+}
+
+func readTimestamps(z *pgtime.Zone, options []string) (kernel, error) {
+	picture := pgtime.NewPicture(options[0])
+	return mapRows(func(args []vector.Vector, row int) (int64, error) { return picture.ReadTimestamp(args[0].Text(row), z) }), nil
+}
