@@ -127,7 +127,7 @@ func (n Number) Pow(m Number) (Number, error) {
 		return Number{}, err
 	}
 	if n.class != finite || m.class != finite {
-		return FromFloat(math.Pow(n.Float64(), m.Float64()), 1), nil
+		return FromFloat(math.Pow(n.asBase(), m.asExponent()), 1), nil
 	}
 	exponent, fits := m.Int64()
 	modest := whole && fits && exponent == int64(int32(exponent))
@@ -151,11 +151,23 @@ func (n Number) Pow(m Number) (Number, error) {
 	precision := bitsFor(int(magnitude) + scale + max(m.WholeDigits(), 0))
 	logarithm := ln(n.Abs().bigFloat(precision))
 	result := fromBigFloat(exp(logarithm.Mul(logarithm, m.bigFloat(precision))), scale)
-	if n.negative && m.Trunc(0).coefficient(0).Bit(0) == 1 {
+	if n.negative && m.isOdd() {
 		result = result.Neg()
 	}
 	return result, nil
 }
+
+// asBase and asExponent are small floats that behave as n does in a power with NaN or an infinity.
+func (n Number) asBase() float64 { return math.Ldexp(n.shape(), n.Abs().Cmp(one)) }
+
+func (n Number) asExponent() float64 {
+	if n.isOdd() {
+		return n.shape()
+	}
+	return 2 * n.shape()
+}
+
+func (n Number) isOdd() bool { return n.Trunc(0).coefficient(0).Bit(0) == 1 }
 
 // wholePower is exact for small exponents, where ties in rounding can occur.
 func (n Number) wholePower(exponent int64, magnitude, scale int) Number {

@@ -46,7 +46,15 @@ func (n Number) parseFloat(size int) float64 {
 	return f
 }
 
-// FromFloat rounds f to at most 17 significant digits. PostgreSQL keeps 15 of a double and 6 of a real.
+// FloatDigits is how many decimal digits PostgreSQL takes from a float of 32 or 64 bits.
+func FloatDigits(size int) int {
+	if size == 32 {
+		return 6
+	}
+	return 15
+}
+
+// FromFloat rounds f to at most 17 significant digits.
 func FromFloat(f float64, digits int) Number {
 	if f == 0 || math.IsNaN(f) || math.IsInf(f, 0) {
 		return special(f)

@@ -179,6 +179,22 @@ func (n Number) Int64() (int64, bool) {
 	return int64(n.small.lo), n.small.lo < 1<<63
 }
 
+// Int is PostgreSQL's cast to an integer of 16, 32 or 64 bits.
+func (n Number) Int(size int) (int64, error) {
+	value, fits := n.Int64()
+	switch {
+	case fits && value>>(size-1) == value>>63:
+		return value, nil
+	case n.IsNaN():
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to %s", integerNames[size])
+	case n.class == infinite:
+		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to %s", integerNames[size])
+	}
+	return 0, pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", integerNames[size])
+}
+
+var integerNames = map[int]string{16: "smallint", 32: "integer", 64: "bigint"}
+
 // Cmp orders numbers as PostgreSQL does.
 func (n Number) Cmp(m Number) int {
 	if n.class != finite || m.class != finite {

@@ -28,9 +28,9 @@ func init() {
 		groupKeys: map[string]func(pgtypes.Type) (string, error){"numeric": numericKey},
 		runtime: append(decimalConstructors(),
 			go1("pg_numeric", total1(func(n numeric.Number) numeric.Number { return n })),
-			go1("pg_numeric_of_float", total1(func(f float64) numeric.Number { return numeric.FromFloat(f, doubleDigits) })),
-			go1("pg_numeric_of_float", total1(func(f float32) numeric.Number { return numeric.FromFloat(float64(f), realDigits) })),
-			go1("pg_numeric_bigint", numericInt64),
+			go1("pg_numeric_of_float", total1(func(f float64) numeric.Number { return numeric.FromFloat(f, numeric.FloatDigits(64)) })),
+			go1("pg_numeric_of_float", total1(func(f float32) numeric.Number { return numeric.FromFloat(float64(f), numeric.FloatDigits(32)) })),
+			go2("pg_numeric_integer", func(n numeric.Number, size int32) (int64, error) { return n.Int(int(size)) }),
 			go1("pg_numeric_double", func(n numeric.Number) (float64, error) { return inFloatRange(n, n.Float64(), "double precision") }),
 			go1("pg_numeric_real", func(n numeric.Number) (float32, error) { return inFloatRange(n, n.Float32(), "real") }),
 			go3("pg_numeric_fit", func(n numeric.Number, precision, scale int32) (numeric.Number, error) {
@@ -40,12 +40,6 @@ func init() {
 		),
 	})
 }
-
-// The decimal digits that floats always keep.
-const (
-	realDigits   = 6
-	doubleDigits = 15
-)
 
 var integerDigits = map[pgtypes.OID]int{pgtypes.Int2: 5, pgtypes.Int4: 10, pgtypes.Int8: 19}
 
@@ -60,27 +54,14 @@ func integerToNumeric(c conversion) (Translation, error) {
 
 func numericToInteger(c conversion) (Translation, error) {
 	if c.From.Type.Precision == 0 {
-		return Translation{"pg_numeric_bigint($1)::" + c.To.Storage().String(), c.To}, nil
+		return Translation{fmt.Sprintf("pg_numeric_integer($1, %d)::%s", 8*c.To.Info().Len, c.To.Storage()), c.To}, nil
 	}
 	return Translation{"$1::" + c.To.Storage().String(), c.To}, nil
 }
 
-func numericInt64(n numeric.Number) (int64, error) {
-	value, fits := n.Int64()
-	switch {
-	case n.IsNaN():
-		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert NaN to integer")
-	case !n.IsFinite():
-		return 0, pgerr.New(pgerr.FeatureNotSupported, "cannot convert infinity to integer")
-	case !fits:
-		return 0, errOutOfRange("integer")
-	}
-	return value, nil
-}
-
 // numericToDouble leaves to DuckDB only the values that it converts with a single rounding.
 func numericToDouble(c conversion) (Translation, error) {
-	if t := c.From.Type; t.Precision > 0 && (t.Precision <= doubleDigits || t.Scale == 0 && t.Precision <= wordDigits) {
+	if t := c.From.Type; t.Precision > 0 && (int(t.Precision) <= numeric.FloatDigits(64) || t.Scale == 0 && t.Precision <= wordDigits) {
 		return Translation{"$1::DOUBLE", c.To}, nil
 	}
 	return Translation{"pg_numeric_double($1)", c.To}, nil

@@ -28,8 +28,8 @@ func init() {
 			"cosd(float8)":           "pg_cosine_sign($1) * " + cosine,
 			"tand(float8)":           "pg_tangent($1, " + sine + ", " + cosine + ")",
 			"cotd(float8)":           "pg_tangent($1, " + cosine + ", " + sine + ")",
-			"asind(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE -$3 END", ratio, arcsine, expand(arcsine, "-$1")),
-			"acosd(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE 90 + $3 END", ratio, arccosine, expand(arcsine, "-$1")),
+			"asind(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE -$3 END", "$1", expand(arcsine, ratio), expand(arcsine, "-"+ratio)),
+			"acosd(float8)":          expand("CASE WHEN $1 >= 0 THEN $2 ELSE 90 + $3 END", "$1", expand(arccosine, ratio), expand(arcsine, "-"+ratio)),
 			"atand(float8)":          "atan($1) / atan(1) * 45",
 			"atan2d(float8, float8)": "atan2($1, $2) / atan(1) * 45",
 		},
@@ -58,7 +58,7 @@ func quadrantAngle(degrees float64) (float64, error) {
 }
 
 func sineSign(degrees float64) float64 {
-	if angle := math.Mod(degrees, 360); angle < 0 != (math.Abs(angle) > 180) {
+	if angle := math.Mod(degrees, 360); math.Signbit(angle) != (math.Abs(angle) > 180) {
 		return -1
 	}
 	return 1

@@ -23,14 +23,16 @@ func init() {
 			"*" + twoIntegers: "$1 * $2",
 			"/" + twoIntegers: "$1 // $2",
 			// DuckDB overflows on the least integer modulo -1.
-			"% mod" + twoIntegers: "$1 % CASE WHEN $2 = -1 THEN -$2 ELSE $2 END",
+			"% mod" + twoIntegers: "$1 % CASE WHEN $2 = -1 THEN 1::SMALLINT ELSE $2 END",
 			"&" + twoIntegers:     "$1 & $2",
 			"|" + twoIntegers:     "$1 | $2",
 			"#" + twoIntegers:     "xor($1, $2)",
 
-			"~(int2|int4|int8)":                   "~$1",
-			"+(int2|int4|int8|float4|float8)":     "$1",
-			"-(int2|int4|int8|float4|float8)":     "-$1",
+			"~(int2|int4|int8)":               "~$1",
+			"+(int2|int4|int8|float4|float8)": "$1",
+			"-(float4|float8)":                "-$1",
+			// DuckDB widens the negation of the least integer.
+			"-(int2|int4|int8)":                   "0::SMALLINT - $1",
 			"@ abs(int2|int4|int8|float4|float8)": "abs($1)",
 			"gcd(int4, int4)":                     "pg_gcd($1, $2)::INTEGER",
 			"lcm(int4, int4)":                     "pg_lcm($1, $2)::INTEGER",

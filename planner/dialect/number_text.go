@@ -41,9 +41,9 @@ func formatNumbers(args []vector.Vector) func(int) (string, error) {
 		switch {
 		case err != nil:
 		case values.Type.Kind == vector.Float32:
-			text, err = p.AppendFloat(text[:0], float64(vector.Values[float32](values)[row]), realDigits)
+			text, err = p.AppendFloat(text[:0], float64(vector.Values[float32](values)[row]), 32)
 		case values.Type.Kind == vector.Float64:
-			text, err = p.AppendFloat(text[:0], vector.Values[float64](values)[row], doubleDigits)
+			text, err = p.AppendFloat(text[:0], vector.Values[float64](values)[row], 64)
 		default:
 			text, err = p.AppendNumber(text[:0], numeric.At(values, row))
 		}

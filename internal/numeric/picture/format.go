@@ -15,7 +15,8 @@ import (
 func (p *Picture) AppendNumber(dst []byte, n numeric.Number) ([]byte, error) {
 	switch {
 	case p.roman:
-		return p.appendRoman(dst, n.Round(0).Float64()), nil
+		value, err := n.Int(32)
+		return p.appendRoman(dst, float64(value)), err
 	case p.scientific && !n.IsFinite():
 		return p.appendScientific(dst, ""), nil
 	case p.scientific:
@@ -29,8 +30,8 @@ func (p *Picture) AppendNumber(dst []byte, n numeric.Number) ([]byte, error) {
 	return p.appendDigits(dst, n.Shift(p.shift).Round(p.fraction).AppendText(buffer[:0]), p.fraction)
 }
 
-// AppendFloat is AppendNumber for a float, of which at most so many digits are shown.
-func (p *Picture) AppendFloat(dst []byte, f float64, precision int) ([]byte, error) {
+// AppendFloat is AppendNumber for a float of 32 or 64 bits. It shows only the digits that such a float keeps.
+func (p *Picture) AppendFloat(dst []byte, f float64, size int) ([]byte, error) {
 	finite := !math.IsNaN(f) && !math.IsInf(f, 0)
 	switch {
 	case p.roman:
@@ -41,9 +42,11 @@ func (p *Picture) AppendFloat(dst []byte, f float64, precision int) ([]byte, err
 		return p.appendScientific(dst, strconv.FormatFloat(f, 'e', p.fraction, 64)), nil
 	}
 	var buffer [48]byte
-	f *= math.Pow10(p.shift)
+	if f *= math.Pow10(p.shift); size == 32 {
+		f = float64(float32(f))
+	}
 	text := numeric.FromFloat(math.RoundToEven(f), 17).AppendText(buffer[:0])
-	fraction := max(0, min(p.fraction, precision-len(bytes.TrimPrefix(text, []byte("-")))))
+	fraction := max(0, min(p.fraction, numeric.FloatDigits(size)-len(bytes.TrimPrefix(text, []byte("-")))))
 	if finite {
 		text = strconv.AppendFloat(buffer[:0], f, 'f', fraction, 64)
 	}
