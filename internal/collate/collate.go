@@ -14,13 +14,16 @@ import (
 	"splitql-proxy/internal/regex"
 )
 
-// The canonical names of the collations that order by code point. Any other is an ICU locale.
+// The canonical names of the collations that order by code point. Any other is an ICU locale,
+// followed by libcSuffix if it was named as the C library does.
 const (
 	// C knows only ASCII's letters.
 	C = "C"
 	// Unicode knows all letters. The empty name means the same.
 	Unicode = "C.utf8"
 )
+
+const libcSuffix = ".utf8"
 
 var aliases = map[string]string{
 	"default": "", "C": C, "POSIX": C, "ucs_basic": C,
@@ -37,13 +40,13 @@ func Canonical(name string) (string, error) {
 	}
 	locale, isICU := strings.CutSuffix(name, "-x-icu")
 	if !isICU {
-		locale = strings.TrimSuffix(strings.TrimSuffix(name, ".utf8"), ".UTF-8")
+		locale = strings.TrimSuffix(strings.TrimSuffix(name, libcSuffix), ".UTF-8")
 	}
 	tag, err := language.Raw.Parse(locale)
 	base, script, region := tag.Raw()
-	spelled := tag.String()
+	spelled, suffix := tag.String(), ""
 	if !isICU {
-		spelled = base.String() + "_" + region.String()
+		spelled, suffix = base.String()+"_"+region.String(), libcSuffix
 	}
 	if err != nil || spelled != locale || len(tag.Extensions()) > 0 {
 		return "", pgerr.New(pgerr.UndefinedObject, "collation %q for encoding \"UTF8\" does not exist", name)
@@ -51,14 +54,24 @@ func Canonical(name string) (string, error) {
 	usual, _ := language.Make(base.String()).Script()
 	written, _ := tag.Script()
 	switch local := base.String() + "_" + region.String(); {
+	case !isICU && (local == "tr_TR" || local == "az_AZ"):
+		return base.String(), nil // for their dotted and dotless i
 	case written.String() == "Hant":
-		return "zh_TW", nil
+		return "zh_TW" + suffix, nil
 	case len(tag.Variants()) > 0 || script != language.Script{} && script != usual:
 		return "", pgerr.Unsupported("collation %q", name)
 	case slices.Contains(regional, local):
-		return local, nil
+		return local + suffix, nil
 	}
-	return base.String(), nil
+	return base.String() + suffix, nil
+}
+
+// Locale returns the ICU locale that orders a canonical collation.
+func Locale(collation string) string { return strings.TrimSuffix(collation, libcSuffix) }
+
+// HasSimpleCase reports whether a collation maps case by Unicode's tables, one character for one.
+func HasSimpleCase(collation string) bool {
+	return collation == "" || strings.HasSuffix(collation, libcSuffix)
 }
 
 // ByCodePoint reports whether a canonical collation orders text as its bytes.
@@ -85,7 +98,7 @@ func Title(collation string) Mapper {
 }
 
 func mapper(collation string, full func(language.Tag, ...cases.Option) cases.Caser, initial, inner func(rune) rune) Mapper {
-	if !ByCodePoint(collation) {
+	if collation != C && !HasSimpleCase(collation) {
 		caser := full(language.Make(collation))
 		return func(dst []byte, text string) []byte { return append(dst, caser.String(text)...) }
 	}

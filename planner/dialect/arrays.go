@@ -33,7 +33,7 @@ func init() {
 			"array_sample(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
 				raise(pgerr.InvalidParameterValue, "sample size must be between 0 and the array's length") +
 				" ELSE list_slice(" + shuffled + ", 1, $2) END",
-			"array_fill(anyelement, int4[])": "list_transform(range(pg_fill_length($2)), lambda item: $1)",
+			"array_fill(anyelement, int4[])": "repeat([$1], pg_fill_length($2))",
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"subscript(*, int4)":   subscript,
@@ -41,10 +41,10 @@ func init() {
 			"string_to_array(...)": stringToArray,
 			"array_to_string(...)": arrayToString,
 
-			"@> arraycontains(anyarray, anyarray)":  searching(containsAll),
-			"<@ arraycontained(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
-			"&& arrayoverlap(anyarray, anyarray)":   searching("list_has_any($1, $2)"),
-			"array_position(*, *)":                  searching("list_position($1, $2)::INTEGER"),
+			"@>(anyarray, anyarray)": searching(containsAll),
+			"<@(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
+			"&&(anyarray, anyarray)": searching("list_has_any($1, $2)"),
+			"array_position(*, *)":   searching("list_position($1, $2)::INTEGER"),
 			"array_position(*, *, int4)": searching("CASE WHEN $3 IS NULL AND len($1) > 0 THEN " +
 				raise(pgerr.NullValueNotAllowed, "initial position must not be null") +
 				" ELSE (list_position(list_slice($1, greatest($3, 1), len($1)), $2) + greatest($3, 1) - 1)::INTEGER END"),

@@ -54,13 +54,11 @@ func collationKey(collation string) string {
 	if collate.ByCodePoint(collation) {
 		return identity
 	}
-	return "icu_sort_key($1, " + vector.Quote(collation) + ") || ' ' || $1"
+	return "icu_sort_key($1, " + vector.Quote(collate.Locale(collation)) + ") || ' ' || $1"
 }
 
-func hasSimpleCase(collation string) bool { return collation == "" || collation == collate.Unicode }
-
 func lowerTemplate(collation string) string {
-	if hasSimpleCase(collation) {
+	if collate.HasSimpleCase(collation) {
 		return "lower($1)"
 	}
 	return "pg_lower($1, " + vector.Quote(collation) + ")"
@@ -68,7 +66,7 @@ func lowerTemplate(collation string) string {
 
 func upperCase(c Call) (Translation, error) {
 	exact := "pg_upper($1, " + vector.Quote(c.collation()) + ")"
-	if hasSimpleCase(c.collation()) {
+	if collate.HasSimpleCase(c.collation()) {
 		// DuckDB differs in this one character.
 		return c.yields("CASE WHEN contains($1, 'ß') THEN " + exact + " ELSE upper($1) END")
 	}

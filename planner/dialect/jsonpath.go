@@ -11,10 +11,10 @@ func init() {
 	register(family{
 		name: "JSON",
 		templates: map[string]string{
-			"@? jsonb_path_exists_opr(jsonb, jsonpath)": "pg_jsonpath_exists($1, $2, '{}', true)",
-			"@@ jsonb_path_match_opr(jsonb, jsonpath)":  "pg_jsonpath_match($1, $2, '{}', true)",
-			"jsonb_path_query_array(...)":               "pg_json_array(pg_jsonpath_query($1, $2, $3, $4), ', ')",
-			"jsonb_path_query_first(...)":               "list_extract(pg_jsonpath_query($1, $2, $3, $4), 1)",
+			"@?(jsonb, jsonpath)":         "pg_jsonpath_exists($1, $2, '{}', true)",
+			"@@(jsonb, jsonpath)":         "pg_jsonpath_match($1, $2, '{}', true)",
+			"jsonb_path_query_array(...)": "pg_json_array(pg_jsonpath_query($1, $2, $3, $4), ', ')",
+			"jsonb_path_query_first(...)": "list_extract(pg_jsonpath_query($1, $2, $3, $4), 1)",
 		},
 		calls: map[string]vector.Function{
 			"jsonb_path_exists(...)": pathFunction("pg_jsonpath_exists", sqlBoolean, pathExists),

@@ -16,12 +16,12 @@ func init() {
 		templates: map[string]string{
 			"similar_to_escape(text)":    `pg_similar($1, '\')`,
 			"similar_escape(text, text)": `pg_similar($1, coalesce($2, '\'))`,
-			"!~~ notlike(bytea, bytea)":  "NOT pg_like_bytes($1, $2)",
+			"!~~(bytea, bytea)":          "NOT pg_like_bytes($1, $2)",
 		},
 		calls: map[string]vector.Function{
 			"like_escape(text, text)":       go2("pg_like_escape", regex.LikeEscape),
 			"similar_to_escape(text, text)": go2("pg_similar", regex.Similar),
-			"~~ like(bytea, bytea)": go2("pg_like_bytes", func(data, pattern []byte) (bool, error) {
+			"~~(bytea, bytea)": go2("pg_like_bytes", func(data, pattern []byte) (bool, error) {
 				return regex.Like(viewText(data), viewText(pattern), true)
 			}),
 			"like_escape(bytea, bytea)": go2("pg_like_escape_bytes", func(pattern, escape []byte) ([]byte, error) {
@@ -30,8 +30,8 @@ func init() {
 			}),
 		},
 		computed: map[string]func(Call) (Translation, error){
-			"~~ ~~* like(text|bpchar|name, text)":      likeMatch,
-			"!~~ !~~* notlike(text|bpchar|name, text)": negation(likeMatch),
+			"~~ ~~*(text|bpchar|name, text)":   likeMatch,
+			"!~~ !~~*(text|bpchar|name, text)": negation(likeMatch),
 		},
 		folds: map[string]func(Call) (pgvalue.Value, bool, error){
 			"like_escape(text, text)":      foldPattern(regex.LikeEscape),

@@ -58,8 +58,8 @@ func init() {
 		computed: map[string]func(Call) (Translation, error){
 			"substr substring(text, int4)":       substring,
 			"substr substring(text, int4, int4)": substring,
-			"|| textanycat(text, anynonarray)":   onText("$1 || $2"),
-			"|| anytextcat(anynonarray, text)":   onText("$1 || $2"),
+			"||(text, anynonarray)":              onText("$1 || $2"),
+			"||(anynonarray, text)":              onText("$1 || $2"),
 			"split_part(text, text, int4)": func(c Call) (Translation, error) {
 				if n, ok := c.Args[2].constant(); ok && n.Int() > 0 && isPlainDelimiter(c.Args[1]) {
 					return c.yields("split_part($1, $2, $3)")

@@ -9,6 +9,8 @@ SELECT '"\u0000"'::text::jsonb;
 SELECT id, (j -> 'score')::int, (j -> 'rate')::numeric, (j -> 'rate')::float8, (j -> 'rate')::smallint, (j -> 'rate')::numeric(5,1), (j #> '{ship,express}')::bool FROM (SELECT id, attrs::jsonb AS j FROM orders WHERE id <= 4) s;
 SELECT '"1"'::jsonb::int;
 SELECT 'null'::jsonb::bool;
+SELECT json_object_field(j, 'a'), json_object_field_text(j, 'a'), json_array_element(j -> 'a', 0), json_array_element_text(j -> 'a', 0), json_extract_path_text(j, 'a', '0') FROM (VALUES ('{"a": ["x"]}'::json)) v(j);
+SELECT jsonb_object_field(j, 'a'), jsonb_object_field_text(j, 'a'), jsonb_array_element(j -> 'a', 0), jsonb_array_element_text(j -> 'a', 0) FROM (VALUES ('{"a": ["x"]}'::jsonb)) v(j);
 
 -- Sets
 SELECT id, e.* FROM orders, json_each(attrs::json) e WHERE id IN (3, 23, 37);
@@ -20,6 +22,7 @@ SELECT jsonb_array_elements('{}');
 SELECT json_each('[]');
 SELECT r.* FROM orders, jsonb_to_record(attrs::jsonb) AS r(channel text, score int, rate numeric, tags text[], ship jsonb, coupon json, missing date) WHERE id IN (1, 2, 23, 37);
 SELECT * FROM json_to_recordset('[{"a": 1, "b": "x", "c": "{1}"}, {"a": "2", "b": {"z" : 1}}]') AS r(a int, b varchar(20), c int[]);
+SELECT * FROM jsonb_to_recordset('[{"a": 1.50, "b": "2024-01-02"}, {}]') AS r(a numeric, b date);
 SELECT * FROM json_to_record('[1]') AS r(a int);
 
 -- Comparing
@@ -30,8 +33,10 @@ SELECT count(DISTINCT j) FROM unnest(ARRAY['[1.0, "1.0"]', '[1, "1.0"]', '[1, "1
 SELECT attrs::jsonb -> 'rate', count(*) FROM orders GROUP BY 1 ORDER BY 1;
 SELECT DISTINCT attrs::json FROM orders;
 SELECT attrs::json FROM orders ORDER BY 1;
+SELECT jsonb_contains(j, '{}'), jsonb_contained(j, '{}'), jsonb_exists(j, 'a'), jsonb_exists_any(j, '{a,z}'), jsonb_exists_all(j, '{a,z}') FROM (VALUES ('{"a": 1}'::jsonb)) v(j);
 
 -- Changing
+SELECT jsonb_concat(j, j), jsonb_delete(j, 'a'), jsonb_delete(j, 'a', 'b'), jsonb_delete_path(j, '{b}') FROM (VALUES ('{"a": 1, "b": 2}'::jsonb)) v(j);
 SELECT j, j || '{"a": 0, "zz": 1}', j || '[1]', '2' || j, j || '[]', jsonb_strip_nulls(j), jsonb_pretty(j) FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::jsonb[]) j;
 SELECT json_strip_nulls(j), json_strip_nulls('{"a": null, "b" : [null, {"c":null}], "d": null, "e": "null", "f": null}') FROM unnest(ARRAY['{"b": [1, "x", null, {"c": 1.50}], "a":{"é\n":"\u00e9\"" }, "a": {"n": null}, "": 1e2}', ' [ 1.0 , [2], "a" ] ', '"a"', '5', 'null', 'true', '{}', '[]', NULL]::json[]) j;
 SELECT j, j - 'a', j - ARRAY['a', 'b', NULL], j #- '{1,0}', j #- '{}' FROM unnest('{"{\"a\": 1, \"b\": [1, 2, {\"c\": 3}]}","[1, [2, 3], \"a\"]","{}","[]"}'::jsonb[]) j;
@@ -64,6 +69,7 @@ SELECT json_object('{a}');
 SELECT is_gift, json_agg(note ORDER BY id), jsonb_agg(amount ORDER BY id DESC), json_agg(DISTINCT status), jsonb_agg(DISTINCT qty ORDER BY qty DESC), json_agg_strict(note ORDER BY id), jsonb_agg_strict(note ORDER BY id) FROM orders WHERE id <= 14 GROUP BY 1;
 SELECT json_agg(p ORDER BY id), jsonb_agg(p ORDER BY id), json_agg(string_to_array(tags, ',') ORDER BY id), json_agg(json_build_object('id', id) ORDER BY id) FROM products p WHERE id <= 6;
 SELECT json_object_agg(id, note ORDER BY id), jsonb_object_agg(status, qty ORDER BY id), json_object_agg_strict(id, note ORDER BY id), jsonb_object_agg_unique(id, is_gift), json_object_agg(DISTINCT status, 1) FROM orders WHERE id <= 8;
+SELECT json_object_agg_unique_strict(id, note ORDER BY id), jsonb_object_agg_strict(id, note), jsonb_object_agg_unique_strict(id, note) FROM orders WHERE id <= 3;
 SELECT json_agg(id), jsonb_agg(id), json_object_agg(id, id), coalesce(jsonb_object_agg(id, id), '{}') FROM orders WHERE id < 0;
 SELECT json_object_agg(status, id) FROM orders;
 SELECT jsonb_object_agg(status, id) FROM orders;
@@ -78,5 +84,6 @@ SELECT jsonb_path_query('{}', 'strict $.a');
 SELECT jsonb_path_query('[]', 'strict $[0]');
 SELECT jsonb_path_query('1', '$x');
 SELECT jsonb_path_match('1', '$');
+SELECT jsonb_path_query('{}', '$.keyvalue()'); -- refused
 SELECT '$.'::jsonpath;
 SELECT '@'::jsonpath;

@@ -8,6 +8,7 @@ SELECT count(*) FILTER (WHERE note LIKE ANY (ARRAY['%door', 'C%'])), count(*) FI
 SELECT 'a' LIKE 'a\';
 SELECT 'ab' LIKE 'a\';
 SELECT 'a' LIKE 'a' ESCAPE 'xy';
+SELECT 'a' ~~ 'a', 'a' ~~* 'A', 'a' !~~ 'a', 'a' !~~* 'A', similar_escape('a%', NULL), similar_to_escape('a_(b|c)[^]%]');
 
 -- SIMILAR TO
 SELECT id, note SIMILAR TO '%(door|sale)', note SIMILAR TO '[a-z ]+', note NOT SIMILAR TO '_{3} %', note SIMILAR TO '%.%', note SIMILAR TO '%#%%' ESCAPE '#', note SIMILAR TO '%\d{4}%', note SIMILAR TO '%[_%]%', note SIMILAR TO '%[[:upper:]%]%' FROM orders WHERE id <= 19;
@@ -29,6 +30,7 @@ SELECT id, regexp_instr(note, 'e'), regexp_instr(note, '\w+', 2, 2), regexp_inst
 SELECT id, regexp_substr(note, '\w+'), regexp_substr(note, '\w+', 3), regexp_substr(note, '\w+', 1, 2), regexp_substr(note, 'E(.)', 1, 1, 'i', 1), regexp_substr(note, 'e', 1, 1, '', 1), regexp_substr(note, '(e)', 1, 1, '', 2) FROM orders WHERE id <= 19;
 SELECT id, regexp_split_to_array(note, '[ ,]+'), regexp_split_to_array(note, ''), regexp_split_to_array(note, '\s*'), regexp_split_to_array(note, 'L', 'i') FROM orders WHERE id <= 19;
 SELECT w, count(*) FROM products, regexp_split_to_table(tags, ',') w GROUP BY w;
+SELECT 'a' ~ '(?b)a'; -- refused
 SELECT 'a' ~ '(';
 SELECT 'a' ~ 'a{2,1}';
 SELECT 'a' ~ '\q';
