@@ -6,24 +6,24 @@ import "math/big"
 const (
 	sumLimbDigits = 18
 	fractionLimbs = 3
-	// SumLimbs is how many limbs Cut returns.
+	// SumLimbs is how many limbs Cut writes.
 	SumLimbs = fractionLimbs + 2
 )
 
-// Cut splits n into signed limbs of 18 digits, the lowest first, if they can hold it.
-func (n Number) Cut() (limbs [SumLimbs]int64, ok bool) {
+// Cut writes n to a zeroed row as signed limbs of 18 digits, the lowest first, if they can hold it.
+func (n Number) Cut(limbs *[SumLimbs][]int64, row int) bool {
 	position := fractionLimbs*sumLimbDigits - n.Scale()
-	if n.class != finite || position < 0 || n.WholeDigits() > (SumLimbs-fractionLimbs)*sumLimbDigits {
-		return limbs, false
+	if n.class != finite || position < 0 || !n.isWord() && n.WholeDigits() > (SumLimbs-fractionLimbs)*sumLimbDigits {
+		return false
 	}
 	sign := int64(n.Sign())
 	if n.large != nil {
 		rest, limb := n.Abs().coefficient(fractionLimbs*sumLimbDigits), new(big.Int)
 		for i := range limbs {
 			rest.QuoRem(rest, bigPow10(sumLimbDigits), limb)
-			limbs[i] = sign * limb.Int64()
+			limbs[i][row] = sign * limb.Int64()
 		}
-		return limbs, true
+		return true
 	}
 	rest, padding := n.small, position%sumLimbDigits
 	for i := position / sumLimbDigits; !rest.isZero(); i++ {
@@ -33,9 +33,9 @@ func (n Number) Cut() (limbs [SumLimbs]int64, ok bool) {
 		} else {
 			rest, limb = rest.quoRem(base.lo)
 		}
-		limbs[i], padding = sign*int64(limb*pow10[padding].lo), 0
+		limbs[i][row], padding = sign*int64(limb*pow10[padding].lo), 0
 	}
-	return limbs, true
+	return true
 }
 
 // Join undoes Cut for sums of limbs.

@@ -54,6 +54,11 @@ func (n Number) Mul(m Number) Number {
 
 // Div returns n / m, rounded at the scale that PostgreSQL chooses for these two values.
 func (n Number) Div(m Number) (Number, error) {
+	if n.isWord() && m.isWord() && n.small.lo != 0 && m.small.lo != 0 {
+		if q, scale, ok := divideWords(n.small.lo, m.small.lo, n.Scale(), m.Scale()); ok {
+			return Number{small: q, form: form{scale: int32(scale), negative: n.negative != m.negative}}, nil
+		}
+	}
 	if n.class != finite || m.class != finite || m.isZero() {
 		return n.divSpecial(m)
 	}
@@ -89,11 +94,14 @@ func errDivisionByZero() error { return pgerr.New(pgerr.DivisionByZero, "divisio
 func quotientScale(n, m Number) int {
 	nWeight, nGroup := n.leadingGroup()
 	mWeight, mGroup := m.leadingGroup()
-	weight := nWeight - mWeight
-	if nGroup <= mGroup {
+	return inexactScale(quotientMagnitude(nWeight-mWeight, nGroup, mGroup), max(n.Scale(), m.Scale()))
+}
+
+func quotientMagnitude(weight int, dividendGroup, divisorGroup uint64) int {
+	if dividendGroup <= divisorGroup {
 		weight--
 	}
-	return inexactScale(weight*groupDigits, max(n.Scale(), m.Scale()))
+	return weight * groupDigits
 }
 
 // inexactScale is the scale of a result near 10^magnitude.

@@ -109,6 +109,8 @@ func (n Number) IsFinite() bool { return n.class == finite }
 
 func (n Number) isZero() bool { return n.isSmall() && n.small.isZero() }
 
+func (n Number) isWord() bool { return n.isSmall() && n.small.hi == 0 }
+
 func (n Number) isSmall() bool { return n.class == finite && n.large == nil }
 
 // Sign returns -1, 0 or 1. NaN counts as positive.
@@ -154,6 +156,9 @@ func (n Number) Digits() (precision, scale uint8) {
 	}
 	return uint8(digits), uint8(n.scale)
 }
+
+// HasAtMost reports whether n's coefficient fits a DECIMAL of that precision.
+func (n Number) HasAtMost(precision int) bool { return n.isSmall() && n.small.less(pow10[precision]) }
 
 // Checked returns n, or an error if PostgreSQL's numeric cannot hold it.
 func (n Number) Checked() (Number, error) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
 )
 
 func mustParse(t testing.TB, text string) Number {
@@ -57,6 +58,13 @@ func TestFormsRoundTripAndKeysSort(t *testing.T) {
 		if got := bytes.Compare(previous.AppendKey(nil), key); got != previous.Cmp(n) {
 			t.Fatalf("the keys of %s and %s compare as %d", previous, n, got)
 		}
+		for keyOnly, want := range map[bool][]byte{false: stored, true: key} {
+			written, appended := vector.New(vector.Of(vector.Blob)), vector.New(vector.Of(vector.Blob))
+			Writer(&written, 1, keyOnly)(0, n)
+			if appended.AppendBytes(want); !bytes.Equal(written.Data, appended.Data) || !bytes.Equal(written.Bytes(0), want) {
+				t.Fatalf("%s was written as %x, want %x", n, written.Data, appended.Data)
+			}
+		}
 		previous = n
 	}
 }
@@ -78,9 +86,55 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		check("floor", a.Floor(), new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())))
 		if quotient, err := a.Div(b); err == nil {
 			check("/", quotient, new(big.Rat).Quo(x, y))
+			if quotient.Scale() != quotientScale(a, b) {
+				t.Fatalf("%s / %s = %s, want the scale %d", a, b, quotient, quotientScale(a, b))
+			}
 		}
 		if want, _ := x.Float64(); a.Cmp(b) != x.Cmp(y) || a.Float64() != want {
 			t.Fatalf("%s compares with %s as %d, and is the double %g", a, b, a.Cmp(b), a.Float64())
+		}
+	}
+}
+
+func TestDivideColumnsRoundsAsDivDoes(t *testing.T) {
+	r := rand.New(rand.NewPCG(9, 10))
+	column := func() *vector.Vector {
+		width := 1 + r.IntN(20)
+		v := vector.New(vector.DecimalOf(uint8(width), uint8(r.IntN(min(width, 5)))))
+		limit := int64(pow10[min(width, 18)].lo)
+		New(r.Int64N(limit)-r.Int64N(limit), int(v.Type.Scale)).AppendTo(&v)
+		return &v
+	}
+	taken := 0
+	for range 50000 {
+		a, b, mode, out := column(), column(), Rounding(r.IntN(4)), []int64{0}
+		scale := r.IntN(5) * (1 - int(mode/Down))
+		if !DivideColumns(out, a, b, new(vector.Vector), scale, mode) {
+			continue
+		}
+		taken++
+		if quotient, err := At(a, 0).Div(At(b, 0)); err != nil || quotient.RoundBy(scale, mode).Cmp(New(out[0], scale)) != 0 {
+			t.Fatalf("%s / %s under rounding %d gave %s, want %s", At(a, 0), At(b, 0), mode, New(out[0], scale), quotient)
+		}
+	}
+	if taken < 10000 {
+		t.Errorf("only %d divisions took the fast way", taken)
+	}
+}
+
+func TestLimbsAddUp(t *testing.T) {
+	r := rand.New(rand.NewPCG(7, 8))
+	for range 10000 {
+		n, limbs := randomNumber(t, r), [SumLimbs][]int64{{0}, {0}, {0}, {0}, {0}}
+		if !n.Cut(&limbs, 0) {
+			continue
+		}
+		var sums [SumLimbs]Number
+		for i, limb := range limbs {
+			sums[i] = New(limb[0], 0)
+		}
+		if Join(sums).Cmp(n) != 0 {
+			t.Fatalf("%s was cut into %v", n, limbs)
 		}
 	}
 }

@@ -3,8 +3,6 @@ package numeric
 import (
 	"math/big"
 	"strconv"
-
-	"splitql-proxy/internal/vector"
 )
 
 // The stored form is a key whose bytes sort as the numbers do, and then the scale.
@@ -27,35 +25,10 @@ const (
 	limbBase   = 1e11
 )
 
-// At reads a row that is not NULL from a vector of integers, DECIMALs or stored numbers.
-func At(v *vector.Vector, row int) Number {
-	if v.Type.Kind == vector.Blob {
-		return FromStored(v.Bytes(row))
-	}
-	return FromInt128(v.Integer(row), int(v.Type.Scale))
-}
-
-// AppendTo adds n to a vector of stored numbers, or of a DECIMAL that holds it.
-func (n Number) AppendTo(v *vector.Vector) {
-	if v.Type.Kind == vector.Blob {
-		var buffer [32]byte
-		v.AppendBytes(n.AppendStored(buffer[:0]))
-		return
-	}
-	v.AppendInteger(n.Round(int(v.Type.Scale)).Unscaled())
-}
-
-// Unscaled returns the coefficient of a number that a DECIMAL holds.
-func (n Number) Unscaled() vector.Int128 {
-	if n.negative {
-		n.small = uint128{}.sub(n.small)
-	}
-	return vector.Int128{Hi: int64(n.small.hi), Lo: n.small.lo}
-}
-
 // AppendStored appends the stored form.
-func (n Number) AppendStored(dst []byte) []byte {
-	dst = n.AppendKey(dst)
+func (n Number) AppendStored(dst []byte) []byte { return n.appendScale(n.AppendKey(dst)) }
+
+func (n Number) appendScale(dst []byte) []byte {
 	if n.scale > 0xff {
 		dst = append(dst, byte(n.scale>>8))
 	}
@@ -138,6 +111,14 @@ func Key(stored []byte) []byte {
 
 // FromStored reads a stored number or a key.
 func FromStored(stored []byte) Number {
+	if header := max(stored[0], ^stored[0]); header > tinyHeader && header < hugeHeader && (len(stored) == 2+limbBytes || len(stored) == 2+2*limbBytes) {
+		scale, invert := int(stored[len(stored)-1]), uint64(stored[0]>>7^1)*(1<<(8*limbBytes)-1)
+		return fromLimbs(stored[1:len(stored)-1], invert, int(header)-unitHeader, scale)
+	}
+	return fromUnusual(stored)
+}
+
+func fromUnusual(stored []byte) Number {
 	key := Key(stored)
 	scale := 0
 	for _, b := range stored[len(key):] {

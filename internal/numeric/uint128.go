@@ -126,11 +126,10 @@ func (a uint128) cut(digits int) (head, tail uint128) {
 
 // digits counts decimal digits. Zero has none.
 func (a uint128) digits() int {
-	length := bits.Len64(a.lo)
-	if a.hi != 0 {
-		length = 64 + bits.Len64(a.hi)
+	if a.hi == 0 {
+		return wordDigits(a.lo)
 	}
-	guess := length * 1233 >> 12 // times log10(2)
+	guess := (64 + bits.Len64(a.hi)) * 1233 >> 12
 	if a.less(pow10[guess]) {
 		return guess
 	}

@@ -33,11 +33,10 @@ func init() {
 			"bit_or(int2|int4|int8)":      nativeAggregate("bit_or", "$1"),
 			"bit_xor(int2|int4|int8)":     nativeAggregate("bit_xor", "$1"),
 		},
-		runtime: []vector.Function{
-			{Name: "pg_numeric_cut", Args: []vector.Type{vector.Of(vector.Any)}, Result: cutType(), Run: cutNumerics},
+		runtime: append(withDivisor(vector.Function{Name: "pg_numeric_cut", Args: []vector.Type{vector.Of(vector.Any)}, Result: cutType(), Run: cutNumerics}),
 			rowFunction("pg_numeric_join", joinParams(), joinNumerics),
 			rowFunction("pg_numeric_list_sum", []vector.Type{vector.Of(vector.Any)}, sumLists),
-		},
+		),
 	})
 }
 
@@ -160,24 +159,27 @@ func joinParams() []vector.Type {
 }
 
 func cutNumerics(args *vector.Batch, out *vector.Vector) error {
-	values, rest := &args.Columns[0], &out.Children[restField]
+	values, divisors := numeric.Reader(&args.Columns[0]), numeric.Reader(&args.Columns[len(args.Columns)-1])
+	skipped, rest := nullRows(args), &out.Children[restField]
 	scales := vector.Extend[int32](&out.Children[scaleField], args.Len)
 	var columns [numeric.SumLimbs][]int64
 	for i := range columns {
 		columns[i] = vector.Extend[int64](&out.Children[firstLimbField+i], args.Len)
 	}
 	for row := range args.Len {
-		if values.IsNull(row) {
+		if skipped.IsNull(row) {
 			out.Children[scaleField].SetNull(row)
 			continue
 		}
-		n := numeric.At(values, row)
-		scales[row] = int32(n.Scale())
-		limbs, ok := n.Cut()
-		for i := range limbs {
-			columns[i][row] = limbs[i]
+		n := values(row)
+		if len(args.Columns) > 1 {
+			var err error
+			if n, err = n.Div(divisors(row)); err != nil {
+				return err
+			}
 		}
-		if !ok {
+		scales[row] = int32(n.Scale())
+		if !n.Cut(&columns, row) {
 			padWithNulls(rest, row)
 			rest.AppendText(n.String())
 		}
@@ -193,6 +195,9 @@ func padWithNulls(v *vector.Vector, n int) {
 	vector.Extend[[2]uint64](v, n-from)
 	for row := from; row < n; row++ {
 		v.SetNull(row)
+		if row%64 == 0 && row+64 <= n {
+			v.Valid[row/64], row = 0, row+63
+		}
 	}
 }
 

@@ -24,6 +24,9 @@ type Arg struct {
 	// Const returns the argument's value if it is a literal or a parameter. Asking ties the plan
 	// to a parameter's present value, so ask only where the translation gains by it.
 	Const func() (pgvalue.Value, bool)
+	// Operator names the call that computes the argument, if one does, and Operands has its arguments' types.
+	Operator string
+	Operands []pgtypes.Type
 	// Uniform is set if the argument is the same in every row, as now() - interval '1 day' is.
 	Uniform bool
 }

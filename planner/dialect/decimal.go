@@ -1,8 +1,6 @@
 package dialect
 
 import (
-	"fmt"
-
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
@@ -37,9 +35,6 @@ func init() {
 			"-(numeric)":                    numericFunction("-$1", "pg_numeric_negate($1)", sameDigits),
 			"@ abs(numeric)":                numericFunction("abs($1)", "pg_numeric_abs($1)", sameDigits),
 			"sign(numeric)":                 numericFunction("sign($1)", "pg_numeric_sign($1)", oneDigit),
-			"floor(numeric)":                numericFunction("floor($1)", "pg_numeric_floor($1)", roundedDigits),
-			"ceil ceiling(numeric)":         numericFunction("ceil($1)", "pg_numeric_ceil($1)", roundedDigits),
-			"round trunc(numeric, ...)":     translateNumericRounding,
 		},
 		runtime: []vector.Function{
 			numericOperator("add", total2(numeric.Number.Add)),
@@ -49,10 +44,6 @@ func init() {
 			go1("pg_numeric_negate", total1(numeric.Number.Neg)),
 			go1("pg_numeric_abs", total1(numeric.Number.Abs)),
 			go1("pg_numeric_sign", total1(numericSign)),
-			go1("pg_numeric_floor", total1(numeric.Number.Floor)),
-			go1("pg_numeric_ceil", total1(numeric.Number.Ceil)),
-			go2("pg_numeric_round", func(n numeric.Number, scale int32) (numeric.Number, error) { return n.Round(int(scale)).Checked() }),
-			go2("pg_numeric_trunc", func(n numeric.Number, scale int32) (numeric.Number, error) { return n.Trunc(int(scale)), nil }),
 		},
 	})
 }
@@ -129,32 +120,6 @@ func numericFunction(native, unbounded string, digits func(pgtypes.Type) pgtypes
 func sameDigits(t pgtypes.Type) pgtypes.Type { return t.WithMod(pgtypes.NoMod) }
 
 func oneDigit(pgtypes.Type) pgtypes.Type { return decimalOf(1, 0) }
-
-func roundedDigits(t pgtypes.Type) pgtypes.Type {
-	return decimalOf(wholeDigits(t)+min(int(t.Scale), 1), 0)
-}
-
-func translateNumericRounding(c Call) (Translation, error) {
-	t, scale, scaleSQL := c.Args[0].Type, 0, "0"
-	if len(c.Args) > 1 {
-		scale, scaleSQL = -1, "$2"
-		if value, ok := c.Args[1].constant(); ok {
-			scale = int(value.Int())
-		}
-	}
-	if t.Precision == 0 || scale < 0 || wholeDigits(t)+scale > maxDigits {
-		return Translation{"pg_numeric_" + c.Name + "($1, " + scaleSQL + ")", pgtypes.Of(pgtypes.Numeric)}, nil
-	}
-	sql, result := "$1", decimalOf(wholeDigits(t), scale)
-	switch {
-	case scale >= int(t.Scale):
-	case c.Name == "trunc":
-		sql = fmt.Sprintf("trunc($1, %d)", scale)
-	default: // A cast rounds half away from zero.
-		result = decimalOf(wholeDigits(t)+1, scale)
-	}
-	return Translation{sql + "::" + result.Storage().String(), result}, nil
-}
 
 func numericScale(n numeric.Number) (int32, error) {
 	if !n.IsFinite() {

@@ -13,7 +13,7 @@ import (
 func init() {
 	register(family{
 		casts: map[string]string{
-			"float4|float8 -> numeric": "pg_numeric_of_float($1)",
+			"float4|float8 -> numeric": "pg_numeric($1)",
 			"numeric -> float4":        "pg_numeric_real($1)",
 		},
 		computedCasts: map[string]func(conversion) (Translation, error){
@@ -26,18 +26,16 @@ func init() {
 			"numeric": func(t pgtypes.Type, _ Settings) (string, error) { return numericKey(t) },
 		},
 		groupKeys: map[string]func(pgtypes.Type) (string, error){"numeric": numericKey},
-		runtime: append(decimalConstructors(),
+		runtime: []vector.Function{
 			go1("pg_numeric", total1(func(n numeric.Number) numeric.Number { return n })),
-			go1("pg_numeric_of_float", total1(func(f float64) numeric.Number { return numeric.FromFloat(f, numeric.FloatDigits(64)) })),
-			go1("pg_numeric_of_float", total1(func(f float32) numeric.Number { return numeric.FromFloat(float64(f), numeric.FloatDigits(32)) })),
 			go2("pg_numeric_integer", func(n numeric.Number, size int32) (int64, error) { return n.Int(int(size)) }),
 			go1("pg_numeric_double", func(n numeric.Number) (float64, error) { return inFloatRange(n, n.Float64(), "double precision") }),
 			go1("pg_numeric_real", func(n numeric.Number) (float32, error) { return inFloatRange(n, n.Float32(), "real") }),
 			go3("pg_numeric_fit", func(n numeric.Number, precision, scale int32) (numeric.Number, error) {
 				return n.Fit(int(precision), int(scale))
 			}),
-			rowFunction("pg_numeric_key", []vector.Type{vector.Of(vector.Any)}, numericKeys),
-		),
+			{Name: "pg_numeric_key", Args: []vector.Type{vector.Of(vector.Any)}, Result: vector.Of(vector.Blob), Run: numericKeys},
+		},
 	})
 }
 
@@ -80,47 +78,11 @@ func fitNumeric(c conversion) (Translation, error) {
 	if scale < 0 || scale > precision || precision > maxDigits {
 		return Translation{fmt.Sprintf("pg_numeric_fit($1, %d, %d)", precision, scale), pgtypes.Of(pgtypes.Numeric)}, nil
 	}
-	result, sql := decimalOf(precision-scale, scale), "$1"
+	result := decimalOf(precision-scale, scale)
 	if c.From.Type.Precision == 0 {
-		width := maxDigits
-		if precision <= wordDigits {
-			width = wordDigits
-		}
-		sql = fmt.Sprintf("%s($1, %d)", decimalConstructorName(width, scale), precision)
+		return roundToDecimal(result, numeric.HalfAway), nil
 	}
-	return Translation{sql + "::" + result.Storage().String(), result}, nil
-}
-
-func decimalConstructorName(width, scale int) string {
-	return fmt.Sprintf("pg_decimal_%d_%d", width, scale)
-}
-
-// decimalConstructors round a number to a precision. There is one for each scale, since a function has one result type.
-func decimalConstructors() []vector.Function {
-	var functions []vector.Function
-	for _, width := range []int{wordDigits, maxDigits} {
-		for scale := range width + 1 {
-			functions = append(functions, vector.Function{
-				Name:   decimalConstructorName(width, scale),
-				Args:   []vector.Type{vector.Of(vector.Any), vector.Of(vector.Int32)},
-				Result: vector.DecimalOf(uint8(width), uint8(scale)),
-				Run:    constructDecimals,
-			})
-		}
-	}
-	return functions
-}
-
-func constructDecimals(args *vector.Batch, out *vector.Vector) error {
-	precisions := vector.Values[int32](&args.Columns[1])
-	return vector.EachRow(args, out, func(row int) error {
-		n, err := numeric.At(&args.Columns[0], row).Fit(int(precisions[row]), int(out.Type.Scale))
-		if n.IsNaN() {
-			return pgerr.Unsupported("NaN in a numeric with a declared precision")
-		}
-		out.AppendInteger(n.Unscaled())
-		return err
-	})
+	return Translation{"$1::" + result.Storage().String(), result}, nil
 }
 
 // numericKey's template also takes a DECIMAL, to compare it with an unbounded value.
@@ -131,13 +93,18 @@ func numericKey(t pgtypes.Type) (string, error) {
 	return identity, nil
 }
 
-func numericKeys(args []vector.Vector) func(int) ([]byte, error) {
-	if args[0].Type.Kind == vector.Blob {
-		return func(row int) ([]byte, error) { return numeric.Key(args[0].Bytes(row)), nil }
+func numericKeys(args *vector.Batch, out *vector.Vector) error {
+	values := &args.Columns[0]
+	if values.Type.Kind == vector.Blob {
+		return vector.EachRow(args, out, func(row int) error {
+			out.AppendBytes(numeric.Key(values.Bytes(row)))
+			return nil
+		})
 	}
-	var key []byte
-	return func(row int) ([]byte, error) {
-		key = numeric.At(&args[0], row).AppendKey(key[:0])
-		return key, nil
+	read, write := numeric.Reader(values), numeric.Writer(out, args.Len, true)
+	out.Valid = append(out.Valid, values.Valid...)
+	for row := range args.Len {
+		write(row, read(row))
 	}
+	return nil
 }

@@ -114,7 +114,9 @@ var codecs = []any{
 	fixedCodec[vector.IntervalValue](vector.Interval), fixedCodec[storedUUID](vector.UUID),
 	appendCodec(vector.Of(vector.Text), (*vector.Vector).Text, (*vector.Vector).AppendText),
 	appendCodec(vector.Of(vector.Blob), (*vector.Vector).Bytes, (*vector.Vector).AppendBytes),
-	appendCodec(vector.Of(vector.Blob), numeric.At, func(v *vector.Vector, n numeric.Number) { n.AppendTo(v) }).fromAny(),
+	codec[numeric.Number]{vector.Of(vector.Any), vector.Of(vector.Blob), numeric.Reader, func(v *vector.Vector, n int) func(int, numeric.Number) {
+		return numeric.Writer(v, n, false)
+	}},
 }
 
 func codecOf[T any]() codec[T] {
@@ -152,12 +154,6 @@ func appendCodec[T any](storage vector.Type, read func(*vector.Vector, int) T, w
 			return func(_ int, value T) { write(v, value) }
 		},
 	}
-}
-
-// fromAny lets an argument have any storage that the reader understands.
-func (c codec[T]) fromAny() codec[T] {
-	c.param = vector.Of(vector.Any)
-	return c
 }
 
 // total1 adapts a function that cannot fail.
