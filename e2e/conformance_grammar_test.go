@@ -90,7 +90,7 @@ var wordsOf = map[string]string{
 	"moment":  "date|time|timetz|timestamp|timestamptz|interval",
 	"unit": "microseconds|milliseconds|second|minute|hour|day|week|month|quarter|year|decade|century|millennium|" +
 		"dow|isodow|doy|isoyear|epoch|julian|timezone|timezone_hour|timezone_minute",
-	"zone": "UTC|europe/berlin|America/Sao_Paulo|Asia/Kathmandu|PST|CET|MSK|UTC+3|+05:30|EST5EDT|AAA3BBB,M10.1.0,M2.3.0",
+	"zone": "UTC|europe/berlin|America/Sao_Paulo|Asia/Kathmandu|PST|CET|MSK|UTC+3|+05:30|XXX5YYY|AAA3BBB,M10.1.0,M2.3.0",
 	"picture": `HH|HH24|MI|SS|MS|US|FF2|SSSS|AM|p.m.|Y,YYY|YYYY|YYY|YY|Y|IYYY|IY|BC|a.d.|MONTH|Month|FMmonth|Mon|MM|FMMM|Day|TMDay|DY|dy|` +
 		`DDD|IDDD|DD|DDth|FMDDTH|D|ID|W|WW|IW|CC|J|Q|RM|rm|TZ|tz|TZH|TZM|OF|FMOF|"at D"|\"|-|é`,
 	"layout": "YYYY-MM-DD|YYYYMMDD|YYYYMMDDHH24MISS|DD Mon YY|FMMonth DDth, YYYY BC|MM/DD/YYYY HH:MI:SS.MS AM|IYYY-IW-ID|IYYY IDDD|YYYY DDD|YYYY WW|" +

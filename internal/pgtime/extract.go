@@ -57,7 +57,7 @@ var momentFields = [...]Field{
 	ZoneHours:   {Precision: 3, ofMoment: func(_, _, offset int64) int64 { return offset / 3600 }},
 	Epoch:       {Precision: 18, Scale: 6, Grows: true, ofMoment: func(days, clock, offset int64) int64 { return days*Day + clock - offset*Second }},
 	Julian: {Precision: 18, Scale: 9, Grows: true, ofMoment: func(days, clock, _ int64) int64 {
-		return (days+julianEpoch)*1e9 + (clock*10+432)/864
+		return (days+julianEpoch)*1e9 + clock*10/864
 	}},
 	Weekday: dateField(1, weekday), ISOWeekday: dateField(1, isoWeekday), YearDay: dateField(3, dayOfYear),
 	ISOYear: {Precision: 7, Grows: true, ofMoment: func(days, _, _ int64) int64 { year, _ := isoWeek(days); return withoutYearZero(year) }},
@@ -92,6 +92,14 @@ func intervalEpoch(v Interval) int64 {
 		return micros
 	}
 	return math.MaxInt64
+}
+
+// IntervalSeconds is an interval's epoch as date_part sums it, in floats.
+func IntervalSeconds(v Interval) float64 {
+	if sign := infiniteSign(v); sign != 0 {
+		return math.Inf(int(sign))
+	}
+	return float64(v.Micros)/1e6 + float64(int64(v.Months/12)*8766*3600) + float64(v.Months%12*daysPerMonth*secondsPerDay) + float64(int64(v.Days)*secondsPerDay)
 }
 
 // FieldNamed returns a field of a date or time type.

@@ -11,6 +11,9 @@ func appendPadded(dst []byte, n uint64, width int) []byte {
 	if width == 2 && n < 100 {
 		return append2(dst, n)
 	}
+	if width == 4 && n < 10000 {
+		return append2(append2(dst, n/100), n%100)
+	}
 	for limit := uint64(10); width > 1; width, limit = width-1, limit*10 {
 		if n < limit {
 			dst = append(dst, '0')
@@ -38,11 +41,7 @@ func appendDay(dst []byte, days int64) (out []byte, bc bool) {
 	if bc = year <= 0; bc {
 		year = 1 - year
 	}
-	if y := uint64(year); y < 10000 {
-		dst = append2(append2(dst, y/100), y%100)
-	} else {
-		dst = strconv.AppendUint(dst, y, 10)
-	}
+	dst = appendPadded(dst, uint64(year), 4)
 	m, d := byte(month), byte(day)
 	return append(dst, '-', '0'+m/10, '0'+m%10, '-', '0'+d/10, '0'+d%10), bc
 }

@@ -73,7 +73,7 @@ func (p *spanReading) readTokens(tokens []token, mod int32) (err error) {
 		case keywords[t.text].kind == infinityWord && len(tokens) == 1:
 			p.infinite = keywords[t.text].value
 			return nil
-		case pending:
+		case pending || UnitNamed(t.text) == NoUnit:
 			err = errSyntax
 		default:
 			unit, pending = UnitNamed(t.text), true
@@ -144,14 +144,14 @@ func (p *spanReading) addUnits(unit Unit, whole int64, part float64) {
 	switch {
 	case unit >= Years:
 		years := int64(length.Months / 12)
-		p.years = p.narrow(p.add(p.years, p.mul(whole, years)))
+		p.years = p.narrow(p.years + p.narrow(p.mul(whole, years)))
 		p.months = p.narrow(p.months + int64(math.RoundToEven(part*float64(years)*12)))
 		return
 	case unit == Months:
-		p.months = p.narrow(p.add(p.months, whole))
+		p.months = p.narrow(p.months + p.narrow(whole))
 		part *= daysPerMonth
 	case unit >= Days:
-		p.days = p.narrow(p.add(p.days, p.mul(whole, int64(length.Days))))
+		p.days = p.narrow(p.days + p.narrow(p.mul(whole, int64(length.Days))))
 		part *= float64(length.Days)
 	default:
 		p.micros = p.add(p.micros, p.mul(whole, length.Micros))

@@ -83,7 +83,7 @@ func (p *reading) token(tokens []token, i int) error {
 			return p.setZone(text, errUnknownZone(text))
 		}
 		number, offset, ok := strings.Cut(text, "-")
-		if !ok || p.has(clockPart) {
+		if !ok || p.has(clockPart) || p.clockOnly && label != noLabel {
 			return errSyntax
 		}
 		if err := p.setOffset("-" + offset); err != nil {
@@ -123,7 +123,7 @@ func (p *reading) setClock(text string) (err error) {
 	if p.clockFields, err = readClock(text, false); err != nil {
 		return err
 	}
-	if p.hour > 24 || p.total() > Day {
+	if !p.clockOnly && (p.hour > 24 || p.total() > Day) {
 		return errField
 	}
 	return p.claim(clockPart)

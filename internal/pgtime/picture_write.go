@@ -16,17 +16,20 @@ type broken struct {
 	isInterval   bool
 }
 
-// AppendTimestamp is to_char for a finite timestamptz or, if zone is nil, a timestamp.
-func (p Picture) AppendTimestamp(dst []byte, t int64, zone *Zone) []byte {
+// TimestampWriter returns to_char for a finite timestamptz or, if zone is nil, a timestamp.
+// It is for one goroutine.
+func (p Picture) TimestampWriter(zone *Zone) func(dst []byte, t int64) []byte {
 	var b broken
-	if zone != nil {
-		at := zone.at(t)
-		b.offset, b.label = at.offset, at.label
+	return func(dst []byte, t int64) []byte {
+		if zone != nil {
+			at := zone.at(t)
+			b.offset, b.label = at.offset, at.label
+		}
+		days, clock := split(t + b.offset*Second)
+		b.days, b.clockFields = days, clockOf(clock)
+		b.year, b.month, b.day = civil(days)
+		return p.write(dst, &b)
 	}
-	days, clock := split(t + b.offset*Second)
-	b.days, b.clockFields = days, clockOf(clock)
-	b.year, b.month, b.day = civil(days)
-	return p.write(dst, &b)
 }
 
 // CheckForInterval refuses the patterns that need a date.
@@ -150,7 +153,7 @@ func appendRomanMonth(dst []byte, b *broken, it *item) []byte {
 	switch {
 	case b.month == 0 && b.year == 0:
 		return dst
-	case b.month < 0 || b.year < 0:
+	case b.month < 0 || b.month == 0 && b.year < 0:
 		return it.appendName(dst, romanMonths[floorMod(b.month, 12)], 4)
 	}
 	return it.appendName(dst, romanMonths[floorMod(b.month-1, 12)], 4)

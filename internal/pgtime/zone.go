@@ -1,6 +1,7 @@
 package pgtime
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -16,6 +17,8 @@ type Zone struct {
 	index []uint16
 	// timeless is set if the zone's yearly rule has always held.
 	timeless bool
+	// region is the zone from which an abbreviation takes its changing meaning.
+	region *Zone
 }
 
 type period struct {
@@ -70,11 +73,11 @@ func tabulate(name string, location *time.Location) *Zone {
 // Name is the zone's name as PostgreSQL shows it.
 func (z *Zone) Name() string { return z.name }
 
+// Region returns the zone that an abbreviation such as MSK belongs to, and any other zone itself.
+func (z *Zone) Region() *Zone { return cmp.Or(z.region, z) }
+
 // IsFixed reports whether the zone has had only one offset.
 func (z *Zone) IsFixed() bool { return z.index == nil }
-
-// IsUTC reports whether local time is always UTC.
-func (z *Zone) IsUTC() bool { return z.IsFixed() && z.periods[0].offset == 0 }
 
 // find returns the index of the period that holds an instant, and by how much it lies past that period's dates.
 func (z *Zone) find(seconds int64) (i int, shift int64) {

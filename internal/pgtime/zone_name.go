@@ -54,7 +54,7 @@ func abbreviatedZone(label, meaning string) *Zone {
 		return fixedZone(label, label, offset)
 	}
 	z := *namedZone(meaning)
-	z.periods = slices.Clone(z.periods)
+	z.region, z.periods = namedZone(meaning), slices.Clone(z.periods)
 	last := slices.IndexFunc(z.periods, func(p period) bool { return p.label == label })
 	for i := 0; last >= 0 && i < len(z.periods); i++ {
 		if z.periods[i].label == label {

@@ -46,7 +46,7 @@ func parseFloat(text, name string, bits int) (float64, error) {
 	exponent := "e"
 	switch {
 	case number == "+nan" || number == "-nan" || number == "nan":
-		return math.Float64frombits(0x7ff8 << 48), nil
+		return math.Float64frombits(0x7ff8<<48 | uint64(strings.Count(number, "-"))<<63), nil
 	case strings.Contains(number, "_"):
 		return 0, errInvalid(name, text)
 	case strings.Contains(number, "x"):

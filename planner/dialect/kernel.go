@@ -146,10 +146,11 @@ func storedAt[T any](args []vector.Vector, column, row int) T {
 }
 
 // A zone option starts with a mark that says how to read it, since CET is a region as a setting and
-// a fixed offset as an argument.
+// a fixed offset as an argument, and MSK is an offset to AT TIME ZONE and a region to date_trunc.
 const (
 	settingMark  = "="
 	argumentMark = "@"
+	regionMark   = "~"
 )
 
 // utcOption makes a function of timestamptz work on timestamp.
@@ -159,15 +160,17 @@ func (s Settings) zoneOption() string { return vector.Quote(settingMark + s.Time
 
 func (s Settings) zone() *pgtime.Zone { return pgtime.SessionZone(s.TimeZone) }
 
-func zoneArgument(placeholder string) string {
-	return vector.Quote(argumentMark) + " || " + placeholder
-}
+func zoneArgument(mark, placeholder string) string { return vector.Quote(mark) + " || " + placeholder }
 
 func zoneOfOption(option string) (*pgtime.Zone, error) {
 	if setting, ok := strings.CutPrefix(option, settingMark); ok {
 		return pgtime.SessionZone(setting), nil
 	}
-	return pgtime.LookupZone(option[len(argumentMark):])
+	z, err := pgtime.LookupZone(option[1:])
+	if err == nil && option[:1] == regionMark {
+		z = z.Region()
+	}
+	return z, err
 }
 
 // zoned is for a kernel whose only option is a zone.
@@ -198,5 +201,5 @@ func inZones(templates map[string]string) map[string]func(Call) (Translation, er
 
 func fillZones(template string, s Settings) string {
 	return strings.NewReplacer("{zone}", s.zoneOption(), "{utc}", utcOption,
-		"{$1}", zoneArgument("$1"), "{$3}", zoneArgument("$3"), "{$4}", zoneArgument("$4")).Replace(template)
+		"{$1}", zoneArgument(argumentMark, "$1"), "{$3}", zoneArgument(regionMark, "$3"), "{$4}", zoneArgument(regionMark, "$4")).Replace(template)
 }

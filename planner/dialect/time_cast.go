@@ -12,7 +12,7 @@ import (
 var timeCasts = map[string]string{
 	"date -> timestamp":        "pg_midnight($1)",
 	"date -> timestamptz":      "pg_midnight($1, {zone})",
-	"timestamp -> date":        "pg_date($1, {utc})",
+	"timestamp -> date":        "$1::DATE",
 	"timestamptz -> date":      "pg_date($1, {zone})",
 	"timestamp -> timestamptz": "pg_at_zone($1, {zone})",
 	"timestamptz -> timestamp": "pg_at_zone($1, {zone})",
@@ -52,6 +52,7 @@ func init() {
 			zoned(func(z *pgtime.Zone) kernel { return map1(z.ToLocal) }).function("pg_at_zone", stamp, instant),
 			todaysOffset(pgtime.MoveTimeTZ).function("pg_at_zone", vector.TimeTZ, vector.TimeTZ),
 			todaysOffset(pgtime.CheckTimeTZ).function("pg_timetz", vector.TimeTZ, vector.Time),
+			zoned(dateOfTimestamp).function("pg_date", vector.Date, instant),
 			zoned(timeTZOfInstant).function("pg_timetz", vector.TimeTZ, instant),
 			atOffset(func(t, east int64) (int64, error) { return moveBySeconds(t, -east) }).function("pg_at_offset", instant, stamp, vector.Interval),
 			atOffset(moveBySeconds).function("pg_at_offset", stamp, instant, vector.Interval),
@@ -63,8 +64,7 @@ func init() {
 		},
 	}
 	for _, kind := range []vector.Kind{stamp, instant} {
-		f.runtime = append(f.runtime, roundingFunction(pgtime.RoundTimestamp, kind),
-			zoned(dateOfTimestamp).function("pg_date", vector.Date, kind), zoned(timeOfTimestamp).function("pg_time", vector.Time, kind))
+		f.runtime = append(f.runtime, roundingFunction(pgtime.RoundTimestamp, kind), zoned(timeOfTimestamp).function("pg_time", vector.Time, kind))
 	}
 	for pattern, sql := range timeCasts {
 		f.computedCasts[pattern] = func(c conversion) (Translation, error) { return Translation{fillZones(sql, c.Settings), c.To}, nil }

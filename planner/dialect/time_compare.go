@@ -18,7 +18,11 @@ func init() {
 			operators + "(timestamptz, date|timestamp)": compareTimes,
 			"overlaps(...)": translateOverlaps,
 		},
+		sortKeys: map[string]func(pgtypes.Type, Settings) (string, error){
+			"timetz": func(pgtypes.Type, Settings) (string, error) { return timeTZKey, nil },
+		},
 		runtime: []vector.Function{
+			map1(orderOfTimeTZ).plain().function("pg_timetz_key", vector.Int64, vector.TimeTZ),
 			zoned(func(z *pgtime.Zone) kernel { return map1(certain(z.Steady)) }).function("pg_steady", vector.Bool, vector.TimestampTZ),
 		},
 	}
@@ -28,6 +32,14 @@ func init() {
 			zoned(func(z *pgtime.Zone) kernel { return map1(certain(z.LastDateBy)) }).function("pg_last_date", vector.Date, kind))
 	}
 	register(f)
+}
+
+const timeTZKey = "pg_timetz_key($1)"
+
+// orderOfTimeTZ orders by the time in UTC, without wrapping at midnight, and then from east to west.
+func orderOfTimeTZ(packed int64) (int64, error) {
+	clock, offset := pgtime.SplitTimeTZ(packed)
+	return pgtime.TimeTZ(clock-offset*pgtime.Second, offset), nil
 }
 
 var (
@@ -77,6 +89,9 @@ func translateOverlaps(c Call) (Translation, error) {
 				return Translation{}, err
 			}
 			other = expand(end.SQL, one, other)
+		}
+		if c.Declared[i] == pgtypes.TimeTZ {
+			one, other = expand(timeTZKey, one), expand(timeTZKey, other)
 		}
 		// least skips a NULL.
 		bounds = append(bounds, expand("least($1, $2)", one, other), expand("CASE WHEN $1 > $2 THEN $1 WHEN $1 <= $2 THEN $2 END", one, other))

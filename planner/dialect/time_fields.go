@@ -19,23 +19,20 @@ const extractDigits = 18
 
 func init() {
 	f := family{name: timeFamily, computed: inZones(map[string]string{
-		"date_trunc(text, timestamp)":         "pg_date_trunc($2, $1, {utc})",
 		"date_trunc(text, timestamptz)":       "pg_date_trunc($2, $1, {zone})",
 		"date_trunc(text, timestamptz, text)": "pg_date_trunc($2, $1, {$3})",
 		"date_trunc(text, interval)":          "pg_date_trunc($2, $1)",
-
-		"date_part(text, date)":                           "pg_date_part(pg_midnight($2), $1, {utc})",
-		"date_part(text, timestamptz)":                    "pg_date_part($2, $1, {zone})",
-		"date_part(text, timestamp|time|timetz|interval)": "pg_date_part($2, $1, {utc})",
 	})}
+	f.computed["date_trunc(text, timestamp)"] = translateTruncate
 	f.computed["extract(text, *)"] = translateExtract
+	f.computed["date_part(text, *)"] = translateDatePart
 	f.runtime = []vector.Function{
 		truncateFunction(pgtypes.Timestamp), truncateFunction(pgtypes.TimestampTZ),
 		kernelMaker{1, truncateIntervals}.function("pg_date_trunc", vector.Interval, vector.Interval),
 	}
 	for _, oid := range []pgtypes.OID{pgtypes.Date, pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ, pgtypes.Interval} {
 		kind := pgtypes.Of(oid).Storage().Kind
-		f.runtime = append(f.runtime, fieldKernel(oid, floatField).function("pg_date_part", vector.Float64, kind))
+		f.runtime = append(f.runtime, datePartKernel(oid).function("pg_date_part", vector.Float64, kind))
 		for _, scale := range extractScales {
 			extract := fieldKernel(oid, decimalField(scale)).function(fmt.Sprint("pg_extract", scale), vector.Int64, kind)
 			if scale > 0 {
@@ -51,28 +48,95 @@ func truncateFunction(oid pgtypes.OID) vector.Function {
 	t := pgtypes.Of(oid)
 	return zonedWith(1, func(z *pgtime.Zone, options []string) (kernel, error) {
 		unit, err := pgtime.TruncationUnit(options[0], t.String())
-		return map1(z.Truncator(unit)), err
+		if err != nil {
+			return failIfFinite(pgtime.Finite, err), nil
+		}
+		return map1(z.Truncator(unit)), nil
 	}).function("pg_date_trunc", t.Storage().Kind, t.Storage().Kind)
 }
 
 func truncateIntervals(options []string) (kernel, error) {
 	unit, err := pgtime.TruncationUnit(options[0], "interval")
-	return map1(func(v pgtime.Interval) (pgtime.Interval, error) { return pgtime.TruncateInterval(v, unit), nil }), err
+	if err != nil {
+		return failIfFinite(pgtime.FiniteInterval, err), nil
+	}
+	return map1(func(v pgtime.Interval) (pgtime.Interval, error) { return pgtime.TruncateInterval(v, unit), nil }), nil
+}
+
+// failIfFinite is date_trunc with a bad unit, which an infinite value never looks at.
+func failIfFinite[T any](finite func(T) bool, err error) kernel {
+	return map1(func(value T) (T, error) {
+		if finite(value) {
+			return value, err
+		}
+		return value, nil
+	})
+}
+
+// The units and fields on which DuckDB agrees with PostgreSQL, infinities included.
+var (
+	nativeTruncations = map[pgtime.Unit]string{
+		pgtime.Minutes: "minute", pgtime.Hours: "hour", pgtime.Days: "day", pgtime.Weeks: "week",
+		pgtime.Months: "month", pgtime.Quarters: "quarter", pgtime.Years: "year",
+	}
+	nativeFields = map[pgtime.Unit]string{
+		pgtime.Minutes: "minute", pgtime.Hours: "hour", pgtime.Days: "day", pgtime.Weeks: "week", pgtime.Months: "month",
+		pgtime.Quarters: "quarter", pgtime.Weekday: "dayofweek", pgtime.ISOWeekday: "isodow", pgtime.YearDay: "dayofyear",
+	}
+)
+
+// unit returns NoUnit unless the first argument is a constant that names one.
+func (c Call) unit() pgtime.Unit {
+	if name, ok := c.Args[0].constant(); ok {
+		return pgtime.UnitNamed(name.Text())
+	}
+	return pgtime.NoUnit
+}
+
+func translateTruncate(c Call) (Translation, error) {
+	if name, ok := nativeTruncations[c.unit()]; ok {
+		return c.yields("date_trunc('" + name + "', $2)::TIMESTAMP")
+	}
+	return c.yields("pg_date_trunc($2, $1, " + utcOption + ")")
+}
+
+// fieldTemplate reads a field by DuckDB's function where that is exact, and else by the named Go function.
+func (c Call) fieldTemplate(function, value string) string {
+	of, unit, zone, local := c.Declared[1], c.unit(), utcOption, "$2"
+	if of == pgtypes.TimestampTZ {
+		zone = c.Settings.zoneOption()
+		local = "pg_at_zone($2, " + zone + ")"
+	}
+	general := function + "(" + value + ", $1, " + zone + ")"
+	plain := of == pgtypes.Timestamp || of == pgtypes.Date && unit >= pgtime.Days
+	switch name, ok := nativeFields[unit]; {
+	case ok && (plain || of == pgtypes.TimestampTZ):
+		return name + "(" + local + ")"
+	case plain && unit == pgtime.Years:
+		// DuckDB has a year 0, and no infinite year.
+		return "CASE WHEN $2 BETWEEN '0001-01-01' AND '9999-01-01' THEN year($2) ELSE " + general + " END"
+	}
+	return general
+}
+
+func translateDatePart(c Call) (Translation, error) {
+	value := "$2"
+	if c.Declared[1] == pgtypes.Date {
+		value = "pg_midnight($2)"
+	}
+	return c.yields(c.fieldTemplate("pg_date_part", value) + "::DOUBLE")
 }
 
 // translateExtract gives a known field the narrowest DECIMAL, which keeps arithmetic on it fast.
 func translateExtract(c Call) (Translation, error) {
-	result, zone := pgtypes.Decimal(extractDigits, 6), utcOption
+	result := pgtypes.Decimal(extractDigits, 6)
 	if name, ok := c.Args[0].constant(); ok {
 		// A bad name fails when a row is read, as in PostgreSQL.
 		if field, err := pgtime.FieldNamed(name.Text(), c.Declared[1]); err == nil {
 			result = pgtypes.Decimal(field.Precision, field.Scale)
 		}
 	}
-	if c.Declared[1] == pgtypes.TimestampTZ {
-		zone = c.Settings.zoneOption()
-	}
-	return Translation{fmt.Sprintf("pg_extract%d($2, $1, %s)::%s", result.Scale, zone, result.Storage()), result}, nil
+	return Translation{c.fieldTemplate(fmt.Sprint("pg_extract", result.Scale), "$2") + "::" + result.Storage().String(), result}, nil
 }
 
 // A fieldForm makes the result from a field's value, or from the sign of an infinite one.
@@ -98,8 +162,6 @@ func floatField(field *pgtime.Field) (func(int64) (float64, error), func(int) (f
 		switch {
 		case unit == 1:
 			return float64(n), nil
-		case n == math.MaxInt64:
-			return 0, pgerr.Unsupported("the epoch of an interval of over 292,000 years")
 		case field.Grows:
 			return float64(n) / float64(unit), nil
 		}
@@ -107,6 +169,16 @@ func floatField(field *pgtime.Field) (func(int64) (float64, error), func(int) (f
 		return float64(n/pgtime.Second*(pgtime.Second/unit)) + float64(n%pgtime.Second)/float64(unit), nil
 	}
 	return finite, func(sign int) (float64, error) { return math.Inf(sign), nil }
+}
+
+func datePartKernel(oid pgtypes.OID) kernelMaker {
+	general := fieldKernel(oid, floatField)
+	return kernelMaker{general.options, func(options []string) (kernel, error) {
+		if oid == pgtypes.Interval && pgtime.UnitNamed(options[0]) == pgtime.Epoch {
+			return map1(certain(pgtime.IntervalSeconds)), nil
+		}
+		return general.prepare(options)
+	}}
 }
 
 func fieldKernel[R any](oid pgtypes.OID, form fieldForm[R]) kernelMaker {

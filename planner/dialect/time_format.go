@@ -26,27 +26,30 @@ func init() {
 }
 
 // formatRows is to_char, which gives NULL for an empty format or an infinite value.
-func formatRows[T any](format string, finite func(T) bool, write func([]byte, T) []byte) kernel {
+// A fault in the format only shows on another value.
+func formatRows[T any](format string, fault error, finite func(T) bool, write func([]byte, T) []byte) kernel {
 	var buffer []byte
 	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
-		if value := storedAt[T](args, 0, row); format != "" && finite(value) {
+		switch value := storedAt[T](args, 0, row); {
+		case format == "" || !finite(value):
+			out.AppendNull()
+		case fault != nil:
+			return fault
+		default:
 			buffer = write(buffer[:0], value)
 			out.AppendBytes(buffer)
-		} else {
-			out.AppendNull()
 		}
 		return nil
 	})
 }
 
 func formatTimestamps(z *pgtime.Zone, options []string) (kernel, error) {
-	picture := pgtime.NewPicture(options[0])
-	return formatRows(options[0], pgtime.Finite, func(dst []byte, t int64) []byte { return picture.AppendTimestamp(dst, t, z) }), nil
+	return formatRows(options[0], nil, pgtime.Finite, pgtime.NewPicture(options[0]).TimestampWriter(z)), nil
 }
 
 func formatIntervals(options []string) (kernel, error) {
 	picture := pgtime.NewPicture(options[0])
-	return formatRows(options[0], pgtime.FiniteInterval, picture.AppendInterval), picture.CheckForInterval()
+	return formatRows(options[0], picture.CheckForInterval(), pgtime.FiniteInterval, picture.AppendInterval), nil
 }
 
 func readDates(options []string) (kernel, error) {
