@@ -24,8 +24,9 @@ type Snapshot struct {
 
 // Origin says where a column's values are found. Either flag may hold for only some pieces.
 type Origin struct {
-	// Field names the column in the files, whatever its case there. It is empty if no file has it.
-	Field string
+	// Stored is set if a file has the column, under the name Field in any case.
+	Stored bool
+	Field  string
 	// Partition is set if a piece's path can give the value, which is then its Bounds.Min.
 	Partition bool
 }

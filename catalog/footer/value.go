@@ -52,7 +52,7 @@ func decodeBound(raw string, physical format.Type, t Type, s side) (b Bound, exa
 	case t.Kind == Bool && len(raw) == 1:
 		return IntegerBound(int64(raw[0] & 1)), true
 	case t.Kind == Float:
-		return decodeFloat(raw, physical)
+		return decodeFloat(raw, physical, s)
 	case t.Kind == Decimal && isBytes:
 		return decodeBigEndian(raw), true
 	case t.Kind == UUID && len(raw) == 16:
@@ -95,7 +95,7 @@ func decodeSigned(n int64, t Type, s side) (b Bound, exact bool) {
 	return Bound{}, false
 }
 
-func decodeFloat(raw string, physical format.Type) (b Bound, exact bool) {
+func decodeFloat(raw string, physical format.Type, s side) (b Bound, exact bool) {
 	switch {
 	case physical == format.Float && len(raw) == 4:
 		b.Float = float64(math.Float32frombits(binary.LittleEndian.Uint32([]byte(raw))))
@@ -105,8 +105,8 @@ func decodeFloat(raw string, physical format.Type) (b Bound, exact bool) {
 		return Bound{}, false
 	}
 	b.Known = !math.IsNaN(b.Float)
-	// Writers give a zero bound the sign that widens the range, whichever zero the column holds.
-	return b, b.Float != 0
+	// A writer may give a zero bound the sign that widens the range, whichever zero the column holds.
+	return b, b.Float != 0 || math.Signbit(b.Float) == (s == upper)
 }
 
 func decodeBigEndian(raw string) Bound {

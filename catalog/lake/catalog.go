@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"splitql-proxy/catalog"
@@ -202,6 +203,9 @@ func (c *Catalog) Warm(ctx context.Context) {
 	names := c.Names()
 	if len(names) == 0 {
 		c.logger.Warn("no tables yet: each Parquet file, and each sub-folder that holds one, will become a table")
+	}
+	if slices.ContainsFunc(names, func(name catalog.Name) bool { return strings.Contains(name.Name, "=") }) {
+		c.logger.Warn("partition folders are being served as tables of their own: to make them one table, serve the folder above")
 	}
 	for _, name := range names {
 		if _, err := c.Snapshot(ctx, name.Schema, name.Name); err != nil && ctx.Err() == nil {

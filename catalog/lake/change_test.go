@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 func TestUnchangedFilesKeepTheirPieces(t *testing.T) {
@@ -111,6 +113,33 @@ func modelMinima(model map[string]int) string {
 		return "no table"
 	}
 	return strings.Join(values, " ")
+}
+
+// Each writer checks that it reads its own write, while the others change the same table.
+func TestConcurrentChanges(t *testing.T) {
+	withAndWithoutEvents(t, func(f *fixture) {
+		contents := [][]byte{f.parquet("SELECT 0 AS n"), f.parquet("SELECT 1 AS n")}
+		const writers = 4
+		for writer := range writers {
+			f.put(fmt.Sprintf("t/%d.parquet", writer), contents[0])
+		}
+		var group errgroup.Group
+		for writer := range writers {
+			group.Go(func() error {
+				scratch, path := f.path(fmt.Sprint("t/.", writer)), f.path(fmt.Sprintf("t/%d.parquet", writer))
+				for i := range 300 {
+					if err := errors.Join(os.WriteFile(scratch, contents[i%2], 0o600), os.Rename(scratch, path)); err != nil {
+						return err
+					}
+					if got := strings.Fields(f.minima("t")); len(got) != writers || got[writer] != strconv.Itoa(i%2) {
+						return fmt.Errorf("writer %d wrote %d and then read %q", writer, i%2, got)
+					}
+				}
+				return nil
+			})
+		}
+		f.must(group.Wait())
+	})
 }
 
 func TestLinks(t *testing.T) {

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -124,7 +125,7 @@ func (u *unifier) column(name string) *unifiedColumn {
 
 func (u *unifier) addStored(column footer.Column, path string) error {
 	c := u.column(column.Name)
-	c.origin.Field = c.Name
+	c.origin.Stored, c.origin.Field = true, c.Name
 	return c.widen(column.Type, path)
 }
 
@@ -133,7 +134,7 @@ func (u *unifier) addPartition(column footer.Column, path string) error {
 	c := u.column(column.Name)
 	c.origin.Partition = true
 	err := c.widen(column.Type, path)
-	if text := (footer.Type{Kind: footer.Text}); err != nil && (c.origin.Field == "" || c.Type == text) {
+	if text := (footer.Type{Kind: footer.Text}); err != nil && (!c.origin.Stored || c.Type == text) {
 		c.Type = text
 		return nil
 	}
@@ -154,8 +155,9 @@ func (c *unifiedColumn) widen(t footer.Type, path string) error {
 
 const maxIdentifierLength = 63
 
-// identifier cuts a name as the parser cuts those in a query, so that the two still match.
+// identifier makes a name one that a query can spell, cutting it as the parser does.
 func identifier(name string) string {
+	name = cmp.Or(strings.ReplaceAll(name, "\x00", ""), "unnamed")
 	if len(name) <= maxIdentifierLength {
 		return name
 	}

@@ -87,7 +87,7 @@ func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Pi
 	values := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
 		switch origin := r.Snapshot.Origins[column]; {
-		case origin.Field == "", r.Constant != nil && r.Constant[i]:
+		case !origin.Stored, r.Constant != nil && r.Constant[i]:
 			values[i] = perFile(r.Snapshot, column, pieces, everyPiece)
 		case origin.Partition:
 			values[i] = fmt.Sprintf("coalesce(%s, %s)", read.column(column), perFile(r.Snapshot, column, pieces, withoutNulls))

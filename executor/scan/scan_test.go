@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/parquet-go/parquet-go"
+
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/executor/scan"
@@ -190,6 +192,21 @@ func TestPartitionsAndMissingColumns(t *testing.T) {
 	f.expect(scan.Request{Snapshot: r.Snapshot, Pieces: r.Pieces[2:], Columns: []int{1, 1}}, "FROM r", "3|3")
 	f.expect(scan.Request{Snapshot: r.Snapshot, Pieces: r.Pieces}, "SELECT count(*) FROM r", "4")
 	f.expect(scan.Request{Snapshot: r.Snapshot, Columns: r.Columns, Ordinal: true}, "SELECT count(piece) FROM r", "0")
+}
+
+func TestAwkwardColumnNames(t *testing.T) {
+	f := newFixture(t)
+	columns, first, second := parquet.Group{}, map[string]any{}, map[string]any{}
+	for i, name := range []string{"", "A", "a", "a_1", "b.c", "x\x00y"} {
+		columns[name], first[name], second[name] = parquet.Int(32), int32(i), int32(10+i)
+	}
+	f.must(os.Mkdir(f.path(""), 0o750))
+	f.must(parquet.WriteFile(f.path("a.parquet"), []map[string]any{first, second}, parquet.NewSchema("row", columns)))
+	r := f.whole()
+	f.expect(r, "FROM r", "0|1|2|3|4|5;10|11|12|13|14|15")
+	if got := strings.ReplaceAll(fmt.Sprint(r.Snapshot.Table.Columns), " integer", ""); got != "[{unnamed} {A} {a_1} {a_1_1} {b.c} {xy}]" {
+		t.Errorf("got columns %s", got)
+	}
 }
 
 func TestPiecesInAnyOrder(t *testing.T) {
