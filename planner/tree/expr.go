@@ -203,3 +203,19 @@ func Equal(a, b Expr) bool {
 	}
 	return a == b
 }
+
+// Same reports whether two calls compute the same value.
+func (f Func) Same(g Func) bool {
+	if f.Name != g.Name || f.Distinct != g.Distinct || f.State != g.State || (f.Over == nil) != (g.Over == nil) ||
+		!slices.EqualFunc(f.Args, g.Args, Equal) || !Equal(f.Filter, g.Filter) || !sameKeys(f.Order, g.Order) {
+		return false
+	}
+	return f.Over == nil || f.Over.SQL == g.Over.SQL && sameKeys(f.Over.Order, g.Over.Order) &&
+		slices.EqualFunc(f.Over.Partition, g.Over.Partition, Equal) && slices.EqualFunc(f.Over.Offsets, g.Over.Offsets, Equal)
+}
+
+func sameKeys(a, b []SortKey) bool {
+	return slices.EqualFunc(a, b, func(a, b SortKey) bool {
+		return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst && Equal(a.Expr, b.Expr)
+	})
+}

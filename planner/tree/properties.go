@@ -113,3 +113,13 @@ func Rejects(condition Expr, columns Set) bool {
 	}
 	return NullWith(condition, columns)
 }
+
+// maxRepeatable is the size up to which an expression may be written out more than once.
+// Without a bound, nested repeats grow exponentially.
+const maxRepeatable = 64
+
+// Repeatable reports whether e may be evaluated in several places instead of one.
+func Repeatable(e Expr) bool {
+	size := 0
+	return !Contains(func(e Expr) bool { size++; return size > maxRepeatable || isVolatileCall(e) }, e)
+}

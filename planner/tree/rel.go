@@ -22,8 +22,6 @@ type Scan struct {
 	Indexes []int
 	// Where holds the conjuncts that were pushed down to this occurrence.
 	Where []Expr
-	// Sampled is set under TABLESAMPLE.
-	Sampled bool
 }
 
 // Values is a list of rows. With no columns it is the single row of a SELECT without FROM.

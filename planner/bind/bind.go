@@ -1,0 +1,162 @@
+// Package bind turns a parsed SELECT into a tree in which every name is resolved and every
+// expression has its PostgreSQL type and its DuckDB translation. Errors are PostgreSQL's.
+package bind
+
+import (
+	"errors"
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/tree"
+)
+
+// Lookup finds a table, and returns nil if there is none.
+type Lookup func(schema, name string) (*catalog.Table, error)
+
+// Input is a statement and what it is bound against.
+type Input struct {
+	Select  *pg.Node
+	Session *Session
+	Tables  Lookup
+	// ParamTypes holds the parameters' types, with 0 where one is to be inferred.
+	ParamTypes []pgtypes.OID
+	// Params holds their values. Without them a statement that has parameters is only described.
+	Params []pgvalue.Value
+}
+
+// Query is a bound statement.
+type Query struct {
+	// Root's outputs line up with Columns.
+	Root    tree.Rel
+	Columns []catalog.Column
+	Params  []pgtypes.Type
+	// Needs says when the query may be run again without binding.
+	Needs Needs
+}
+
+// Operators builds further expressions over a bound query, as the binder would have.
+type Operators interface {
+	// Operator applies an infix operator.
+	Operator(symbol string, left, right tree.Expr) (tree.Expr, error)
+	// Function calls a scalar function.
+	Function(name string, args ...tree.Expr) (tree.Expr, error)
+}
+
+// maxParams is the most that the protocol can bind.
+const maxParams = 65535
+
+// maxColumns is PostgreSQL's limit on a select list.
+const maxColumns = 1664
+
+type binder struct {
+	Input
+	needs  *Needs
+	params []pgtypes.OID
+	// locations places untyped literals, whose errors arise once their type is known.
+	locations map[tree.Expr]int32
+	// subqueryNames holds the column name that each bound subquery implies.
+	subqueryNames map[*pg.SubLink]string
+	// views holds the views being expanded.
+	views []*catalog.Table
+	copied int
+}
+
+// Bind binds a statement. Expressions built with the returned Operators add to the query's Needs.
+func Bind(in Input) (*Query, Operators, error) {
+	q := &Query{Needs: newNeeds(in)}
+	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...), 
+		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}}
+	result, err := b.query(in.Select, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	q.Root = result.rel
+	for i, c := range result.rel.Outputs() {
+		q.Columns = append(q.Columns, catalog.Column{Name: result.names[i], Type: c.Of})
+	}
+	for i, oid := range b.params {
+		if oid == 0 || oid == pgtypes.Unknown {
+			return nil, nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+		}
+		q.Params = append(q.Params, pgtypes.Of(oid))
+	}
+	return q, b, nil
+}
+
+// awaitsParams reports whether a translation that failed may yet work once its arguments' values are known.
+func (b *binder) awaitsParams(err error, args []tree.Expr) bool {
+	var e *pgerr.Error
+	return b.Params == nil && errors.As(err, &e) && e.Code == pgerr.FeatureNotSupported &&
+		tree.Contains(func(e tree.Expr) bool { p, ok := e.(*tree.Param); return ok && p.Session == "" }, args...)
+}
+
+// constant returns the value of a literal or a parameter, and ties the query to the latter.
+func (b *binder) constant(e tree.Expr) (pgvalue.Value, bool) {
+	switch e := e.(type) {
+	case *tree.Const:
+		return e.Value, true
+	case *tree.Param:
+		if e.Session == "" && b.Params != nil {
+			b.needs.values[e.Index] = b.Params[e.Index].SQL()
+			return b.Params[e.Index], true
+		}
+	}
+	return pgvalue.Value{}, false
+}
+
+func (b *binder) clock() time.Time {
+	b.needs.transient = true
+	return b.Session.TransactionStart
+}
+
+// each binds a list, and stops at the first error.
+func each[A, B any](in []A, f func(A) (B, error)) ([]B, error) {
+	out := make([]B, len(in))
+	for i, a := range in {
+		var err error
+		if out[i], err = f(a); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func fail(location int32, code, format string, args ...any) error {
+	return pgerr.At(pgerr.New(code, format, args...), location)
+}
+
+func strs(nodes []*pg.Node) []string {
+	return tree.Each(nodes, func(n *pg.Node) string { return n.GetString_().GetSval() })
+}
+
+// locationOf finds where an expression starts, or returns -1.
+func locationOf(n *pg.Node) int32 {
+	if left := n.GetAExpr().GetLexpr(); left != nil {
+		return locationOf(left)
+	}
+	if cast := n.GetTypeCast(); cast != nil {
+		if cast.Location < 0 {
+			return cast.TypeName.Location
+		}
+		return min(cast.Location, locationOf(cast.Arg))
+	}
+	return ownLocation(n)
+}
+
+// ownLocation finds a node's own token, such as its operator, or returns -1.
+func ownLocation(n *pg.Node) int32 {
+	if n.GetNode() == nil {
+		return -1
+	}
+	m := n.ProtoReflect()
+	inner := m.Get(m.WhichOneof(m.Descriptor().Oneofs().Get(0))).Message().Interface()
+	if located, ok := inner.(interface{ GetLocation() int32 }); ok {
+		return located.GetLocation()
+	}
+	return -1
+}

@@ -1,0 +1,276 @@
+package bind
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/parse"
+	"splitql-proxy/planner/signature"
+	"splitql-proxy/planner/tree"
+)
+
+// call is a resolved function or operator with its arguments converted.
+type call struct {
+	signature.Match
+	args      []tree.Expr
+	result    pgtypes.Type
+	collation string
+}
+
+func (b *binder) funcCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
+	if e, err := b.specialCall(n, s); e != nil || err != nil {
+		return e, err
+	}
+	c, err := b.resolve(n, s)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Kind != signature.Plain:
+		return b.aggregateCall(n, c, s)
+	case n.Over != nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, "OVER specified, but %s is not a window function nor an aggregate function", c.Name)
+	case n.AggStar || n.AggDistinct || n.AggFilter != nil || len(n.AggOrder) > 0:
+		return nil, pgerr.New(pgerr.WrongObjectType, "%s is not an aggregate function", c.Name)
+	case c.ReturnsSet:
+		return b.setCall(c, s)
+	case c.Name == "age" && len(c.args) == 1:
+		return b.Function("age", sessionParam("current_date"), c.args[0])
+	}
+	return b.translate(c)
+}
+
+// specialCall binds the calls that are no functions of their arguments' values. It returns nil for any other.
+func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
+	name, ok := builtin(n.Funcname)
+	if !ok || n.Over != nil || n.AggStar {
+		return nil, nil
+	}
+	if _, ok := sessionValues[name]; ok && len(n.Args) == 0 && len(signature.Functions(name)) > 0 {
+		return sessionParam(name), nil
+	}
+	if len(n.Args) != 1 {
+		return nil, nil
+	}
+	if name == "pg_typeof" {
+		e, err := b.expr(n.Args[0], s)
+		if err != nil {
+			return nil, err
+		}
+		return &tree.Const{Value: pgvalue.Fixed(pgtypes.Regtype, int64(e.Type().OID))}, nil
+	}
+	// A type's name casts, as in date(x).
+	if info := pgtypes.ByName(name); info != nil {
+		e, err := b.expr(n.Args[0], s)
+		if err != nil {
+			return nil, err
+		}
+		if !signature.CanCast(e.Type().OID, info.OID, signature.Explicit) {
+			return nil, noSuchFunction(name, []tree.Expr{e}, signature.ErrNoMatch)
+		}
+		return b.cast(e, pgtypes.Of(info.OID), true)
+	}
+	return nil, nil
+}
+
+func mayReturnSet(n *pg.FuncCall) bool {
+	return slices.ContainsFunc(signature.Functions(lastName(n.Funcname)), func(r *signature.Routine) bool { return r.ReturnsSet })
+}
+
+func (b *binder) resolve(n *pg.FuncCall, s *scope) (*call, error) {
+	nodes, names, err := argumentNodes(n)
+	if err != nil {
+		return nil, err
+	}
+	args, err := b.exprs(nodes, s)
+	if err != nil {
+		return nil, err
+	}
+	name, ok := builtin(n.Funcname)
+	if !ok {
+		name = strings.Join(strs(n.Funcname), ".")
+	}
+	return b.resolveFunction(name, args, names, n.FuncVariadic)
+}
+
+// argumentNodes lists a call's arguments, WITHIN GROUP ones included, and the names of the last.
+func argumentNodes(n *pg.FuncCall) (nodes []*pg.Node, names []string, err error) {
+	for _, arg := range n.Args {
+		if named := arg.GetNamedArgExpr(); named != nil {
+			arg, names = named.Arg, append(names, named.Name)
+		} else if len(names) > 0 {
+			return nil, nil, fail(locationOf(arg), pgerr.SyntaxError, "positional argument cannot follow named argument")
+		}
+		nodes = append(nodes, arg)
+	}
+	if n.AggWithinGroup {
+		nodes = append(nodes, tree.Each(n.AggOrder, func(n *pg.Node) *pg.Node { return n.GetSortBy().Node })...)
+	}
+	return nodes, names, nil
+}
+
+func (b *binder) resolveFunction(name string, args []tree.Expr, names []string, spread bool) (*call, error) {
+	m, err := signature.Function(name, oids(args), names, spread)
+	if err != nil {
+		return nil, noSuchFunction(name, args, err)
+	}
+	if spread {
+		array, ok := args[len(args)-1].(*tree.Call)
+		if !ok || array.Name != arrayConstructor {
+			return nil, pgerr.Unsupported("VARIADIC with anything but ARRAY[...]")
+		}
+		return b.resolveFunction(name, slices.Concat(args[:len(args)-1], array.Args), nil, false)
+	}
+	if len(names) > 0 || len(args) < len(m.Args) {
+		if args, err = b.withDefaults(m, args); err != nil {
+			return nil, err
+		}
+		m.Declared = m.Args[:len(args)]
+	}
+	return b.convertArgs(m, args)
+}
+
+// withDefaults puts arguments in the routine's order and fills in the rest.
+func (b *binder) withDefaults(m signature.Match, given []tree.Expr) ([]tree.Expr, error) {
+	var args []tree.Expr
+	for place := range m.Args {
+		if i := slices.Index(m.Places, place); i >= 0 {
+			args = append(args, given[i])
+			continue
+		}
+		statements, err := parse.Statements("SELECT " + m.Defaults[place-len(m.Args)+len(m.Defaults)])
+		if err != nil {
+			return nil, err
+		}
+		e, err := b.expr(statements[0].Stmt.GetSelectStmt().TargetList[0].GetResTarget().Val, newScope(nil))
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, e)
+	}
+	return args, nil
+}
+
+func noSuchFunction(name string, args []tree.Expr, why error) error {
+	types := tree.Each(args, func(e tree.Expr) string { return e.Type().String() })
+	return unresolved(why, "function", "function %s(%s) %s", name, strings.Join(types, ", "), why)
+}
+
+func unresolved(why error, kind, format string, args ...any) error {
+	if errors.Is(why, signature.ErrAmbiguous) {
+		return pgerr.New(pgerr.AmbiguousFunction, format, args...).
+			WithHint("Could not choose a best candidate %s. You might need to add explicit type casts.", kind)
+	}
+	return pgerr.New(pgerr.UndefinedFunction, format, args...).
+		WithHint("No %s matches the given name and argument types. You might need to add explicit type casts.", kind)
+}
+
+func (b *binder) resolveOperator(symbol string, args ...tree.Expr) (*call, error) {
+	m, err := signature.Operator(symbol, oids(args))
+	if err != nil {
+		written := symbol + " " + args[len(args)-1].Type().String()
+		if len(args) == 2 {
+			written = args[0].Type().String() + " " + written
+		}
+		return nil, unresolved(err, "operator", "operator %s: %s", err, written)
+	}
+	return b.convertArgs(m, args)
+}
+
+func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error) {
+	instance, _ := signature.Instantiate(m.Declared, oids(args))
+	c := &call{Match: m, args: make([]tree.Expr, len(args))}
+	var err error
+	for i, arg := range args {
+		switch want := instance.Resolve(m.Declared[i]); want {
+		case 0:
+			err = pgerr.New(pgerr.DatatypeMismatch, "could not determine polymorphic type because input has type unknown")
+		case pgtypes.Any:
+			c.args[i], err = b.typed(arg)
+		default:
+			c.args[i], err = b.coerce(arg, want)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if c.collation, err = commonCollation(tree.Each(c.args, tree.Expr.Type)); err != nil {
+		return nil, err
+	}
+	c.result = c.resultType(instance)
+	if c.result.OID == 0 {
+		return nil, pgerr.Unsupported("an array of arrays")
+	}
+	return c, nil
+}
+
+func (c *call) resultType(instance signature.Instance) pgtypes.Type {
+	result := pgtypes.Of(instance.Resolve(c.Result))
+	if len(c.OutTypes) > 1 {
+		types := tree.Each(c.OutTypes, func(oid pgtypes.OID) pgtypes.Type { return pgtypes.Of(instance.Resolve(oid)) })
+		result.Fields = &pgtypes.Fields{Names: c.OutNames, Types: types}
+	} else if i := slices.IndexFunc(c.Declared, signature.Polymorphic); i >= 0 && signature.Polymorphic(c.Result) {
+		result.Fields = c.args[i].Type().Fields
+	}
+	return result
+}
+
+func (b *binder) arg(e tree.Expr) dialect.Arg {
+	return dialect.Arg{Type: e.Type(), Const: func() (pgvalue.Value, bool) { return b.constant(e) }}
+}
+
+func (b *binder) dialectCall(c *call) dialect.Call {
+	args := tree.Each(c.args, func(e tree.Expr) dialect.Arg {
+		arg := b.arg(e)
+		arg.Type = collated(arg.Type, c.collation)
+		return arg
+	})
+	return dialect.Call{Name: c.Name, Declared: c.Declared, Args: args, Result: c.result, Settings: b.Session.Settings}
+}
+
+// translate binds a call of a scalar function or an operator.
+func (b *binder) translate(c *call) (tree.Expr, error) {
+	request := b.dialectCall(c)
+	if c.Strict && slices.ContainsFunc(c.args, isNull) && c.result.Supported() {
+		return typedNull(c.result), nil
+	}
+	if value, ok, err := dialect.Fold(request); ok || err != nil {
+		value.Type = collated(value.Type, c.collation)
+		return &tree.Const{Value: value}, err
+	}
+	t, err := dialect.Function(request)
+	if b.awaitsParams(err, c.args) {
+		t.Type, err = c.result, supported(c.result)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &tree.Call{Name: c.Name, SQL: t.SQL, Args: c.args, Of: collated(t.Type, c.collation), Strict: c.Strict, Volatile: c.Volatile}, nil
+}
+
+// Operator implements Operators.
+func (b *binder) Operator(symbol string, left, right tree.Expr) (tree.Expr, error) {
+	if isRow(left) && isRow(right) {
+		return b.compareRows(symbol, left, right)
+	}
+	c, err := b.resolveOperator(symbol, left, right)
+	if err != nil {
+		return nil, err
+	}
+	return b.translate(c)
+}
+
+// Function implements Operators.
+func (b *binder) Function(name string, args ...tree.Expr) (tree.Expr, error) {
+	c, err := b.resolveFunction(name, args, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	return b.translate(c)
+}

@@ -1,0 +1,260 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/planner/tree"
+)
+
+const (
+	havingClause    = "HAVING"
+	groupByClause   = "GROUP BY"
+	maxGroupingSets = 4096
+	maxCubeElements = 12
+)
+
+// grouping is a GROUP BY clause. It has at least one set, which holds indexes into keys.
+type grouping struct {
+	keys []tree.Expr
+	sets [][]int
+}
+
+// groupBy returns nil if the SELECT is not grouped.
+func (b *binder) groupBy(stmt *pg.SelectStmt, sel *selection, s *scope) (*grouping, error) {
+	if len(stmt.GroupClause) == 0 && stmt.HavingClause == nil && len(s.block.aggregates) == 0 {
+		return nil, nil
+	}
+	g := &groupBinder{binder: b, sel: sel, scope: s}
+	sets, err := in(s, groupByClause, func() ([][]int, error) { return g.product(stmt.GroupClause) })
+	if err != nil {
+		return nil, err
+	}
+	for _, set := range sets {
+		set = slices.Compact(slices.Sorted(slices.Values(set)))
+		if !stmt.GroupDistinct || !slices.ContainsFunc(g.sets, func(other []int) bool { return slices.Equal(set, other) }) {
+			g.sets = append(g.sets, set)
+		}
+	}
+	return &g.grouping, nil
+}
+
+type groupBinder struct {
+	*binder
+	grouping
+	sel   *selection
+	scope *scope
+}
+
+// product combines each set of each element with each of the others.
+func (g *groupBinder) product(nodes []*pg.Node) ([][]int, error) {
+	sets := [][]int{nil}
+	for _, n := range nodes {
+		element, err := g.element(n)
+		if err != nil {
+			return nil, err
+		}
+		if len(sets)*len(element) > maxGroupingSets {
+			return nil, pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+		}
+		var combined [][]int
+		for _, left := range sets {
+			for _, right := range element {
+				combined = append(combined, slices.Concat(left, right))
+			}
+		}
+		sets = combined
+	}
+	return sets, nil
+}
+
+func (g *groupBinder) element(n *pg.Node) ([][]int, error) {
+	if r := n.GetRowExpr(); r != nil && r.RowFormat == pg.CoercionForm_COERCE_IMPLICIT_CAST {
+		return g.product(r.Args)
+	}
+	set := n.GetGroupingSet()
+	if set == nil {
+		key, err := g.key(n)
+		return [][]int{{key}}, err
+	}
+	parts, err := each(set.Content, g.element)
+	if err != nil {
+		return nil, err
+	}
+	sets := [][]int{nil}
+	switch set.Kind {
+	case pg.GroupingSetKind_GROUPING_SET_SETS:
+		return slices.Concat(parts...), nil
+	case pg.GroupingSetKind_GROUPING_SET_ROLLUP:
+		for _, part := range parts {
+			sets = append(sets, slices.Concat(sets[len(sets)-1], part[0]))
+		}
+	case pg.GroupingSetKind_GROUPING_SET_CUBE:
+		if len(parts) > maxCubeElements {
+			return nil, fail(set.Location, pgerr.TooManyColumns, "CUBE is limited to %d elements", maxCubeElements)
+		}
+		for _, part := range parts {
+			sets = append(sets, tree.Each(sets, func(s []int) []int { return slices.Concat(s, part[0]) })...)
+		}
+	}
+	slices.Reverse(sets)
+	return sets, nil
+}
+
+// key binds one expression. Unlike in ORDER BY, a name means an input column before an output.
+func (g *groupBinder) key(n *pg.Node) (int, error) {
+	e, err := g.scope.local(bareName(n))
+	if err != nil {
+		return 0, pgerr.At(err, locationOf(n))
+	}
+	if e == nil {
+		target, err := g.sel.outputRef(n, groupByClause)
+		if err != nil {
+			return 0, err
+		}
+		if target >= 0 {
+			e = g.sel.targets[target].expr
+		} else if e, err = g.typedExpr(n, g.scope); err != nil {
+			return 0, err
+		}
+	}
+	switch block := g.scope.block; {
+	case usesAny(block.aggregates, e):
+		return 0, fail(locationOf(n), pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
+	case usesAny(block.windows, e):
+		return 0, fail(locationOf(n), pgerr.WindowingError, "window functions are not allowed in GROUP BY")
+	}
+	if g.index(e) < 0 {
+		g.keys = append(g.keys, e)
+	}
+	return g.index(e), nil
+}
+
+func (g *grouping) index(e tree.Expr) int {
+	return slices.IndexFunc(g.keys, func(key tree.Expr) bool { return tree.Equal(key, e) })
+}
+
+func usesAny(funcs []tree.Func, exprs ...tree.Expr) bool {
+	used := tree.SetOf(tree.Uses(exprs...))
+	return slices.ContainsFunc(funcs, func(f tree.Func) bool { return used[f.Column] })
+}
+
+// aggregateBy groups rel by keys, and returns what stands for each key above it.
+func aggregateBy(rel tree.Rel, keys []tree.Expr, sets [][]int) (*tree.Aggregate, []*tree.Column, error) {
+	agg, shown := &tree.Aggregate{In: rel, Sets: sets}, make([]*tree.Column, len(keys))
+	inputs := tree.SetOf(rel.Outputs())
+	for i, key := range keys {
+		identity, err := groupKey(key)
+		if err != nil {
+			return nil, nil, err
+		}
+		item := tree.Define("", identity)
+		if c, ok := identity.(*tree.Column); ok && inputs[c] {
+			item.Column = c
+		}
+		agg.Keys, shown[i] = append(agg.Keys, item), item.Column
+		// Equal values can be written differently, as 1.0 and 1.00 are: show one that occurred.
+		if identity != key && sets == nil {
+			shown[i] = &tree.Column{Of: key.Type()}
+			agg.Funcs = append(agg.Funcs, tree.Func{Column: shown[i], Name: "min", Args: []tree.Expr{key}})
+		}
+	}
+	return agg, shown, nil
+}
+
+func distinctRows(rel tree.Rel) (tree.Rel, error) {
+	if len(rel.Outputs()) == 0 {
+		return &tree.Sort{In: rel, Limit: tree.Int(1)}, nil
+	}
+	agg, shown, err := aggregateBy(rel, tree.Exprs(rel.Outputs()), nil)
+	if err != nil {
+		return nil, err
+	}
+	return tree.Select(agg, shown), nil
+}
+
+// group aggregates rel, and makes everything that is evaluated afterwards read its outputs.
+func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, error) {
+	g := sel.grouping
+	rel = unnest(rel, block.takeSetsUsedBy(g.keys))
+	sets := g.sets
+	if len(sets) == 1 {
+		sets = nil
+	}
+	agg, shown, err := aggregateBy(rel, g.keys, sets)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range block.aggregates {
+		if f.Name == tree.Grouping {
+			if slices.ContainsFunc(f.Args, func(arg tree.Expr) bool { return g.index(arg) < 0 }) {
+				return nil, pgerr.New(pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+			}
+			f.Args = tree.Each(f.Args, func(arg tree.Expr) tree.Expr { return agg.Keys[g.index(arg)].Column })
+		}
+		agg.Funcs = append(agg.Funcs, f)
+	}
+	r := &regrouper{grouping: g, shown: shown, inputs: tree.SetOf(rel.Outputs())}
+	for i := range sel.targets {
+		sel.targets[i].expr = r.regroup(sel.targets[i].expr)
+	}
+	for i := range block.sets {
+		block.sets[i].Expr = r.regroup(block.sets[i].Expr)
+	}
+	block.windows = tree.Each(block.windows, tree.Mapper{Expr: r.regroup}.Func)
+	return tree.Where(agg, tree.Each(sel.having, r.regroup)), r.err
+}
+
+// takeSetsUsedBy removes the set-returning calls that the expressions depend on.
+func (block *block) takeSetsUsedBy(exprs []tree.Expr) []tree.Item {
+	used := tree.SetOf(tree.Uses(exprs...))
+	var taken []tree.Item
+	for _, set := range slices.Backward(block.sets) {
+		if used[set.Column] {
+			used.Add(tree.Uses(set.Expr))
+			taken = append(taken, set)
+		}
+	}
+	block.sets = slices.DeleteFunc(block.sets, func(set tree.Item) bool { return used[set.Column] })
+	return taken
+}
+
+// regrouper replaces group keys by the aggregate's outputs, and finds columns that are not grouped.
+type regrouper struct {
+	*grouping
+	shown  []*tree.Column
+	inputs tree.Set
+	err    error
+}
+
+func (r *regrouper) regroup(e tree.Expr) tree.Expr {
+	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
+		// A constant that is also a key is NULL in the sets that leave it out.
+		if i := r.index(e); i >= 0 && (len(tree.Uses(e)) > 0 || tree.IsVolatile(e) || tree.HasSubquery(e)) {
+			return r.shown[i]
+		}
+		switch e := e.(type) {
+		case *tree.Column:
+			r.reject(e, "column %q must appear in the GROUP BY clause or be used in an aggregate function")
+		case *tree.Subquery:
+			grouped := map[*tree.Column]tree.Expr{}
+			for _, c := range tree.Correlations(e.Rel) {
+				if i := r.index(c); i >= 0 {
+					grouped[c] = r.shown[i]
+				} else {
+					r.reject(c, "subquery uses ungrouped column %q from outer query")
+				}
+			}
+			return &tree.Subquery{SQL: e.SQL, Rel: tree.SubstituteIn(e.Rel, grouped), Test: r.regroup(e.Test), Of: e.Of}
+		}
+		return nil
+	})
+}
+
+func (r *regrouper) reject(c *tree.Column, format string) {
+	if r.inputs[c] && r.err == nil {
+		r.err = pgerr.New(pgerr.GroupingError, format, c.Name)
+	}
+}

@@ -1,0 +1,204 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/signature"
+	"splitql-proxy/planner/tree"
+)
+
+// maxListed is the most constants that are written out one by one. DuckDB takes seconds to plan
+// an IN list of 100,000, and milliseconds to join with an array of them.
+const maxListed = 32
+
+func (b *binder) inList(value tree.Expr, items []tree.Expr) (tree.Expr, error) {
+	all := append([]tree.Expr{value}, items...)
+	oid, conflict := signature.Common(oids(all))
+	convertible := !slices.ContainsFunc(all, func(e tree.Expr) bool { return !signature.CanCast(e.Type().OID, oid, signature.Implicit) })
+	// PostgreSQL gives the list one type only if it has several values that are not of this row.
+	if conflict != 0 || !convertible || oid == pgtypes.Record || len(items) == 1 || len(tree.Uses(items...)) > 0 {
+		return b.quantifiedList("=", value, items, false)
+	}
+	all, err := each(all, func(e tree.Expr) (tree.Expr, error) { return b.coerce(e, oid) })
+	if err != nil {
+		return nil, err
+	}
+	if len(items) > maxListed {
+		if array, ok := b.constantArray(all[1:]); ok {
+			return b.inArray(all[0], array)
+		}
+	}
+	return b.inValues(all)
+}
+
+// inValues tests whether the first of values, which have one type, equals another.
+func (b *binder) inValues(values []tree.Expr) (tree.Expr, error) {
+	values, err := b.common("IN", values)
+	if err != nil {
+		return nil, err
+	}
+	if values, err = each(values, groupKey); err != nil {
+		return nil, err
+	}
+	return &tree.Call{Name: tree.OpIn, SQL: "$1 IN (" + tree.Slots(2, len(values), ", ") + ")", Args: values, Of: tree.Boolean}, nil
+}
+
+var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// constantArray gathers constants of one type into an array, whose input function finds a storage for all.
+func (b *binder) constantArray(items []tree.Expr) (tree.Expr, bool) {
+	elements := make([]string, len(items))
+	for i, item := range items {
+		if cast, ok := item.(*tree.Call); ok && cast.Name == tree.OpCast && cast.SQL == "$1" {
+			item = cast.Args[0]
+		}
+		value, ok := b.constant(item)
+		if elements[i] = "NULL"; !ok || value.Type.IsArray() {
+			return nil, false
+		}
+		if !value.IsNull() {
+			elements[i] = `"` + arrayEscapes.Replace(value.String()) + `"`
+		}
+	}
+	array, err := pgvalue.Parse(pgtypes.Of(items[0].Type().OID).Array(), "{"+strings.Join(elements, ",")+"}", pgvalue.Style{}, b.clock)
+	return &tree.Const{Value: array}, err == nil
+}
+
+// inArray tests for membership in an array of value's type that is not NULL.
+func (b *binder) inArray(value, array tree.Expr) (tree.Expr, error) {
+	t := dialect.Unify([]pgtypes.Type{value.Type(), array.Type().Element()})
+	element := &tree.Column{Of: t}
+	keys, err := each([]tree.Expr{store(value, t), element}, groupKey)
+	if err != nil {
+		return nil, err
+	}
+	if array = store(array, t.Array()); keys[1] != element {
+		array = tree.Raw("list_transform($1, $2)", array.Type(), array, &tree.Lambda{Element: element, Body: keys[1]})
+	}
+	return &tree.Call{Name: tree.OpInArray, SQL: "$1 IN (SELECT unnest($2))", Args: []tree.Expr{keys[0], array}, Of: tree.Boolean}, nil
+}
+
+// quantifiedList applies an operator to each of the items.
+func (b *binder) quantifiedList(symbol string, value tree.Expr, items []tree.Expr, all bool) (tree.Expr, error) {
+	compare := func(value tree.Expr) (tree.Expr, error) {
+		tests, err := each(items, func(item tree.Expr) (tree.Expr, error) { return b.Operator(symbol, value, item) })
+		if all {
+			return tree.And(tests...), err
+		}
+		return tree.Or(tests...), err
+	}
+	if isRow(value) {
+		return compare(value)
+	}
+	return once(value, compare)
+}
+
+// quantifiedArray binds value op ANY (array) and value op ALL (array).
+func (b *binder) quantifiedArray(symbol string, value, array tree.Expr, all bool) (tree.Expr, error) {
+	element := array
+	if !isUntyped(array) {
+		if !array.Type().IsArray() {
+			return nil, pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
+		}
+		element = &tree.Column{Of: array.Type().Element()}
+	}
+	m, err := signature.Operator(symbol, oids([]tree.Expr{value, element}))
+	if err != nil {
+		_, err = b.resolveOperator(symbol, value, element)
+		return nil, err
+	}
+	if m.Result != pgtypes.Bool {
+		return nil, pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
+	}
+	if isUntyped(array) {
+		if array, err = b.coerce(array, pgtypes.ByOID(m.Declared[1]).Array); err != nil {
+			return nil, err
+		}
+	}
+	if isUntyped(value) {
+		if value, err = b.coerce(value, m.Declared[0]); err != nil {
+			return nil, err
+		}
+	}
+	if symbol == "<>" && all {
+		e, err := b.quantifiedArray("=", value, array, false)
+		return negate(e, true), err
+	}
+	return b.overElements(symbol, value, array, all)
+}
+
+func (b *binder) overElements(symbol string, value, array tree.Expr, all bool) (tree.Expr, error) {
+	items, listed := b.elementsOf(array)
+	constant, known := b.constant(array)
+	membership := symbol == "=" && !all
+	switch {
+	case listed && (!membership || len(items) < 2 || len(tree.Uses(items...)) > 0):
+		return b.quantifiedList(symbol, value, items, all)
+	case membership && (listed || known && !constant.IsNull()):
+		pair, err := b.equatable(value, &tree.Column{Of: array.Type().Element()})
+		if err != nil {
+			return nil, err
+		}
+		oid := pair[0].Type().OID
+		if listed {
+			values, err := each(append([]tree.Expr{value}, items...), func(e tree.Expr) (tree.Expr, error) { return b.coerce(e, oid) })
+			if err != nil {
+				return nil, err
+			}
+			return b.inValues(values)
+		}
+		if value, err = b.coerce(value, oid); err != nil {
+			return nil, err
+		}
+		if array, err = b.coerce(array, pgtypes.ByOID(oid).Array); err != nil {
+			return nil, err
+		}
+		return b.inArray(value, array)
+	}
+	return b.testEachElement(symbol, value, array, all)
+}
+
+// elementsOf lists the elements of ARRAY[...] or of a short constant.
+func (b *binder) elementsOf(array tree.Expr) ([]tree.Expr, bool) {
+	if call, ok := array.(*tree.Call); ok && call.Name == arrayConstructor {
+		return call.Args, true
+	}
+	value, ok := b.constant(array)
+	if !ok || value.IsNull() {
+		return nil, false
+	}
+	from, to := value.Vector.Span(0)
+	if to-from > maxListed {
+		return nil, false
+	}
+	var items []tree.Expr
+	for row := from; row < to; row++ {
+		element := vector.New(value.Vector.Children[0].Type)
+		element.AppendRows(&value.Vector.Children[0], row, row+1)
+		items = append(items, &tree.Const{Value: pgvalue.Value{Type: value.Type.Element(), Vector: element}})
+	}
+	return items, true
+}
+
+func (b *binder) testEachElement(symbol string, value, array tree.Expr, all bool) (tree.Expr, error) {
+	// The value is bound outside the lambda, where it may hold a subquery.
+	bound, element := &tree.Column{Of: value.Type()}, &tree.Column{Of: array.Type().Element()}
+	test, err := b.Operator(symbol, bound, element)
+	if err != nil {
+		return nil, err
+	}
+	tests := tree.Raw("list_transform($1, $2)", tree.Boolean.Array(), array, &tree.Lambda{Element: element, Body: negate(test, all)})
+	if tree.Repeatable(value) && !tree.HasSubquery(value) {
+		tests = tree.Substitute(tests, map[*tree.Column]tree.Expr{bound: value})
+	} else {
+		tests = scalarOf(&tree.Project{In: tree.OneRow(), Items: []tree.Item{{Column: bound, Expr: value}}}, tests)
+	}
+	anyTrue := "CASE WHEN list_contains($1, true) THEN true WHEN list_count($1) = len($1) THEN false END"
+	return negate(tree.Raw(anyTrue, tree.Boolean, tests), all), nil
+}

@@ -1,0 +1,60 @@
+package bind
+
+import (
+	"slices"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+// Needs is everything that binding looked at.
+type Needs struct {
+	settings   dialect.Settings
+	searchPath []string
+	database   string
+	lookups    []lookup
+	// types holds the parameters' storage, and values those that shaped a translation.
+	types  []pgtypes.Type
+	values map[int]string
+	// transient is set if a literal such as 'today' was read.
+	transient bool
+}
+
+type lookup struct {
+	schema, name string
+	found        *catalog.Table
+}
+
+func newNeeds(in Input) Needs {
+	return Needs{
+		settings: in.Session.Settings, searchPath: slices.Clone(in.Session.SearchPath), database: in.Session.Database,
+		types: typesOf(in.Params), values: map[int]string{},
+	}
+}
+
+func typesOf(params []pgvalue.Value) []pgtypes.Type {
+	return tree.Each(params, func(v pgvalue.Value) pgtypes.Type { return v.Type })
+}
+
+// Met reports whether binding in would give the same query.
+func (n *Needs) Met(in Input) (bool, error) {
+	s := in.Session
+	if n.transient || n.settings != s.Settings || n.database != s.Database ||
+		!slices.Equal(n.searchPath, s.SearchPath) || !slices.Equal(n.types, typesOf(in.Params)) {
+		return false, nil
+	}
+	for i, value := range n.values {
+		if in.Params[i].SQL() != value {
+			return false, nil
+		}
+	}
+	for _, l := range n.lookups {
+		if found, err := in.Tables(l.schema, l.name); err != nil || found != l.found {
+			return false, err
+		}
+	}
+	return true, nil
+}

@@ -1,0 +1,100 @@
+package bind
+
+import (
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+// Session is the client's state as one statement sees it.
+type Session struct {
+	Settings dialect.Settings
+	// SearchPath has "$user" expanded.
+	SearchPath     []string
+	User, Database string
+	PID            int32
+
+	TransactionStart, StatementStart time.Time
+	// Setting returns a setting as SHOW would.
+	Setting func(name string) (string, bool)
+}
+
+// sessionValue is a function of no arguments whose value is fixed for a statement. It is bound as
+// a parameter: DuckDB's own clock would differ between pruning, fragments and cache keys.
+type sessionValue struct {
+	oid pgtypes.OID
+	get func(*Session) (pgvalue.Value, error)
+}
+
+func instant(at func(*Session) time.Time) sessionValue {
+	return sessionValue{pgtypes.TimestampTZ, func(s *Session) (pgvalue.Value, error) {
+		return pgvalue.Fixed(pgtypes.TimestampTZ, at(s).UnixMicro()), nil
+	}}
+}
+
+func localNow(oid pgtypes.OID) sessionValue {
+	return sessionValue{oid, func(s *Session) (pgvalue.Value, error) {
+		return pgvalue.Parse(pgtypes.Of(oid), "now", s.Settings.Style, func() time.Time { return s.TransactionStart })
+	}}
+}
+
+func sessionText(oid pgtypes.OID, get func(*Session) string) sessionValue {
+	return sessionValue{oid, func(s *Session) (pgvalue.Value, error) { return pgvalue.OfText(oid, get(s)), nil }}
+}
+
+var (
+	transactionStart = instant(func(s *Session) time.Time { return s.TransactionStart })
+	userName         = sessionText(pgtypes.Name, func(s *Session) string { return s.User })
+	databaseName     = sessionText(pgtypes.Name, func(s *Session) string { return s.Database })
+)
+
+var sessionValues = map[string]sessionValue{
+	"now": transactionStart, "transaction_timestamp": transactionStart, "current_timestamp": transactionStart,
+	"statement_timestamp": instant(func(s *Session) time.Time { return s.StatementStart }),
+	"current_date":        localNow(pgtypes.Date),
+	"current_time":        localNow(pgtypes.TimeTZ),
+	"localtime":           localNow(pgtypes.Time),
+	"localtimestamp":      localNow(pgtypes.Timestamp),
+
+	"current_user": userName, "current_role": userName, "session_user": userName, "user": userName,
+	"current_database": databaseName, "current_catalog": databaseName,
+	"current_schema": {pgtypes.Name, func(s *Session) (pgvalue.Value, error) {
+		if len(s.SearchPath) == 0 {
+			return pgvalue.Null(pgtypes.Of(pgtypes.Name)), nil
+		}
+		return pgvalue.OfText(pgtypes.Name, s.SearchPath[len(s.SearchPath)-1]), nil
+	}},
+	"pg_backend_pid": {pgtypes.Int4, func(s *Session) (pgvalue.Value, error) { return pgvalue.Fixed(pgtypes.Int4, s.PID), nil }},
+	"version": sessionText(pgtypes.Text, func(s *Session) string {
+		version, _ := s.Setting("server_version")
+		return "PostgreSQL " + version + " on splitql-proxy, 64-bit"
+	}),
+}
+
+// Value returns what a parameter stands for in this session.
+func (s *Session) Value(p *tree.Param, params []pgvalue.Value) (pgvalue.Value, error) {
+	if p.Session == "" {
+		return params[p.Index], nil
+	}
+	return sessionValues[p.Session].get(s)
+}
+
+func sessionParam(name string) tree.Expr {
+	return &tree.Param{Session: name, Of: pgtypes.Of(sessionValues[name].oid)}
+}
+
+// keyword binds CURRENT_DATE and its kin.
+func (b *binder) keyword(n *pg.SQLValueFunction) (tree.Expr, error) {
+	name := keywordName(n)
+	if _, ok := sessionValues[name]; !ok {
+		return nil, pgerr.Unsupported("%s", name)
+	}
+	e := sessionParam(name)
+	return b.cast(e, e.Type().WithMod(min(n.Typmod, maxSecondDigits)), true)
+}

@@ -1,0 +1,137 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+const functionsInFrom = "functions in FROM"
+
+// rowSet is a call that yields rows.
+type rowSet struct {
+	// list has a new column for the elements, and the expression that lists them.
+	list tree.Item
+	// table streams the same rows, if DuckDB has a table function for them.
+	table tree.Expr
+	// outName is the name of the function's only OUT parameter, if it has that.
+	outName string
+}
+
+func (b *binder) rowSet(c *call) (rowSet, error) {
+	t, err := dialect.SetFunction(b.dialectCall(c))
+	if b.awaitsParams(err, c.args) {
+		t.Type, err = c.result, nil
+	}
+	set := rowSet{list: tree.Item{
+		Column: &tree.Column{Name: c.Name, Of: collated(t.Type, c.collation)},
+		Expr:   &tree.Call{SQL: t.List, Args: c.args, Volatile: c.Volatile},
+	}}
+	if t.Table != "" && len(tree.Uses(c.args...)) == 0 && !tree.HasSubquery(c.args...) && !tree.IsVolatile(c.args...) {
+		set.table = &tree.Call{SQL: t.Table, Args: c.args}
+	}
+	if len(c.OutNames) == 1 {
+		set.outName = c.OutNames[0]
+	}
+	return set, err
+}
+
+// setCall binds a set-returning call in a select list.
+func (b *binder) setCall(c *call, s *scope) (tree.Expr, error) {
+	if clause := s.block.clause; clause != "" && clause != groupByClause {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", clause)
+	}
+	set, err := b.rowSet(c)
+	if err != nil {
+		return nil, err
+	}
+	for _, known := range s.block.sets {
+		if tree.Equal(known.Expr, set.list.Expr) {
+			return known.Column, nil
+		}
+	}
+	s.block.sets = append(s.block.sets, set.list)
+	return set.list.Column, nil
+}
+
+// functions binds a function in FROM, or several that run side by side.
+func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
+	calls, err := rangeCalls(n)
+	if err != nil {
+		return source{}, err
+	}
+	sets, err := each(calls, func(call *pg.Node) (rowSet, error) {
+		set, err := b.rangeCall(call, s)
+		return set, pgerr.At(err, locationOf(call))
+	})
+	if err != nil {
+		return source{}, err
+	}
+	expand := &tree.Unnest{In: tree.OneRow()}
+	it := &item{}
+	it.name, _ = b.impliedName(calls[0])
+	for i, set := range sets {
+		column := set.list.Column
+		expand.Lists = append(expand.Lists, set.list)
+		if column.Of.OID == pgtypes.Record {
+			it.columns = append(it.columns, fieldsOf(column)...)
+			continue
+		}
+		name, _ := b.impliedName(calls[i])
+		if it.scalar = len(sets) == 1 && !n.Ordinality; set.outName != "" {
+			name = set.outName
+		} else if n.Alias != nil && len(sets) == 1 {
+			name = n.Alias.Aliasname
+		}
+		it.columns = append(it.columns, field{name, column})
+	}
+	if n.Ordinality {
+		expand.Ordinal = &tree.Column{Name: "ordinality", Of: pgtypes.Of(pgtypes.Int8)}
+		it.columns = append(it.columns, field{"ordinality", expand.Ordinal})
+	}
+	if only := sets[0]; it.scalar && only.table != nil {
+		return aliased(&tree.Series{Column: only.list.Column, Call: only.table}, it, n.Alias)
+	}
+	return aliased(expand, it, n.Alias)
+}
+
+// rangeCalls lists the calls, with unnest(a, b) as unnest(a) and unnest(b).
+func rangeCalls(n *pg.RangeFunction) ([]*pg.Node, error) {
+	var calls []*pg.Node
+	for _, f := range n.Functions {
+		pair := f.GetList().Items
+		if len(n.Coldeflist) > 0 || pair[1].GetList() != nil {
+			return nil, pgerr.At(pgerr.Unsupported("a column definition list"), locationOf(pair[0]))
+		}
+		call := pair[0].GetFuncCall()
+		if lastName(call.GetFuncname()) != "unnest" || len(call.Args) < 2 {
+			calls = append(calls, pair[0])
+			continue
+		}
+		for _, arg := range call.Args {
+			calls = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{arg}, call.Location))
+		}
+	}
+	return calls, nil
+}
+
+// rangeCall binds one call. One that returns no set gives one row.
+func (b *binder) rangeCall(n *pg.Node, s *scope) (rowSet, error) {
+	if f := n.GetFuncCall(); f != nil && mayReturnSet(f) {
+		c, err := b.resolve(f, s)
+		if err != nil {
+			return rowSet{}, err
+		}
+		if c.ReturnsSet {
+			return b.rowSet(c)
+		}
+	}
+	e, err := b.typedExpr(n, s)
+	if err != nil {
+		return rowSet{}, err
+	}
+	return rowSet{list: tree.Item{Column: &tree.Column{Of: e.Type()}, Expr: tree.Raw("[$1]", pgtypes.Type{}, e)}}, nil
+}

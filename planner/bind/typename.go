@@ -1,0 +1,91 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+)
+
+const (
+	maxSecondDigits = 6
+	maxTextLength   = 10 << 20
+	maxDigits       = 1000
+	// lengthHeader is what PostgreSQL adds to the modifiers of numeric and the character types.
+	lengthHeader = 4
+)
+
+// builtin returns the last part of a name that is unqualified or in pg_catalog.
+func builtin(nodes []*pg.Node) (name string, ok bool) {
+	parts := strs(nodes)
+	return parts[len(parts)-1], len(parts) == 1 || parts[len(parts)-2] == "pg_catalog"
+}
+
+func typeOf(n *pg.TypeName) (pgtypes.Type, error) {
+	name, ok := builtin(n.Names)
+	info := pgtypes.ByName(name)
+	if !ok || info == nil {
+		return pgtypes.Type{}, pgerr.New(pgerr.UndefinedObject, "type %q does not exist", strings.Join(strs(n.Names), "."))
+	}
+	t := pgtypes.Of(info.OID)
+	mods, err := each(n.Typmods, func(n *pg.Node) (int32, error) {
+		if n.GetAConst().GetIval() == nil {
+			return 0, pgerr.New(pgerr.SyntaxError, "type modifiers must be simple constants or identifiers")
+		}
+		return n.GetAConst().GetIval().Ival, nil
+	})
+	if err == nil && len(mods) > 0 {
+		t.Mod, err = modifier(t, mods)
+	}
+	if err != nil {
+		return t, err
+	}
+	if len(n.ArrayBounds) > 0 {
+		if t = t.Array(); t.OID == 0 {
+			return t, pgerr.New(pgerr.UndefinedObject, "type %q does not exist", name+"[]")
+		}
+	}
+	return t, nil
+}
+
+func modifier(t pgtypes.Type, mods []int32) (int32, error) {
+	invalid := func(format string, args ...any) (int32, error) {
+		return 0, pgerr.New(pgerr.InvalidParameterValue, format, args...)
+	}
+	switch t.OID {
+	case pgtypes.Numeric:
+		precision, scale := mods[0], append(mods, 0)[1]
+		switch {
+		case len(mods) > 2:
+			return invalid("invalid NUMERIC type modifier")
+		case precision < 1 || precision > maxDigits:
+			return invalid("NUMERIC precision %d must be between 1 and %d", precision, maxDigits)
+		case scale < -maxDigits || scale > maxDigits:
+			return invalid("NUMERIC scale %d must be between -%d and %d", scale, maxDigits, maxDigits)
+		}
+		return (precision<<16 | scale&0x7ff) + lengthHeader, nil
+	case pgtypes.Varchar, pgtypes.Bpchar:
+		if len(mods) > 1 || mods[0] < 1 || mods[0] > maxTextLength {
+			return invalid("length for type %s must be between 1 and %d", t, maxTextLength)
+		}
+		return mods[0] + lengthHeader, nil
+	case pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ:
+		if len(mods) > 1 || mods[0] < 0 {
+			return invalid("invalid precision for type %s", t)
+		}
+		return min(mods[0], maxSecondDigits), nil
+	case pgtypes.Interval:
+		// The parser passes a mask of fields, and then perhaps the seconds' digits.
+		digits := int32(0xffff)
+		if len(mods) > 1 {
+			digits = min(mods[1], maxSecondDigits)
+		}
+		return mods[0]<<16 | digits, nil
+	}
+	if err := supported(t); err != nil {
+		return 0, err
+	}
+	return 0, pgerr.New(pgerr.SyntaxError, "type modifier is not allowed for type %q", t.Info().Name)
+}

@@ -1,0 +1,192 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+// cte is a WITH query. It is bound when first needed, since under RECURSIVE it may be read before it is written.
+type cte struct {
+	def       *pg.CommonTableExpr
+	scope     *scope
+	recursive bool
+	binding   bool
+
+	names  []string
+	rel    tree.Rel
+	shared *tree.Shared
+	// work and workColumns describe the working table while a recursive term is bound.
+	work        *tree.Shared
+	workColumns []*tree.Column
+	workReads   int
+}
+
+func (s *scope) cte(name string) *cte {
+	for ; s != nil; s = s.parent {
+		if c := s.ctes[name]; c != nil {
+			return c
+		}
+	}
+	return nil
+}
+
+func (b *binder) with(n *pg.WithClause, s *scope) error {
+	var all []*cte
+	for _, node := range n.GetCtes() {
+		c := &cte{def: node.GetCommonTableExpr(), scope: s.with(nil), recursive: n.Recursive}
+		if s.ctes[c.def.Ctename] != nil {
+			return fail(c.def.Location, pgerr.DuplicateAlias, "WITH query name %q specified more than once", c.def.Ctename)
+		}
+		if !n.Recursive {
+			if err := b.bindCTE(c); err != nil {
+				return err
+			}
+		}
+		s.ctes[c.def.Ctename], all = c, append(all, c)
+	}
+	_, err := each(all, func(c *cte) (any, error) { return nil, b.bindCTE(c) })
+	return err
+}
+
+func (b *binder) bindCTE(c *cte) error {
+	if c.rel != nil {
+		return nil
+	}
+	if c.def.SearchClause != nil || c.def.CycleClause != nil {
+		return pgerr.At(pgerr.Unsupported("SEARCH or CYCLE in a WITH query"), c.def.Location)
+	}
+	c.binding = true
+	defer func() { c.binding = false }()
+	var r relation
+	var err error
+	if stmt := c.def.Ctequery.GetSelectStmt(); c.recursive && stmt.GetOp() == pg.SetOperation_SETOP_UNION {
+		r, err = b.recursion(c, stmt)
+	} else {
+		r, err = b.query(c.def.Ctequery, c.scope)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.name(r); err != nil {
+		return err
+	}
+	if c.rel = r.rel; tree.SelfContained(r.rel) {
+		c.shared = &tree.Shared{Name: c.def.Ctename, Rel: r.rel}
+	}
+	return nil
+}
+
+func (c *cte) name(r relation) error {
+	aliases := strs(c.def.Aliascolnames)
+	if len(aliases) > len(r.names) {
+		return fail(c.def.Location, pgerr.InvalidColumnReference, "WITH query %q has %d columns available but %d columns specified", c.def.Ctename, len(r.names), len(aliases))
+	}
+	c.names = slices.Concat(aliases, r.names[len(aliases):])
+	return nil
+}
+
+func (b *binder) readCTE(c *cte) (relation, error) {
+	switch {
+	case c.work != nil:
+		if c.workReads++; c.workReads > 1 {
+			return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.def.Ctename)
+		}
+		return relation{rel: tree.ReadAs(c.work, tree.Each(c.workColumns, tree.Fresh)), names: c.names}, nil
+	case c.binding:
+		return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", c.def.Ctename)
+	}
+	if err := b.bindCTE(c); err != nil {
+		return relation{}, err
+	}
+	if c.shared == nil {
+		if err := b.spend(c.rel); err != nil {
+			return relation{}, err
+		}
+		return relation{rel: tree.Clone(c.rel), names: c.names}, nil
+	}
+	return relation{rel: tree.ReadAs(c.shared, tree.Each(c.rel.Outputs(), tree.Fresh)), names: c.names}, nil
+}
+
+// maxCopied bounds the operators copied for correlated CTEs, which can double with each one.
+const maxCopied = 20_000
+
+func (b *binder) spend(copied tree.Rel) error {
+	if b.copied += len(tree.Find[tree.Rel](copied)); b.copied > maxCopied {
+		return pgerr.New(pgerr.StatementTooComplex, "statement is too complex: correlated WITH queries are read too often")
+	}
+	return nil
+}
+
+func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
+	s := newScope(c.scope)
+	if err := b.with(stmt.WithClause, s); err != nil {
+		return relation{}, err
+	}
+	base, err := b.selectStmt(stmt.Larg, s, false)
+	if err != nil {
+		return base, err
+	}
+	if err := c.name(base); err != nil {
+		return base, err
+	}
+	// A numeric can grow with every round.
+	columns := tree.Each(base.rel.Outputs(), func(c *tree.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: dialect.Widest(c.Of)} })
+	work := &tree.Shared{Name: c.def.Ctename}
+	c.work, c.workColumns = work, columns
+	step, err := b.selectStmt(stmt.Rarg, s, true)
+	if c.work = nil; err != nil {
+		return step, err
+	}
+	if c.workReads == 0 {
+		combined, err := b.combine(stmt, base, step)
+		if err != nil {
+			return combined, err
+		}
+		return b.orderOutputs(stmt, combined, s)
+	}
+	if len(stmt.SortClause) > 0 || stmt.LimitCount != nil || stmt.LimitOffset != nil {
+		return step, pgerr.New(pgerr.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
+	}
+	if aggregatesWork(step.rel, work) {
+		return step, pgerr.New(pgerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+	}
+	terms, err := b.recursiveTerms(c, stmt.All, base, step)
+	if err != nil {
+		return step, err
+	}
+	return relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}, names: base.names}, nil
+}
+
+// aggregatesWork reports whether the working table feeds an aggregate, which yields a row in every round.
+func aggregatesWork(step tree.Rel, work *tree.Shared) bool {
+	return slices.ContainsFunc(tree.Find[*tree.Aggregate](step), func(a *tree.Aggregate) bool {
+		return len(a.Keys) == 0 && slices.ContainsFunc(tree.Find[*tree.Read](a), func(r *tree.Read) bool { return r.Source == work })
+	})
+}
+
+// recursiveTerms gives both terms the working table's types.
+func (b *binder) recursiveTerms(c *cte, all bool, base, step relation) ([]tree.Rel, error) {
+	cells, err := b.lineUp("UNION", base, step)
+	if err != nil {
+		return nil, err
+	}
+	for i, column := range c.workColumns {
+		if overall := cells[0][i].Type(); overall.OID != column.Of.OID {
+			return nil, pgerr.New(pgerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
+				c.def.Ctename, i+1, column.Of, overall)
+		}
+		for _, term := range cells {
+			if term[i] = store(term[i], column.Of); !all {
+				if term[i], err = groupKey(term[i]); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return []tree.Rel{projectCells(base.rel, cells[0]), projectCells(step.rel, cells[1])}, nil
+}
