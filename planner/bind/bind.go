@@ -62,14 +62,14 @@ type binder struct {
 	// subqueryNames holds the column name that each bound subquery implies.
 	subqueryNames map[*pg.SubLink]string
 	// views holds the views being expanded.
-	views []*catalog.Table
+	views  []*catalog.Table
 	copied int
 }
 
 // Bind binds a statement. Expressions built with the returned Operators add to the query's Needs.
 func Bind(in Input) (*Query, Operators, error) {
 	q := &Query{Needs: newNeeds(in)}
-	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...), 
+	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
 		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
