@@ -87,7 +87,7 @@ var storage = map[OID]vector.Kind{
 	Bool: vector.Bool, Int2: vector.Int16, Int4: vector.Int32, Int8: vector.Int64,
 	Float4: vector.Float32, Float8: vector.Float64, Numeric: vector.Blob,
 	Text: vector.Text, Varchar: vector.Text, Bpchar: vector.Text, Name: vector.Text, Char: vector.Text, Unknown: vector.Text,
-	JSON: vector.Text, JSONB: vector.Text, NodeTree: vector.Text, ACLItem: vector.Text, Void: vector.Text,
+	JSON: vector.Text, JSONPath: vector.Text, JSONB: vector.Text, NodeTree: vector.Text, ACLItem: vector.Text, Void: vector.Text,
 	Bytea: vector.Blob, UUID: vector.UUID, Record: vector.Struct,
 	Date: vector.Date, Time: vector.Time, TimeTZ: vector.TimeTZ,
 	Timestamp: vector.Timestamp, TimestampTZ: vector.TimestampTZ, Interval: vector.Interval,

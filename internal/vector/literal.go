@@ -2,9 +2,11 @@ package vector
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,11 +46,8 @@ func (v *Vector) Literal(row int) string {
 		i := Values[IntervalValue](v)[row]
 		return fmt.Sprintf("(to_months(%d::BIGINT) + to_days(%d::BIGINT) + to_microseconds('%d'::BIGINT))", i.Months, i.Days, i.Micros)
 	case List:
-		var elements []string
-		for from, to := v.Span(row); from < to; from++ {
-			elements = append(elements, v.Children[0].Literal(from))
-		}
-		return "[" + strings.Join(elements, ", ") + "]::" + v.Type.String()
+		from, to := v.Span(row)
+		return v.Children[0].listLiteral(from, to) + "::" + v.Type.String()
 	case Struct:
 		fields := make([]string, len(v.Children))
 		for i := range v.Children {
@@ -59,8 +58,32 @@ func (v *Vector) Literal(row int) string {
 	return "'" + v.scalarText(row) + "'::" + v.Type.String()
 }
 
+// longList is the length from which a list is written as one JSON string, which DuckDB reads a
+// hundred times faster than as many literals.
+const longList = 64
+
+func (v *Vector) listLiteral(from, to int) string {
+	if to-from < longList || slices.Contains([]Kind{Bool, Blob, Interval, List, Struct}, v.Type.Kind) {
+		var elements []string
+		for row := from; row < to; row++ {
+			elements = append(elements, v.Literal(row))
+		}
+		return "[" + strings.Join(elements, ", ") + "]"
+	}
+	elements := make([]*string, to-from)
+	for i := range elements {
+		if !v.IsNull(from + i) {
+			elements[i] = new(v.scalarText(from + i))
+		}
+	}
+	text, _ := json.Marshal(elements) // Strings always marshal.
+	return "from_json(" + Quote(string(text)) + `, '["VARCHAR"]')`
+}
+
 func (v *Vector) scalarText(row int) string {
 	switch v.Type.Kind {
+	case Text:
+		return v.Text(row)
 	case Uint8, Uint16, Uint32, Uint64:
 		return strconv.FormatUint(v.Integer(row).Lo&(math.MaxUint64>>(64-8*v.Type.Size())), 10)
 	case Float32:

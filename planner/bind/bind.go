@@ -66,14 +66,17 @@ type binder struct {
 	copied int
 }
 
-// Bind binds a statement. Expressions built with the returned Operators add to the query's Needs.
-func Bind(in Input) (*Query, Operators, error) {
+// OperatorsFor returns the Operators of a session.
+func OperatorsFor(s *Session) Operators { return &binder{Input: Input{Session: s}, needs: &Needs{}} }
+
+// Bind binds a statement.
+func Bind(in Input) (*Query, error) {
 	q := &Query{Needs: newNeeds(in)}
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
 		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	q.Root = result.rel
 	for i, c := range result.rel.Outputs() {
@@ -81,11 +84,11 @@ func Bind(in Input) (*Query, Operators, error) {
 	}
 	for i, oid := range b.params {
 		if oid == 0 || oid == pgtypes.Unknown {
-			return nil, nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+			return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 		}
 		q.Params = append(q.Params, pgtypes.Of(oid))
 	}
-	return q, b, nil
+	return q, nil
 }
 
 // awaitsParams reports whether a translation that failed may yet work once its arguments' values are known.

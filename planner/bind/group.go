@@ -192,7 +192,7 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 			if slices.ContainsFunc(f.Args, func(arg tree.Expr) bool { return g.index(arg) < 0 }) {
 				return nil, pgerr.New(pgerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
 			}
-			f.Args = tree.Each(f.Args, func(arg tree.Expr) tree.Expr { return agg.Keys[g.index(arg)].Column })
+			f.Args, f.Keys = nil, tree.Each(f.Args, g.index)
 		}
 		agg.Funcs = append(agg.Funcs, f)
 	}
@@ -229,10 +229,11 @@ type regrouper struct {
 	err    error
 }
 
-func (r *regrouper) regroup(e tree.Expr) tree.Expr {
-	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
-		// A constant that is also a key is NULL in the sets that leave it out.
-		if i := r.index(e); i >= 0 && (len(tree.Uses(e)) > 0 || tree.IsVolatile(e) || tree.HasSubquery(e)) {
+func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
+	return tree.Rewrite(whole, func(e tree.Expr) tree.Expr {
+		// A literal inside an expression is not the key that it happens to equal.
+		if _, literal := e.(*tree.Const); r.index(e) >= 0 && (!literal || e == whole) {
+			i := r.index(e)
 			return r.shown[i]
 		}
 		switch e := e.(type) {

@@ -194,7 +194,7 @@ func (b *binder) testEachElement(symbol string, value, array tree.Expr, all bool
 		return nil, err
 	}
 	tests := tree.Raw("list_transform($1, $2)", tree.Boolean.Array(), array, &tree.Lambda{Element: element, Body: negate(test, all)})
-	if tree.Repeatable(value) && !tree.HasSubquery(value) {
+	if tree.Repeatable(value) {
 		tests = tree.Substitute(tests, map[*tree.Column]tree.Expr{bound: value})
 	} else {
 		tests = scalarOf(&tree.Project{In: tree.OneRow(), Items: []tree.Item{{Column: bound, Expr: value}}}, tests)

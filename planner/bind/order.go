@@ -206,7 +206,7 @@ func (b *binder) rowCount(n *pg.Node, clause, negativeCode string, s *scope) (tr
 	value, known := b.constant(e)
 	switch {
 	case !known:
-		return tree.Raw("CASE WHEN $1 < 0 THEN error('"+pgerr.Tag(negativeCode)+clause+" must not be negative') ELSE least($1, 1::BIGINT << 61) + 0 * $1 END", e.Type(), e), nil
+		return tree.Raw("CASE WHEN $1 < 0 THEN error('"+pgerr.Tag(negativeCode)+clause+" must not be negative') WHEN $1 < 1::BIGINT << 60 THEN $1 END", e.Type(), e), nil
 	case value.IsNull():
 		return nil, nil
 	case value.Int() < 0:

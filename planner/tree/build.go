@@ -105,3 +105,24 @@ func ExposeOrder(r Rel) (Rel, []SortKey) {
 
 // KeyExprs lists the expressions of sort keys.
 func KeyExprs(keys []SortKey) []Expr { return Each(keys, func(k SortKey) Expr { return k.Expr }) }
+
+// Rename gives r's outputs other columns.
+func Rename(r Rel, columns []*Column) Rel {
+	items := make([]Item, len(columns))
+	for i, c := range r.Outputs() {
+		items[i] = Item{columns[i], c}
+	}
+	return &Project{In: r, Items: items}
+}
+
+// Partition separates the elements that pass a test from the others.
+func Partition[T any](all []T, test func(T) bool) (passed, failed []T) {
+	for _, element := range all {
+		if test(element) {
+			passed = append(passed, element)
+		} else {
+			failed = append(failed, element)
+		}
+	}
+	return passed, failed
+}

@@ -206,7 +206,7 @@ func Equal(a, b Expr) bool {
 
 // Same reports whether two calls compute the same value.
 func (f Func) Same(g Func) bool {
-	if f.Name != g.Name || f.Distinct != g.Distinct || f.State != g.State || (f.Over == nil) != (g.Over == nil) ||
+	if f.Name != g.Name || f.Distinct != g.Distinct || f.State != g.State || !slices.Equal(f.Keys, g.Keys) || (f.Over == nil) != (g.Over == nil) ||
 		!slices.EqualFunc(f.Args, g.Args, Equal) || !Equal(f.Filter, g.Filter) || !sameKeys(f.Order, g.Order) {
 		return false
 	}

@@ -56,7 +56,7 @@ func (m Mapper) Func(f Func) Func {
 }
 
 func (r *Scan) mapped(m Mapper) Rel {
-	return &Scan{r.Table, m.columns(r.Columns), r.Indexes, m.exprs(r.Where)}
+	return &Scan{r.Table, m.columns(r.Columns), r.Indexes, m.exprs(r.Where), r.Driver, r.Pieces}
 }
 func (r *Values) mapped(m Mapper) Rel  { return &Values{m.columns(r.Columns), Each(r.Rows, m.exprs)} }
 func (r *Filter) mapped(m Mapper) Rel  { return &Filter{m.rel(r.In), m.exprs(r.Where)} }

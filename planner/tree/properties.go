@@ -1,6 +1,10 @@
 package tree
 
-import "slices"
+import (
+	"slices"
+
+	"splitql-proxy/internal/pgtypes"
+)
 
 // Set is a set of columns.
 type Set map[*Column]bool
@@ -120,6 +124,85 @@ const maxRepeatable = 64
 
 // Repeatable reports whether e may be evaluated in several places instead of one.
 func Repeatable(e Expr) bool {
-	size := 0
-	return !Contains(func(e Expr) bool { size++; return size > maxRepeatable || isVolatileCall(e) }, e)
+	budget := maxRepeatable
+	var small func(Expr) bool
+	small = func(e Expr) bool {
+		switch e := e.(type) {
+		case *Call:
+			budget -= len(e.Args)
+			return budget >= 0 && !e.Volatile && !slices.ContainsFunc(e.Args, func(arg Expr) bool { return !small(arg) })
+		case *Lambda:
+			return small(e.Body)
+		case *Subquery:
+			return false
+		}
+		return true
+	}
+	return small(e)
+}
+
+// Uniform reports whether e is small and has one value throughout a statement, so that DuckDB
+// can work it out while planning.
+func Uniform(e Expr) bool { return Repeatable(e) && len(Uses(e)) == 0 }
+
+// PlainColumns picks the expressions that are just a column.
+func PlainColumns(exprs []Expr) []*Column {
+	var columns []*Column
+	for _, e := range exprs {
+		if c, ok := e.(*Column); ok {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// PartitionColumns lists the input columns that every function is partitioned by.
+func (r *Window) PartitionColumns() []*Column {
+	return slices.DeleteFunc(slices.Clone(r.In.Outputs()), func(c *Column) bool {
+		return slices.ContainsFunc(r.Funcs, func(f Func) bool { return !slices.Contains(f.Over.Partition, Expr(c)) })
+	})
+}
+
+// Equated returns the two columns whose values a condition requires to be the same, or nils.
+func Equated(e Expr) (a, b *Column) {
+	if call, ok := e.(*Call); ok && call.SQL == "$1 = $2" {
+		if a, b = SameValue(call.Args[0]), SameValue(call.Args[1]); a != nil && b != nil {
+			return a, b
+		}
+	}
+	return nil, nil
+}
+
+// SameValue returns the column whose value e has, perhaps as another integer or text type, or nil.
+func SameValue(e Expr) *Column {
+	integer := func(e Expr) bool {
+		return slices.Contains([]pgtypes.OID{pgtypes.Int2, pgtypes.Int4, pgtypes.Int8}, e.Type().OID)
+	}
+	if cast, ok := e.(*Call); ok && cast.Name == OpCast && (cast.SQL == "$1" || integer(cast) && integer(cast.Args[0])) {
+		return SameValue(cast.Args[0])
+	}
+	c, _ := e.(*Column)
+	return c
+}
+
+// WholeGroupItems lists the outputs of r on which a filter removes the same rows below r as above:
+// it takes or leaves whole groups. Below LIMIT 1, for one, there is no such column.
+func WholeGroupItems(r Rel) []Item {
+	switch r := r.(type) {
+	case *Aggregate:
+		if r.Sets == nil {
+			return r.Keys
+		}
+	case *Window:
+		return Pass(r.PartitionColumns())
+	case *DistinctOn:
+		return Pass(PlainColumns(r.On))
+	case *Unnest:
+		return Pass(r.In.Outputs())
+	case *Sort:
+		if r.Limit == nil && r.Offset == nil {
+			return Pass(r.Outputs())
+		}
+	}
+	return nil
 }

@@ -22,7 +22,14 @@ type Scan struct {
 	Indexes []int
 	// Where holds the conjuncts that were pushed down to this occurrence.
 	Where []Expr
+	// Driver marks the occurrence whose pieces a stage is split by.
+	Driver bool
+	// Pieces is what is left to read once pruning has run.
+	Pieces []*catalog.Piece
 }
+
+// PieceIndex in Scan.Indexes stands for a last column that holds each row's place in Pieces.
+const PieceIndex = -1
 
 // Values is a list of rows. With no columns it is the single row of a SELECT without FROM.
 type Values struct {
@@ -77,8 +84,10 @@ type Func struct {
 	Order    []SortKey
 	// Over is set for a window function.
 	Over *Frame
-	// State asks for the aggregate's mergeable state, as a value of this DuckDB type.
-	State string
+	// State asks for the aggregate's mergeable state instead of its value.
+	State bool
+	// Keys holds the arguments of Grouping, as indexes into the aggregate's keys.
+	Keys []int
 }
 
 // Frame is an OVER clause.
@@ -99,7 +108,7 @@ type Aggregate struct {
 	Funcs []Func
 }
 
-// Grouping is the Func that tells which keys a row's grouping set leaves out. Its Args are key columns.
+// Grouping is the Func that tells which keys a row's grouping set leaves out.
 const Grouping = "grouping"
 
 // Window adds the values of window functions to each row.

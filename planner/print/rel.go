@@ -1,0 +1,231 @@
+package print
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/planner/tree"
+)
+
+func (p *printer) block(r tree.Rel) *block {
+	switch r := r.(type) {
+	case *tree.Scan:
+		return p.filter(p.relation(p.Scan(r), r.Columns), r.Where)
+	case *tree.Values:
+		return p.values(r)
+	case *tree.Filter:
+		return p.filter(p.open(r.In), r.Where)
+	case *tree.Project:
+		return p.project(r)
+	case *tree.Join:
+		return p.join(r)
+	case *tree.OuterJoin:
+		return p.outerJoin(r)
+	case *tree.Aggregate:
+		return p.aggregate(r)
+	case *tree.Window:
+		b := p.open(r.In)
+		b.outputs, b.computed = r.Outputs(), map[*tree.Column]string{}
+		for _, f := range r.Funcs {
+			b.computed[f.Column] = p.call(f)
+		}
+		return p.nest(b)
+	case *tree.Unnest:
+		return p.unnest(r)
+	case *tree.Series:
+		call := r.Call.(*tree.Call)
+		return p.relation("SELECT x::"+r.Column.Of.Storage().String()+" FROM "+
+			tree.Expand(call.SQL, func(i int) string { return p.expr(call.Args[i]) })+" AS series(x)", r.Outputs())
+	case *tree.Sort:
+		return p.sort(r)
+	case *tree.DistinctOn:
+		b := p.open(r.In)
+		b.tail = " QUALIFY row_number() " + p.over(&tree.Frame{Partition: r.On, Order: r.Keys}) + " = 1"
+		return b
+	case *tree.SetOp:
+		inputs := tree.Each(r.Inputs, func(in tree.Rel) string { return "(" + p.query(in) + ")" })
+		return p.relation(strings.Join(inputs, " "+r.Op+" "), r.Columns)
+	case *tree.Recursion:
+		return p.recursion(r)
+	case *tree.Read:
+		return p.read(r)
+	}
+	panic(fmt.Sprintf("no SQL for %T", r))
+}
+
+func (p *printer) filter(b *block, conjuncts []tree.Expr) *block {
+	b.where = append(b.where, tree.Each(conjuncts, p.expr)...)
+	return b
+}
+
+func (p *printer) values(r *tree.Values) *block {
+	if tree.IsOneRow(r) {
+		return &block{}
+	}
+	rows := tree.Each(r.Rows, func(row []tree.Expr) string { return "(" + p.list(row) + ")" })
+	return p.relation("VALUES "+strings.Join(rows, ", "), r.Columns)
+}
+
+func (p *printer) project(r *tree.Project) *block {
+	b := p.block(r.In)
+	computes := slices.ContainsFunc(r.Items, func(item tree.Item) bool { return item.Expr != tree.Expr(item.Column) })
+	// Dropping columns needs no new block, unless a later clause goes by their positions.
+	if b.tail != "" && (computes || len(b.computed) > 0) || computes && len(b.computed) > 0 {
+		b = p.nest(b)
+	}
+	b.outputs = r.Outputs()
+	if computes {
+		b.computed = p.items(r.Items)
+	}
+	return b
+}
+
+func (p *printer) items(items []tree.Item) map[*tree.Column]string {
+	computed := map[*tree.Column]string{}
+	for _, item := range items {
+		if item.Expr != tree.Expr(item.Column) {
+			computed[item.Column] = p.expr(item.Expr)
+		}
+	}
+	return computed
+}
+
+// table returns r as one element of FROM.
+func (p *printer) table(r tree.Rel) string {
+	b := p.open(r)
+	if len(b.where) > 0 || b.from == "" || isJoinUnder(r) {
+		b = p.nest(b)
+	}
+	return b.from
+}
+
+func isJoinUnder(r tree.Rel) bool {
+	switch r := r.(type) {
+	case *tree.Join, *tree.OuterJoin:
+		return true
+	case *tree.Project:
+		return isJoinUnder(r.In)
+	}
+	return false
+}
+
+func (p *printer) join(r *tree.Join) *block {
+	return p.filter(&block{outputs: r.Outputs(), from: strings.Join(tree.Each(r.Inputs, p.table), ", ")}, r.On)
+}
+
+func (p *printer) outerJoin(r *tree.OuterJoin) *block {
+	kind := " LEFT JOIN "
+	if r.Full {
+		kind = " FULL JOIN "
+	}
+	return &block{outputs: r.Outputs(), from: p.table(r.Left) + kind + p.table(r.Right) + " ON " + p.expr(tree.And(r.On...))}
+}
+
+func (p *printer) aggregate(r *tree.Aggregate) *block {
+	in, keys := r.In, r.Keys
+	if r.Sets != nil {
+		// Sets need keys that can be told apart by name, even if two are the same expression.
+		named := tree.Each(keys, func(key tree.Item) tree.Item { return tree.Define("", key.Expr) })
+		in, keys = tree.Extend(in, named), slices.Clone(keys)
+		for i := range keys {
+			keys[i].Expr = named[i].Column
+		}
+	}
+	b := p.open(in)
+	b.outputs, b.computed = r.Outputs(), p.items(keys)
+	keyList := func(indexes []int) string {
+		return "(" + p.list(tree.Each(indexes, func(i int) tree.Expr { return keys[i].Expr })) + ")"
+	}
+	for _, f := range r.Funcs {
+		switch {
+		case f.Name != tree.Grouping:
+			b.computed[f.Column] = p.call(f)
+		case r.Sets == nil:
+			b.computed[f.Column] = "0"
+		default:
+			b.computed[f.Column] = "grouping" + keyList(f.Keys)
+		}
+	}
+	switch {
+	case r.Sets != nil:
+		b.tail = " GROUP BY GROUPING SETS (" + strings.Join(tree.Each(r.Sets, keyList), ", ") + ")"
+	case len(keys) > 0:
+		b.tail = " GROUP BY " + strings.Join(tree.Each(tree.Indexes(len(keys)), func(i int) string { return strconv.Itoa(i + 1) }), ", ")
+	default:
+		b.tail = " GROUP BY ()"
+	}
+	return p.nest(b)
+}
+
+func (p *printer) unnest(r *tree.Unnest) *block {
+	lists := tree.Each(r.Lists, func(list tree.Item) tree.Item { return tree.Define("", list.Expr) })
+	b := p.open(tree.Extend(r.In, lists))
+	b.outputs, b.computed = r.Outputs(), map[*tree.Column]string{}
+	var lengths []string
+	for i, list := range lists {
+		b.computed[r.Lists[i].Column] = "unnest(" + p.name(list.Column) + ")"
+		lengths = append(lengths, "len("+p.name(list.Column)+")")
+	}
+	if r.Ordinal != nil {
+		b.computed[r.Ordinal] = "unnest(generate_series(1, greatest(" + strings.Join(lengths, ", ") + ")))"
+	}
+	return p.nest(b)
+}
+
+func (p *printer) sort(r *tree.Sort) *block {
+	b := p.open(r.In)
+	limit, offset := r.Limit, r.Offset
+	if r.WithTies && limit != nil {
+		last := p.expr(limit)
+		if offset != nil {
+			last += " + coalesce(" + p.expr(offset) + ", 0)"
+		}
+		b.tail, limit = " QUALIFY rank() "+p.over(&tree.Frame{Order: r.Keys})+" <= "+last, nil
+	}
+	b.tail += p.orderBy(r.Keys)
+	if limit != nil {
+		b.tail += " LIMIT " + p.rowCount(limit)
+	}
+	if offset != nil {
+		b.tail += " OFFSET " + p.rowCount(offset)
+	}
+	return b
+}
+
+func (p *printer) rowCount(e tree.Expr) string {
+	if c, ok := e.(*tree.Const); ok {
+		return strconv.FormatInt(c.Int(), 10)
+	}
+	return "(SELECT " + p.expr(e) + ")"
+}
+
+func (p *printer) recursion(r *tree.Recursion) *block {
+	name, union := p.fresh("w"), " UNION "
+	if r.All {
+		union = " UNION ALL "
+	}
+	p.shared[r.Work] = name
+	return p.relation("WITH RECURSIVE "+name+" AS (("+p.query(r.Base)+")"+union+"("+p.query(r.Step)+")) FROM "+name, r.Columns)
+}
+
+func (p *printer) read(r *tree.Read) *block {
+	source, ok := p.Computed[r.Source]
+	if !ok {
+		if p.shared[r.Source] == "" {
+			body := p.query(r.Source.Rel)
+			p.shared[r.Source] = p.fresh("w")
+			p.ctes = append(p.ctes, p.shared[r.Source]+" AS MATERIALIZED ("+body+")")
+		}
+		source = p.shared[r.Source]
+	}
+	var names []string
+	for i, index := range r.Indexes {
+		for len(names) <= index {
+			names = append(names, p.fresh("u"))
+		}
+		names[index] = p.name(r.Columns[i])
+	}
+	return &block{outputs: r.Columns, from: p.aliased(source, names)}
+}

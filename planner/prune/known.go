@@ -1,0 +1,98 @@
+package prune
+
+import (
+	"slices"
+
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/tree"
+)
+
+// Constant returns a test for "e has one value in the piece", and that value, which may be
+// evaluated only where the test holds. Both are nil if no piece is likely to pass.
+func (f *Facts) Constant(e tree.Expr) (holds, value tree.Expr) {
+	if holds = f.constancy(e); holds == nil {
+		return nil, nil
+	}
+	lows := map[*tree.Column]tree.Expr{}
+	for _, c := range tree.Uses(e) {
+		lows[c] = f.of(c, lowest)
+	}
+	return tree.Postfix(tree.OpIsTrue, holds), tree.Substitute(e, lows)
+}
+
+// withinPeriod maps fields of a date to the longest period over which they stay the same.
+var withinPeriod = map[string]string{
+	"quarter": "quarter", "month": "month", "week": "week", "day": "day", "dow": "day", "isodow": "day", "doy": "day", "hour": "hour",
+}
+
+func (f *Facts) constancy(e tree.Expr) tree.Expr {
+	if fixed(e) {
+		return tree.Bool(true)
+	}
+	switch e := e.(type) {
+	case *tree.Column:
+		if b := f.bounds(e); b != nil && slices.ContainsFunc(tree.Indexes(b.Min.Len), b.Constant) {
+			return f.of(e, constant)
+		}
+	case *tree.Call:
+		if e.Volatile || len(e.Args) > maxTerms {
+			return nil
+		}
+		coarse := tree.Expr(e)
+		if period := withinPeriod[unitOf(e)]; period != "" && (period != "hour" || f.zoneOf(e) == nil) {
+			coarse, _ = f.ops.Function("date_trunc", &tree.Const{Value: pgvalue.OfText(pgtypes.Text, period)}, e.Args[1])
+		}
+		if r := f.rangeOf(coarse); r != nil && isInstant(tree.Uses(e)[0].Of) && f.bounds(tree.Uses(e)[0]).Clustered() {
+			return tree.And(tree.Not(r.someNull), tree.Raw("$1 = $2", tree.Boolean, r.low, r.high))
+		}
+		if args := tree.Each(e.Args, f.constancy); !slices.Contains(args, nil) {
+			return tree.And(args...)
+		}
+	}
+	return nil
+}
+
+// Aggregate returns a test for "statistics give this aggregate over the whole piece", and its value.
+// Both are nil for any aggregate but count, min and max of a column.
+func (f *Facts) Aggregate(call tree.Func) (holds, value tree.Expr) {
+	if call.Filter != nil || call.Distinct || len(call.Args) > 1 {
+		return nil, nil
+	}
+	if len(call.Args) == 0 || call.Name == "count" && tree.Uniform(call.Args[0]) {
+		rows := f.column(statistic{kind: rowCount}, pgtypes.Of(pgtypes.Int8))
+		if len(call.Args) == 0 {
+			return tree.Bool(call.Name == "count_star" || call.Name == "count"), rows
+		}
+		return tree.Postfix(tree.OpIsNotNull, call.Args[0]), rows
+	}
+	c, _ := call.Args[0].(*tree.Column)
+	if f.bounds(c) == nil {
+		return nil, nil
+	}
+	switch call.Name {
+	case "count":
+		return tree.Postfix(tree.OpIsNotNull, f.of(c, valueCount)), f.of(c, valueCount)
+	case "min", "max":
+		bound := f.of(c, map[string]statisticKind{"min": lowest, "max": highest}[call.Name])
+		return tree.Or(f.of(c, exact), tree.Not(f.of(c, someValue))), tree.When(f.of(c, someValue), bound)
+	}
+	return nil, nil
+}
+
+// First returns the first value that a sort key can have in a piece, or NULL where that is
+// unknown or a NULL may come first. It returns nil if statistics cannot tell.
+func (f *Facts) First(key tree.SortKey) tree.Expr {
+	r := f.rangeOf(key.Expr)
+	if r == nil || r.someValue == nil {
+		return nil
+	}
+	first := r.low
+	if key.Descending {
+		first = r.high
+	}
+	if key.NullsFirst {
+		return tree.When(tree.Not(r.someNull), first)
+	}
+	return first
+}

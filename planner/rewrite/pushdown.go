@@ -1,0 +1,204 @@
+package rewrite
+
+import (
+	"slices"
+
+	"splitql-proxy/planner/tree"
+)
+
+// pushDown returns r filtered by conjuncts, with every conjunct in it as low as it may go.
+// The conjuncts use only r's outputs.
+func pushDown(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
+	r = tree.Mapper{Expr: func(e tree.Expr) tree.Expr {
+		return tree.MapSubqueries(e, func(s *tree.Subquery) tree.Rel { return pushDown(s.Rel, nil) })
+	}}.Map(r)
+	switch r := r.(type) {
+	case *tree.Scan:
+		r.Where = slices.Concat(r.Where, conjuncts)
+		return r
+	case *tree.Filter:
+		moving, staying := tree.Partition(r.Where, movableTo(r.In))
+		return filter(pushDown(r.In, slices.Concat(moving, conjuncts)), staying)
+	case *tree.Project:
+		return through(r, r.Items, conjuncts)
+	case *tree.Join:
+		return intoJoin(r, conjuncts)
+	case *tree.OuterJoin:
+		return intoOuterJoin(r, conjuncts)
+	case *tree.SetOp:
+		if r.Op == tree.UnionAll {
+			return intoUnion(r, conjuncts)
+		}
+	}
+	return through(r, tree.WholeGroupItems(r), conjuncts)
+}
+
+func filter(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
+	if inner, ok := r.(*tree.Filter); ok {
+		return &tree.Filter{In: inner.In, Where: slices.Concat(inner.Where, conjuncts)}
+	}
+	return tree.Where(r, conjuncts)
+}
+
+// movableTo accepts the conjuncts that may move into r. A correlated one stays where splitting
+// looks for it, and one with a subquery that runs per row stays above the joins that thin the rows.
+func movableTo(r tree.Rel) func(tree.Expr) bool {
+	available := tree.SetOf(r.Outputs())
+	return func(e tree.Expr) bool {
+		return available.HasAll(tree.Uses(e)) && !tree.IsVolatile(e) && !tree.Contains(runsPerRow, e)
+	}
+}
+
+func runsPerRow(e tree.Expr) bool {
+	s, ok := e.(*tree.Subquery)
+	return ok && (s.SQL != tree.Scalar || !tree.SelfContained(s.Rel))
+}
+
+// through pushes below r the conjuncts that use only the given items, written over its input.
+func through(r tree.Rel, items []tree.Item, conjuncts []tree.Expr) tree.Rel {
+	definitions := tree.Definitions(items)
+	var below, above []tree.Expr
+	for _, conjunct := range conjuncts {
+		blocked := func(c *tree.Column) bool { return definitions[c] == nil || !tree.Repeatable(definitions[c]) }
+		if uses := tree.Uses(conjunct); len(items) > 0 && !slices.ContainsFunc(uses, blocked) {
+			if moved := tree.Substitute(conjunct, definitions); movableTo(tree.Inputs(r)[0])(moved) && !grew(conjunct, moved) {
+				below = append(below, tree.Operands(tree.OpAnd, moved)...)
+				continue
+			}
+		}
+		above = append(above, conjunct)
+	}
+	return filter(tree.Mapper{Rel: func(in tree.Rel) tree.Rel { return pushDown(in, below) }}.Map(r), above)
+}
+
+// maxGrowth stops substitution through a chain of subqueries from doubling an expression at each.
+const maxGrowth = 256
+
+func grew(before, after tree.Expr) bool {
+	size := func(e tree.Expr) (n int) {
+		tree.Visitor{Expr: func(tree.Expr) { n++ }}.VisitExpr(e)
+		return n
+	}
+	return size(after) > size(before)+maxGrowth
+}
+
+func intoUnion(r *tree.SetOp, conjuncts []tree.Expr) tree.Rel {
+	above, below := tree.Partition(conjuncts, func(e tree.Expr) bool { return tree.HasSubquery(e) })
+	union := &tree.SetOp{Op: r.Op, Columns: r.Columns}
+	for _, in := range r.Inputs {
+		definitions := tree.Definitions(tree.Rename(in, r.Columns).(*tree.Project).Items)
+		in = pushDown(in, tree.Each(below, func(e tree.Expr) tree.Expr { return tree.Substitute(e, definitions) }))
+		union.Inputs = append(union.Inputs, unionInputs(in)...)
+	}
+	return filter(union, above)
+}
+
+// unionInputs flattens a union of unions, which would otherwise nest as deep as it is long.
+func unionInputs(r tree.Rel) []tree.Rel {
+	if p, ok := r.(*tree.Project); ok && slices.Equal(p.Items, tree.Pass(p.In.Outputs())) {
+		return unionInputs(p.In)
+	}
+	if union, ok := r.(*tree.SetOp); ok && union.Op == tree.UnionAll {
+		return union.Inputs
+	}
+	return []tree.Rel{r}
+}
+
+func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
+	join := &tree.Join{On: conjuncts}
+	var staying []tree.Expr
+	var flatten func(tree.Rel)
+	flatten = func(r tree.Rel) {
+		switch r := r.(type) {
+		case *tree.Join:
+			for _, in := range r.Inputs {
+				flatten(in)
+			}
+			join.On = slices.Concat(r.On, join.On)
+			return
+		case *tree.Filter:
+			if _, ok := r.In.(*tree.Join); ok && !tree.IsVolatile(r.Where...) {
+				flatten(r.In)
+				moving, rest := tree.Partition(r.Where, movableTo(r.In))
+				join.On, staying = slices.Concat(moving, join.On), append(staying, rest...)
+				return
+			}
+		}
+		join.Inputs = append(join.Inputs, r)
+	}
+	flatten(r)
+	join.On = append(join.On, carriedOver(join.On)...)
+	constants, on := tree.Partition(join.On, func(e tree.Expr) bool { return tree.Uniform(e) })
+	for i, in := range join.Inputs {
+		var own []tree.Expr
+		own, on = tree.Partition(on, movableTo(in))
+		// A join of outer-joined rows may reject their NULLs without being pushable itself.
+		join.Inputs[i] = pushDown(simplifyOuter(in, on), slices.Concat(constants, own))
+	}
+	join.On = on
+	return filter(join, staying)
+}
+
+// carriedOver returns what comparisons with constants imply for the columns that are joined to
+// theirs: a.day = b.day AND a.day > $1 gives b.day > $1, which prunes b's files too.
+func carriedOver(conjuncts []tree.Expr) []tree.Expr {
+	var implied []tree.Expr
+	for _, equality := range conjuncts {
+		a, b := tree.Equated(equality)
+		if a == nil || a.Of != b.Of {
+			continue
+		}
+		for _, conjunct := range conjuncts {
+			call, ok := conjunct.(*tree.Call)
+			if !ok || !slices.Contains([]string{"=", "<", "<=", ">", ">=", tree.OpIn}, call.Name) ||
+				slices.ContainsFunc(call.Args[1:], func(e tree.Expr) bool { return !tree.Uniform(e) }) {
+				continue
+			}
+			if other := map[tree.Expr]tree.Expr{a: b, b: a}[call.Args[0]]; other != nil {
+				carried := *call
+				carried.Args = slices.Concat([]tree.Expr{other}, call.Args[1:])
+				if !slices.ContainsFunc(slices.Concat(conjuncts, implied), func(e tree.Expr) bool { return tree.Equal(e, &carried) }) {
+					implied = append(implied, &carried)
+				}
+			}
+		}
+	}
+	return implied
+}
+
+// simplifyOuter makes an outer join inner where a conjunct above it rejects the rows it makes up.
+// r.id IS NULL is one that does not.
+func simplifyOuter(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
+	join, ok := r.(*tree.OuterJoin)
+	if !ok {
+		return r
+	}
+	rejected := func(side tree.Rel) bool {
+		columns := tree.SetOf(side.Outputs())
+		return slices.ContainsFunc(conjuncts, func(e tree.Expr) bool { return tree.Rejects(e, columns) })
+	}
+	keepsLeft, keepsRight := !rejected(join.Right), join.Full && !rejected(join.Left)
+	switch {
+	case keepsLeft && keepsRight:
+		return r
+	case keepsLeft:
+		return &tree.OuterJoin{Left: join.Left, Right: join.Right, On: join.On}
+	case keepsRight:
+		return &tree.OuterJoin{Left: join.Right, Right: join.Left, On: join.On}
+	}
+	return tree.Where(&tree.Join{Inputs: []tree.Rel{join.Left, join.Right}}, join.On)
+}
+
+func intoOuterJoin(r *tree.OuterJoin, conjuncts []tree.Expr) tree.Rel {
+	simplified := simplifyOuter(r, conjuncts)
+	join, ok := simplified.(*tree.OuterJoin)
+	switch {
+	case !ok:
+		return pushDown(simplified, conjuncts)
+	case join.Full:
+		return through(join, nil, conjuncts)
+	}
+	left, above := tree.Partition(conjuncts, movableTo(join.Left))
+	right, on := tree.Partition(join.On, movableTo(join.Right))
+	return filter(&tree.OuterJoin{Left: pushDown(join.Left, left), Right: pushDown(join.Right, right), On: on}, above)
+}

@@ -1,0 +1,91 @@
+// Package rewrite puts a bound tree in the form that pruning and splitting expect: CTEs that are read
+// once are inlined, conjuncts sit as low as they legally can, and no unused column is computed.
+//
+// It chooses no join order and removes no subquery. DuckDB does that for each statement.
+package rewrite
+
+import (
+	"slices"
+
+	"splitql-proxy/planner/tree"
+)
+
+// Normalize returns a tree with the same rows and outputs. It takes over the Shared relations of root.
+func Normalize(root tree.Rel) tree.Rel {
+	root = inlineShared(root)
+	sources := tree.Sources(root)
+	n := &narrower{read: map[*tree.Shared]tree.Set{}}
+	root = tree.Select(n.narrow(pushDown(useOrder(root), nil), tree.SetOf(root.Outputs())), root.Outputs())
+	// Readers come before their sources here, so all of a source's uses are known.
+	for _, source := range slices.Backward(sources) {
+		outputs, needed := source.Rel.Outputs(), n.read[source]
+		if needed == nil {
+			continue
+		}
+		items := tree.Pass(outputs)
+		for i, c := range outputs {
+			// Reads go by position, so an unused column keeps its place.
+			if !needed[c] {
+				items[i] = tree.Define(c.Name, tree.Bool(false))
+			}
+		}
+		source.Rel = &tree.Project{In: n.narrow(pushDown(useOrder(source.Rel), nil), needed), Items: items}
+	}
+	return root
+}
+
+// inlineShared replaces the only read of a CTE by its query. A volatile one stays, since its
+// reader may run many times.
+func inlineShared(root tree.Rel) tree.Rel {
+	sources, reads := tree.Sources(root), map[*tree.Shared]int{}
+	for _, r := range append(tree.Each(sources, func(s *tree.Shared) tree.Rel { return s.Rel }), root) {
+		for _, read := range tree.Find[*tree.Read](r) {
+			reads[read.Source]++
+		}
+	}
+	var inline func(tree.Rel) tree.Rel
+	inline = func(r tree.Rel) tree.Rel {
+		read, ok := r.(*tree.Read)
+		if !ok || reads[read.Source] != 1 || read.Source.Rel == nil || tree.HasVolatile(read.Source.Rel) {
+			return tree.MapChildren(r, inline)
+		}
+		return tree.Rename(read.Source.Rel, read.Columns)
+	}
+	for _, source := range sources {
+		source.Rel = inline(source.Rel)
+	}
+	return inline(root)
+}
+
+// useOrder hands the order of a sorted subquery to the aggregates above it that collect values,
+// as people who write array_agg over one expect, and then drops the sort unless it has a limit.
+func useOrder(r tree.Rel) tree.Rel {
+	r = tree.MapChildren(r, useOrder)
+	agg, ok := r.(*tree.Aggregate)
+	if !ok {
+		return r
+	}
+	in, keys := tree.ExposeOrder(agg.In)
+	if len(keys) == 0 {
+		return r
+	}
+	funcs := tree.Each(agg.Funcs, func(f tree.Func) tree.Func {
+		if (f.Name == "list" || f.Name == "string_agg") && len(f.Order) == 0 && !f.Distinct {
+			f.Order = keys
+		}
+		return f
+	})
+	return &tree.Aggregate{In: unsorted(in), Keys: agg.Keys, Sets: agg.Sets, Funcs: funcs}
+}
+
+func unsorted(r tree.Rel) tree.Rel {
+	switch r := r.(type) {
+	case *tree.Sort:
+		if r.Limit == nil && r.Offset == nil {
+			return r.In
+		}
+	case *tree.Project, *tree.Filter:
+		return tree.Mapper{Rel: unsorted}.Map(r)
+	}
+	return r
+}
