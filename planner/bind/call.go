@@ -222,7 +222,7 @@ func (c *call) resultType(instance signature.Instance) pgtypes.Type {
 }
 
 func (b *binder) arg(e tree.Expr) dialect.Arg {
-	return dialect.Arg{Type: e.Type(), Const: func() (pgvalue.Value, bool) { return b.constant(e) }}
+	return dialect.Arg{Type: e.Type(), Uniform: tree.Uniform(e), Const: func() (pgvalue.Value, bool) { return b.constant(e) }}
 }
 
 func (b *binder) dialectCall(c *call) dialect.Call {

@@ -52,7 +52,7 @@ const (
 
 // New starts a set of questions.
 func New(scan *tree.Scan, snapshot *catalog.Snapshot, session *bind.Session) *Facts {
-	return &Facts{scan: scan, snapshot: snapshot, ops: bind.OperatorsFor(session), settings: session.Settings, Source: &tree.Shared{}}
+	return &Facts{scan: scan, snapshot: snapshot, ops: bind.OperatorsFor(session), settings: session.Settings, Source: &tree.Shared{Step: true}}
 }
 
 func (f *Facts) column(s statistic, t pgtypes.Type) *tree.Column {

@@ -119,7 +119,10 @@ func (l *linker) walk(r tree.Rel, eq equalTo) {
 	}
 	l.subqueries(r, conjuncts, below)
 	for _, in := range tree.Inputs(r) {
-		l.walk(in, below)
+		// What holds for the columns of an outer query holds anywhere inside.
+		inner := eq.below(tree.Pass(tree.Correlations(in)))
+		maps.Copy(inner, below)
+		l.walk(in, inner)
 	}
 }
 
@@ -128,11 +131,11 @@ func (l *linker) walk(r tree.Rel, eq equalTo) {
 func (l *linker) subqueries(r tree.Rel, conjuncts []tree.Expr, eq equalTo) {
 	for _, e := range tree.OwnExprs(r) {
 		tree.MapSubqueries(e, func(s *tree.Subquery) tree.Rel {
-			var inner equalTo
+			linked := tree.Correlations(s.Rel)
 			if s.SQL == tree.In && slices.Contains(conjuncts, tree.Expr(s)) {
-				inner = eq.below(tree.Pass(s.Rel.Outputs()))
+				linked = append(linked, s.Rel.Outputs()...)
 			}
-			l.walk(s.Rel, inner)
+			l.walk(s.Rel, eq.below(tree.Pass(linked)))
 			return s.Rel
 		})
 	}

@@ -23,8 +23,8 @@ func fixed(e tree.Expr) bool {
 	return len(tree.Uses(e)) == 0 && !tree.IsVolatile(e) && !tree.Contains(func(e tree.Expr) bool {
 		s, ok := e.(*tree.Subquery)
 		if ok {
-			_, reads := s.Rel.(*tree.Read)
-			return !reads || !tree.SelfContained(s.Rel)
+			read, reads := s.Rel.(*tree.Read)
+			return !reads || !read.Source.Step
 		}
 		return false
 	}, e)

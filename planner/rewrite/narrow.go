@@ -53,6 +53,9 @@ func (n *narrower) narrow(r tree.Rel, needed tree.Set) tree.Rel {
 		below.Add(tree.Correlations(r.Right))
 		r.Left = n.narrow(r.Left, below)
 		return r
+	case *tree.Sort, *tree.DistinctOn, *tree.Window:
+		// These hold their input's rows, so it must have no column to spare.
+		return simplify(tree.Mapper{Rel: func(in tree.Rel) tree.Rel { return n.exactly(in, pick(in.Outputs(), in.Outputs(), below)) }}.Map(r))
 	}
 	return simplify(tree.Mapper{Rel: func(in tree.Rel) tree.Rel { return n.narrow(in, below) }}.Map(r))
 }

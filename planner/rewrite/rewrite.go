@@ -15,7 +15,7 @@ func Normalize(root tree.Rel) tree.Rel {
 	root = inlineShared(root)
 	sources := tree.Sources(root)
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = tree.Select(n.narrow(pushDown(useOrder(root), nil), tree.SetOf(root.Outputs())), root.Outputs())
+	root = n.exactly(pushDown(useOrder(root), nil), root.Outputs())
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
 		outputs, needed := source.Rel.Outputs(), n.read[source]

@@ -60,7 +60,7 @@ func free(walk func(Visitor)) []*Column {
 func SelfContained(r Rel) bool {
 	recursions := Find[*Recursion](r)
 	return len(Correlations(r)) == 0 && !slices.ContainsFunc(Find[*Read](r), func(read *Read) bool {
-		return read.Source.Rel == nil && read.Source.Stage == nil &&
+		return read.Source.Rel == nil && !read.Source.Step &&
 			!slices.ContainsFunc(recursions, func(r *Recursion) bool { return r.Work == read.Source })
 	})
 }

@@ -170,8 +170,8 @@ type Shared struct {
 	Name string
 	// Rel uses no column from outside. It is nil for the working table of a Recursion.
 	Rel Rel
-	// Stage is set by the splitter when Rel is computed from fragments.
-	Stage any
+	// Step is set if it is computed by a statement of its own, before those that read it.
+	Step bool
 }
 
 // Read reads the outputs of a Shared at Indexes.

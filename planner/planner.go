@@ -1,0 +1,63 @@
+// Package planner turns SQL and schemas into a plan, with no I/O.
+//
+// The phases are its sub-packages: parse, bind (with signature and dialect), rewrite, split, prune
+// and print. All after parse work on the tree of package tree.
+package planner
+
+import (
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/rewrite"
+	"splitql-proxy/planner/tree"
+)
+
+// Query is a bound and normalised statement. It lasts as long as its Needs are met, and is safe to share.
+type Query struct {
+	*bind.Query
+}
+
+// Bind binds a SELECT.
+func Bind(in bind.Input) (*Query, error) {
+	q, err := bind.Bind(in)
+	if err != nil {
+		return nil, err
+	}
+	// A statement that still lacks its parameters is only described.
+	if in.Params != nil || len(q.Params) == 0 {
+		q.Root = rewrite.Normalize(q.Root)
+	}
+	return &Query{q}, nil
+}
+
+// With returns the query's tree for one run: parameters, now() and their kin become constants.
+func (q *Query) With(session *bind.Session, params []pgvalue.Value) (root tree.Rel, err error) {
+	copies := map[*tree.Shared]*tree.Shared{}
+	var m tree.Mapper
+	m.Expr = func(e tree.Expr) tree.Expr {
+		return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
+			switch e := e.(type) {
+			case *tree.Subquery:
+				return &tree.Subquery{SQL: e.SQL, Rel: m.Rel(e.Rel), Test: m.Expr(e.Test), Of: e.Of}
+			case *tree.Param:
+				value, failure := session.Value(e, params)
+				if failure != nil {
+					err = failure
+				}
+				return &tree.Const{Value: value}
+			}
+			return nil
+		})
+	}
+	m.Rel = func(r tree.Rel) tree.Rel {
+		read, ok := r.(*tree.Read)
+		if !ok || read.Source.Rel == nil {
+			return m.Map(r)
+		}
+		if copies[read.Source] == nil {
+			copies[read.Source] = &tree.Shared{Name: read.Source.Name, Rel: m.Rel(read.Source.Rel)}
+		}
+		return &tree.Read{Source: copies[read.Source], Columns: read.Columns, Indexes: read.Indexes}
+	}
+	root = m.Rel(q.Root)
+	return root, err
+}

@@ -1,0 +1,278 @@
+package split
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/tree"
+)
+
+// Every aggregate splits in one of four ways. Merging gives partials again, so it can be repeated.
+//
+//	way      partial                        merge           final
+//	merges   the aggregate                  merges[name]    the merge
+//	state    its DuckDB state               combine_aggr    finalize
+//	bitmap   bit_or per 64 values           bit_or          the number of bits
+//	values   its arguments, with a count    sum of counts   the aggregate over them
+var merges = map[string]string{
+	"count": "sum", "count_star": "sum", "sum": "sum", "min": "min", "max": "max",
+	"bool_and": "bool_and", "bool_or": "bool_or", "bit_and": "bit_and", "bit_or": "bit_or", "bit_xor": "bit_xor",
+}
+
+// hasState reports whether an aggregate keeps a small state of doubles, which DuckDB combines
+// from means and squared deviations, so that large values do not cancel.
+func hasState(f tree.Func) bool {
+	return f.Name == "avg" || f.Name == "corr" ||
+		slices.ContainsFunc([]string{"var_", "stddev_", "covar_", "regr_"}, func(family string) bool { return strings.HasPrefix(f.Name, family) })
+}
+
+func countsRows(f tree.Func) bool { return strings.HasPrefix(f.Name, "count") && len(f.Args) == 0 }
+
+// constantArgs lists the aggregates whose last argument is a constant that DuckDB wants to see.
+var constantArgs = []string{"string_agg", "quantile_cont", "quantile_disc"}
+
+const bitmapName = "bitmap"
+
+var untyped pgtypes.Type
+
+// phases is an aggregate as a partial one and what remains to be done with its rows.
+type phases struct {
+	agg     *tree.Aggregate
+	partial *tree.Aggregate
+	// valueSets holds, for each different list of values that calls need, its places in the partial's keys.
+	valueSets [][]int
+	setID     *tree.Column
+	// copies counts the rows that have the same values, if some call needs them all.
+	copies *tree.Column
+	// collects is set if some call returns as many values as it is given.
+	collects bool
+	bitmaps  bool
+	// madeUpRows is set if an outer join adds rows of NULLs to the partials, which count(*) counts.
+	madeUpRows bool
+	finals     []final
+}
+
+// final finishes one call. It gets the test for the partial rows that it must read.
+type final struct {
+	set   int
+	build func(rows tree.Expr) (tree.Func, string)
+}
+
+func inPhases(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) *phases {
+	p := &phases{agg: agg, partial: &tree.Aggregate{In: in, Keys: slices.Clone(keys)}}
+	p.finals = tree.Each(agg.Funcs, p.split)
+	if len(p.valueSets) > 1 {
+		// Grouping by all lists at once would multiply their sizes.
+		shared := tree.Indexes(len(keys))
+		p.partial.Sets = tree.Each(p.valueSets, func(set []int) []int { return slices.Concat(shared, set) })
+		p.setID = p.add(tree.Func{Name: tree.Grouping, Keys: tree.Each(p.valueSets, func(set []int) int { return set[0] })})
+	}
+	if len(p.partial.Outputs()) == 0 {
+		p.add(tree.Func{Name: "count_star"})
+	}
+	return p
+}
+
+func (p *phases) add(f tree.Func) *tree.Column {
+	if i := slices.IndexFunc(p.partial.Funcs, f.Same); i >= 0 {
+		return p.partial.Funcs[i].Column
+	}
+	if f.Column == nil {
+		f.Column = &tree.Column{Name: f.Name}
+	}
+	p.partial.Funcs = append(p.partial.Funcs, f)
+	return f.Column
+}
+
+// valueSet makes the partial group by a list of values too.
+func (p *phases) valueSet(values []tree.Expr) (set int, columns []*tree.Column) {
+	keysOf := func(set []int) []tree.Item { return tree.Each(set, func(i int) tree.Item { return p.partial.Keys[i] }) }
+	set = slices.IndexFunc(p.valueSets, func(set []int) bool {
+		return slices.EqualFunc(keysOf(set), values, func(key tree.Item, e tree.Expr) bool { return tree.Equal(key.Expr, e) })
+	})
+	if set < 0 {
+		set, p.valueSets = len(p.valueSets), append(p.valueSets, nil)
+		for _, e := range values {
+			p.valueSets[set] = append(p.valueSets[set], len(p.partial.Keys))
+			p.partial.Keys = append(p.partial.Keys, tree.Define("", e))
+		}
+	}
+	return set, tree.Defined(keysOf(p.valueSets[set]))
+}
+
+func (p *phases) split(f tree.Func) final {
+	partial := f
+	partial.Column = nil
+	switch {
+	case f.Name == tree.Grouping:
+		return final{build: func(tree.Expr) (tree.Func, string) { return f, "$1" }}
+	case f.Distinct && f.Name == "count" && isInteger(f.Args[0].Type()) && p.agg.Sets == nil && !tree.IsVolatile(f.Args...):
+		return p.asBitmap(f)
+	case f.Distinct && f.Name != "min" && f.Name != "max":
+		return p.asValues(f)
+	case hasState(f) || f.Name == "approx_count_distinct" && f.Args[0].Type().OID != 0:
+		partial.State = true
+		merge := mergeOf(partial, p.add(partial))
+		return p.merged(merge, map[bool]string{false: "finalize($1)", true: "coalesce(finalize($1), 0)"}[strings.Contains(f.Name, "count")])
+	case countsRows(f) && f.Filter == nil:
+		count := p.add(partial)
+		return final{build: func(rows tree.Expr) (tree.Func, string) {
+			counted := tree.Expr(count)
+			if p.madeUpRows {
+				counted = tree.Raw("coalesce($1, 1)", untyped, count)
+			}
+			return tree.Func{Name: "sum", Args: []tree.Expr{counted}, Filter: rows}, totalCount
+		}, set: anySet}
+	case merges[f.Name] != "":
+		partial.Distinct, partial.Order = false, nil
+		merge := mergeOf(partial, p.add(partial))
+		return p.merged(merge, map[bool]string{false: "$1", true: totalCount}[strings.HasPrefix(f.Name, "count")])
+	}
+	return p.asValues(f)
+}
+
+const (
+	totalCount = "coalesce($1, 0)::BIGINT"
+	// anySet marks a call that every set of values has a partial for.
+	anySet = -1
+)
+
+func (p *phases) merged(merge tree.Func, sql string) final {
+	return final{set: anySet, build: func(rows tree.Expr) (tree.Func, string) {
+		merge.Filter = rows
+		return merge, sql
+	}}
+}
+
+// mergeOf returns the call that merges a column of the partials of f.
+func mergeOf(f tree.Func, partials *tree.Column) tree.Func {
+	if !f.State {
+		return tree.Func{Name: merges[f.Name], Args: []tree.Expr{partials}}
+	}
+	types := tree.Each(f.Args, func(arg tree.Expr) string {
+		if hasState(f) {
+			return "'DOUBLE'"
+		}
+		return vector.Quote(arg.Type().Storage().String())
+	})
+	state := "to_aggregate_state($1, '" + f.Name + "', [" + strings.Join(types, ", ") + "])"
+	return tree.Func{Name: "combine_aggr", Args: []tree.Expr{tree.Raw(state, untyped, partials)}}
+}
+
+func isInteger(t pgtypes.Type) bool {
+	return t.OID == pgtypes.Int2 || t.OID == pgtypes.Int4 || t.OID == pgtypes.Int8
+}
+
+// asBitmap counts distinct integers as bits, 64 to a row. Ids are mostly dense, so partials
+// shrink up to that many times, and they never grow.
+func (p *phases) asBitmap(f tree.Func) final {
+	value := f.Args[0]
+	p.bitmaps = true
+	set, _ := p.valueSet([]tree.Expr{tree.Raw("$1 >> 6", value.Type(), value)})
+	bit := tree.Raw("1::UBIGINT << ($1 & 63)::UBIGINT", untyped, value)
+	bits := p.add(tree.Func{Column: &tree.Column{Name: bitmapName}, Name: "bit_or", Args: []tree.Expr{bit}, Filter: f.Filter})
+	return final{set: set, build: func(rows tree.Expr) (tree.Func, string) {
+		return tree.Func{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}, totalCount
+	}}
+}
+
+// asValues gathers each different list of a call's arguments once, and makes the call in the reduce.
+func (p *phases) asValues(f tree.Func) final {
+	args := f.Args
+	if last := len(args) - 1; slices.Contains(constantArgs, f.Name) && last > 0 && len(tree.Uses(args[last])) == 0 {
+		args = args[:last]
+	}
+	values := slices.Concat(args, tree.KeyExprs(f.Order))
+	if f.Filter != nil {
+		values = append(values, f.Filter)
+	}
+	set, columns := p.valueSet(values)
+	if !f.Distinct && f.Name != "approx_count_distinct" {
+		p.copies = p.add(tree.Func{Name: "count_star"})
+		p.collects = p.collects || !strings.HasPrefix(f.Name, "quantile")
+	}
+	f.Args = slices.Concat(tree.Exprs(columns[:len(args)]), f.Args[len(args):])
+	f.Order = slices.Clone(f.Order)
+	for i := range f.Order {
+		f.Order[i].Expr = columns[slices.IndexFunc(values, func(e tree.Expr) bool { return tree.Equal(e, f.Order[i].Expr) })]
+	}
+	return final{set: set, build: func(rows tree.Expr) (tree.Func, string) {
+		if f.Filter != nil {
+			rows = both(rows, columns[len(columns)-1])
+		}
+		f.Filter = rows
+		return f, "$1"
+	}}
+}
+
+func both(a, b tree.Expr) tree.Expr {
+	if a == nil {
+		return b
+	}
+	return tree.And(a, b)
+}
+
+// finish returns the whole aggregate, given its partials and its keys written over them.
+func (p *phases) finish(partials tree.Rel, keys []tree.Item) tree.Rel {
+	if p.bitmaps {
+		// Bits can be counted only once those of one word have come together.
+		valueKeys := slices.Concat(p.valueSets...)
+		grouped := slices.Concat(keys, tree.Pass(tree.Each(valueKeys, func(i int) *tree.Column { return p.partial.Keys[i].Column })))
+		partials, keys = merge(p.partial, partials, grouped, p.madeUpRows), tree.Pass(tree.Defined(keys))
+	}
+	var firstCopy tree.Expr
+	if p.copies != nil {
+		copyNumber := &tree.Column{}
+		partials = &tree.Unnest{In: partials, Lists: []tree.Item{{Column: copyNumber, Expr: tree.Raw("range($1)", untyped, p.copies)}}}
+		firstCopy = tree.Raw("$1 = 0", tree.Boolean, copyNumber)
+	}
+	merged, results := &tree.Aggregate{In: partials, Keys: keys, Sets: p.agg.Sets}, tree.Pass(tree.Defined(keys))
+	for i, final := range p.finals {
+		rows, original := p.rowsOf(max(final.set, 0)), p.agg.Funcs[i]
+		if firstCopy != nil && (final.set == anySet || original.Distinct) {
+			rows = both(rows, firstCopy)
+		}
+		f, sql := final.build(rows)
+		f.Column = &tree.Column{Name: f.Name}
+		merged.Funcs = append(merged.Funcs, f)
+		results = append(results, tree.Item{Column: original.Column, Expr: tree.Instantiate(sql, []tree.Expr{f.Column})})
+	}
+	return &tree.Project{In: merged, Items: results}
+}
+
+// rowsOf returns the test for the partial rows of one set of values, or nil if there is just one.
+func (p *phases) rowsOf(set int) tree.Expr {
+	if p.setID == nil {
+		return nil
+	}
+	// grouping() has a bit for each set, cleared for the row's own. A row that a join made up has none.
+	n := len(p.valueSets)
+	id := strconv.Itoa(1<<n - 1 - 1<<(n-1-set))
+	return tree.Raw("coalesce($1 = "+id+", true)", tree.Boolean, p.setID)
+}
+
+// merge groups rows that have partial's outputs by keys, and returns the keys and then partial's calls.
+func merge(partial *tree.Aggregate, rows tree.Rel, keys []tree.Item, madeUpRows bool) tree.Rel {
+	merged, items := &tree.Aggregate{In: rows, Keys: slices.Clone(keys)}, tree.Pass(tree.Defined(keys))
+	for _, f := range partial.Funcs {
+		if f.Name == tree.Grouping {
+			key := tree.Define("", f.Column)
+			merged.Keys, items = append(merged.Keys, key), append(items, tree.Item{Column: f.Column, Expr: key.Column})
+			continue
+		}
+		call, sql := mergeOf(f, f.Column), "$1"
+		if strings.HasPrefix(f.Name, "count") {
+			sql = "$1::BIGINT"
+		}
+		if madeUpRows && countsRows(f) {
+			call.Args[0] = tree.Raw("coalesce($1, 1)", untyped, f.Column)
+		}
+		call.Column = &tree.Column{}
+		merged.Funcs = append(merged.Funcs, call)
+		items = append(items, tree.Item{Column: f.Column, Expr: tree.Instantiate(sql, []tree.Expr{call.Column})})
+	}
+	return &tree.Project{In: merged, Items: items}
+}

@@ -1,0 +1,196 @@
+// Package split finds the parts of a query that can run piece by piece.
+//
+// There is one rule. Pick an occurrence of a large table, the driver. Climb from it through
+// everything that distributes over a union of its pieces, and cap that with a partial aggregate,
+// DISTINCT or top-k. The result is a Stage, and what is left above it is the reduce.
+package split
+
+import (
+	"slices"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/tree"
+)
+
+// Values of splitql.split.
+const (
+	Auto   = "auto"
+	Always = "always"
+	Off    = "off"
+)
+
+// Options steer the choice of stages. They never change the answer.
+type Options struct {
+	Mode string
+	// Remember is set if partials will be kept, which makes more stages pay.
+	Remember bool
+	Snapshot func(*catalog.Table) *catalog.Snapshot
+	// Declined holds the Origin columns of stages whose partials turned out as large as their input.
+	Declined tree.Set
+}
+
+// Reason says why a query is not split. The values are stable.
+type Reason string
+
+// The reasons.
+const (
+	TurnedOff       Reason = "splitql.split is off"
+	NoFiles         Reason = "the query reads no files"
+	NothingToGain   Reason = "fragments would only copy rows, which one scan does faster"
+	TooSmall        Reason = "the table is too small to gain from fragments"
+	NotRemembered   Reason = "with partials not remembered, one scan is faster"
+	ManyGroups      Reason = "partials would be nearly as large as their input"
+	LargeOtherTable Reason = "every fragment would read another large table"
+	NeedsAllRows    Reason = "an aggregate needs every row"
+	OnlyInRecursion Reason = "its tables are read only by a recursive or correlated subquery"
+)
+
+// Plan is a query as steps, each of which may read those before it, and a last statement.
+type Plan struct {
+	Root  tree.Rel
+	Steps []*tree.Shared
+	// Stages holds the steps that run as fragments.
+	Stages map[*tree.Shared]*Stage
+	// Reason is set if there is no stage.
+	Reason Reason
+}
+
+type splitter struct {
+	Options
+	stages map[*tree.Shared]*Stage
+	shared map[*tree.Shared]*tree.Shared
+	links  map[*tree.Column][]prune.Link
+	// largest is the row count of the query's largest table.
+	largest int64
+	// copies allows stages that neither cap nor filter their rows.
+	copies bool
+	// nested counts the fragments and correlated subqueries around the part being planned.
+	nested int
+	reason Reason
+}
+
+// Split plans a normalised query whose parameters have been replaced by their values.
+func Split(root tree.Rel, options Options) *Plan {
+	s := &splitter{Options: options, stages: map[*tree.Shared]*Stage{}, links: map[*tree.Column][]prune.Link{}, reason: NoFiles}
+	for _, r := range append(tree.Each(tree.Sources(root), func(source *tree.Shared) tree.Rel { return source.Rel }), root) {
+		for _, scan := range tree.Find[*tree.Scan](r) {
+			if s.Snapshot(scan.Table).Memory == nil {
+				s.largest, s.reason = max(s.largest, s.rows(scan)), NothingToGain
+			}
+		}
+		for _, links := range prune.Links(r) {
+			for _, link := range links {
+				s.links[link.Column] = append(s.links[link.Column], link)
+			}
+		}
+	}
+	plan := s.planRoot(root)
+	if len(plan.Stages) == 0 && s.Mode == Always && s.reason != NoFiles {
+		s.copies, s.reason = true, OnlyInRecursion
+		plan = s.planRoot(root)
+	}
+	if s.Mode == Off {
+		s.reason = TurnedOff
+	}
+	if len(plan.Stages) == 0 {
+		plan.Reason = s.reason
+	}
+	return plan
+}
+
+func (s *splitter) planRoot(root tree.Rel) *Plan {
+	s.shared = map[*tree.Shared]*tree.Shared{}
+	plan := &Plan{Root: s.plan(root), Stages: map[*tree.Shared]*Stage{}}
+	sources := tree.Sources(plan.Root)
+	for _, source := range slices.Backward(sources) {
+		// What a step reads must exist before it runs, and be the same for all of its fragments.
+		for _, read := range tree.Find[*tree.Read](source.Rel) {
+			if source.Step && read.Source.Rel != nil {
+				read.Source.Step = true
+			}
+		}
+		if stage := s.stages[source]; stage != nil {
+			plan.Stages[source] = stage
+		}
+	}
+	plan.Steps = slices.DeleteFunc(sources, func(source *tree.Shared) bool { return !source.Step })
+	return plan
+}
+
+// plan returns r with stages wherever the rule applies, trying from the top.
+func (s *splitter) plan(r tree.Rel) tree.Rel {
+	var planned tree.Rel
+	switch r := r.(type) {
+	case *tree.Read:
+		return s.read(r)
+	case *tree.Aggregate:
+		// Groups that finish inside their fragments need no merge.
+		if planned = s.uncapped(r); planned == nil {
+			planned = s.aggregate(r)
+		}
+	case *tree.Sort:
+		planned = s.topK(r)
+	case *tree.DistinctOn:
+		planned = s.distinctOn(r)
+	default:
+		planned = s.uncapped(r)
+	}
+	if planned != nil {
+		return planned
+	}
+	if scan, ok := r.(*tree.Scan); ok && len(s.Snapshot(scan.Table).Pieces) > 1 {
+		// A step's value can prune this scan.
+		return mapSubqueries(r, s.once)
+	}
+	return tree.Mapper{Rel: s.plan}.Map(mapSubqueries(r, s.subquery))
+}
+
+func mapSubqueries(r tree.Rel, f func(*tree.Subquery) tree.Rel) tree.Rel {
+	return tree.Mapper{Expr: func(e tree.Expr) tree.Expr { return tree.MapSubqueries(e, f) }}.Map(r)
+}
+
+// read plans a CTE the first time that it is read.
+func (s *splitter) read(r *tree.Read) tree.Rel {
+	if r.Source.Rel == nil || r.Source.Step {
+		return r
+	}
+	if s.shared[r.Source] == nil {
+		s.shared[r.Source] = &tree.Shared{Name: r.Source.Name, Rel: s.plan(r.Source.Rel)}
+	}
+	return &tree.Read{Source: s.shared[r.Source], Columns: r.Columns, Indexes: r.Indexes}
+}
+
+// step has a planned relation computed once, by a statement of its own.
+func step(planned tree.Rel) tree.Rel {
+	if read, ok := planned.(*tree.Read); ok && read.Source.Step {
+		return read
+	}
+	return tree.ReadAs(&tree.Shared{Rel: planned, Step: true}, planned.Outputs())
+}
+
+// once plans an uncorrelated subquery as a step.
+func (s *splitter) once(sub *tree.Subquery) tree.Rel {
+	planned := s.subquery(sub)
+	if enough, ok := map[string]int64{tree.Exists: 1, tree.Scalar: 2}[sub.SQL]; ok {
+		planned = &tree.Sort{In: planned, Limit: tree.Int(enough)}
+	}
+	return step(planned)
+}
+
+func (s *splitter) rows(scan *tree.Scan) int64 { return s.Snapshot(scan.Table).Rows }
+
+// bounds returns the statistics of one of a scan's columns, or nil if c is not one.
+func (s *splitter) bounds(scan *tree.Scan, c *tree.Column) *catalog.Bounds {
+	snapshot := s.Snapshot(scan.Table)
+	if i := slices.Index(scan.Columns, c); i >= 0 && snapshot.Memory == nil {
+		return snapshot.Bounds(scan.Indexes[i])
+	}
+	return nil
+}
+
+// refuse records why a stage was not made, and returns nil.
+func (s *splitter) refuse(reason Reason) tree.Rel {
+	s.reason = reason
+	return nil
+}
