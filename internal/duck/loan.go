@@ -1,7 +1,6 @@
 package duck
 
 import (
-	"context"
 	"errors"
 	"runtime"
 	"strconv"
@@ -139,11 +138,4 @@ func scanLoan(info api.FunctionInfo, output api.DataChunk) {
 		buffer.Columns[i].Reset()
 	}
 	api.DataChunkSetSize(output, api.IdxT(rows))
-}
-
-// Insert appends batches to a table that has their types.
-func (c *Conn) Insert(ctx context.Context, table string, batches ...*vector.Batch) error {
-	loan := Lend(batches[0].Types(), batches...)
-	defer loan.End()
-	return c.Exec(ctx, "INSERT INTO "+table+" FROM "+loan.SQL())
 }

@@ -3,6 +3,7 @@ package vector
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math"
 )
 
@@ -36,4 +37,30 @@ func compareFloats(x, y float64) int {
 		return cmp.Compare(y, x)
 	}
 	return cmp.Compare(x, y)
+}
+
+// AppendIdentity appends bytes that differ for any two different values of the vector's type,
+// also when those of other values follow.
+func (v *Vector) AppendIdentity(dst []byte, row int) []byte {
+	if v.IsNull(row) {
+		return append(dst, 0)
+	}
+	dst = append(dst, 1)
+	switch v.Type.Kind {
+	case Text, Blob:
+		return append(binary.AppendUvarint(dst, uint64(len(v.Bytes(row)))), v.Bytes(row)...)
+	case List:
+		from, to := v.Span(row)
+		for dst = binary.AppendUvarint(dst, uint64(to-from)); from < to; from++ {
+			dst = v.Children[0].AppendIdentity(dst, from)
+		}
+	case Struct:
+		for i := range v.Children {
+			dst = v.Children[i].AppendIdentity(dst, row)
+		}
+	default:
+		size := v.Type.Size()
+		dst = append(dst, v.Data[row*size:(row+1)*size]...)
+	}
+	return dst
 }

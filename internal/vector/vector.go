@@ -126,6 +126,13 @@ func (b *Batch) AppendRows(src *Batch, from, to int) {
 	b.Len += to - from
 }
 
+// Clone returns a copy that owns its memory.
+func (b *Batch) Clone() *Batch {
+	clone := NewBatch(b.Types())
+	clone.AppendRows(b, 0, b.Len)
+	return clone
+}
+
 // Size is the memory that an owning batch holds.
 func (b *Batch) Size() int {
 	size := 0

@@ -137,3 +137,13 @@ func (s *Stage) Merge(source *tree.Shared, byRun bool) tree.Rel {
 	}
 	return capped
 }
+
+// OverDriver rewrites an expression over r's outputs as one over the columns beneath its projections.
+func OverDriver(r tree.Rel, e tree.Expr) tree.Expr {
+	for _, node := range slices.Backward(pathToDriver(r)) {
+		if project, ok := node.(*tree.Project); ok && tree.Repeatable(e) {
+			e = tree.Substitute(e, tree.Definitions(project.Items))
+		}
+	}
+	return e
+}

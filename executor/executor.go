@@ -1,0 +1,122 @@
+// Package executor runs queries: it prunes pieces, takes from statistics and remembered partials
+// what it can, runs fragments over the rest, and streams the reduce.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"runtime"
+	"runtime/debug"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/partials"
+	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/dialect"
+)
+
+// Options configure an executor. Zero means the default.
+type Options struct {
+	// Roots are the folders and files known to hold data. Snapshots can add to them.
+	Roots []string
+	// MemoryLimit covers DuckDB and the cache, which takes CacheBytes of it.
+	MemoryLimit, CacheBytes int64
+	TempLimit               int64
+	TempDir                 string
+	Threads                 int
+	// Connections is how many heavy statements run at once.
+	Connections int
+	Logger      *slog.Logger
+}
+
+// Session is what a query needs to know of its client.
+type Session struct {
+	bind.Session
+	Tables catalog.Source
+	// Split, Cache and Fragments are the splitql settings of those names.
+	Split, Cache string
+	Fragments    int
+}
+
+func (s *Session) remembers() bool { return s.Cache != "off" && s.Cache != "columns" }
+
+// Executor runs the queries of all clients.
+type Executor struct {
+	options  Options
+	engine   *engine.Engine
+	partials *partials.Cache
+	profiles *lru.Cache[profileKey, profile]
+	counters counters
+
+	// lifetime and background govern work that outlasts its query.
+	lifetime   context.Context
+	stop       context.CancelFunc
+	background sync.WaitGroup
+}
+
+const (
+	maxDefaultCache = 2 << 30
+	maxProfiles     = 4096
+)
+
+// New starts an executor.
+func New(options Options) (*Executor, error) {
+	options.Logger = cmp.Or(options.Logger, slog.Default())
+	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
+	options.Connections = cmp.Or(options.Connections, max(4, options.Threads))
+	options.MemoryLimit = cmp.Or(options.MemoryLimit, availableMemory()/10*8)
+	options.CacheBytes = min(cmp.Or(options.CacheBytes, min(options.MemoryLimit/8, maxDefaultCache)), options.MemoryLimit/2)
+
+	e := &Executor{options: options, partials: partials.New(options.CacheBytes)}
+	var err error
+	if e.profiles, err = lru.New[profileKey, profile](maxProfiles); err != nil {
+		return nil, err
+	}
+	e.engine, err = engine.New(engine.Options{
+		MemoryLimit: options.MemoryLimit - options.CacheBytes - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
+		Threads: options.Threads, Connections: options.Connections, Functions: dialect.Runtime(),
+	}, options.Roots)
+	if err != nil {
+		return nil, err
+	}
+	e.lifetime, e.stop = context.WithCancel(context.Background())
+	return e, nil
+}
+
+// availableMemory is the container's limit, or else the machine's memory.
+func availableMemory() int64 {
+	limit, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return 4 << 30
+	}
+	return int64(limit)
+}
+
+// gatherLimit is how much of a step's result is held in Go memory before it is merged or spilled.
+func (e *Executor) gatherLimit() int64 { return min(e.options.MemoryLimit/32, 256<<20) }
+
+// inBackground runs work that no client waits for.
+func (e *Executor) inBackground(what string, work func(context.Context) error) {
+	e.background.Go(func() {
+		defer func() {
+			if r := recover(); r != nil {
+				e.options.Logger.Error("panic while "+what, "panic", r, "stack", string(debug.Stack()))
+			}
+		}()
+		if err := work(e.lifetime); err != nil && e.lifetime.Err() == nil {
+			e.options.Logger.Warn("split plan failed while "+what, "error", err)
+		}
+	})
+}
+
+// Close stops background work and frees the engine. Queries must have ended.
+func (e *Executor) Close() {
+	e.stop()
+	e.background.Wait()
+	e.engine.Close()
+}

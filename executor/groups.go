@@ -1,0 +1,160 @@
+package executor
+
+import (
+	"math"
+	"math/bits"
+
+	"splitql-proxy/executor/partials"
+	"splitql-proxy/planner/split"
+	"splitql-proxy/planner/tree"
+)
+
+// profile is what a trial found out about the number of a stage's groups. It steers and never answers.
+type profile struct {
+	declined bool
+	// runRows is the input that one remembered partial should cover, or 0 for one per piece.
+	runRows int64
+}
+
+type profileKey struct {
+	fragment partials.Key
+	// size is the magnitude of the input, so that a table that has grown is tried again.
+	size int
+}
+
+// declinedError has a query planned again without a stage.
+type declinedError struct{ origin []*tree.Column }
+
+func (*declinedError) Error() string { return string(split.ManyGroups) }
+
+const (
+	// minTrialRows is the input below which the number of groups cannot matter.
+	minTrialRows = 20_000
+	// maxTrialRows is the most that a trial reads of a piece that has several row groups.
+	maxTrialRows = 250_000
+	// sparseGroups is the rows per group above which a partial per piece costs little.
+	sparseGroups = 32
+	// denseGroups is the rows per group below which partials are not worth having.
+	denseGroups = 8
+	// minKnownKeyRows is the input from which asking for constant keys pays.
+	minKnownKeyRows = 150_000
+)
+
+// scanGroups scans the missing pieces of a stage that groups.
+func (s *stageRun) scanGroups(askKeys bool) error {
+	if len(s.missing) == 0 {
+		return nil
+	}
+	p, err := s.profile()
+	if err != nil {
+		return err
+	}
+	if p.declined && s.mode == split.Auto {
+		return &declinedError{s.stage.Origin}
+	}
+	if agg, ok := s.rel.(*tree.Aggregate); ok && askKeys && (rowsOf(piecesIn(s.missing)) >= minKnownKeyRows || s.mode == split.Always) {
+		if err := s.know(agg, false); err != nil {
+			return err
+		}
+	}
+	g := grain{remembered: s.memo != nil && !p.declined}
+	if g.remembered {
+		g.runRows = p.runRows
+	}
+	// A few pieces that straddle two values of a key must not make the others read it.
+	bulk, rest := tree.Partition(s.missing, s.knows)
+	if len(bulk) < len(rest) || len(bulk) < minCommonNeeds || s.session.Fragments > 0 {
+		bulk, rest = s.missing, nil
+	}
+	tasks := s.tasks(bulk, g)
+	if len(rest) > 0 {
+		tasks = append(tasks, s.tasks(rest, g)...)
+	}
+	if s.fuses(tasks) && s.out.table == "" {
+		s.fuse(tasks)
+		return nil
+	}
+	return s.scan(tasks)
+}
+
+func (s *stageRun) profileKey() profileKey {
+	wanted := s.snap.Rows * int64(s.report.Files.Total-s.report.Files.Pruned) / int64(max(1, s.report.Files.Total))
+	if s.memo != nil {
+		return profileKey{s.memo.keys[s.memo.common], bits.Len64(uint64(wanted)) / 2}
+	}
+	var needs conjunctSet
+	if len(s.missing) > 0 {
+		needs = byNeeds(s.missing)[0][0].needs
+	}
+	key, _ := s.fragmentKey(needs)
+	return profileKey{key, bits.Len64(uint64(wanted)) / 2}
+}
+
+func (s *stageRun) profile() (profile, error) {
+	total := rowsOf(piecesIn(s.missing))
+	if agg, ok := s.rel.(*tree.Aggregate); ok && len(agg.Keys) == 0 || len(s.stage.Origin) == 0 {
+		return profile{}, nil
+	}
+	key := s.profileKey()
+	p, known := s.profiles.Get(key)
+	// With most pieces remembered, the stage has proved itself.
+	if known || total < minTrialRows || len(s.missing) < s.report.Files.Cached {
+		return p, nil
+	}
+	p, err := s.trial(float64(total))
+	if err == nil {
+		s.profiles.Add(key, p)
+	}
+	return p, err
+}
+
+// trial groups two samples far apart. How many groups they share tells how many there are in all,
+// as when marked animals are caught again.
+func (s *stageRun) trial(total float64) (profile, error) {
+	inner := byNeeds(s.missing)[0]
+	samples := []candidate{sample(inner[0], false), sample(inner[len(inner)-1], true)}
+	if samples[0].piece == samples[1].piece {
+		samples = samples[:1]
+	}
+	t := &task{parts: samples, keeps: true, perPiece: len(samples) > 1, trial: true}
+	if err := s.runTask(s.ctx, t, s.fragment(t)); err != nil || t.kept == nil {
+		return profile{declined: true}, err
+	}
+	sampled, found := float64(rowsOf(piecesIn(samples))), 0.0
+	for _, rows := range t.kept {
+		found += float64(rows.Len)
+	}
+	if found*sparseGroups <= sampled {
+		return profile{}, nil
+	}
+	// If no group occurs twice, they grow with the input.
+	perPiece := total * found / sampled
+	groups := perPiece
+	if len(samples) > 1 {
+		merged, err := mergePartials(s.ctx, s.instance, s.stage, t.kept, false)
+		if err != nil {
+			return profile{}, err
+		}
+		if shared := found - float64(merged.Len); shared > 0 {
+			groups = math.Min(groups, float64(t.kept[0].Len)*float64(t.kept[1].Len)/shared)
+		}
+	}
+	switch {
+	case groups*denseGroups > total && groups > minTrialRows/2:
+		return profile{declined: true}, nil
+	case groups*2 > perPiece:
+		return profile{}, nil
+	}
+	return profile{runRows: int64(groups * sparseGroups)}, nil
+}
+
+// sample returns a piece, or its first or last row group if it is large.
+func sample(c candidate, last bool) candidate {
+	switch groups := len(c.piece.RowGroups); {
+	case c.piece.Rows <= maxTrialRows || groups < 2:
+		return c
+	case last:
+		return c.rowGroups(groups-1, groups)
+	}
+	return c.rowGroups(0, 1)
+}

@@ -1,0 +1,234 @@
+package executor
+
+import (
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/partials"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/split"
+	"splitql-proxy/planner/tree"
+)
+
+// stageRun computes one stage. Each piece's share is skipped, known, remembered or, last, scanned.
+type stageRun struct {
+	*run
+	stage  *split.Stage
+	report *explain.Step
+
+	// rel is the stage's relation with its other scans pruned.
+	rel    tree.Rel
+	driver *tree.Scan
+	snap   *catalog.Snapshot
+	others explain.Files
+	// missing holds the pieces whose share is still to be found.
+	missing []candidate
+	// firsts holds, for a top-k, the first value that each piece can have.
+	firsts *vector.Vector
+	// knownKeys holds the values of group keys for the pieces in which they are constant.
+	knownKeys []knownKey
+	out       *gathered
+	memo      *memo
+}
+
+func (r *run) newStageRun(stage *split.Stage, report *explain.Step) *stageRun {
+	report.Kind = string(stage.Kind)
+	return &stageRun{run: r, stage: stage, report: report}
+}
+
+// skip prunes.
+func (s *stageRun) skip() (err error) {
+	driver := split.Driver(s.stage.Rel)
+	s.snap = s.snapshot(driver.Table)
+	var key *tree.SortKey
+	if sort, ok := s.stage.Rel.(*tree.Sort); ok && s.stage.Kind == split.TopK && len(sort.Keys) > 0 {
+		key = &tree.SortKey{Expr: split.OverDriver(sort, sort.Keys[0].Expr), Descending: sort.Keys[0].Descending, NullsFirst: sort.Keys[0].NullsFirst}
+	}
+	if s.missing, s.firsts, err = s.candidates(driver, prune.Links(s.stage.Rel)[driver], key); err != nil {
+		return err
+	}
+	if s.rel, err = s.prune(s.stage.Rel, &s.others); err != nil {
+		return err
+	}
+	s.driver = split.Driver(s.rel)
+	s.report.Table = s.snap.Table.Schema + "." + s.snap.Table.Name
+	s.report.Files = explain.Files{Total: len(s.snap.Pieces), Pruned: len(s.snap.Pieces) - len(s.missing)}
+	if s.explains {
+		s.describe()
+	}
+	return nil
+}
+
+// statements returns the fragments of a stage whose rows are streamed.
+func (s *stageRun) statements() ([]engine.Statement, error) {
+	if err := s.skip(); err != nil {
+		return nil, err
+	}
+	defer s.countOthers()
+	s.report.Streamed = true
+	return tree.Each(s.tasks(s.missing, plain), s.fragment), nil
+}
+
+func (s *stageRun) compute() error {
+	if err := s.skip(); err != nil {
+		return err
+	}
+	defer s.countOthers()
+	if s.dry {
+		if known, ok := s.profiles.Get(s.profileKey()); ok && known.declined && s.mode == split.Auto {
+			return &declinedError{s.stage.Origin}
+		}
+		s.fragments(s.tasks(s.missing, plain))
+		return nil
+	}
+	s.out = s.newGathered(s.stage.Shared, s.stage)
+	agg, _ := s.rel.(*tree.Aggregate)
+	countable := s.stage.Kind == split.Partials && s.stage.Whole == nil && agg.In == tree.Rel(s.driver) && split.Countable(agg)
+	if countable {
+		if err := s.know(agg, true); err != nil {
+			return err
+		}
+	}
+	release, err := s.recall()
+	if err != nil {
+		return err
+	}
+	defer release()
+	switch {
+	case s.stage.Kind == split.TopK && s.stage.Whole == nil:
+		err = s.scanBestFirst()
+	case s.stage.Kind == split.Rows || s.stage.Whole != nil:
+		err = s.scan(s.tasks(s.missing, plain))
+	default:
+		err = s.scanGroups(!countable)
+	}
+	if err != nil {
+		return err
+	}
+	if len(s.out.parts) == 0 && s.out.types == nil && s.results[s.stage.Shared] != nil {
+		// With no piece to read, only a fragment over none tells the types.
+		s.fuse([]*task{{}})
+	}
+	return s.remember()
+}
+
+// countOthers adds the files of the tables that fragments join to the driver.
+func (s *stageRun) countOthers() {
+	left := s.others.Total - s.others.Pruned
+	switch files := s.report.Files; {
+	case files.Scanned > 0:
+		s.others.Scanned = left
+	case files.Cached > 0:
+		s.others.Cached = left
+	default:
+		s.others.Pruned += left
+	}
+	s.report.Files.Add(s.others)
+}
+
+// fuses reports whether tasks had best be part of the last statement, with nothing held in between.
+func (s *stageRun) fuses(tasks []*task) bool {
+	reads := func(r tree.Rel) int {
+		return len(slices.DeleteFunc(tree.Find[*tree.Read](r), func(read *tree.Read) bool { return read.Source != s.stage.Shared }))
+	}
+	return s.mode == split.Auto && s.session.Fragments == 0 && s.memo == nil && len(tasks) <= 2 && !s.explains &&
+		reads(s.plan.Root) == 1 && !slices.ContainsFunc(tree.Sources(s.plan.Root), func(other *tree.Shared) bool { return reads(other.Rel) > 0 })
+}
+
+// fuse makes the stage a subquery of those that read it.
+func (s *stageRun) fuse(tasks []*task) {
+	parts := tree.Each(s.fragments(tasks), func(statement engine.Statement) string { return "(" + statement.SQL + ")" })
+	if len(s.out.parts) > 0 {
+		loan := s.out.lend()
+		s.cleanups = append(s.cleanups, loan.End)
+		parts = append(parts, "(FROM "+loan.SQL()+")")
+	}
+	delete(s.results, s.stage.Shared)
+	s.relations[s.stage.Shared] = "(" + strings.Join(parts, " UNION ALL ") + ")"
+}
+
+func (s *stageRun) fragments(tasks []*task) []engine.Statement { return tree.Each(tasks, s.fragment) }
+
+// fragment prints a task, and counts its pieces as scanned.
+func (s *stageRun) fragment(t *task) engine.Statement {
+	variant := split.Variant{Pieces: piecesIn(t.parts), Where: needsOf(t.parts).of(s.driver.Where), PerPiece: t.perPiece, Keys: s.keysOf(t.parts)}
+	statement := s.statementFor(s.align(split.Fragment(s.rel, variant), t.parts))
+	for _, piece := range variant.Pieces {
+		if piece.FirstRow == 0 && !t.trial {
+			s.report.Files.Scanned++
+		}
+	}
+	if s.explains && !t.trial && (len(t.parts) > 0 || s.dry) {
+		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: variant.Pieces, SQL: statement.SQL})
+	}
+	return statement
+}
+
+// scan runs tasks side by side, and gathers their rows.
+func (s *stageRun) scan(tasks []*task) error {
+	group, ctx := errgroup.WithContext(s.ctx)
+	group.SetLimit(s.options.Threads)
+	for i, statement := range s.fragments(tasks) {
+		group.Go(func() (err error) {
+			defer func() {
+				if r := recover(); r != nil {
+					err = fmt.Errorf("panic in a fragment: %v\n%s", r, debug.Stack())
+				}
+			}()
+			return s.runTask(ctx, tasks[i], statement)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, t := range tasks {
+		if t.types != nil {
+			s.out.types = t.types
+		}
+	}
+	if s.memo != nil {
+		s.memo.fresh = append(s.memo.fresh, s.entriesOf(tasks)...)
+	}
+	return nil
+}
+
+// entriesOf turns what tasks have kept into cache entries. A piece that was cut has its parts in several tasks.
+func (s *stageRun) entriesOf(tasks []*task) []*partials.Entry {
+	var entries []*partials.Entry
+	cut := map[uint64]*partials.Entry{}
+	for _, t := range tasks {
+		for i, rows := range t.kept {
+			parts := t.shareOf(i)
+			key, identified := s.memo.keys[parts[0].needs]
+			if !identified {
+				continue
+			}
+			entry := &partials.Entry{Key: key, Rows: rows, Cost: rowsOf(piecesIn(parts))}
+			entry.Pieces = idsOf(parts)
+			if !parts[0].piece.Partial {
+				entries = append(entries, entry)
+				continue
+			}
+			whole := cut[entry.Pieces[0]]
+			if whole == nil {
+				whole, cut[entry.Pieces[0]] = entry, entry
+				whole.Rows = rows.Clone()
+			} else {
+				whole.Rows.AppendRows(rows, 0, rows.Len)
+				whole.Cost += entry.Cost
+			}
+			if whole.Cost == s.snap.Pieces[parts[0].index].Rows {
+				entries = append(entries, whole)
+			}
+		}
+	}
+	return entries
+}

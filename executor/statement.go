@@ -1,0 +1,105 @@
+package executor
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner"
+	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/tree"
+)
+
+// Statement is a described SELECT. It keeps its bound plans, and is safe to share.
+type Statement struct {
+	Params  []pgtypes.Type
+	Columns []catalog.Column
+
+	query *pg.Node
+	// plans holds the latest bindings, which differ in settings or in parameters that shaped them.
+	plans atomic.Pointer[[]*planner.Query]
+}
+
+const plansPerStatement = 4
+
+// snapshots gives one query one view of each table.
+type snapshots struct {
+	ctx    context.Context
+	source catalog.Source
+	byName map[[2]string]*catalog.Snapshot
+	of     map[*catalog.Table]*catalog.Snapshot
+}
+
+func newSnapshots(ctx context.Context, source catalog.Source) *snapshots {
+	return &snapshots{ctx, source, map[[2]string]*catalog.Snapshot{}, map[*catalog.Table]*catalog.Snapshot{}}
+}
+
+func (s *snapshots) lookup(schema, name string) (*catalog.Table, error) {
+	snapshot, known := s.byName[[2]string{schema, name}]
+	if !known {
+		var err error
+		if snapshot, err = s.source.Snapshot(s.ctx, schema, name); err != nil {
+			return nil, err
+		}
+		s.byName[[2]string{schema, name}] = snapshot
+	}
+	if snapshot == nil {
+		return nil, nil
+	}
+	s.of[snapshot.Table] = snapshot
+	return snapshot.Table, nil
+}
+
+func (s *snapshots) roots() []string {
+	var roots []string
+	for _, snapshot := range s.of {
+		roots = append(roots, snapshot.Roots...)
+	}
+	return roots
+}
+
+// Prepare describes a SELECT. A declared type of 0 is inferred.
+func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, declared []pgtypes.OID) (*Statement, error) {
+	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s.Tables).lookup, ParamTypes: declared})
+	if err != nil {
+		return nil, err
+	}
+	st := &Statement{Params: q.Params, Columns: q.Columns, query: query}
+	st.plans.Store(&[]*planner.Query{})
+	if len(q.Params) == 0 {
+		st.plans.Store(&[]*planner.Query{q})
+	}
+	return st, nil
+}
+
+// bound returns the statement bound for one run.
+func (st *Statement) bound(s *Session, tables *snapshots, params []pgvalue.Value) (*planner.Query, error) {
+	in := bind.Input{Select: st.query, Session: &s.Session, Tables: tables.lookup, Params: params}
+	in.ParamTypes = tree.Each(st.Params, func(t pgtypes.Type) pgtypes.OID { return t.OID })
+	plans := *st.plans.Load()
+	for _, q := range plans {
+		if met, err := q.Needs.Met(in); met || err != nil {
+			return q, err
+		}
+	}
+	q, err := planner.Bind(in)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.EqualFunc(q.Columns, st.Columns, func(a, b catalog.Column) bool {
+		return a.Name == b.Name && a.Type.OID == b.Type.OID && a.Type.Mod == b.Type.Mod
+	}) {
+		return nil, ErrResultChanged
+	}
+	st.plans.Store(new(append([]*planner.Query{q}, plans[:min(len(plans), plansPerStatement-1)]...)))
+	return q, nil
+}
+
+// ErrResultChanged is returned for a statement whose columns are no longer those that it described.
+var ErrResultChanged = pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")

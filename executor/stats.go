@@ -1,0 +1,52 @@
+package executor
+
+import (
+	"maps"
+	"sync"
+
+	"splitql-proxy/executor/explain"
+	"splitql-proxy/planner/split"
+)
+
+// Stats counts what an executor has done since it started.
+type Stats struct {
+	Split int64
+	// Unsplit counts queries by the reason that they were not split.
+	Unsplit map[split.Reason]int64
+	// Fallbacks counts split plans that failed and were run again unsplit.
+	Fallbacks              int64
+	Files                  explain.Files
+	CacheBytes, CacheLimit int64
+}
+
+type counters struct {
+	mu sync.Mutex
+	Stats
+}
+
+// Stats returns the present counts.
+func (e *Executor) Stats() Stats {
+	e.counters.mu.Lock()
+	defer e.counters.mu.Unlock()
+	stats := e.counters.Stats
+	stats.Unsplit = maps.Clone(stats.Unsplit)
+	stats.CacheBytes, stats.CacheLimit = e.partials.Used()
+	return stats
+}
+
+func (c *counters) count(report *explain.Report) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.Unsplit == nil {
+		c.Unsplit = map[split.Reason]int64{}
+	}
+	switch reason := split.Reason(report.Reason); reason {
+	case "":
+		c.Split++
+	case splitFailed:
+		c.Fallbacks++
+	default:
+		c.Unsplit[reason]++
+	}
+	c.Files.Add(report.Files())
+}

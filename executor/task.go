@@ -1,0 +1,106 @@
+package executor
+
+import (
+	"context"
+
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/internal/vector"
+)
+
+// task is one fragment: a statement over some of the driver's pieces.
+type task struct {
+	parts []candidate
+	// keeps asks for the result to be held for the cache: one for each part if perPiece, else one for all.
+	keeps, perPiece bool
+	// trial marks a task that only measures, and whose rows are not part of the answer.
+	trial bool
+
+	kept  []*vector.Batch
+	types []vector.Type
+}
+
+// shareOf returns the parts that the i-th kept result covers.
+func (t *task) shareOf(i int) []candidate {
+	if t.perPiece {
+		return t.parts[i : i+1]
+	}
+	return t.parts
+}
+
+func (s *stageRun) runTask(ctx context.Context, t *task, statement engine.Statement) error {
+	width := len(s.rel.Outputs())
+	var held []*vector.Batch
+	hold := func(types []vector.Type) {
+		if t.types = types; t.perPiece {
+			t.types = types[:width]
+		}
+		held = []*vector.Batch{vector.NewBatch(t.types)}
+		for t.perPiece && len(held) < len(t.parts) {
+			held = append(held, vector.NewBatch(t.types))
+		}
+	}
+	flush := func() error {
+		for i, rows := range held {
+			if rows.Len > 0 && !t.trial {
+				if err := s.out.add(ctx, t.order(i), rows); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	// Fragments run side by side, and together hold no more than a step does.
+	bytes, limit := 0, int(s.gatherLimit())/s.options.Threads
+	types, err := s.instance.Each(ctx, statement, func(batch *vector.Batch) error {
+		if held == nil {
+			hold(batch.Types())
+		}
+		if bytes += distribute(batch, held, t.perPiece); bytes < limit {
+			return nil
+		}
+		err := flush()
+		t.keeps, held, bytes = false, nil, 0
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if held == nil {
+		hold(types)
+	}
+	if t.keeps {
+		t.kept = held
+	}
+	return flush()
+}
+
+// order places a result among those of its stage, so that rows come out in the order of their files.
+func (t *task) order(share int) int {
+	if len(t.parts) == 0 {
+		return 0
+	}
+	first := t.shareOf(share)[0]
+	return first.index<<32 | int(first.piece.FirstRow>>8)
+}
+
+// distribute copies a batch's rows, with byLast each to the one of targets that its last column
+// names, and estimates their bytes.
+func distribute(batch *vector.Batch, targets []*vector.Batch, byLast bool) int {
+	if !byLast {
+		before := targets[0].Size()
+		targets[0].AppendRows(batch, 0, batch.Len)
+		return targets[0].Size() - before
+	}
+	bytes := 0
+	places := vector.Values[int32](&batch.Columns[len(batch.Columns)-1])
+	for from, to := 0, 1; from < batch.Len; to++ {
+		if to < batch.Len && places[to] == places[from] {
+			continue
+		}
+		target := targets[places[from]]
+		bytes -= target.Size()
+		target.AppendRows(batch, from, to)
+		bytes, from = bytes+target.Size(), to
+	}
+	return bytes
+}
