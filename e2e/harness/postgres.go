@@ -36,8 +36,14 @@ func PostgresProgram(t testing.TB, name string) string {
 	if testing.Short() {
 		t.Skip("needs PostgreSQL")
 	}
-	path := filepath.Join(cmp.Or(os.Getenv("SPLITQL_TEST_PG_BIN"), filepath.Join(Root(), ".tools", "postgres", "bin")), name)
-	if _, err := os.Stat(path); err != nil {
+	bin := cmp.Or(os.Getenv("SPLITQL_TEST_PG_BIN"), filepath.Join(Root(), ".tools", "postgres", "bin"))
+	// The user that PostgreSQL runs as may be able to read only the link's target.
+	bin, err := filepath.EvalSymlinks(bin)
+	path := filepath.Join(bin, name)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
 		t.Fatalf("%v: run `make test`, or set SPLITQL_TEST_PG_BIN to PostgreSQL 17's bin folder", err)
 	}
 	return path

@@ -1,0 +1,128 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/parse"
+)
+
+// The cache is bounded by the length of its texts, since trees and plans grow in step with them.
+const (
+	cachedBytes       = 1 << 20
+	longestCachedText = 64 << 10
+	entryOverhead     = 256
+	// bindingsPerStatement bounds the variants of one statement, by user, search path and so on.
+	bindingsPerStatement = 16
+)
+
+// textCache keeps recent SQL texts for all sessions, so that a repeated one is neither parsed nor bound again.
+type textCache struct {
+	mu    sync.Mutex
+	texts *simplelru.LRU[string, *parsedText]
+	bytes int
+}
+
+func newTextCache() *textCache {
+	c := &textCache{}
+	c.texts, _ = simplelru.NewLRU(math.MaxInt, func(sql string, _ *parsedText) { c.bytes -= len(sql) + entryOverhead }) // only a bad size fails
+	return c
+}
+
+func (c *textCache) parse(sql string) (*parsedText, error) {
+	c.mu.Lock()
+	text, ok := c.texts.Get(sql)
+	c.mu.Unlock()
+	if ok {
+		return text, nil
+	}
+	statements, err := parse.Statements(sql)
+	if err != nil {
+		return nil, err
+	}
+	text = &parsedText{sql: sql, statements: statements}
+	if len(sql) <= longestCachedText {
+		c.add(text)
+	}
+	return text, nil
+}
+
+func (c *textCache) add(text *parsedText) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.texts.Contains(text.sql) {
+		return
+	}
+	c.texts.Add(text.sql, text)
+	c.bytes += len(text.sql) + entryOverhead
+	for c.bytes > cachedBytes {
+		c.texts.RemoveOldest()
+	}
+}
+
+// parsedText is a string of statements, with the bindings of the queries in it.
+type parsedText struct {
+	sql        string
+	statements []*pg_query.RawStmt
+
+	mu       sync.Mutex
+	bindings map[bindingKey]*binding
+}
+
+// bindingKey holds all that a query's description depends on, apart from its tables.
+type bindingKey struct {
+	query    *pg_query.Node
+	settings dialect.Settings
+	context  string
+}
+
+// binding is a prepared query, and what each name that it looked up then stood for.
+type binding struct {
+	statement *executor.Statement
+	tables    map[catalog.Name]*catalog.Table
+}
+
+// prepare binds a query, unless its last binding still holds.
+func (t *parsedText) prepare(ctx context.Context, e *executor.Executor, env *executor.Session, query *pg_query.Node, declared []pgtypes.OID) (*executor.Statement, error) {
+	key := bindingKey{query, env.Settings, fmt.Sprintf("%q %q %q %d", env.User, env.Database, env.SearchPath, declared)}
+	t.mu.Lock()
+	known := t.bindings[key]
+	t.mu.Unlock()
+	if known != nil && known.holds(ctx, env.Tables) {
+		return known.statement, nil
+	}
+
+	lookups := &recordedTables{source: env.Tables, tables: map[catalog.Name]*catalog.Table{}}
+	recorded := *env
+	recorded.Tables = lookups
+	statement, err := e.Prepare(ctx, &recorded, query, declared)
+	if err != nil {
+		return nil, err
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.bindings == nil || len(t.bindings) >= bindingsPerStatement*len(t.statements) {
+		t.bindings = map[bindingKey]*binding{}
+	}
+	t.bindings[key] = &binding{statement, lookups.tables}
+	return statement, nil
+}
+
+func (b *binding) holds(ctx context.Context, source catalog.Source) bool {
+	for name, table := range b.tables {
+		snapshot, err := source.Snapshot(ctx, name.Schema, name.Name)
+		if err != nil || tableOf(snapshot) != table {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,167 @@
+// Package link is a client's socket: the opening handshake, framed messages in, buffered messages
+// out, and noticing that the client has gone.
+package link
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jeroenrinzema/psql-wire/pkg/buffer"
+
+	"splitql-proxy/internal/pgerr"
+)
+
+const (
+	// FlushBytes is how much output may gather before it is written.
+	FlushBytes = 128 << 10
+	// readBufferBytes also bounds the messages of a client that has not logged in.
+	readBufferBytes = 10 << 10
+	// impossibleBytes is a length that no client means.
+	impossibleBytes = 1 << 30
+	// lastWords is how long a closing connection may take to send its final error.
+	lastWords = time.Second
+)
+
+var (
+	// ErrGone means that the connection can no longer be used.
+	ErrGone = errors.New("connection to client lost")
+	// ErrIdle means that no message came in time.
+	ErrIdle = errors.New("client sent nothing in time")
+
+	past    = time.Unix(1, 0)
+	buffers = sync.Pool{New: func() any { return new([]byte) }}
+)
+
+// Conn is a connection whose handshake is done. One goroutine uses it.
+type Conn struct {
+	// StallTimeout is how long one write may wait for a client that has stopped reading. 0 is for ever.
+	StallTimeout time.Duration
+
+	ctx    context.Context
+	socket net.Conn
+	frames *buffer.Reader
+	input  *bufio.Reader
+	// out is borrowed from a pool while there is output, so idle connections hold none.
+	out *[]byte
+	err error
+}
+
+// SetMaxMessageBytes changes the size above which a message is skipped and reported as an error.
+func (c *Conn) SetMaxMessageBytes(n int) { c.frames.MaxMessageSize = n }
+
+// Receive waits for a message, until ctx ends or a timeout that is not 0 passes. If the message
+// is too long it returns its type and a *pgerr.Error, and the connection can go on. After any
+// other error the type is 0.
+func (c *Conn) Receive(ctx context.Context, timeout time.Duration) (kind byte, body []byte, err error) {
+	if c.err != nil {
+		return 0, nil, c.err
+	}
+	_ = c.socket.SetReadDeadline(deadline(timeout))
+	stop := context.AfterFunc(ctx, func() { _ = c.socket.SetReadDeadline(past) })
+	kind, body, err = c.read()
+	switch {
+	case !stop() || ctx.Err() != nil:
+		return 0, nil, context.Cause(ctx)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return 0, nil, ErrIdle
+	}
+	return kind, body, err
+}
+
+func (c *Conn) read() (byte, []byte, error) {
+	kind, err := c.input.ReadByte()
+	if err != nil {
+		return 0, nil, gone(err)
+	}
+	if kind == 0 {
+		return 0, nil, pgerr.New(pgerr.ProtocolViolation, "invalid frontend message type 0")
+	}
+	size, err := c.frames.ReadUntypedMsg()
+	switch {
+	case err == nil:
+		body := c.frames.Msg
+		if len(body) > readBufferBytes {
+			c.frames.Msg = nil // or an idle connection would keep it
+		}
+		return kind, body, nil
+	case !errors.Is(err, buffer.ErrMessageSizeExceeded):
+		return 0, nil, gone(err)
+	case size < 0 || size >= impossibleBytes:
+		return 0, nil, pgerr.New(pgerr.ProtocolViolation, "invalid message length")
+	}
+	if _, err := c.input.Discard(size); err != nil {
+		return 0, nil, gone(err)
+	}
+	return kind, nil, pgerr.New(pgerr.ProgramLimitExceeded, "message of %d bytes is longer than the limit of %d", size, c.frames.MaxMessageSize)
+}
+
+func gone(err error) error { return fmt.Errorf("%w: %w", ErrGone, err) }
+
+func deadline(timeout time.Duration) time.Time {
+	if timeout == 0 {
+		return time.Time{}
+	}
+	return time.Now().Add(timeout)
+}
+
+// Buffer returns the pending output, to which whole messages may be appended until the next Flush.
+func (c *Conn) Buffer() *[]byte {
+	if c.out == nil {
+		c.out = buffers.Get().(*[]byte)
+	}
+	return c.out
+}
+
+// Send queues a message. A failure shows in the next Flush or Receive.
+func (c *Conn) Send(message pgproto3.BackendMessage) {
+	out := c.Buffer()
+	encoded, err := message.Encode(*out)
+	if err != nil {
+		c.err = gone(err)
+		return
+	}
+	*out = encoded
+	_ = c.FlushPast(FlushBytes)
+}
+
+// FlushPast flushes if at least n bytes are pending.
+func (c *Conn) FlushPast(n int) error {
+	if c.out == nil || len(*c.out) < n {
+		return c.err
+	}
+	return c.Flush()
+}
+
+// Flush writes the pending output.
+func (c *Conn) Flush() error {
+	out := c.out
+	if out == nil {
+		return c.err
+	}
+	if c.err == nil {
+		_ = c.socket.SetWriteDeadline(deadline(c.StallTimeout))
+		if c.ctx.Err() != nil {
+			c.hurry()
+		}
+		if _, err := c.socket.Write(*out); err != nil {
+			c.err = gone(err)
+		}
+	}
+	c.out, *out = nil, (*out)[:0]
+	if cap(*out) <= 4*FlushBytes {
+		buffers.Put(out)
+	}
+	return c.err
+}
+
+func (c *Conn) hurry() { _ = c.socket.SetWriteDeadline(deadline(lastWords)) }
+
+// Close ends the connection.
+func (c *Conn) Close() { _ = c.socket.Close() }

@@ -1,0 +1,219 @@
+package proxy
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/link"
+)
+
+// earlyFlushBytes is how much output goes out before waiting for more rows. Less waits, so that
+// a small result takes one write.
+const earlyFlushBytes = 8 << 10
+
+// portal is a statement with its parameters, from Bind or DECLARE, and how far it has run.
+type portal struct {
+	statement *statement
+	params    []pgvalue.Value
+	formats   encode.Formats
+	// describe asks for a RowDescription before the rows, as the simple protocol does.
+	describe bool
+
+	started bool
+	outcome
+
+	serial uint64
+	// hold is set for a cursor that outlives its transaction.
+	hold bool
+}
+
+func (p *portal) columns() ([]catalog.Column, bool) {
+	if p.rows != nil {
+		return p.rows.columns(), true
+	}
+	return p.statement.columns()
+}
+
+func (p *portal) start(ctx context.Context) (err error) {
+	if p.started && p.rows == nil {
+		return errCannotRun()
+	}
+	if !p.started {
+		p.started = true
+		p.outcome, err = p.statement.run(ctx, p.params)
+	}
+	return err
+}
+
+func (p *portal) close() {
+	if p.rows != nil {
+		p.rows.close()
+	}
+}
+
+func (s *session) findPortal(kind, name string) (*portal, error) {
+	if p := s.portals[name]; p != nil {
+		return p, nil
+	}
+	return nil, pgerr.New(pgerr.InvalidCursorName, `%s "%s" does not exist`, kind, name)
+}
+
+func (s *session) addPortal(name string, p *portal) error {
+	switch limit := s.options.Limits.Cursors; {
+	case name == "":
+		s.dropPortal("")
+	case s.portals[name] != nil:
+		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)
+	case s.namedPortals() >= limit:
+		return pgerr.New(pgerr.ConfigurationLimitExceeded, "a connection may have %d cursors open", limit)
+	}
+	s.serial++
+	s.portals[name], p.serial = p, s.serial
+	return nil
+}
+
+func (s *session) namedPortals() int {
+	if s.portals[""] != nil {
+		return len(s.portals) - 1
+	}
+	return len(s.portals)
+}
+
+func (s *session) dropPortal(name string) {
+	if p := s.portals[name]; p != nil {
+		delete(s.portals, name)
+		p.close()
+	}
+}
+
+func (s *session) dropPortals(doomed func(*portal) bool) {
+	for name, p := range s.portals {
+		if doomed(p) {
+			s.dropPortal(name)
+		}
+	}
+}
+
+// keepOpen counts a result that stays unfinished between statements against the server's limit,
+// since each holds a DuckDB connection and its buffers.
+func (s *session) keepOpen(rows stream) error {
+	c, ok := rows.(*cursor)
+	if !ok || c.source == nil || c.onRelease != nil {
+		return nil
+	}
+	c.onRelease = func() { s.server.cursors.Add(-1) }
+	if limit := s.options.Limits.OpenCursors; s.server.cursors.Add(1) > int64(limit) {
+		c.close()
+		return pgerr.New(pgerr.ConfigurationLimitExceeded, "the server may have %d unfinished cursors open", limit)
+	}
+	return nil
+}
+
+// execute runs a portal, or goes on with it, until it has sent limit rows. 0 is no limit.
+func (s *session) execute(ctx context.Context, p *portal, limit int64) error {
+	if p.statement.node == nil {
+		s.conn.Send(&pgproto3.EmptyQueryResponse{})
+		return nil
+	}
+	if err := s.checkRunnable(p.statement.node); err != nil {
+		return err
+	}
+	if err := p.start(ctx); err != nil {
+		return err
+	}
+	tag := p.tag
+	if p.rows != nil {
+		sent, err := s.sendResult(ctx, p, limit)
+		if err != nil {
+			return err
+		}
+		if sent == limit && limit > 0 {
+			if err := s.keepOpen(p.rows); err != nil {
+				return err
+			}
+			s.conn.Send(&pgproto3.PortalSuspended{})
+			return nil
+		}
+		if p.counted {
+			tag += " " + strconv.FormatInt(sent, 10)
+		}
+	}
+	s.conn.Send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
+	return nil
+}
+
+func (s *session) sendResult(ctx context.Context, p *portal, limit int64) (int64, error) {
+	columns := p.rows.columns()
+	if i := slices.IndexFunc(p.formats, func(f int16) bool { return f != encode.Text && f != encode.Binary }); i >= 0 {
+		return 0, errFormatCode(p.formats[i])
+	}
+	if err := checkFormats(p.formats, columns); err != nil {
+		return 0, err
+	}
+	if p.describe {
+		if err := s.describeRows(columns, p.formats); err != nil {
+			return 0, err
+		}
+	}
+	if limit == 0 {
+		limit = math.MaxInt64
+	}
+	return s.sendRows(ctx, p.rows, limit, encode.DataRow(columns, p.formats, s.settings.Style))
+}
+
+func checkFormats(formats encode.Formats, columns []catalog.Column) error {
+	if len(formats) > 1 && len(formats) != len(columns) {
+		return pgerr.New(pgerr.ProtocolViolation, "bind message has %d result formats but query has %d columns", len(formats), len(columns))
+	}
+	return nil
+}
+
+// sendRows is the hot path of every result.
+func (s *session) sendRows(ctx context.Context, rows stream, limit int64, appendRow encode.Row) (sent int64, err error) {
+	for sent < limit {
+		if err := s.conn.FlushPast(earlyFlushBytes); err != nil {
+			return sent, err
+		}
+		run, err := rows.next(ctx, limit-sent)
+		if err != nil || run.len() == 0 {
+			return sent, err
+		}
+		sent += run.len()
+		for row := run.from; row < run.to; {
+			out := s.conn.Buffer()
+			buffer := *out
+			for ; row < run.to && len(buffer) < link.FlushBytes; row++ {
+				buffer = appendRow(buffer, run.batch.Columns, row)
+			}
+			*out = buffer
+			if err := s.conn.FlushPast(link.FlushBytes); err != nil {
+				return sent, err
+			}
+		}
+	}
+	return sent, nil
+}
+
+// describeRows names no table for a column, since drivers would then look it up in pg_catalog.
+func (s *session) describeRows(columns []catalog.Column, formats encode.Formats) error {
+	if err := checkFormats(formats, columns); err != nil {
+		return err
+	}
+	fields := make([]pgproto3.FieldDescription, len(columns))
+	for i, column := range columns {
+		fields[i] = pgproto3.FieldDescription{
+			Name: []byte(printable(column.Name)), DataTypeOID: column.Type.OID, DataTypeSize: column.Type.Info().Len,
+			TypeModifier: column.Type.Mod, Format: formats.At(i),
+		}
+	}
+	s.conn.Send(&pgproto3.RowDescription{Fields: fields})
+	return nil
+}

@@ -1,0 +1,169 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
+)
+
+func (s *session) findStatement(name string) (*statement, error) {
+	if found := s.statements[name]; found != nil {
+		return found, nil
+	}
+	if name == "" {
+		return nil, pgerr.New(pgerr.InvalidSQLStatementName, "unnamed prepared statement does not exist")
+	}
+	return nil, pgerr.New(pgerr.InvalidSQLStatementName, `prepared statement "%s" does not exist`, name)
+}
+
+func (s *session) addStatement(name string, prepared *statement) error {
+	if s.statements[name] != nil {
+		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
+	}
+	size, limit := len(name)+len(prepared.text), s.options.Limits.PreparedStatements
+	if name != "" && (len(s.statements) >= limit || s.preparedBytes+size > maxPreparedBytes) {
+		return pgerr.New(pgerr.ConfigurationLimitExceeded, "a connection may have %d prepared statements, of %d MB in all", limit, maxPreparedBytes>>20).
+			WithHint("Close or DEALLOCATE those that are no longer needed.")
+	}
+	s.statements[name] = prepared
+	s.preparedBytes += size
+	return nil
+}
+
+func (s *session) dropStatement(name string) {
+	if prepared := s.statements[name]; prepared != nil {
+		s.preparedBytes -= len(name) + len(prepared.text)
+		delete(s.statements, name)
+	}
+}
+
+func (s *session) deallocate(node *pg_query.DeallocateStmt) (string, error) {
+	if node.Isall {
+		s.deallocateAll()
+		return "DEALLOCATE ALL", nil
+	}
+	_, err := s.findStatement(node.Name)
+	s.dropStatement(node.Name)
+	return "DEALLOCATE", err
+}
+
+func (s *session) deallocateAll() {
+	for name := range s.statements {
+		if name != "" {
+			s.dropStatement(name)
+		}
+	}
+}
+
+// prepareNamed is PREPARE. The binder reads its type names, as those of casts.
+func (s *session) prepareNamed(ctx context.Context, r request, node *pg_query.PrepareStmt) error {
+	r.declared = make([]pgtypes.OID, len(node.Argtypes))
+	null := &pg_query.Node{Node: &pg_query.Node_AConst{AConst: &pg_query.A_Const{Isnull: true, Location: -1}}}
+	for i, argtype := range node.Argtypes {
+		if names := argtype.GetTypeName().Names; names[len(names)-1].GetString_().GetSval() == "unknown" {
+			continue
+		}
+		probe, err := s.options.Executor.Prepare(ctx, s.environment(), selectOf(castTo(null, argtype.GetTypeName())), nil)
+		if err != nil {
+			return err
+		}
+		r.declared[i] = probe.Columns[0].Type.OID
+	}
+	prepared, err := s.routeInner(ctx, r, node.Query)
+	if err != nil {
+		return err
+	}
+	return s.addStatement(node.Name, prepared)
+}
+
+func (s *session) routeExecute(node *pg_query.ExecuteStmt) *statement {
+	columns := func() ([]catalog.Column, bool) {
+		if prepared := s.statements[node.Name]; prepared != nil && prepared.query != nil {
+			return prepared.columns()
+		}
+		return nil, false
+	}
+	return &statement{columns: columns, run: func(ctx context.Context, _ []pgvalue.Value) (outcome, error) {
+		prepared, params, err := s.resolveExecute(ctx, node)
+		if err != nil {
+			return outcome{}, err
+		}
+		result, err := prepared.run(ctx, params)
+		return result, unplaced(err)
+	}}
+}
+
+// resolveExecute finds the query that EXECUTE names, and evaluates its arguments.
+func (s *session) resolveExecute(ctx context.Context, node *pg_query.ExecuteStmt) (*statement, []pgvalue.Value, error) {
+	prepared, err := s.findStatement(node.Name)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case prepared.query == nil:
+		return nil, nil, pgerr.Unsupported("EXECUTE of a statement that is not a SELECT")
+	case len(prepared.params) == 0:
+		return prepared, nil, nil
+	case len(prepared.params) != len(node.Params):
+		return nil, nil, pgerr.New(pgerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, node.Name)
+	}
+	casts := slices.Clone(node.Params)
+	for i, t := range prepared.params {
+		if t.Info() == nil {
+			return nil, nil, pgerr.Unsupported("a parameter of %s", t)
+		}
+		names := []*pg_query.Node{pg_query.MakeStrNode("pg_catalog"), pg_query.MakeStrNode(t.Info().Name)}
+		casts[i] = castTo(casts[i], &pg_query.TypeName{Names: names, Typemod: pgtypes.NoMod, Location: -1})
+	}
+	params, err := s.evaluate(ctx, casts)
+	return prepared, params, err
+}
+
+// evaluate computes expressions that use no table.
+func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([]pgvalue.Value, error) {
+	query, err := s.options.Executor.Prepare(ctx, s.environment(), selectOf(expressions...), nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(query.Params) > 0 {
+		return nil, errNoParameter()
+	}
+	rows, err := s.start(ctx, query, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.close()
+	first, err := rows.next(ctx, 2)
+	if err != nil {
+		return nil, err
+	}
+	if first.len() != 1 {
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "set-returning functions are not allowed in EXECUTE parameters")
+	}
+	values := make([]pgvalue.Value, len(expressions))
+	for i, column := range rows.fields {
+		values[i] = pgvalue.Value{Type: column.Type, Vector: vector.New(column.Type.Storage())}
+		values[i].Vector.AppendRows(&first.batch.Columns[i], first.from, first.to)
+	}
+	return values, nil
+}
+
+func errNoParameter() error { return pgerr.New(pgerr.UndefinedParameter, "there is no parameter $1") }
+
+func castTo(value *pg_query.Node, to *pg_query.TypeName) *pg_query.Node {
+	return &pg_query.Node{Node: &pg_query.Node_TypeCast{TypeCast: &pg_query.TypeCast{Arg: value, TypeName: to, Location: -1}}}
+}
+
+func selectOf(expressions ...*pg_query.Node) *pg_query.Node {
+	query := &pg_query.SelectStmt{Op: pg_query.SetOperation_SETOP_NONE, LimitOption: pg_query.LimitOption_LIMIT_OPTION_DEFAULT}
+	for _, expression := range expressions {
+		query.TargetList = append(query.TargetList, pg_query.MakeResTargetNodeWithVal(expression, -1))
+	}
+	return &pg_query.Node{Node: &pg_query.Node_SelectStmt{SelectStmt: query}}
+}

@@ -1,0 +1,77 @@
+package proxy
+
+import (
+	"context"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/dialect"
+)
+
+// environment is the session as the executor needs it for the present statement.
+func (s *session) environment() *executor.Session {
+	values := s.settings.Values
+	return &executor.Session{
+		Session: bind.Session{
+			Settings:   dialect.Settings{Style: values.Style, Collation: s.options.Collation},
+			SearchPath: values.SearchPath, User: s.user, Database: s.database, PID: s.pid,
+			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get,
+		},
+		Tables: s.tables(), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
+	}
+}
+
+// routeQuery binds a SELECT.
+func (s *session) routeQuery(ctx context.Context, r request) (*statement, error) {
+	s.markQueried()
+	declared := make([]pgtypes.OID, len(r.declared))
+	for i, oid := range r.declared {
+		if oid != pgtypes.Unknown {
+			declared[i] = oid
+		}
+	}
+	query, err := r.text.prepare(ctx, s.options.Executor, s.environment(), r.node, declared)
+	if err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context, params []pgvalue.Value) (outcome, error) {
+		rows, err := s.start(ctx, query, params)
+		if err != nil {
+			return outcome{}, err
+		}
+		return outcome{tag: "SELECT", counted: true, rows: rows}, nil
+	}
+	return &statement{params: query.Params, columns: fixedColumns(query.Columns), run: run, query: query}, nil
+}
+
+// routeInner routes the query inside another statement.
+func (s *session) routeInner(ctx context.Context, r request, node *pg_query.Node) (*statement, error) {
+	inner, err := s.route(ctx, r.about(node))
+	if err == nil && inner.query == nil {
+		return nil, pgerr.Unsupported("%s inside %s", commandName(node), commandName(r.node))
+	}
+	return inner, err
+}
+
+// start runs a query. Its rows can outlive ctx, which governs only this call.
+func (s *session) start(ctx context.Context, query *executor.Statement, params []pgvalue.Value) (*cursor, error) {
+	s.markQueried()
+	life, end := context.WithCancelCause(s.ctx)
+	defer forward(ctx, end)()
+	rows, err := s.options.Executor.Run(life, s.environment(), query, params[:len(query.Params)])
+	if err != nil {
+		end(nil)
+		return nil, err
+	}
+	return &cursor{fields: rows.Columns, source: rows, end: end}, nil
+}
+
+// forward passes the end of ctx on to cancel, until stop is called.
+func forward(ctx context.Context, cancel context.CancelCauseFunc) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { cancel(context.Cause(ctx)) })
+}

@@ -1,0 +1,123 @@
+package proxy
+
+import (
+	"context"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+)
+
+// request is a statement as the client sent it.
+type request struct {
+	text *parsedText
+	// node is nil for an empty string.
+	node *pg_query.Node
+	// declared holds the parameter types that the client gave, with 0 for those it left open.
+	declared []pgtypes.OID
+}
+
+// about returns the request for a statement inside this one.
+func (r request) about(node *pg_query.Node) request {
+	r.node = node
+	return r
+}
+
+// statement is a routed request, ready to be described and run any number of times.
+type statement struct {
+	text   string
+	node   *pg_query.Node
+	params []pgtypes.Type
+	// columns describes the rows, and reports whether there are any.
+	columns func() ([]catalog.Column, bool)
+	run     func(ctx context.Context, params []pgvalue.Value) (outcome, error)
+	// query is set for a SELECT.
+	query *executor.Statement
+}
+
+// outcome is what running a statement gave.
+type outcome struct {
+	// tag is the command tag, to which counted adds the number of rows that were sent.
+	tag     string
+	counted bool
+	rows    stream
+}
+
+func noColumns() ([]catalog.Column, bool) { return nil, false }
+
+func fixedColumns(columns []catalog.Column) func() ([]catalog.Column, bool) {
+	return func() ([]catalog.Column, bool) { return columns, true }
+}
+
+// command is a statement that has no parameters and returns only its tag.
+func command(run func(ctx context.Context) (tag string, err error)) *statement {
+	return &statement{columns: noColumns, run: func(ctx context.Context, _ []pgvalue.Value) (outcome, error) {
+		tag, err := run(ctx)
+		return outcome{tag: tag}, err
+	}}
+}
+
+// route decides where and how a statement runs. Every statement passes through it.
+func (s *session) route(ctx context.Context, r request) (*statement, error) {
+	if err := s.checkRunnable(r.node); err != nil && r.node != nil {
+		return nil, err
+	}
+	routed, err := s.choose(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	routed.text, routed.node = r.text.sql, r.node
+	// A client may declare parameters that its statement does not use.
+	for i := len(routed.params); i < len(r.declared); i++ {
+		if r.declared[i] == 0 {
+			return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+		}
+		routed.params = append(routed.params[:i:i], pgtypes.Of(r.declared[i]))
+	}
+	return routed, nil
+}
+
+func (s *session) choose(ctx context.Context, r request) (*statement, error) {
+	switch node := r.node.GetNode().(type) {
+	case nil:
+		return command(func(context.Context) (string, error) { return "", nil }), nil
+	case *pg_query.Node_SelectStmt:
+		if len(writeTargets(r.node)) == 0 && node.SelectStmt.IntoClause == nil {
+			return s.routeQuery(ctx, r)
+		}
+	case *pg_query.Node_ExplainStmt:
+		return s.routeExplain(ctx, r, node.ExplainStmt)
+	case *pg_query.Node_CopyStmt:
+		if !node.CopyStmt.IsFrom {
+			return s.routeCopy(ctx, r, node.CopyStmt)
+		}
+	case *pg_query.Node_TransactionStmt:
+		return command(func(context.Context) (string, error) { return s.control(node.TransactionStmt) }), nil
+	case *pg_query.Node_VariableSetStmt:
+		return command(func(context.Context) (string, error) { return s.set(node.VariableSetStmt) }), nil
+	case *pg_query.Node_VariableShowStmt:
+		return s.routeShow(node.VariableShowStmt.Name)
+	case *pg_query.Node_DiscardStmt:
+		return command(func(context.Context) (string, error) { return s.discard(node.DiscardStmt.Target) }), nil
+	case *pg_query.Node_DeclareCursorStmt:
+		return s.routeDeclare(ctx, r, node.DeclareCursorStmt)
+	case *pg_query.Node_FetchStmt:
+		return s.routeFetch(node.FetchStmt), nil
+	case *pg_query.Node_ClosePortalStmt:
+		return command(func(context.Context) (string, error) { return s.closeCursor(node.ClosePortalStmt.Portalname) }), nil
+	case *pg_query.Node_PrepareStmt:
+		return command(func(ctx context.Context) (string, error) { return "PREPARE", s.prepareNamed(ctx, r, node.PrepareStmt) }), nil
+	case *pg_query.Node_ExecuteStmt:
+		return s.routeExecute(node.ExecuteStmt), nil
+	case *pg_query.Node_DeallocateStmt:
+		return command(func(context.Context) (string, error) { return s.deallocate(node.DeallocateStmt) }), nil
+	case *pg_query.Node_UnlistenStmt:
+		// Pools send it to reset a connection, and nothing can have been listened to.
+		return command(func(context.Context) (string, error) { return "UNLISTEN", nil }), nil
+	}
+	return s.elsewhere(ctx, r)
+}

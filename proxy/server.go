@@ -1,0 +1,104 @@
+// Package proxy serves the PostgreSQL protocol.
+//
+// Each connection is a session with its own goroutine. Its messages (simple.go, extended.go) become
+// statements through one router (route.go), and a statement's rows leave through a portal (portal.go).
+package proxy
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/auth"
+)
+
+// Options configure a Server. Only Executor and Tables are needed.
+type Options struct {
+	Executor *executor.Executor
+	Tables   catalog.Source
+	Logger   *slog.Logger
+	// Collation is the default collation. Empty means code point order.
+	Collation string
+	// Users may log in. If there are none, anyone may.
+	Users auth.Users
+	// Certificate turns TLS on. Clients must then use it unless AllowPlaintext is set.
+	Certificate    *auth.Certificate
+	AllowPlaintext bool
+	Limits         Limits
+}
+
+// Server accepts clients and runs their statements.
+type Server struct {
+	options  atomic.Pointer[Options]
+	texts    *textCache
+	throttle *auth.Throttle
+	registry registry
+	// sockets counts connections, logged in or not, and cursors the results that are open.
+	sockets, cursors atomic.Int64
+}
+
+// New returns a server that is ready to Serve.
+func New(options Options) *Server {
+	s := &Server{texts: newTextCache(), throttle: auth.NewThrottle()}
+	s.Reload(options)
+	return s
+}
+
+// Reload replaces the options. Open sessions get the new tables and grants with their next statement.
+func (s *Server) Reload(options Options) {
+	if options.Logger == nil {
+		options.Logger = slog.Default()
+	}
+	options.Limits = options.Limits.withDefaults()
+	s.options.Store(&options)
+}
+
+func (s *Server) logger() *slog.Logger { return s.options.Load().Logger }
+
+func errShutdown() error {
+	return pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
+}
+
+// Serve answers clients until ctx ends. It then closes the listener and idle connections, gives
+// statements and transactions Limits.DrainTimeout to finish, and returns when all are gone.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	running, abort := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer abort(nil)
+	accepting, drain := context.WithCancel(ctx)
+	defer drain()
+	context.AfterFunc(accepting, func() { _ = listener.Close() })
+
+	var clients sync.WaitGroup
+	err := s.accept(accepting, listener, func(socket net.Conn) {
+		clients.Go(func() { s.serveSocket(running, accepting, socket) })
+	})
+	drain()
+	timer := time.AfterFunc(s.options.Load().Limits.DrainTimeout, func() { abort(errShutdown()) })
+	defer timer.Stop()
+	clients.Wait()
+	return err
+}
+
+func (s *Server) accept(ctx context.Context, listener net.Listener, serve func(net.Conn)) error {
+	for {
+		socket, err := listener.Accept()
+		switch {
+		case err == nil:
+			serve(socket)
+		case ctx.Err() != nil:
+			return nil
+		case errors.Is(err, net.ErrClosed):
+			return err
+		default: // such as running out of file descriptors, which passes
+			s.logger().Error("cannot accept a connection", "error", err)
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+}

@@ -1,0 +1,234 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/link"
+	"splitql-proxy/proxy/settings"
+)
+
+// session is one client's state. Apart from presence, only its own goroutine touches it.
+type session struct {
+	presence
+
+	server *Server
+	// options are the server's as of the present statement.
+	options *Options
+	conn    *link.Conn
+	log     *slog.Logger
+	// ctx ends the session at once, and idle as soon as it is outside a transaction.
+	ctx, idle context.Context
+	drain     context.CancelCauseFunc
+
+	user, database string
+	pid            int32
+	// proven is set if the client gave the user's password.
+	proven bool
+
+	settings settings.Session
+	// reported holds the settings as the client last heard of them.
+	reported *settings.Values
+	tx       transaction
+
+	statements    map[string]*statement
+	preparedBytes int
+	portals       map[string]*portal
+	// scrollBytes is the memory that SCROLL cursors hold.
+	scrollBytes int
+	// serial orders the creation of portals and savepoints.
+	serial uint64
+
+	// text is the SQL that errors point into, and started is when work on it began.
+	text    string
+	started time.Time
+	// skipping is set from an error in the extended protocol until the next Sync.
+	skipping bool
+}
+
+func newSession(ctx context.Context, server *Server, client string) *session {
+	s := &session{server: server, options: server.options.Load(), statements: map[string]*statement{}, portals: map[string]*portal{}}
+	s.activity = Activity{Client: client, Connected: time.Now()}
+	s.log = s.options.Logger.With("client", client)
+	s.ctx, s.terminate = context.WithCancelCause(ctx)
+	s.idle, s.drain = context.WithCancelCause(s.ctx)
+	return s
+}
+
+// release frees what a session that has ended still holds.
+func (s *session) release() {
+	s.server.registry.remove(s.pid)
+	s.tx.stopTimer()
+	s.dropPortals(func(*portal) bool { return true })
+}
+
+// serve answers messages, and returns why the connection must end.
+func (s *session) serve() error {
+	for {
+		kind, body, err := s.receive()
+		switch {
+		case kind == 0:
+			return err
+		case kind == 'X':
+			return nil
+		case !isFrontendMessage(kind):
+			return pgerr.New(pgerr.ProtocolViolation, "invalid frontend message type %d", kind)
+		case s.skipping && kind != 'S':
+			continue
+		}
+		s.text = ""
+		if err == nil {
+			err = s.dispatch(kind, body)
+		}
+		if err := s.conclude(kind, err); err != nil {
+			return err
+		}
+	}
+}
+
+// receive waits for a message for as long as the session may idle.
+func (s *session) receive() (kind byte, body []byte, err error) {
+	ctx, timeout := s.idle, s.settings.IdleSessionTimeout
+	if s.tx.state != noTransaction {
+		ctx, timeout = s.ctx, s.options.Limits.IdleTransactionTimeout
+		if own := s.settings.IdleInTransactionTimeout; own > 0 {
+			timeout = min(timeout, own)
+		}
+	}
+	kind, body, err = s.conn.Receive(ctx, timeout)
+	switch {
+	case !errors.Is(err, link.ErrIdle):
+		return kind, body, err
+	case s.tx.state == noTransaction:
+		return 0, nil, pgerr.New(pgerr.IdleSessionTimeout, "terminating connection due to idle-session timeout")
+	}
+	return 0, nil, pgerr.New(pgerr.IdleInTransactionSessionTimeout, "terminating connection due to idle-in-transaction timeout")
+}
+
+func isFrontendMessage(kind byte) bool {
+	switch kind {
+	case 'Q', 'P', 'B', 'D', 'E', 'C', 'H', 'S', 'F', 'd', 'c', 'f':
+		return true
+	}
+	return false
+}
+
+func (s *session) dispatch(kind byte, body []byte) error {
+	switch kind {
+	case 'Q':
+		return handle(body, s.onQuery)
+	case 'P':
+		return handle(body, s.onParse)
+	case 'B':
+		return handle(body, s.onBind)
+	case 'D':
+		return handle(body, s.onDescribe)
+	case 'E':
+		return handle(body, s.onExecute)
+	case 'C':
+		return handle(body, s.onClose)
+	case 'H':
+		return s.conn.Flush()
+	case 'F':
+		return pgerr.Unsupported("the function call protocol")
+	}
+	// Sync has only its conclusion. Data for a COPY that was refused is dropped.
+	return nil
+}
+
+// handle decodes a message for its handler.
+func handle[M any, P interface {
+	*M
+	pgproto3.FrontendMessage
+}](body []byte, handler func(P) error) error {
+	message := P(new(M))
+	if err := message.Decode(body); err != nil {
+		return pgerr.New(pgerr.ProtocolViolation, "invalid message format")
+	}
+	return handler(message)
+}
+
+// conclude reports a message's failure, and ends the exchange if the message is one that does.
+// It returns an error only if the connection must end.
+func (s *session) conclude(kind byte, failure error) error {
+	if s.ctx.Err() != nil {
+		return context.Cause(s.ctx)
+	}
+	if errors.Is(failure, link.ErrGone) {
+		return failure
+	}
+	if failure != nil {
+		s.reportError(failure)
+		s.abort()
+	}
+	if kind == 'Q' || kind == 'S' || kind == 'F' {
+		s.skipping = false
+		if s.tx.state == implicitTransaction {
+			s.commit()
+		}
+		return s.ready()
+	}
+	if failure != nil {
+		s.skipping = true
+		return s.conn.Flush()
+	}
+	return nil
+}
+
+// ready tells the client that its turn has come.
+func (s *session) ready() error {
+	status, state := byte('I'), "idle"
+	switch s.tx.state {
+	case explicitTransaction:
+		status, state = 'T', "idle in transaction"
+	case failedTransaction:
+		status, state = 'E', "idle in transaction (aborted)"
+	}
+	s.update(func(p *presence) {
+		p.activity.State, p.activity.TransactionStart = state, s.tx.started
+		p.activity.Application = s.settings.Text(settings.ApplicationName)
+	})
+	s.reportSettings()
+	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: status})
+	return s.conn.Flush()
+}
+
+func (s *session) reportSettings() {
+	for _, changed := range s.settings.Reports(s.reported) {
+		s.conn.Send(&pgproto3.ParameterStatus{Name: changed.Name, Value: changed.Value})
+	}
+	s.reported = s.settings.Values
+}
+
+// work does one step of a statement inside a transaction. The step's context ends on a cancel
+// request, at statement_timeout, and when the client vanishes.
+func (s *session) work(text string, step func(ctx context.Context) error) error {
+	s.options, s.text, s.started = s.server.options.Load(), text, time.Now()
+	s.begin()
+	ctx, interrupt := context.WithCancelCause(s.ctx)
+	defer interrupt(nil)
+	if timeout := s.settings.StatementTimeout; timeout > 0 {
+		defer time.AfterFunc(timeout, func() {
+			interrupt(pgerr.New(pgerr.QueryCanceled, "canceling statement due to statement timeout"))
+		}).Stop()
+	}
+	s.update(func(p *presence) {
+		p.interrupt = interrupt
+		p.activity.State, p.activity.Query = "active", abbreviate(text)
+		p.activity.TransactionStart, p.activity.QueryStart = s.tx.started, s.started
+	})
+	defer s.update(func(p *presence) { p.interrupt = nil })
+	defer s.conn.Watch(func() { s.terminate(link.ErrGone) })()
+
+	err := step(ctx)
+	if err != nil && ctx.Err() != nil && !errors.Is(err, link.ErrGone) {
+		err = context.Cause(ctx) // whatever broke, it broke because of this
+	}
+	s.logIfSlow(err)
+	return err
+}

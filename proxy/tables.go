@@ -1,0 +1,84 @@
+package proxy
+
+import (
+	"context"
+	"sync"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/auth"
+)
+
+// tables is the catalog as this session's user and transaction see it.
+func (s *session) tables() catalog.Source {
+	source := s.rights().Restrict(s.options.Tables)
+	if s.tx.pins != nil {
+		return pinnedTables{source, s.tx.pins}
+	}
+	return source
+}
+
+// rights gives none to a session from before there were users, whatever name it claimed.
+func (s *session) rights() *auth.User {
+	if len(s.options.Users) > 0 && !s.proven {
+		return &auth.User{Name: s.user}
+	}
+	return s.options.Users.Find(s.user)
+}
+
+// pins holds the snapshot that a transaction first saw of each table.
+type pins struct {
+	mu        sync.Mutex
+	snapshots map[catalog.Name]*catalog.Snapshot
+}
+
+// pinnedTables gives REPEATABLE READ: new files stay unseen, and the loss of an old one is an error.
+type pinnedTables struct {
+	source catalog.Source
+	*pins
+}
+
+func (p pinnedTables) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	// The source is asked every time, since a grant can be withdrawn.
+	current, err := p.source.Snapshot(ctx, schema, name)
+	if err != nil && pgerr.From(err).Code == pgerr.InsufficientPrivilege {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	key := catalog.Name{Schema: schema, Name: name}
+	pinned := p.snapshots[key]
+	switch {
+	case pinned == nil:
+		if err == nil && current != nil {
+			p.snapshots[key] = current
+		}
+		return current, err
+	case pinned != current && pinned.Changed != nil && pinned.Changed(pinned.Pieces):
+		return nil, pgerr.New(pgerr.SerializationFailure, `could not serialize access: a file of table "%s" was overwritten or removed`, name).
+			WithHint("The transaction might succeed if retried.")
+	}
+	return pinned, nil
+}
+
+// recordedTables notes what each name stood for, with nil for no table.
+type recordedTables struct {
+	source catalog.Source
+	mu     sync.Mutex
+	tables map[catalog.Name]*catalog.Table
+}
+
+func (r *recordedTables) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	snapshot, err := r.source.Snapshot(ctx, schema, name)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.tables[catalog.Name{Schema: schema, Name: name}] = tableOf(snapshot)
+	return snapshot, err
+}
+
+func tableOf(snapshot *catalog.Snapshot) *catalog.Table {
+	if snapshot == nil {
+		return nil
+	}
+	return snapshot.Table
+}
