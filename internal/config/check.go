@@ -45,6 +45,7 @@ func (c *checker) check(config *Config) {
 		}
 	}
 	c.checkLimits(&config.Limits)
+	c.checkAccess(config)
 	seen := map[[2]string]bool{}
 	for i := range config.Tables {
 		table, key := &config.Tables[i], "tables."+strconv.Itoa(i)

@@ -25,6 +25,10 @@ type Config struct {
 	Collation string   `toml:"collation"`
 	Limits    Limits   `toml:"limits"`
 	Tables    []Table  `toml:"tables"`
+	Users     []User   `toml:"users"`
+	TLS       TLS      `toml:"tls"`
+	Clients   Clients  `toml:"clients"`
+	Log       Log      `toml:"log"`
 }
 
 // Limits bounds what queries may use.

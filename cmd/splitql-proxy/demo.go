@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"splitql-proxy/internal/config"
+	"splitql-proxy/internal/sample"
+)
+
+const (
+	demoDays       = 365
+	demoRowsPerDay = 20_000
+)
+
+const demoGuide = `
+Connect from another terminal:
+
+  psql -h %s -p %s
+
+Then try:
+
+  \timing
+  SELECT country, count(*), sum(amount) FROM events WHERE ts >= current_date - 7 GROUP BY 1 ORDER BY 3 DESC;
+  SELECT category, sum(amount) FROM events JOIN products USING (product_id) GROUP BY 1 ORDER BY 2 DESC;
+  SELECT * FROM events ORDER BY ts DESC LIMIT 5;
+  EXPLAIN ANALYZE SELECT kind, avg(latency_ms) FROM events WHERE ts >= now() - interval '30 days' GROUP BY 1;
+
+Run a query twice to see its partial results remembered. Ctrl-C stops the server and removes the sample.
+`
+
+func demoCommand() *cobra.Command {
+	var address string
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Write a sample lake to a temporary folder and serve it",
+		Example: `  splitql-proxy demo
+  splitql-proxy demo --listen 127.0.0.1:6000`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), address) },
+	}
+	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
+	return cmd
+}
+
+func demo(ctx context.Context, address string) error {
+	listener, err := listen(address, &config.Config{})
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "splitql-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := writeSample(ctx, dir); ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("writing the sample: %w", err)
+	}
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	return serve(ctx, &config.Config{Dirs: []string{dir}}, nil, listener, func() { fmt.Printf(demoGuide, host, port) })
+}
+
+func writeSample(ctx context.Context, dir string) error {
+	today := time.Now().UTC().Truncate(24 * time.Hour)
+	lake := sample.Lake{Dir: dir, FirstDay: today.AddDate(0, 0, -demoDays), Days: demoDays, RowsPerDay: demoRowsPerDay}
+	fmt.Printf("Writing a year of sample events to %s\n", dir)
+	defer fmt.Println()
+	return lake.Write(ctx, func(days int) {
+		if days%5 == 0 {
+			fmt.Printf("\r  %d of %d daily files", days, demoDays)
+		}
+	})
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/lake"
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/config"
+	"splitql-proxy/proxy"
+)
+
+const listenUsage = "`address` to listen on (default " + config.DefaultListen + ")"
+
+func serveCommand() *cobra.Command {
+	var address, configFile string
+	cmd := &cobra.Command{
+		Use:   "serve [DIR...]",
+		Short: "Serve folders of Parquet files",
+		Long: `Serve folders of Parquet files. In each DIR, every Parquet file and every sub-folder that holds
+one is a table in schema public. A configuration file can name tables, globs and limits.`,
+		Example: `  splitql-proxy serve ~/lake
+  splitql-proxy serve --listen 127.0.0.1:6000 --config splitql.toml`,
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			load := func() (*config.Config, error) { return loadConfig(configFile, dirs) }
+			settings, err := load()
+			if err != nil {
+				return err
+			}
+			listener, err := listen(cmp.Or(address, settings.Listen), settings)
+			if err != nil {
+				return err
+			}
+			if configFile == "" {
+				load = nil // SIGHUP then means that the terminal has closed
+			}
+			return serve(cmd.Context(), settings, load, listener, func() {})
+		},
+	}
+	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
+	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
+	return cmd
+}
+
+func loadConfig(file string, dirs []string) (settings *config.Config, err error) {
+	settings = &config.Config{}
+	if file != "" {
+		if settings, err = config.Load(file); err != nil {
+			return nil, err
+		}
+	}
+	settings.Dirs = append(settings.Dirs, dirs...)
+	if len(settings.Dirs) == 0 && len(settings.Tables) == 0 {
+		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")
+	}
+	return settings, nil
+}
+
+func listen(address string, settings *config.Config) (net.Listener, error) {
+	address = cmp.Or(address, config.DefaultListen)
+	if err := config.CheckAddress(address); err != nil {
+		return nil, err
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkExposure(resolved, settings); err != nil {
+		return nil, err
+	}
+	listener, err := net.Listen("tcp", resolved.String())
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return nil, fmt.Errorf("%s is in use: choose another port with --listen", address)
+	}
+	return listener, err
+}
+
+func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, error) {
+	options := lake.Options{Dirs: settings.Dirs, Logger: logger}
+	for _, table := range settings.Tables {
+		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files}
+		if table.Path != "" {
+			spec.Paths = []string{table.Path}
+		}
+		options.Tables = append(options.Tables, spec)
+	}
+	return lake.Open(options)
+}
+
+// serve runs the server until ctx ends. It calls ready once nothing can stop it from starting,
+// and load, unless it is nil, at each SIGHUP.
+func serve(ctx context.Context, settings *config.Config, load func() (*config.Config, error), listener net.Listener, ready func()) error {
+	hangups := make(chan os.Signal, 1)
+	if load != nil {
+		signal.Notify(hangups, syscall.SIGHUP)
+	}
+	options, err := clientOptions(settings)
+	if err != nil {
+		return err
+	}
+	s := &service{address: listener.Addr().(*net.TCPAddr), logger: newLogger(settings.Log), settings: settings}
+	if s.tables, err = openCatalog(settings, s.logger); err != nil {
+		return err
+	}
+	defer func() { s.tables.Close() }()
+	limits := settings.Limits
+	s.engine, err = executor.New(executor.Options{
+		Roots: s.tables.Roots(), MemoryLimit: limits.Memory.Bytes, CacheBytes: limits.Cache.Bytes,
+		TempLimit: limits.Temp.Bytes, TempDir: limits.TempDir, Threads: limits.Threads, Logger: s.logger,
+	})
+	if err != nil {
+		return err
+	}
+	defer s.engine.Close()
+	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
+	s.server = proxy.New(options)
+	go s.tables.Warm(ctx)
+	s.logger.Info("listening", "address", listener.Addr().String())
+	ready()
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return s.server.Serve(ctx, listener) })
+	s.reloadOn(ctx, hangups, load)
+	return group.Wait()
+}

@@ -1,0 +1,40 @@
+-- text
+COPY items TO STDOUT
+COPY public.items (name, id) TO STDOUT (HEADER)
+COPY (SELECT * FROM items ORDER BY id) TO STDOUT (DELIMITER '-', NULL 'nil')
+COPY (SELECT E'\b\f\013\001' AS "a	b", '\x00'::bytea, ARRAY['a b', 'c\d']) TO STDOUT WITH (HEADER true, ENCODING 'utf8')
+COPY (SELECT FROM items) TO STDOUT
+COPY (SELECT n FROM numbers ORDER BY n) TO STDOUT; SELECT 1
+
+-- csv
+COPY items TO STDOUT CSV HEADER
+COPY items TO STDOUT WITH DELIMITER AS ';' NULL AS '1' CSV QUOTE AS '''' ESCAPE AS '\'
+COPY items TO STDOUT CSV FORCE QUOTE *
+COPY items TO STDOUT (FORMAT csv, FORCE_QUOTE (id, at), HEADER 1)
+COPY items TO STDOUT (FORMAT csv, DELIMITER '.')
+COPY (VALUES ('\.'), (''), (NULL), (' a ')) TO STDOUT (FORMAT csv)
+
+-- binary
+COPY items TO STDOUT (FORMAT binary)
+COPY BINARY items (id) TO STDOUT
+COPY (SELECT id FROM items WHERE false) TO STDOUT (FORMAT binary)
+
+-- mistakes
+COPY (SELECT * FROM nowhere) TO STDOUT
+COPY items (nothing) TO STDOUT
+COPY items (id, id) TO STDOUT
+COPY items TO STDOUT (FORMAT nothing)
+COPY items TO STDOUT (nothing)
+COPY items TO STDOUT (FORMAT csv, FORMAT csv)
+COPY items TO STDOUT (FORMAT binary, DELIMITER ',')
+COPY items TO STDOUT (FORMAT binary, HEADER)
+COPY items TO STDOUT (DELIMITER 'ab')
+COPY items TO STDOUT (DELIMITER 'a')
+COPY items TO STDOUT (DELIMITER '')
+COPY items TO STDOUT (NULL E'\n')
+COPY items TO STDOUT (QUOTE '"')
+COPY items TO STDOUT (FORCE_QUOTE *)
+COPY items TO STDOUT (FORMAT csv, QUOTE ',')
+COPY items TO STDOUT (FORMAT csv, ESCAPE '')
+COPY items TO STDOUT (FORMAT csv, NULL '"')
+COPY items TO STDOUT (FORMAT csv, FORCE_QUOTE (nothing))

@@ -1,0 +1,73 @@
+-- status
+BEGIN
+BEGIN
+SELECT 1
+COMMIT
+COMMIT
+ROLLBACK
+START TRANSACTION
+SELECT nothing
+SELECT 1
+SHOW TimeZone
+;
+BEGIN
+COMMIT
+BEGIN
+SELEC
+ABORT
+
+-- blocks inside one string
+SET a.b = 1; COMMIT; SET a.b = 2; SELECT nothing
+SHOW a.b
+SET a.b = 3; BEGIN; SET a.b = 4
+ROLLBACK
+SHOW a.b
+SET a.b = 5; ROLLBACK; SHOW a.b
+BEGIN; SELECT nothing; ROLLBACK
+ROLLBACK; SELECT 1
+SELECT 1; SAVEPOINT s
+
+-- savepoints
+SAVEPOINT s
+RELEASE s
+ROLLBACK TO s
+BEGIN; SET TimeZone = 'Asia/Tokyo'; SAVEPOINT a; SET TimeZone = 'Europe/Paris'; SAVEPOINT b; SET LOCAL TimeZone = 'Asia/Dubai'
+SELECT nothing
+RELEASE b
+ROLLBACK TO b
+ROLLBACK TO a
+ROLLBACK TO b
+ROLLBACK TO a
+SAVEPOINT a; SET TimeZone = 'Europe/Rome'; RELEASE a
+ROLLBACK TO a
+RELEASE a
+COMMIT
+SHOW TimeZone
+
+-- modes
+BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY
+SHOW transaction_isolation; SHOW transaction_read_only
+COMMIT AND CHAIN
+SHOW TRANSACTION ISOLATION LEVEL
+SET TRANSACTION ISOLATION LEVEL SERIALIZABLE
+SELECT 1
+SET TRANSACTION ISOLATION LEVEL SERIALIZABLE
+ROLLBACK AND CHAIN
+SHOW transaction_isolation; SELECT 1
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED
+ROLLBACK
+SHOW transaction_isolation; SHOW transaction_read_only
+COMMIT AND CHAIN
+SET TRANSACTION READ ONLY
+BEGIN; SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ UNCOMMITTED, READ ONLY; SHOW transaction_isolation; COMMIT
+SHOW transaction_isolation; SHOW transaction_read_only
+BEGIN; SELECT 1; SET TRANSACTION READ WRITE
+ROLLBACK
+RESET transaction_isolation
+RESET ALL
+SHOW transaction_isolation
+
+-- the clock stands still in a transaction
+BEGIN; SELECT now() = transaction_timestamp(), now() <= statement_timestamp()
+SELECT now() < statement_timestamp()
+COMMIT
