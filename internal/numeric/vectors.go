@@ -55,10 +55,11 @@ func (n Number) AppendTo(v *vector.Vector) {
 
 // Unscaled returns the coefficient of a number that a DECIMAL holds.
 func (n Number) Unscaled() vector.Int128 {
+	signed := n.small
 	if n.negative {
-		n.small = uint128{}.sub(n.small)
+		signed = uint128{}.sub(signed)
 	}
-	return vector.Int128{Hi: int64(n.small.hi), Lo: n.small.lo}
+	return vector.Int128{Hi: int64(signed.hi), Lo: signed.lo}
 }
 
 // Writer adds rows to an empty vector of stored numbers, and returns the function that sets one.
