@@ -47,3 +47,6 @@ SELECT id, first_value(amount) OVER w, last_value(note) OVER w, nth_value(amount
 SELECT id, sum(amount / 7) OVER w::text, avg(amount) OVER w::text, stddev(qty) OVER w::text, max(amount / 7) OVER w, count(*) OVER w, sum(qty) OVER w, corr(id, qty) OVER w FROM orders WHERE id <= 40 WINDOW w AS (ORDER BY id ROWS 2 PRECEDING);
 SELECT ntile(0) OVER () FROM products;
 SELECT nth_value(id, 0) OVER () FROM products;
+
+-- PostgreSQL lacks this aggregate, so TestApproxCountDistinct checks its answer
+SELECT approx_count_distinct(id, qty) FROM orders;
