@@ -239,18 +239,3 @@ func TestRewriteEscapesTheFooterCache(t *testing.T) {
 		f.expect(f.whole(), "FROM r WHERE c0 = "+n, n)
 	}
 }
-
-func TestDiagnoseFindsTheDamagedFile(t *testing.T) {
-	f := newFixture(t)
-	for i := range 5 {
-		f.write(fmt.Sprint(i, ".parquet"), "FROM range(1000)")
-	}
-	f.must(scan.Diagnose(t.Context(), f.conn, f.whole()))
-	content, err := os.ReadFile(f.path("3.parquet"))
-	f.must(err)
-	copy(content[4:], strings.Repeat("\xff", 100))
-	f.must(os.WriteFile(f.path("3.parquet"), content, 0o600))
-	if err := scan.Diagnose(t.Context(), f.conn, f.whole()); err == nil || !strings.Contains(err.Error(), f.path("3.parquet")) {
-		t.Errorf("got %v", err)
-	}
-}

@@ -1,0 +1,119 @@
+// Package bench times queries through the wire beside a peer on the same data, checks the answers,
+// and prints ratios. Run it with `make bench`; docs/benchmarks.md describes the method.
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+)
+
+// sizes says how much the suites do.
+type sizes struct {
+	days, rowsPerDay, files, streamRows, runs, clients int
+	scale                                              float64
+	// only is a regular expression for the names of the queries to run.
+	only string
+}
+
+var (
+	asked  sizes
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,dashboard,clients,files", "the suites to run; tenfold is left out for its size")
+)
+
+var suites = map[string]func(*run){
+	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite,
+	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "files": filesSuite,
+}
+
+func TestMain(m *testing.M) {
+	flag.IntVar(&asked.days, "days", 730, "daily files in the events table")
+	flag.IntVar(&asked.rowsPerDay, "rows", 40_000, "rows in each daily file")
+	flag.IntVar(&asked.files, "files", 100_000, "files in the files suite")
+	flag.IntVar(&asked.streamRows, "stream", 50_000_000, "rows in the stream suite, and 50 times those in the delivery suite")
+	flag.IntVar(&asked.runs, "runs", 5, "timed runs of each query")
+	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients suite")
+	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
+	flag.StringVar(&asked.only, "only", "", "run only the queries whose names match this regular expression")
+	harness.Main(m)
+}
+
+// run is one suite in progress.
+type run struct {
+	testing.TB
+	sizes
+	// data is the folder in which generated data is kept for next time.
+	data string
+	out  io.Writer
+}
+
+func BenchmarkSuites(b *testing.B) {
+	fmt.Printf("%s/%s, %d cores. Times are medians of %d runs. A ratio above 1 favours splitql-proxy.\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), asked.runs)
+	for name := range strings.SplitSeq(*chosen, ",") {
+		if suites[name] == nil {
+			b.Fatalf("there is no suite %q", name)
+		}
+		b.Run(name, func(b *testing.B) {
+			suites[name](&run{TB: b, sizes: asked, data: filepath.Join(harness.Root(), ".data"), out: os.Stdout})
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// TestSuitesGetRightAnswers runs every suite at a size too small to time.
+func TestSuitesGetRightAnswers(t *testing.T) {
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, scale: 0.002, only: "days|rows|q03"}
+	data := t.TempDir()
+	for name, suite := range suites {
+		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })
+	}
+}
+
+func (r *run) must(err error) {
+	r.Helper()
+	if err != nil {
+		r.Fatal(err)
+	}
+}
+
+func (r *run) printf(format string, args ...any) { _, _ = fmt.Fprintf(r.out, format, args...) }
+
+// generate returns a folder of data, which write fills unless an earlier run did.
+func (r *run) generate(name string, write func(dir string) error) string {
+	dir := filepath.Join(r.data, name)
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	r.printf("\nGenerating %s\n", dir)
+	r.must(os.RemoveAll(dir + ".partial"))
+	r.must(write(dir + ".partial"))
+	r.must(os.Rename(dir+".partial", dir))
+	return dir
+}
+
+// query is SQL that means the same to PostgreSQL and to DuckDB.
+type query struct {
+	name, sql string
+	// unordered is set if SQL leaves the order of some rows open.
+	unordered bool
+}
+
+func (r *run) selected(queries []query) []query {
+	only, err := regexp.Compile(r.only)
+	r.must(err)
+	queries = slices.DeleteFunc(queries, func(q query) bool { return !only.MatchString(q.name) })
+	if len(queries) == 0 {
+		r.Fatalf("no query of this suite matches %q", r.only)
+	}
+	return queries
+}
