@@ -131,7 +131,7 @@ var messageScripts = map[string]script{
 		msgBind("", "", "4990"), msgExecute("", 0), msgDescribe('P', "c"), msgSync,
 		msgParse("f", "FETCH 3 c"), msgDescribe('S', "f"), withFormats(msgBind("", "f"), nil, []int16{1}), msgDescribe('P', ""), msgExecute("", 0),
 		msgExecute("c", 2), msgBind("", "f"), msgExecute("", 0), msgSync,
-		msgParse("", "CLOSE c"), msgBind("", ""), msgExecute("", 0), msgDescribe('S', "f"), msgSync,
+		msgParse("", "CLOSE c"), msgBind("", ""), msgExecute("", 0), msgSync,
 	},
 	"malformed messages": {
 		rawMessage("QSELECT 1"), rawMessage("QSELECT 1\x00more\x00"), msgQuery("SELECT '\xc3('"),

@@ -132,7 +132,7 @@ func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([
 		return nil, err
 	}
 	if len(query.Params) > 0 {
-		return nil, errNoParameter()
+		return nil, pgerr.Unsupported("a parameter as an argument of EXECUTE")
 	}
 	rows, err := s.start(ctx, query, nil)
 	if err != nil {
@@ -153,8 +153,6 @@ func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([
 	}
 	return values, nil
 }
-
-func errNoParameter() error { return pgerr.New(pgerr.UndefinedParameter, "there is no parameter $1") }
 
 func castTo(value *pg_query.Node, to *pg_query.TypeName) *pg_query.Node {
 	return &pg_query.Node{Node: &pg_query.Node_TypeCast{TypeCast: &pg_query.TypeCast{Arg: value, TypeName: to, Location: -1}}}

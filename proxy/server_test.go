@@ -215,7 +215,7 @@ func TestSilentClientsAreDropped(t *testing.T) {
 	idler, deaf := server.connect(t), server.connect(t)
 	expectCode(t, exec(idler, "BEGIN"), "")
 	expectCode(t, idler.WaitForNotification(t.Context()), "25P03")
-	deaf.Exec(context.Background(), "SELECT generate_series(1, 100000000)")
+	deaf.Exec(context.Background(), "SELECT * FROM generate_series(1, 100000000)")
 	await(t, "the client that does not read is gone", func() bool { return len(server.Sessions()) == 0 })
 
 	mute, err := net.Dial("tcp", server.addr)

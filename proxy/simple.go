@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/encode"
 )
 
@@ -24,7 +25,7 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 	for _, raw := range text.statements {
 		err := s.work(text.sql, func(ctx context.Context) error {
 			s.tx.several = len(text.statements) > 1
-			return s.runSimple(ctx, text, raw.Stmt)
+			return s.runSimple(ctx, text, raw)
 		})
 		if err != nil {
 			return err
@@ -33,22 +34,33 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 	return nil
 }
 
-func (s *session) runSimple(ctx context.Context, text *parsedText, node *pg_query.Node) error {
-	statement, err := s.route(ctx, request{text: text, node: node})
+func (s *session) runSimple(ctx context.Context, text *parsedText, raw *pg_query.RawStmt) error {
+	statement, err := s.route(ctx, request{text: text, node: raw.Stmt})
 	if err != nil {
 		return err
 	}
 	if len(statement.params) > 0 {
-		return errNoParameter()
+		return errUnbound(text.sql, raw.StmtLocation)
 	}
 	p := &portal{statement: statement, describe: true}
 	defer p.close()
 	// Only here does BINARY count: in the extended protocol, Bind chooses the formats.
-	if fetch := node.GetFetchStmt(); fetch != nil && s.portals[fetch.Portalname] != nil {
+	if fetch := raw.Stmt.GetFetchStmt(); fetch != nil && s.portals[fetch.Portalname] != nil {
 		p.formats = s.portals[fetch.Portalname].formats
 		if len(p.formats) > 1 {
 			p.formats = encode.Formats{encode.Text}
 		}
 	}
 	return s.execute(ctx, p, 0)
+}
+
+// errUnbound points at the first parameter from a place on, for a statement that can be given none.
+func errUnbound(sql string, from int32) error {
+	scanned, _ := pg_query.Scan(sql) // it has been parsed already
+	for _, token := range scanned.GetTokens() {
+		if token.Token == pg_query.Token_PARAM && token.Start >= from {
+			return pgerr.At(pgerr.New(pgerr.UndefinedParameter, "there is no parameter %s", sql[token.Start:token.End]), token.Start)
+		}
+	}
+	return pgerr.New(pgerr.UndefinedParameter, "there is no parameter $1")
 }
