@@ -85,15 +85,6 @@ func (p *parser) peek() byte {
 	return 0
 }
 
-// emitByte is for punctuation, which is not worth a call to copy.
-func (p *parser) emitByte(c ...byte) {
-	if p.write {
-		for _, b := range c {
-			p.out = append(p.out, b)
-		}
-	}
-}
-
 func (p *parser) emit(s string) {
 	if p.write {
 		p.out = append(p.out, s...)
@@ -127,7 +118,7 @@ func (p *parser) value(depth int) error {
 
 func (p *parser) array(depth int) error {
 	p.at++
-	p.emitByte('[')
+	p.emit("[")
 	for first := true; p.peek() != ']'; first = false {
 		if err := p.separator(first); err != nil {
 			return err
@@ -137,7 +128,7 @@ func (p *parser) array(depth int) error {
 		}
 	}
 	p.at++
-	p.emitByte(']')
+	p.emit("]")
 	return nil
 }
 
@@ -149,13 +140,13 @@ func (p *parser) separator(first bool) error {
 		return p.unexpected()
 	}
 	p.at++
-	p.emitByte(',', ' ')
+	p.emit(", ")
 	return nil
 }
 
 func (p *parser) object(depth int) error {
 	p.at++
-	p.emitByte('{')
+	p.emit("{")
 	base := len(p.members)
 	for first := true; p.peek() != '}'; first = false {
 		if err := p.separator(first); err != nil {
@@ -173,7 +164,7 @@ func (p *parser) object(depth int) error {
 			return p.unexpected()
 		}
 		p.at++
-		p.emitByte(':', ' ')
+		p.emit(": ")
 		if err := p.value(depth + 1); err != nil {
 			return err
 		}
@@ -184,7 +175,7 @@ func (p *parser) object(depth int) error {
 	p.at++
 	p.sortMembers(p.members[base:])
 	p.members = p.members[:base]
-	p.emitByte('}')
+	p.emit("}")
 	return nil
 }
 

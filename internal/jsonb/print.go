@@ -67,8 +67,9 @@ func QuoteNonFinite(text string) string {
 		return text
 	}
 	var quoted []byte
-	for at, end := 0, 0; at < len(text); at = end {
-		if end = at + 1; strings.ContainsRune(`"NI-`, rune(text[at])) {
+	for at := 0; at < len(text); {
+		end := at + 1
+		if strings.ContainsRune(`"NI-`, rune(text[at])) {
 			end = skipValue(text, at)
 		}
 		if token := text[at:end]; token == "NaN" || token == "Infinity" || token == "-Infinity" {
@@ -76,6 +77,7 @@ func QuoteNonFinite(text string) string {
 		} else {
 			quoted = append(quoted, token...)
 		}
+		at = end
 	}
 	return string(quoted)
 }

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
@@ -64,7 +67,7 @@ func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
 		return source{}, err
 	}
 	sets, err := each(calls, func(call *pg.Node) (rowSet, error) {
-		set, err := b.rangeCall(call, s)
+		set, err := b.rangeCall(call, n.Coldeflist, s)
 		return set, pgerr.At(err, locationOf(call))
 	})
 	if err != nil {
@@ -103,8 +106,8 @@ func rangeCalls(n *pg.RangeFunction) ([]*pg.Node, error) {
 	var calls []*pg.Node
 	for _, f := range n.Functions {
 		pair := f.GetList().Items
-		if len(n.Coldeflist) > 0 || pair[1].GetList() != nil {
-			return nil, pgerr.At(pgerr.Unsupported("a column definition list"), locationOf(pair[0]))
+		if pair[1].GetList() != nil || len(n.Coldeflist) > 0 && (len(n.Functions) > 1 || n.Ordinality) {
+			return nil, pgerr.At(pgerr.Unsupported("a column definition list with ROWS FROM or WITH ORDINALITY"), locationOf(pair[0]))
 		}
 		call := pair[0].GetFuncCall()
 		if lastName(call.GetFuncname()) != "unnest" || len(call.Args) < 2 {
@@ -119,7 +122,10 @@ func rangeCalls(n *pg.RangeFunction) ([]*pg.Node, error) {
 }
 
 // rangeCall binds one call. One that returns no set gives one row.
-func (b *binder) rangeCall(n *pg.Node, s *scope) (rowSet, error) {
+func (b *binder) rangeCall(n *pg.Node, definitions []*pg.Node, s *scope) (rowSet, error) {
+	if len(definitions) > 0 {
+		return b.definedCall(n.GetFuncCall(), definitions, s)
+	}
 	if f := n.GetFuncCall(); f != nil && mayReturnSet(f) {
 		c, err := b.resolve(f, s)
 		if err != nil {
@@ -129,9 +135,56 @@ func (b *binder) rangeCall(n *pg.Node, s *scope) (rowSet, error) {
 			return b.rowSet(c)
 		}
 	}
-	e, err := b.typedExpr(n, s)
+	return oneRow(b.typedExpr(n, s))
+}
+
+func oneRow(e tree.Expr, err error) (rowSet, error) {
 	if err != nil {
 		return rowSet{}, err
 	}
 	return rowSet{list: tree.Item{Column: &tree.Column{Of: e.Type()}, Expr: tree.Raw("[$1]", pgtypes.Type{}, e)}}, nil
+}
+
+// definedCall binds a call whose record has the fields of a column definition list.
+func (b *binder) definedCall(n *pg.FuncCall, definitions []*pg.Node, s *scope) (rowSet, error) {
+	misplaced := pgerr.New(pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
+	if n == nil {
+		return rowSet{}, misplaced
+	}
+	c, err := b.resolve(n, s)
+	if err != nil {
+		return rowSet{}, err
+	}
+	if c.result.OID != pgtypes.Record || len(c.OutTypes) > 1 {
+		return rowSet{}, misplaced
+	}
+	if c.result.Fields != nil {
+		return rowSet{}, pgerr.Unsupported("a column definition list for %s", c.Name)
+	}
+	if c.result.Fields, err = definedFields(definitions); err != nil {
+		return rowSet{}, err
+	}
+	if c.ReturnsSet {
+		return b.rowSet(c)
+	}
+	return oneRow(b.translate(c))
+}
+
+func definedFields(definitions []*pg.Node) (*pgtypes.Fields, error) {
+	fields := &pgtypes.Fields{}
+	for _, n := range definitions {
+		column := n.GetColumnDef()
+		t, err := typeOf(column.TypeName)
+		if err = cmp.Or(err, supported(t)); err != nil {
+			return nil, err
+		}
+		switch {
+		case column.CollClause != nil:
+			return nil, pgerr.Unsupported("COLLATE in a column definition list")
+		case slices.Contains(fields.Names, column.Colname):
+			return nil, pgerr.New(pgerr.DuplicateColumn, "column name %q specified more than once", column.Colname)
+		}
+		fields.Names, fields.Types = append(fields.Names, column.Colname), append(fields.Types, t)
+	}
+	return fields, nil
 }

@@ -43,7 +43,7 @@ func init() {
 
 			"@>(anyarray, anyarray)": searching(containsAll),
 			"<@(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
-			"&&(anyarray, anyarray)": searching("list_has_any($1, $2)"),
+			"&&(anyarray, anyarray)": searching(countShared + " > 0"),
 			"array_position(*, *)":   searching("list_position($1, $2)::INTEGER"),
 			"array_position(*, *, int4)": searching("CASE WHEN $3 IS NULL AND len($1) > 0 THEN " +
 				raise(pgerr.NullValueNotAllowed, "initial position must not be null") +
@@ -68,8 +68,11 @@ func init() {
 	})
 }
 
-// containsAll is false if an element sought is NULL, which DuckDB would pass over.
-const containsAll = "list_has_all($1, $2) > (list_position($2, NULL) IS NOT NULL)"
+// DuckDB's list_has_all and list_has_any pass over NULLs, and tell '1 day' from '24 hours'.
+const (
+	countShared = "CASE WHEN $1 IS NOT NULL THEN len(list_filter($2, lambda item: list_contains($1, item))) END"
+	containsAll = countShared + " = len($2)"
+)
 
 func subscript(c Call) (Translation, error) {
 	element := c.Args[0].Type.Element()

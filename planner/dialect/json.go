@@ -18,14 +18,16 @@ func init() {
 	register(family{
 		name: "JSON",
 		calls: map[string]vector.Function{
-			"-> json_object_field(json, text)":                                       lookupFunction("pg_json_field", sqlText, jsonField, asJSON),
-			"->> json_object_field_text(json, text)":                                 lookupFunction("pg_json_field_text", sqlText, jsonField, asText),
-			"-> jsonb_object_field(jsonb, text)":                                     lookupFunction("pg_jsonb_field", sqlText, jsonbField, asJSON),
-			"->> jsonb_object_field_text(jsonb, text)":                               lookupFunction("pg_jsonb_field_text", sqlText, jsonbField, asText),
-			"-> json_array_element jsonb_array_element(json|jsonb, int4)":            lookupFunction("pg_json_index", sqlInteger, jsonIndex, asJSON),
-			"->> json_array_element_text jsonb_array_element_text(json|jsonb, int4)": lookupFunction("pg_json_index_text", sqlInteger, jsonIndex, asText),
-			"#>(json|jsonb, text[])":                                                 lookupFunction("pg_json_path", sqlTextList, jsonPath, asJSON),
-			"#>>(json|jsonb, text[])":                                                lookupFunction("pg_json_path_text", sqlTextList, jsonPath, asText),
+			"-> json_object_field(json, text)":          lookupFunction("pg_json_field", sqlText, jsonField, asJSON),
+			"->> json_object_field_text(json, text)":    lookupFunction("pg_json_field_text", sqlText, jsonField, asText),
+			"-> jsonb_object_field(jsonb, text)":        lookupFunction("pg_jsonb_field", sqlText, jsonbField, asJSON),
+			"->> jsonb_object_field_text(jsonb, text)":  lookupFunction("pg_jsonb_field_text", sqlText, jsonbField, asText),
+			"-> json_array_element(json, int4)":         lookupFunction("pg_json_index", sqlInteger, jsonIndex, asJSON),
+			"->> json_array_element_text(json, int4)":   lookupFunction("pg_json_index_text", sqlInteger, jsonIndex, asText),
+			"-> jsonb_array_element(jsonb, int4)":       lookupFunction("pg_jsonb_index", sqlInteger, jsonbIndex, asJSON),
+			"->> jsonb_array_element_text(jsonb, int4)": lookupFunction("pg_jsonb_index_text", sqlInteger, jsonbIndex, asText),
+			"#>(json|jsonb, text[])":                    lookupFunction("pg_json_path", sqlTextList, jsonPath, asJSON),
+			"#>>(json|jsonb, text[])":                   lookupFunction("pg_json_path_text", sqlTextList, jsonPath, asText),
 
 			"json_typeof jsonb_typeof(*)": go1("pg_json_typeof", func(value string) (string, error) { return jsonb.KindOf(value).String(), nil }),
 			"json_array_length jsonb_array_length(*)": go1("pg_json_length", func(value string) (int32, error) {
@@ -141,6 +143,14 @@ func jsonField(r argRow) string  { return jsonb.Field(r.text(0), r.text(1)) }
 func jsonbField(r argRow) string { return jsonb.UniqueField(r.text(0), r.text(1)) }
 func jsonIndex(r argRow) string  { return jsonb.Index(r.text(0), r.integer(1)) }
 
+// jsonbIndex reads a scalar as an array of itself.
+func jsonbIndex(r argRow) string {
+	if index := r.integer(1); (index == 0 || index == -1) && jsonb.KindOf(r.text(0)) < jsonb.Array {
+		return r.text(0)
+	}
+	return jsonIndex(r)
+}
+
 func jsonPath(r argRow) string {
 	value := strings.TrimSpace(r.text(0))
 	for step, valid := range r.texts(1) {
@@ -223,11 +233,11 @@ func jsonbToNumber(c conversion) (Translation, error) {
 
 // fromJSON reads a value of any type out of a JSON one, as json_to_record does.
 func fromJSON(source, t pgtypes.Type, s Settings) (Translation, error) {
-	switch {
-	case t.OID == pgtypes.JSON || t.OID == pgtypes.JSONB:
+	switch t.OID {
+	case pgtypes.JSON, pgtypes.JSONB:
 		value, err := Cast(Arg{Type: source}, t, false, s)
 		return Translation{expand(value.SQL, "nullif($1, 'null')"), t}, err
-	case t.OID == pgtypes.Record:
+	case pgtypes.Record:
 		return recordFromJSON(source, t, s)
 	}
 	parsed, err := Cast(Arg{Type: pgtypes.Of(pgtypes.Text)}, t, false, s)

@@ -1,8 +1,8 @@
 -- Shape
 SELECT a, cardinality(a), array_length(a, 1), array_length(a, 2), array_lower(a, 1), array_upper(a, 1), array_ndims(a), array_dims(a) FROM (VALUES ('{3,1,NULL,3}'::int[]), ('{}'), (NULL), ('{1}'), ('{1,3}')) v(a);
-SELECT a, n, a[n], a[n:], a[:n], a[n:3], a[2:n] FROM (VALUES ('{3,1,NULL,3}'::int[]), ('{}'), (NULL), ('{1}'), ('{1,3}')) v(a), unnest(ARRAY[-1, 0, 1, 2, 4, 9, NULL]) n;
+SELECT a, n, a[n], a[n:]::text, a[:n]::text, a[n:3]::text, a[2:n]::text FROM (VALUES ('{3,1,NULL,3}'::int[]), ('{}'), (NULL), ('{1}'), ('{1,3}')) v(a), unnest(ARRAY[-1, 0, 1, 2, 4, 9, NULL]) n;
 SELECT a, a[1], a[0], a[-1], a[2:3], a[:], a[3:2] FROM (VALUES ('{3,1,NULL,3}'::int[]), ('{}'), (NULL), ('{1}'), ('{1,3}')) v(a);
-SELECT id, (ARRAY[amount, 1.25])[1], (ARRAY[note, status])[2:], (string_to_array(note, ' '))[2] FROM orders WHERE id <= 5;
+SELECT id, (ARRAY[amount, 1.25])[1], (ARRAY[note, status])[2:]::text, (string_to_array(note, ' '))[2] FROM orders WHERE id <= 5;
 
 -- Building
 SELECT a, x, a || x, x || a, array_append(a, x), array_prepend(x, a), array_remove(a, x), array_replace(a, x, 0), array_replace(a, 3, x) FROM (VALUES ('{3,1,NULL,3}'::int[]), ('{}'), (NULL), ('{1}'), ('{1,3}')) v(a), unnest(ARRAY[1, 3, NULL]) x;

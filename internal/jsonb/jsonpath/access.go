@@ -176,6 +176,13 @@ func onNumber(f func(numeric.Number) numeric.Number, code string) accessor {
 	})
 }
 
+func onlyNumbers(_ *environment, item string, emit sink) error {
+	if jsonb.KindOf(item) != jsonb.Number {
+		return nil
+	}
+	return emit(item)
+}
+
 func toDouble(_ *environment, item string, emit sink) error {
 	text, _ := jsonb.Text(item)
 	f, err := strconv.ParseFloat(strings.TrimSpace(text), 64)

@@ -139,9 +139,9 @@ func mapped(inner test, results map[truth]truth) test {
 	}
 }
 
-func existence(items producer) test {
+func existence(x expression) test {
 	return func(e *environment) (truth, error) {
-		found, err := e.exists(items)
+		found, err := e.exists(x)
 		if err != nil {
 			return unknownUnlessFatal(err)
 		}

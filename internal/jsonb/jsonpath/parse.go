@@ -41,7 +41,8 @@ type expression struct {
 	priority  int
 	bracketed bool // when it is the whole path, although it binds as a primary does
 	items     producer
-	holds     test // nil unless it is a predicate
+	probe     producer // replaces items, if set, when lax mode asks only whether there are any
+	holds     test     // nil unless it is a predicate
 }
 
 func predicate(text string, priority int, holds test) expression {
@@ -230,7 +231,10 @@ func (p *parser) unary() expression {
 		if n, err := numeric.Parse(x.text); err == nil {
 			return constant(apply(n).String())
 		}
-		return expression{text: sign + x.within(signing), priority: signing, items: chain(x.items, onNumber(apply, pgerr.SQLJSONNumberNotFound))}
+		return expression{
+			text: sign + x.within(signing), priority: signing,
+			items: chain(x.items, onNumber(apply, pgerr.SQLJSONNumberNotFound)), probe: chain(x.items, unwrapping(onlyNumbers)),
+		}
 	}
 	x := p.primary()
 	for slices.Contains([]string{".", "[", "?"}, p.peek()) {
@@ -263,7 +267,7 @@ func (p *parser) primary() expression {
 	case p.accept("exists"):
 		x := p.enclosed()
 		p.check(x.holds == nil)
-		return predicate("exists ("+x.text+")", primary, existence(x.items))
+		return predicate("exists ("+x.text+")", primary, existence(x))
 	case p.accept("$"):
 		return single("$", func(e *environment) string { return e.root })
 	case p.filters > 0 && p.accept("@"):

@@ -98,7 +98,7 @@ func (p *Path) Exists(value, variables string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return e.exists(p.root.items)
+	return e.exists(p.root)
 }
 
 // collect gathers items. With unwrap, lax mode replaces an array by its elements.
@@ -116,7 +116,11 @@ func (e *environment) collect(items producer, unwrap bool) (found []string, err 
 	return found, err
 }
 
-func (e *environment) exists(items producer) (found bool, err error) {
+func (e *environment) exists(x expression) (found bool, err error) {
+	items := x.items
+	if x.probe != nil && !e.strict {
+		items = x.probe
+	}
 	err = items(e, func(string) error {
 		if found = true; e.strict {
 			return nil // a later error still counts
