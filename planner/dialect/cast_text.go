@@ -81,7 +81,7 @@ func castByOutput(c conversion) (Translation, error) {
 }
 
 func castByInput(c conversion) (Translation, error) {
-	if scalar := scalarOf(c.To); scalar.OID == pgtypes.Record || strings.HasPrefix(scalar.Info().Name, "reg") {
+	if scalarOf(c.To).OID == pgtypes.Record {
 		return Translation{}, pgerr.Unsupported("cast from %s to %s", c.From.Type, c.To)
 	}
 	sql, err := textForm{c.To, c.Settings.Style}.call(inputName(c.To))

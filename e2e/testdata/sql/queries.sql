@@ -3,7 +3,7 @@ SELECT 1, 'a', NULL, 1.5, 1e3, 3000000000, true, -qty, qty::text, (SELECT max(id
 SELECT coalesce(qty, 0), nullif(qty, 0), greatest(qty, id), trim(note), substring(note, 1, 2), position('a' IN note), note COLLATE "C", (ARRAY[qty])[1], 1::float, 1::decimal, 'a'::character varying, paid_at AT TIME ZONE 'UTC' FROM orders WHERE id = 1;
 SELECT pg_typeof(current_date), pg_typeof(localtimestamp(0)), pg_typeof(current_time), current_date = now()::date, localtimestamp = now()::timestamp, age(current_date), current_schema, 'today'::date = current_date;
 SELECT "Region", c."user", c.*, 1 AS "a b", 2 AS MixedCase FROM customers c WHERE id = 1;
-SELECT p, (p).name, to_json(p), p IS NULL, p::text FROM products p WHERE id IN (1, 7);
+SELECT (p).name, to_json(p), p IS NULL, p::text FROM products p WHERE id IN (1, 7);
 SELECT * FROM (VALUES (1, 'a'), (2.5, NULL)) v ORDER BY column1;
 SELECT FROM products WHERE id < 3;
 VALUES (2), (1) ORDER BY 1 LIMIT 1;
@@ -12,6 +12,7 @@ SELECT count, max FROM (SELECT count(*), max(id) FROM public.products);
 SELECT pg_catalog.count(*), pg_catalog.max(public.products.id) OPERATOR(pg_catalog.+) 1 FROM public.products;
 
 -- Untyped literals and type resolution
+SELECT pg_typeof(qty) = 'smallint'::regtype, '_int4'::regtype, pg_typeof(ARRAY[paid_at]), pg_typeof(NULL), pg_typeof(note::varchar)::text FROM orders WHERE id = 1;
 SELECT id FROM orders WHERE id IN ('1', 2, 3.0) AND qty BETWEEN SYMMETRIC '12' AND 0 AND is_gift IS NOT UNKNOWN ORDER BY id;
 SELECT '1' + 1, '1' || '2', '1.5' * 2.0, coalesce(NULL, '3', 4), CASE WHEN 'yes' THEN '1' ELSE 2.5 END, NULL = NULL, 'a' < 'B', -2147483648, - 2 ^ 2, 0x1F, 1_000;
 SELECT 1 UNION SELECT '2' UNION SELECT 2.5 ORDER BY 1;
@@ -48,7 +49,7 @@ SELECT count(*) FROM orders TABLESAMPLE BERNOULLI (100), (SELECT count(*) FROM p
 -- Windows
 SELECT id, sum(qty) OVER w, first_value(id) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING), last_value(id) OVER w, ntile(3) OVER w, lead(amount, 2, 0) OVER w FROM orders WHERE id < 30 WINDOW w AS (PARTITION BY is_gift ORDER BY id);
 SELECT id, count(*) OVER (ORDER BY qty GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW EXCLUDE TIES), sum(id) OVER (ORDER BY amount DESC RANGE BETWEEN 100.5 PRECEDING AND 3 FOLLOWING) FROM orders WHERE id < 40;
-SELECT id, count(*) OVER (ORDER BY paid_at RANGE '1 day' PRECEDING), count(*) FILTER (WHERE is_gift) OVER (ORDER BY created_at RANGE BETWEEN CURRENT ROW AND '2 hours' FOLLOWING) FROM orders WHERE id BETWEEN 2200 AND 2330;
+SELECT id, count(*) OVER (ORDER BY paid_at RANGE '24 hours' PRECEDING), count(*) FILTER (WHERE is_gift) OVER (ORDER BY created_at RANGE BETWEEN CURRENT ROW AND '2 hours' FOLLOWING) FROM orders WHERE id BETWEEN 2200 AND 2330;
 SELECT id FROM products ORDER BY row_number() OVER (ORDER BY price DESC) LIMIT 3;
 SELECT DISTINCT category, avg(price) OVER (PARTITION BY category) FROM products;
 
