@@ -222,7 +222,11 @@ func (c *call) resultType(instance signature.Instance) pgtypes.Type {
 }
 
 func (b *binder) arg(e tree.Expr) dialect.Arg {
-	return dialect.Arg{Type: e.Type(), Uniform: tree.Uniform(e), Const: func() (pgvalue.Value, bool) { return b.constant(e) }}
+	arg := dialect.Arg{Type: e.Type(), Uniform: tree.Uniform(e), Const: func() (pgvalue.Value, bool) { return b.constant(e) }}
+	if call, ok := e.(*tree.Call); ok {
+		arg.Operator, arg.Operands = call.Name, tree.Each(call.Args, tree.Expr.Type)
+	}
+	return arg
 }
 
 func (b *binder) dialectCall(c *call) dialect.Call {

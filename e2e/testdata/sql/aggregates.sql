@@ -25,7 +25,7 @@ SELECT corr(weight, 0.1), corr(0.1, weight), regr_slope(weight, 0.5), regr_slope
 SELECT corr(weight, 1), corr(1, weight), regr_slope(weight, 0.5), regr_slope(0.5, weight), regr_intercept(weight, 1), regr_r2(weight, 1), regr_r2(1, weight) FROM orders;
 
 -- Percentiles and modes
-SELECT status, percentile_cont(0.9) WITHIN GROUP (ORDER BY amount)::text, percentile_cont(0.33) WITHIN GROUP (ORDER BY weight DESC)::text, percentile_cont(ARRAY[0, 0.25, 1]) WITHIN GROUP (ORDER BY weight) FROM orders GROUP BY status;
+SELECT status, percentile_cont(0.9) WITHIN GROUP (ORDER BY amount), percentile_cont(0.33) WITHIN GROUP (ORDER BY weight DESC)::text, percentile_cont(ARRAY[0, 0.25, 1]) WITHIN GROUP (ORDER BY weight) FROM orders GROUP BY status;
 SELECT status, percentile_disc(0.9) WITHIN GROUP (ORDER BY amount), percentile_disc(0.5) WITHIN GROUP (ORDER BY note DESC), percentile_disc(ARRAY[0, 0.5, 1]) WITHIN GROUP (ORDER BY order_date) FROM orders GROUP BY status;
 SELECT percentile_disc(0.07) WITHIN GROUP (ORDER BY id), percentile_disc(0.95) WITHIN GROUP (ORDER BY id), percentile_disc('{0.55,NULL,0}'::float8[]) WITHIN GROUP (ORDER BY id / 3.0) FROM orders WHERE id <= 100;
 SELECT qty, percentile_cont(qty / 11.0) WITHIN GROUP (ORDER BY weight), percentile_disc(qty / 11.0) WITHIN GROUP (ORDER BY amount) FROM orders WHERE qty <= 11 GROUP BY qty;

@@ -18,6 +18,11 @@ SELECT id, trunc(amount)::text, trunc(amount, 1)::text, trunc(amount, 3)::text, 
 SELECT id, round(amount / 7)::text, round(amount / 8, 3)::text, trunc(amount / 7, 2)::text, ceil(amount / 7)::text, floor(amount / 7)::text FROM orders WHERE id <= 25;
 SELECT round(9.99, 1)::text, round(-0.5)::text, ceil(0.01)::text, floor(-0.01)::text, round(0.004, 2)::text, round(1.5, 50)::text, round(5.0, -1)::text, round(1.5, -1000000)::text;
 SELECT qty, sum(round(amount / qty, 2))::text, sum(floor(amount / 0.1))::text FROM orders WHERE qty > 0 GROUP BY qty;
+SELECT id, round(amount / 7, qty)::text, round(amount / -8, 2)::text, floor(amount / -0.3)::text, ceil(id / 0.7)::text, round(amount * 1e20 / 7, 1)::text, round(weight::numeric, 1)::text FROM orders WHERE id <= 40;
+SELECT floor(amount / 250), count(*), sum(round(amount / nullif(qty, 0), 1)) FROM orders GROUP BY amount / 250 HAVING count(*) > 1;
+SELECT floor(0.99999999999999999999 / x)::text, round(100000000000000000 / (200000000000000001 * x))::text FROM (VALUES (1.0), (NULL)) v(x);
+SELECT max(round(amount / qty, 2)) FROM orders;
+SELECT max((amount / 0.01)::numeric(5,1)) FROM orders;
 SELECT id, scale(amount), scale(amount / 4), min_scale(amount / 4), trim_scale(amount / 4)::text, scale('NaN'::numeric) FROM orders WHERE id <= 15;
 
 -- Powers and logarithms
