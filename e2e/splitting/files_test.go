@@ -1,0 +1,209 @@
+package splitting
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+)
+
+func TestFilesAreSkippedOrKnown(t *testing.T) {
+	proxy := harness.Start(t, dailyLake(t, 20, 100))
+	conn, reference := connect(t, proxy, "splitql.cache = off", "splitql.split = always"), plainly(t, proxy)
+	const sum = "SELECT sum(amount) FROM sales WHERE "
+	for _, test := range []struct {
+		sql            string
+		params         []string
+		scanned, known int
+	}{
+		{sum + "id = 250", nil, 1, 0},
+		{sum + "id = $1", []string{"250"}, 1, 0},
+		{sum + "id = ANY ($1)", []string{"{5,250,1999}"}, 3, 0},
+		{sum + "id = ANY ($1)", []string{"{" + strings.Repeat("5,250,", 100) + "7}"}, 2, 0},
+		{sum + "id IN (1, 2, 1900) OR id BETWEEN 300 AND 499", nil, 4, 0},
+		{sum + "NOT (id >= 100)", nil, 1, 0},
+		{sum + "day <> '2026-01-02'", nil, 19, 0},
+		{sum + "amount IS NULL", nil, 0, 0},
+		{sum + "ts::date >= '2026-01-18'", nil, 3, 0},
+		{sum + "date_trunc('week', tz) = '2026-01-05'", nil, 7, 0},
+		{sum + "extract(year FROM ts) = 2025", nil, 0, 0},
+		{sum + "extract(dow FROM ts) = 0", nil, 3, 0},
+		{sum + "ts + interval '2 days' < '2026-01-05'", nil, 2, 0},
+		{sum + "tz > now() + interval '100 years'", nil, 0, 0},
+		{sum + "day > current_date + 40000", nil, 0, 0},
+		{sum + "(tz AT TIME ZONE 'Asia/Tokyo')::date = '2026-01-10'", nil, 2, 0},
+		{sum + "code LIKE 'k007%'", nil, 1, 0},
+		{sum + "day >= (SELECT max(day) - 1 FROM sales)", nil, 2, 20},
+		{"SELECT sum(amount) FROM sales JOIN shops ON id = first_sale WHERE region = 'region 1'", nil, 2 + 1, 0},
+		{"SELECT count(*), min(ts), max(amount), count(code) FROM sales", nil, 0, 20},
+		{"SELECT count(*) FROM sales WHERE ts >= '2026-01-10 12:00'", nil, 1, 10},
+		{"SELECT date_trunc('week', ts), count(*) FROM sales GROUP BY 1", nil, 0, 20},
+		{"SELECT id FROM sales ORDER BY ts DESC LIMIT 20", nil, 1, 0},
+		{"SELECT id FROM sales WHERE shop = 1 ORDER BY id LIMIT 30", nil, 5, 0},
+		{"SELECT count(*) FROM (SELECT id FROM sales LIMIT 10) x", nil, 1, 0},
+	} {
+		expectSame(t, conn, reference, test.sql, test.params...)
+		if got := analyze(t, conn, test.sql, test.params...).Files; got.Scanned != test.scanned || got.FromStatistics != test.known ||
+			got.Total != got.Pruned+got.FromStatistics+got.Scanned {
+			t.Errorf("%s\ngot %+v, want %d scanned and %d known", test.sql, got, test.scanned, test.known)
+		}
+	}
+	if got := analyze(t, reference, sum+"ts::date >= '2026-01-18'"); got.Split || got.Files.Scanned != 3 {
+		t.Errorf("unsplit: %+v", got)
+	}
+	if got := conn.Must(t, "SELECT count(*) FROM sales WHERE id < 0").String(); got != "0" {
+		t.Errorf("count with every file pruned = %s", got)
+	}
+}
+
+func TestRefreshReadsOnlyTheNewFileAndTheEdge(t *testing.T) {
+	dir := dailyLake(t, 70, 50)
+	proxy := harness.Start(t, dir)
+	conn, reference := connect(t, proxy), plainly(t, proxy)
+	dashboard := []string{
+		"SELECT shop, sum(amount), avg(amount) FROM sales WHERE ts >= $1 GROUP BY 1",
+		"SELECT region, count(DISTINCT shop), stddev(amount::float8) FROM sales JOIN shops USING (shop) WHERE ts >= $1 GROUP BY 1",
+		"SELECT id FROM sales WHERE ts >= $1 ORDER BY amount * shop DESC, id LIMIT 5",
+		"SELECT DISTINCT ON (shop) shop, id FROM sales WHERE ts >= $1 ORDER BY shop, amount, id",
+		"SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY shop) FROM sales WHERE ts >= $1",
+	}
+	for refresh := range 12 {
+		since := fmt.Sprintf("2026-01-%02d 12:00", 10+refresh)
+		for _, sql := range dashboard {
+			got := analyze(t, conn, sql, since).Files
+			if joined := strings.Count(sql, "JOIN"); refresh > 0 && (got.Scanned != 2+joined || got.Cached != 59) {
+				t.Errorf("refresh %d of %s\n%+v", refresh, sql, got)
+			}
+			expectSame(t, conn, reference, sql, since)
+		}
+		harness.WriteParquet(t, dayPath(dir, 70+refresh), dayFile(70+refresh, 50))
+	}
+}
+
+func TestIdenticalQueriesShareOneScan(t *testing.T) {
+	proxy := harness.Start(t, dailyLake(t, 10, 20_000))
+	scanned := make([]int, 8)
+	var clients sync.WaitGroup
+	for i := range scanned {
+		conn := connect(t, proxy)
+		clients.Go(func() {
+			scanned[i] = analyze(t, conn, "SELECT shop, max(md5(code)) FROM sales GROUP BY 1").Files.Scanned
+		})
+	}
+	clients.Wait()
+	total := 0
+	for _, n := range scanned {
+		total += n
+	}
+	if total != 10 {
+		t.Errorf("files scanned by each client: %v", scanned)
+	}
+}
+
+func TestVolatileQueriesAreNotRemembered(t *testing.T) {
+	conn := connect(t, harness.Start(t, dailyLake(t, 4, 50)), "splitql.split = always")
+	const sql = "SELECT sum(amount * random()) FROM sales"
+	if first := conn.Must(t, sql).String(); conn.Must(t, sql).String() == first {
+		t.Errorf("got %s twice", first)
+	}
+	// Every fragment must see the same draw.
+	if got := conn.Must(t, "SELECT count(DISTINCT r) FROM sales, (SELECT random() AS r) x").String(); got != "1" {
+		t.Errorf("%s different draws", got)
+	}
+}
+
+func TestManyGroupsRunUnsplitButPruned(t *testing.T) {
+	proxy := harness.Start(t, dailyLake(t, 6, 20_000))
+	for _, key := range []string{"id", "md5(code)"} {
+		sql := "SELECT count(*) FROM (SELECT " + key + ", sum(amount) s FROM sales WHERE day > '2026-01-01' GROUP BY 1) x WHERE s > 1"
+		if got := analyze(t, connect(t, proxy), sql); got.Split || !strings.Contains(got.Reason, "as large as their input") || got.Files.Pruned != 1 {
+			t.Errorf("by %s: %+v", key, got)
+		}
+	}
+}
+
+func TestHugeFilesAreCutIntoFragments(t *testing.T) {
+	dir := t.TempDir()
+	harness.WriteParquet(t, filepath.Join(dir, "sales", "0.parquet"), dayFile(0, 600_000))
+	proxy := harness.Start(t, dir)
+	conn := connect(t, proxy, "splitql.fragments = 3")
+	const sql = "SELECT shop, sum(amount) FROM sales GROUP BY 1"
+	if got := analyze(t, conn, sql); got.Plan.Plans[0].Fragments != 3 || got.Files.Scanned != 1 {
+		t.Errorf("first run: %+v", got)
+	}
+	if got := analyze(t, conn, sql).Files; got.Cached != 1 {
+		t.Errorf("second run: %+v", got)
+	}
+	expectSame(t, conn, plainly(t, proxy), sql)
+}
+
+func TestWindowsFinishInsideFragmentsUntilAFileOverlaps(t *testing.T) {
+	dir := dailyLake(t, 8, 50)
+	proxy := harness.Start(t, dir)
+	conn, reference := connect(t, proxy, "splitql.split = always"), plainly(t, proxy)
+	const sql = "SELECT id FROM (SELECT id, rank() OVER (PARTITION BY day ORDER BY amount, id) r FROM sales) x WHERE r = 1"
+	for late := range 2 {
+		if got := analyze(t, conn, sql); got.RowsGathered != 8 || got.Plan.Plans[0].Fragments < 2 {
+			t.Errorf("with %d late files: %+v", late, got)
+		}
+		expectSame(t, conn, reference, sql)
+		harness.WriteParquet(t, dayPath(dir, 99), dayFile(2, 7))
+	}
+}
+
+func TestAFileRewrittenDuringScansNeverGivesAMixture(t *testing.T) {
+	dir := dailyLake(t, 3, 10)
+	var versions [2][]byte
+	for v := range versions {
+		path := filepath.Join(t.TempDir(), "v.parquet")
+		harness.Duck(t, fmt.Sprintf("COPY (SELECT * REPLACE (%d::DECIMAL(8,2) AS amount) FROM (%s)) TO '%s' (COMPRESSION uncompressed, ROW_GROUP_SIZE 4096)", v+20, dayFile(1, 60_000), path))
+		var err error
+		versions[v], err = os.ReadFile(path)
+		must(t, err)
+	}
+	file, err := os.OpenFile(dayPath(dir, 1), os.O_WRONLY, 0)
+	must(t, err)
+	defer func() { must(t, file.Close()) }()
+	write := func(v int) {
+		if _, err := file.WriteAt(versions[v%2], 0); err != nil {
+			t.Error(err)
+		}
+	}
+	write(0)
+	conn := connect(t, harness.Start(t, dir))
+	const sql = "SELECT count(DISTINCT amount), sum(amount) / count(*) FROM sales WHERE amount > 10 AND md5(code) <> ''"
+	for round := range 20 {
+		var writer sync.WaitGroup
+		writer.Go(func() { write(round + 1) })
+		if got := conn.Query(t, harness.Text, sql); got.Err == nil && string(got.Rows[0][0]) != "1" {
+			t.Errorf("mixed versions: %s", got)
+		}
+		writer.Wait()
+		if got, want := conn.Must(t, sql).String(), fmt.Sprintf("1|%d.", 20+(round+1)%2); !strings.HasPrefix(got, want) {
+			t.Errorf("after the write: %s, want %s", got, want)
+		}
+	}
+}
+
+func TestManyGroupsSpill(t *testing.T) {
+	rows, memory := 3_000_000, "200MB"
+	if full() {
+		rows, memory = 100_000_000, "2GB"
+	}
+	dir := t.TempDir()
+	for file := range 10 {
+		harness.WriteParquet(t, filepath.Join(dir, "events", fmt.Sprint(file, ".parquet")),
+			fmt.Sprintf("SELECT (i * 7919) %% %d AS key, 1 AS n FROM range(%d, %d) t(i)", rows-9, file*rows/10, (file+1)*rows/10))
+	}
+	proxy := harness.Start(t, "--config", harness.Config(t, "memory_limit = '"+memory+"'"), dir)
+	for _, mode := range []string{"always", "auto"} {
+		got := connect(t, proxy, "splitql.split = "+mode).Must(t, "SELECT count(*), max(total) FROM (SELECT key, sum(n) AS total FROM events GROUP BY 1) x")
+		if want := fmt.Sprint(rows-9, "|2"); got.String() != want {
+			t.Errorf("%s: got %s, want %s", mode, got, want)
+		}
+	}
+}

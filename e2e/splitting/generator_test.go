@@ -1,0 +1,154 @@
+package splitting
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+)
+
+type generator struct{ *rand.Rand }
+
+func newGenerator(stream uint64) generator { return generator{rand.New(rand.NewPCG(*seed, stream))} }
+
+func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
+
+// factRows returns rows with the ids [from, to): with ties, and perhaps NULLs, NaN and columns that are constant.
+func (g generator) factRows(from, to int) string {
+	draw := func(n int) string { return fmt.Sprintf("(hash(i, %d) %% %d)::INT", g.IntN(1000), n) }
+	sometimes := func(e string) string {
+		return g.pick(e, e, e, "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN i < 0 THEN "+e+" END")
+	}
+	return fmt.Sprintf(`SELECT i AS id, (i // 4)::INT AS ord, %s AS k, %s AS n, %s AS d, %s AS f, %s AS s, %s AS b, %s AS ts, timezone('UTC', ts) AS tz, ts::DATE AS day
+		FROM range(%d, %d) t(i)`,
+		sometimes(g.pick(draw(5), draw(5), fmt.Sprint(g.IntN(5)))), sometimes(draw(200)+" - 70"), sometimes("("+draw(2000)+" * 0.25 - 100)::DECIMAL(9,2)"),
+		sometimes(g.pick(draw(40)+" / 4", "CASE WHEN "+draw(9)+" = 0 THEN 'NaN' ELSE "+draw(40)+" / 4 END")),
+		sometimes(g.pick("['a', 'ab', 'b', 'é', '']["+draw(5)+" + 1]", "'ab' || i // 20", "'b'")), sometimes(draw(2)+" = 0"),
+		g.pick("TIMESTAMP '2025-10-28' + to_minutes(i * 50)", "TIMESTAMP '2025-10-28' + to_minutes(i * 50)", sometimes("TIMESTAMP '2025-10-28' + to_minutes(i * 50)")), from, to)
+}
+
+const factIDs = 400
+
+// writeFacts cuts a table into files of random sizes, some empty and some overlapping.
+func (g generator) writeFacts(t *testing.T, dir string, ids int) {
+	for file, from := 0, 0; from < ids; file++ {
+		to := from + []int{0, 1, 8, 28, 28, 60}[g.IntN(6)]
+		harness.WriteParquet(t, filepath.Join(dir, fmt.Sprintf("%03d.parquet", file)), g.factRows(from, to))
+		from = to
+	}
+	if g.IntN(3) == 0 {
+		harness.WriteParquet(t, filepath.Join(dir, "late.parquet"), g.factRows(ids+1, ids+9))
+	}
+}
+
+func (g generator) dimension() string {
+	return fmt.Sprintf("SELECT nullif(i %% 6, 3)::INT AS key, 'g' || (i + %d) %% 3 AS label, i * 45 AS pick FROM range(8) t(i)", g.IntN(3))
+}
+
+func (g generator) lake(t *testing.T) string {
+	dir := t.TempDir()
+	g.writeFacts(t, filepath.Join(dir, "t"), factIDs)
+	g.writeFacts(t, filepath.Join(dir, "u"), factIDs*3/4)
+	harness.WriteParquet(t, filepath.Join(dir, "dim", "0.parquet"), g.dimension())
+	return dir
+}
+
+// grammar gives the choices for each <word>. The columns of a fact table are written @.column.
+var grammar = map[string][]string{
+	"op":     {"=", "<>", "<", "<=", ">", ">="},
+	"small":  {"0", "1", "2", "3", "4"},
+	"id":     {"0", "7", "28", "56", "99", "150", "201", "280", "399", "1000"},
+	"date":   {"'2025-10-28'", "'2025-11-01'", "'2025-11-02'", "'2025-11-03'", "'2025-11-08'"},
+	"moment": {"<date>", "'2025-11-02 01:30'", "'2025-11-02 06:10'", "'2025-10-30 23:20'"},
+	"unit":   {"'hour'", "'day'", "'week'", "'month'"},
+	"atom": {
+		"@.id <op> <id>", "<id> <op> @.id", "@.id BETWEEN <id> AND <id>", "@.id IN (<id>, <id>, <id>)", "@.id NOT IN (<id>, <id>)", "@.id + 10 <op> <id>",
+		"@.id <op> 99.5", "@.id / 28 <op> <small>", "@.id = ANY ('{3,57,250}')", "@.k <op> <small>", "@.k IN (<small>, <small>, NULL)", "@.k NOT IN (<small>, NULL)",
+		"@.k IS NULL", "@.k IS NOT NULL", "@.k % 2 = 0", "@.k <op> @.n", "@.k IS DISTINCT FROM <small>", "@.k = NULL", "@.n <op> 0", "@.d <op> 120.25", "@.f <op> <small>", "@.f <op> 9.75", "@.f = 'NaN'",
+		"@.s <op> 'b'", "@.s LIKE 'ab%'", "@.s LIKE 'ab1_'", "@.s NOT LIKE 'ab%'", "upper(@.s) = 'B'", "@.s IS NULL", "@.b", "@.b IS NOT TRUE", "@.b IS FALSE",
+		"@.ts <op> <moment>", "@.tz <op> <moment>", "@.day <op> <date>", "@.ts::date <op> <date>", "@.tz::date <op> <date>", "@.day <op> timestamptz <moment>",
+		"@.ts <op> timestamptz <moment>", "@.tz::timestamp <op> <moment>", "date_trunc(<unit>, @.ts) <op> <date>", "date_trunc(<unit>, @.tz) <op> <date>",
+		"extract(year FROM @.tz) = 2025", "extract(month FROM @.ts) <op> 11", "extract(dow FROM @.tz) = <small>", "@.ts + interval '1 day' <op> <moment>",
+		"@.tz - interval '1 day' <op> <moment>", "@.ts + interval '1 month' <op> '2025-11-30 12:00'", "@.tz AT TIME ZONE 'America/New_York' <op> <moment>", "@.tz < now()",
+	},
+	"where": {"<atom>", "<atom>", "<atom>", "true", "<atom> AND <atom>", "(<atom> OR <atom>)", "NOT (<atom>)", "NOT (<atom> AND <atom>)", "NOT (<atom> OR <atom>)", "(<atom>) IS NOT TRUE", "(<where> OR <atom>) AND <atom>"},
+	"key":   {"@.k", "@.k", "@.s", "@.b", "@.day", "@.f", "@.n % 3", "@.ord", "date_trunc(<unit>, @.tz)", "date_trunc('month', @.ts)", "extract(day FROM @.ts)", "@.tz::date", "coalesce(@.k, 9)"},
+	"value": {"@.k", "@.n", "@.d", "@.f", "@.s", "@.id", "@.ts", "@.n + @.k"},
+	"plain": {
+		"count(*)", "count(*)", "count(<value>)", "min(<value>)", "max(<value>)", "sum(@.n)", "sum(@.d * @.k)", "sum(@.f)", "avg(@.d)", "avg(@.f)", "avg(@.id)",
+		"bool_and(@.b)", "bit_or(@.k)", "count(DISTINCT <value>)", "count(DISTINCT @.n)", "sum(DISTINCT @.d)", "avg(DISTINCT @.n)", "stddev(@.d)", "regr_count(@.n, @.k)",
+		"percentile_cont(0.25) WITHIN GROUP (ORDER BY @.n)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY <value>)", "mode() WITHIN GROUP (ORDER BY @.k)",
+	},
+	"agg": {
+		"<plain>", "<plain>", "<plain>", "<plain>", "<plain> FILTER (WHERE <atom>)", "sum(@.n) - count(*)", "round(var_pop(@.n + 1e9::float8)::numeric + 1e-7, 3)",
+		"round(covar_samp(@.n, @.id)::numeric + 1e-7, 4)", "string_agg(@.s, ',' ORDER BY @.id DESC)", "array_agg(@.n ORDER BY @.id)", "array_agg(DISTINCT @.k)",
+	},
+	"direction": {"", "DESC", "NULLS FIRST", "DESC NULLS LAST"},
+	"limit":     {"LIMIT 1", "LIMIT 5", "LIMIT 40", "LIMIT 7 OFFSET 3"},
+	"join":      {"JOIN", "LEFT JOIN"},
+	"member":    {"u.ord", "u.k", "u.n"},
+	"not":       {"", "NOT"},
+}
+
+// queries each have one right answer as a set of rows, and can all be split. <word:x> reads table x.
+var queries = []string{
+	"SELECT <agg>, <agg>, <agg> FROM t WHERE <where>",
+	"SELECT count(*), min(t.id), max(t.d), count(t.k), max(t.f), min(t.s) FROM t WHERE <where>",
+	"SELECT <key>, count(*), max(t.ts) FROM t WHERE <where> GROUP BY 1",
+	"SELECT <key>, <agg>, <agg> FROM t WHERE <where> GROUP BY 1",
+	"SELECT <key> AS x, <key> AS y, <agg> FROM t WHERE <where> GROUP BY x, y HAVING count(*) > <small>",
+	"SELECT t.k, t.b, grouping(t.k, t.b), <agg>, <agg> FROM t WHERE <where> GROUP BY ROLLUP (t.k, t.b)",
+	"SELECT t.day, t.s, <agg> FROM t WHERE <where> GROUP BY GROUPING SETS ((t.day), (t.s), ())",
+	"SELECT DISTINCT <key>, <key> FROM t WHERE <where>",
+	"SELECT t.id, <value>, <value> FROM t WHERE <where>",
+	"SELECT t.id, <value> FROM t WHERE <where> ORDER BY 2 <direction>, t.id <limit>",
+	"SELECT <value> FROM t WHERE <where> ORDER BY 1 <direction> <limit>",
+	"SELECT t.id, t.k FROM t WHERE <where> ORDER BY <value> <direction> FETCH FIRST 3 ROWS WITH TIES",
+	"SELECT count(*) FROM (SELECT t.n FROM t WHERE <where> <limit>) x",
+	"SELECT DISTINCT ON (1) <key>, t.id FROM t WHERE <where> ORDER BY 1, <value> <direction>, t.id",
+	"SELECT t.id, sum(t.n) OVER (PARTITION BY <key> ORDER BY t.id), rank() OVER (PARTITION BY t.ord ORDER BY t.k) FROM t WHERE <where>",
+	"SELECT sum(r), count(*) FROM (SELECT row_number() OVER (PARTITION BY t.ord ORDER BY t.id) * t.n AS r FROM t WHERE <where>) x WHERE r > 0",
+	"SELECT c, count(*) FROM (SELECT t.ord, count(*) AS c FROM t WHERE <where> GROUP BY 1 HAVING sum(t.n) > 0) x GROUP BY 1",
+	"WITH a AS (SELECT * FROM t WHERE <where>), c AS (SELECT * FROM a t WHERE <where>) SELECT <key>, <agg> FROM (SELECT * FROM c) t GROUP BY 1",
+	"WITH a AS (SELECT <key> AS x, count(*) AS c FROM t WHERE <where> GROUP BY 1) SELECT * FROM a WHERE c >= (SELECT avg(c) FROM a)",
+	"SELECT <key>, <agg> FROM (SELECT * FROM t WHERE <where> UNION ALL SELECT * FROM u WHERE false) t WHERE <where> GROUP BY 1",
+	"SELECT x, count(*), sum(n) FROM (SELECT t.k AS x, t.n FROM t WHERE <where> UNION ALL SELECT u.ord, 1 FROM u WHERE <where:u> UNION ALL SELECT key, 5 FROM dim) y GROUP BY 1",
+	"SELECT t.k FROM t WHERE <where> UNION SELECT u.k FROM u WHERE <where:u>",
+	"SELECT t.n FROM t WHERE <where> EXCEPT ALL SELECT u.n FROM u WHERE <where:u>",
+	"SELECT label, <plain> FROM t <join> dim ON key = t.k AND <atom> WHERE <where> GROUP BY 1",
+	"SELECT key IS NULL, <plain> FROM t LEFT JOIN dim ON key = t.k WHERE label IS NULL OR <atom> GROUP BY 1",
+	"SELECT label, count(*), <plain> FROM dim LEFT JOIN t ON key = t.k AND <where> GROUP BY 1",
+	"SELECT label, t.b, count(*), sum(coalesce(t.n, 1)) FROM t RIGHT JOIN dim ON key = t.k AND <atom> WHERE t.id IS NULL OR <atom> GROUP BY 1, 2",
+	"SELECT label, count(*), count(t.id) FROM t FULL JOIN dim ON key = t.k WHERE <where> GROUP BY 1",
+	"SELECT t.id, label FROM t JOIN dim ON pick = t.id WHERE label <> 'g1' AND <where>",
+	"SELECT <key>, count(*), sum(u.n), count(u.id) FROM t <join> u ON u.ord = t.ord AND <where:u> WHERE <where> GROUP BY 1",
+	"SELECT count(*), sum(u.d) FROM t JOIN u ON u.n = t.n WHERE <where> AND <where:u>",
+	"SELECT count(*), sum(x.id) FROM t JOIN (SELECT id, k FROM u ORDER BY n, id LIMIT 5) x ON x.k = t.k WHERE <where>",
+	"SELECT <agg> FROM t WHERE <not> EXISTS (SELECT FROM u WHERE u.id = t.id AND <where:u>) AND <where>",
+	"SELECT <agg> FROM t WHERE <not> EXISTS (SELECT FROM u WHERE u.n = t.n AND u.k <op> t.k AND <where:u>)",
+	"SELECT <agg> FROM t WHERE t.ord <not> IN (SELECT <member> FROM u WHERE <where:u>)",
+	"SELECT t.id FROM t WHERE t.id <op> (SELECT max(u.id) - 30 FROM u WHERE <where:u>) AND <where>",
+	"SELECT count(*) FROM t WHERE t.n <op> ALL (SELECT u.n FROM u WHERE <where:u>)",
+	"SELECT count(*) FROM t WHERE t.d > (SELECT avg(u.d) FROM u WHERE u.k = t.k AND <where:u>)",
+	"SELECT key, (SELECT <plain> FROM t WHERE t.k <op> key AND <where>) FROM dim WHERE label <> 'g0'",
+	"SELECT pick, key IN (SELECT t.k FROM t WHERE <where>), EXISTS (SELECT FROM t WHERE t.id = pick AND <where>) FROM dim",
+	"SELECT key, x.* FROM dim, LATERAL (SELECT count(*) AS c, max(t.n) FROM t WHERE t.k = key AND <where>) x",
+}
+
+var word = regexp.MustCompile(`<([a-z]+)(?::([a-z]))?>`)
+
+func (g generator) expand(form, table string) string {
+	return word.ReplaceAllStringFunc(strings.ReplaceAll(form, "@", table), func(match string) string {
+		parts := word.FindStringSubmatch(match)
+		if parts[2] != "" {
+			return g.expand("<"+parts[1]+">", parts[2])
+		}
+		return g.expand(g.pick(grammar[parts[1]]...), table)
+	})
+}
+
+func (g generator) query(i int) string { return g.expand(queries[i%len(queries)], "t") }
