@@ -199,7 +199,7 @@ func TestManyGroupsSpill(t *testing.T) {
 		harness.WriteParquet(t, filepath.Join(dir, "events", fmt.Sprint(file, ".parquet")),
 			fmt.Sprintf("SELECT (i * 7919) %% %d AS key, 1 AS n FROM range(%d, %d) t(i)", rows-9, file*rows/10, (file+1)*rows/10))
 	}
-	proxy := harness.Start(t, "--config", harness.Config(t, "memory_limit = '"+memory+"'"), dir)
+	proxy := harness.Start(t, "--config", harness.Config(t, "[limits]\nmemory = '"+memory+"'"), dir)
 	for _, mode := range []string{"always", "auto"} {
 		got := connect(t, proxy, "splitql.split = "+mode).Must(t, "SELECT count(*), max(total) FROM (SELECT key, sum(n) AS total FROM events GROUP BY 1) x")
 		if want := fmt.Sprint(rows-9, "|2"); got.String() != want {

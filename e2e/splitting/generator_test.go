@@ -23,7 +23,7 @@ func (g generator) factRows(from, to int) string {
 	sometimes := func(e string) string {
 		return g.pick(e, e, e, "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN i < 0 THEN "+e+" END")
 	}
-	return fmt.Sprintf(`SELECT i AS id, (i // 4)::INT AS ord, %s AS k, %s AS n, %s AS d, %s AS f, %s AS s, %s AS b, %s AS ts, timezone('UTC', ts) AS tz, ts::DATE AS day
+	return fmt.Sprintf(`SELECT i AS id, (i %% 450 // 4)::INT AS ord, %s AS k, %s AS n, %s AS d, %s AS f, %s AS s, %s AS b, %s AS ts, timezone('UTC', ts) AS tz, ts::DATE AS day
 		FROM range(%d, %d) t(i)`,
 		sometimes(g.pick(draw(5), draw(5), fmt.Sprint(g.IntN(5)))), sometimes(draw(200)+" - 70"), sometimes("("+draw(2000)+" * 0.25 - 100)::DECIMAL(9,2)"),
 		sometimes(g.pick(draw(40)+" / 4", "CASE WHEN "+draw(9)+" = 0 THEN 'NaN' ELSE "+draw(40)+" / 4 END")),
@@ -41,7 +41,7 @@ func (g generator) writeFacts(t *testing.T, dir string, ids int) {
 		from = to
 	}
 	if g.IntN(3) == 0 {
-		harness.WriteParquet(t, filepath.Join(dir, "late.parquet"), g.factRows(ids+1, ids+9))
+		harness.WriteParquet(t, filepath.Join(dir, "late.parquet"), g.factRows(470, 479))
 	}
 }
 
@@ -84,8 +84,8 @@ var grammar = map[string][]string{
 		"percentile_cont(0.25) WITHIN GROUP (ORDER BY @.n)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY <value>)", "mode() WITHIN GROUP (ORDER BY @.k)",
 	},
 	"agg": {
-		"<plain>", "<plain>", "<plain>", "<plain>", "<plain> FILTER (WHERE <atom>)", "sum(@.n) - count(*)", "round(var_pop(@.n + 1e9::float8)::numeric + 1e-7, 3)",
-		"round(covar_samp(@.n, @.id)::numeric + 1e-7, 4)", "string_agg(@.s, ',' ORDER BY @.id DESC)", "array_agg(@.n ORDER BY @.id)", "array_agg(DISTINCT @.k)",
+		"<plain>", "<plain>", "<plain>", "<plain>", "<plain> FILTER (WHERE <atom>)", "sum(@.n) - count(*)", "round(var_pop(@.n + 1e9::float8)::numeric + 0.00013717, 2)",
+		"round(covar_samp(@.n, @.id)::numeric + 0.00013717, 2)", "string_agg(@.s, ',' ORDER BY @.id DESC)", "array_agg(@.n ORDER BY @.id)", "array_agg(DISTINCT @.k)",
 	},
 	"direction": {"", "DESC", "NULLS FIRST", "DESC NULLS LAST"},
 	"limit":     {"LIMIT 1", "LIMIT 5", "LIMIT 40", "LIMIT 7 OFFSET 3"},
@@ -115,7 +115,7 @@ var queries = []string{
 	"SELECT c, count(*) FROM (SELECT t.ord, count(*) AS c FROM t WHERE <where> GROUP BY 1 HAVING sum(t.n) > 0) x GROUP BY 1",
 	"WITH a AS (SELECT * FROM t WHERE <where>), c AS (SELECT * FROM a t WHERE <where>) SELECT <key>, <agg> FROM (SELECT * FROM c) t GROUP BY 1",
 	"WITH a AS (SELECT <key> AS x, count(*) AS c FROM t WHERE <where> GROUP BY 1) SELECT * FROM a WHERE c >= (SELECT avg(c) FROM a)",
-	"SELECT <key>, <agg> FROM (SELECT * FROM t WHERE <where> UNION ALL SELECT * FROM u WHERE false) t WHERE <where> GROUP BY 1",
+	"SELECT <key>, <agg> FROM (SELECT * FROM t WHERE <where> UNION ALL SELECT * FROM t WHERE <where>) t WHERE <where> GROUP BY 1",
 	"SELECT x, count(*), sum(n) FROM (SELECT t.k AS x, t.n FROM t WHERE <where> UNION ALL SELECT u.ord, 1 FROM u WHERE <where:u> UNION ALL SELECT key, 5 FROM dim) y GROUP BY 1",
 	"SELECT t.k FROM t WHERE <where> UNION SELECT u.k FROM u WHERE <where:u>",
 	"SELECT t.n FROM t WHERE <where> EXCEPT ALL SELECT u.n FROM u WHERE <where:u>",

@@ -19,8 +19,8 @@ func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
 			dir, zone := g.lake(t), "TimeZone = '"+zones[layout%len(zones)]+"'"
 			proxy := harness.Start(t, dir)
 			unsplit := connect(t, proxy, zone, "splitql.split = off", "splitql.cache = off")
-			always := connect(t, proxy, zone, "splitql.split = always", "splitql.cache = "+g.pick("all", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100"))
-			auto := connect(t, proxy, zone, "splitql.cache = "+g.pick("all", "all", "off"))
+			always := connect(t, proxy, zone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100"))
+			auto := connect(t, proxy, zone, "splitql.cache = "+g.pick("'all'", "'all'", "off"))
 			reference := unsplit
 			if !testing.Short() {
 				reference = harness.Postgres(t).Connect(t)
