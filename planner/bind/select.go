@@ -38,6 +38,8 @@ type block struct {
 	windowDefs []*pg.WindowDef
 	// sets holds the lists of set-returning calls, inner calls first.
 	sets []tree.Item
+	// series streams the rows of the last of them, if it can.
+	series tree.Expr
 }
 
 // in binds a clause that does not allow everything that a select list does.
@@ -137,6 +139,9 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 	}
 	if len(s.block.windows) > 0 {
 		rel = &tree.Window{In: rel, Funcs: s.block.windows}
+	}
+	if sets := s.block.sets; len(sets) == 1 && s.block.series != nil && tree.IsOneRow(rel) {
+		return b.finish(stmt, &tree.Series{Column: sets[0].Column, Call: s.block.series}, sel, s)
 	}
 	return b.finish(stmt, unnest(rel, s.block.sets), sel, s)
 }

@@ -56,7 +56,7 @@ func (b *binder) setCall(c *call, s *scope) (tree.Expr, error) {
 			return known.Column, nil
 		}
 	}
-	s.block.sets = append(s.block.sets, set.list)
+	s.block.sets, s.block.series = append(s.block.sets, set.list), set.table
 	return set.list.Column, nil
 }
 
