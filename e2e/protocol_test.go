@@ -139,3 +139,19 @@ func exchangeName(messages script, n int) string {
 	}
 	return append(names, "end")[min(n, len(names))]
 }
+
+// A long result changes between serial and parallel encoding, here also for a stretch of wide rows.
+func TestLongResultsMatchPostgres(t *testing.T) {
+	postgres, dir := harness.Postgres(t), t.TempDir()
+	harness.WriteParquet(t, filepath.Join(dir, "t", "0.parquet"), `SELECT range AS n, nullif(range % 7, 0) * 1.5 AS d, [range, NULL] AS list,
+		repeat('"a", ', CASE WHEN range BETWEEN 30000 AND 33000 THEN 500 ELSE nullif(range % 5, 4) END) AS s FROM range(50100)`)
+	postgres.Connect(t).LoadLake(t, dir)
+	const all = "SELECT * FROM t ORDER BY n"
+	messages := script{
+		msgQuery(all), msgQuery("COPY (" + all + ") TO STDOUT CSV HEADER"), msgQuery("COPY (" + all + ") TO STDOUT BINARY"),
+		msgParse("", all), withFormats(msgBind("", ""), nil, []int16{1}), msgExecute("", 25001), msgExecute("", 0), msgSync,
+	}
+	if !slices.Equal(play(t, harness.Start(t, dir).Endpoint, messages), play(t, postgres, messages)) {
+		t.Error("the replies differ")
+	}
+}

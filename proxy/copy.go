@@ -76,7 +76,7 @@ func (s *session) sendCopy(ctx context.Context, rows stream, options *encode.Cop
 	encoder := encode.NewCopy(rows.columns(), options, s.settings.Style)
 	out := s.conn.Buffer()
 	*out = encoder.Header(*out)
-	sent, err := s.sendRows(ctx, rows, math.MaxInt64, encoder.Row)
+	sent, err := s.sendRows(ctx, rows, math.MaxInt64, encoder.NewRow)
 	if err != nil {
 		return sent, err
 	}

@@ -12,12 +12,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/proxy/encode"
-	"splitql-proxy/proxy/link"
 )
-
-// earlyFlushBytes is how much output goes out before waiting for more rows. Less waits, so that
-// a small result takes one write.
-const earlyFlushBytes = 8 << 10
 
 // portal is a statement with its parameters, from Bind or DECLARE, and how far it has run.
 type portal struct {
@@ -166,7 +161,7 @@ func (s *session) sendResult(ctx context.Context, p *portal, limit int64) (int64
 	if limit == 0 {
 		limit = math.MaxInt64
 	}
-	return s.sendRows(ctx, p.rows, limit, encode.DataRow(columns, p.formats, s.settings.Style))
+	return s.sendRows(ctx, p.rows, limit, func() encode.Row { return encode.DataRow(columns, p.formats, s.settings.Style) })
 }
 
 func checkFormats(formats encode.Formats, columns []catalog.Column) error {
@@ -174,32 +169,6 @@ func checkFormats(formats encode.Formats, columns []catalog.Column) error {
 		return pgerr.New(pgerr.ProtocolViolation, "bind message has %d result formats but query has %d columns", len(formats), len(columns))
 	}
 	return nil
-}
-
-// sendRows is the hot path of every result.
-func (s *session) sendRows(ctx context.Context, rows stream, limit int64, appendRow encode.Row) (sent int64, err error) {
-	for sent < limit {
-		if err := s.conn.FlushPast(earlyFlushBytes); err != nil {
-			return sent, err
-		}
-		run, err := rows.next(ctx, limit-sent)
-		if err != nil || run.len() == 0 {
-			return sent, err
-		}
-		sent += run.len()
-		for row := run.from; row < run.to; {
-			out := s.conn.Buffer()
-			buffer := *out
-			for ; row < run.to && len(buffer) < link.FlushBytes; row++ {
-				buffer = appendRow(buffer, run.batch.Columns, row)
-			}
-			*out = buffer
-			if err := s.conn.FlushPast(link.FlushBytes); err != nil {
-				return sent, err
-			}
-		}
-	}
-	return sent, nil
 }
 
 // describeRows names no table for a column, since drivers would then look it up in pg_catalog.

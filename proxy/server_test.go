@@ -16,6 +16,8 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/encode"
 )
 
 const endless = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 100000) c WHERE a + b + c = 7"
@@ -242,4 +244,15 @@ func TestDrain(t *testing.T) {
 		t.Error("a draining server took a connection")
 	}
 	expectCode(t, results.Close(), "57P01")
+}
+
+func TestPanicInALaneReachesTheSession(t *testing.T) {
+	parallel := lanes{newEncoder: func() encode.Row { return func([]byte, []vector.Vector, int) []byte { panic("a bug") } }}
+	defer func() {
+		if cause, _ := recover().(string); !strings.Contains(cause, "a bug") {
+			t.Errorf("recovered %q", cause)
+		}
+	}()
+	_, _ = parallel.send(textRows(textColumns("a"), []string{"1"}).ahead)
+	parallel.drain()
 }

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -36,11 +37,11 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 
 func (s *session) runSimple(ctx context.Context, text *parsedText, raw *pg_query.RawStmt) error {
 	statement, err := s.route(ctx, request{text: text, node: raw.Stmt})
+	if err == nil && len(statement.params) > 0 || err != nil && pgerr.From(err).Code == pgerr.IndeterminateDatatype {
+		err = cmp.Or(refuseParameters(text.sql, raw), err)
+	}
 	if err != nil {
 		return err
-	}
-	if len(statement.params) > 0 {
-		return errUnbound(text.sql, raw.StmtLocation)
 	}
 	p := &portal{statement: statement, describe: true}
 	defer p.close()
@@ -54,13 +55,14 @@ func (s *session) runSimple(ctx context.Context, text *parsedText, raw *pg_query
 	return s.execute(ctx, p, 0)
 }
 
-// errUnbound points at the first parameter from a place on, for a statement that can be given none.
-func errUnbound(sql string, from int32) error {
+// refuseParameters points at a statement's first parameter, if it has one: a simple query can be given none.
+func refuseParameters(sql string, raw *pg_query.RawStmt) error {
 	scanned, _ := pg_query.Scan(sql) // it has been parsed already
+	end := raw.StmtLocation + cmp.Or(raw.StmtLen, int32(len(sql)))
 	for _, token := range scanned.GetTokens() {
-		if token.Token == pg_query.Token_PARAM && token.Start >= from {
+		if token.Token == pg_query.Token_PARAM && token.Start >= raw.StmtLocation && token.Start < end {
 			return pgerr.At(pgerr.New(pgerr.UndefinedParameter, "there is no parameter %s", sql[token.Start:token.End]), token.Start)
 		}
 	}
-	return pgerr.New(pgerr.UndefinedParameter, "there is no parameter $1")
+	return nil
 }

@@ -13,7 +13,8 @@ import (
 type Copy struct {
 	// Header and Trailer append what goes before and after the rows, if anything does.
 	Header, Trailer func(dst []byte) []byte
-	Row             Row
+	// NewRow returns an encoder of rows. After the first row, several may run at once.
+	NewRow func() Row
 }
 
 func nothing(dst []byte) []byte { return dst }
@@ -21,28 +22,31 @@ func nothing(dst []byte) []byte { return dst }
 // NewCopy returns the encoder for checked options.
 func NewCopy(columns []catalog.Column, options *CopyOptions, style pgvalue.Style) Copy {
 	if options.Format == CopyBinary {
-		return binaryCopy(encoders(columns, Formats{Binary}, style))
+		return binaryCopy(columns)
 	}
-	lines := newLines(columns, options, style)
-	c := Copy{Header: nothing, Trailer: nothing, Row: lines.appendRow}
+	c := Copy{Header: nothing, Trailer: nothing, NewRow: func() Row { return newLines(columns, options, style).appendRow }}
 	if options.header {
-		c.Header = func(dst []byte) []byte { return lines.appendHeader(dst, columns) }
+		c.Header = func(dst []byte) []byte { return newLines(columns, options, style).appendHeader(dst, columns) }
 	}
 	return c
 }
 
 // binaryCopy puts the file's signature in the first row's message, where clients look for it.
-func binaryCopy(values []pgvalue.Encoder) Copy {
+func binaryCopy(columns []catalog.Column) Copy {
 	signature := "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00" // no flags, no extension
 	begin := func(dst []byte) []byte {
-		dst = append(append(dst, 'd', 0, 0, 0, 0), signature...)
-		signature = ""
+		if dst = append(dst, 'd', 0, 0, 0, 0); signature != "" {
+			dst, signature = append(dst, signature...), ""
+		}
 		return dst
 	}
 	return Copy{
 		Header: nothing,
-		Row: func(dst []byte, columns []vector.Vector, row int) []byte {
-			return endMessage(appendTuple(begin(dst), values, columns, row), len(dst))
+		NewRow: func() Row {
+			values := encoders(columns, Formats{Binary}, pgvalue.Style{})
+			return func(dst []byte, columns []vector.Vector, row int) []byte {
+				return endMessage(appendTuple(begin(dst), values, columns, row), len(dst))
+			}
 		},
 		Trailer: func(dst []byte) []byte { return endMessage(append(begin(dst), 0xff, 0xff), len(dst)) },
 	}

@@ -9,7 +9,7 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-// Row appends the message for one row of a batch.
+// Row appends the message for one row of a batch. It may keep scratch memory, so it serves one goroutine.
 type Row func(dst []byte, columns []vector.Vector, row int) []byte
 
 // Formats holds a client's format codes: none for text, one for all values, or one for each.

@@ -39,7 +39,7 @@ var (
 	buffers = sync.Pool{New: func() any { return new([]byte) }}
 )
 
-// Conn is a connection whose handshake is done. One goroutine uses it.
+// Conn is a connection whose handshake is done. One goroutine at a time uses it.
 type Conn struct {
 	// StallTimeout is how long one write may wait for a client that has stopped reading. 0 is for ever.
 	StallTimeout time.Duration
@@ -145,20 +145,32 @@ func (c *Conn) Flush() error {
 	if out == nil {
 		return c.err
 	}
-	if c.err == nil {
-		_ = c.socket.SetWriteDeadline(deadline(c.StallTimeout))
-		if c.ctx.Err() != nil {
-			c.hurry()
-		}
-		if _, err := c.socket.Write(*out); err != nil {
-			c.err = gone(err)
-		}
-	}
+	c.write(*out)
 	c.out, *out = nil, (*out)[:0]
 	if cap(*out) <= 4*FlushBytes {
 		buffers.Put(out)
 	}
 	return c.err
+}
+
+// Write sends whole messages after the pending ones, without copying them.
+func (c *Conn) Write(messages []byte) error {
+	_ = c.Flush()
+	c.write(messages)
+	return c.err
+}
+
+func (c *Conn) write(messages []byte) {
+	if c.err != nil {
+		return
+	}
+	_ = c.socket.SetWriteDeadline(deadline(c.StallTimeout))
+	if c.ctx.Err() != nil {
+		c.hurry()
+	}
+	if _, err := c.socket.Write(messages); err != nil {
+		c.err = gone(err)
+	}
 }
 
 func (c *Conn) hurry() { _ = c.socket.SetWriteDeadline(deadline(lastWords)) }

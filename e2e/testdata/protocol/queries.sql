@@ -23,6 +23,8 @@ SELECT '€'; SELECT * FROM nowhere
 SELECT '€' FROM FROM
 SELECT '€', 'x'::int
 SELECT $1
+SELECT $2
+SELECT ARRAY[]; SELECT $1
 SELECT 1, $1::int + 1
 
 -- writes to a table that is not there

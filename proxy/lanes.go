@@ -1,0 +1,99 @@
+package proxy
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/link"
+)
+
+// laneCount is enough for encoding to keep up with the one goroutine that fetches.
+const laneCount = 4
+
+// lanes encode batches side by side and write them in order, while the session fetches more.
+// They own the connection's output from a send until the next drain.
+type lanes struct {
+	conn       *link.Conn
+	newEncoder func() encode.Row
+	ring       [laneCount]lane
+	next       int
+	// newest is the job that writes last, or nil if there is none.
+	newest *job
+}
+
+// lane is the memory of one job, which the next job there reuses.
+type lane struct {
+	appendRow encode.Row
+	rows      *vector.Batch
+	out       []byte
+	job       *job
+}
+
+// job is the outcome of a batch and of all before it. It may be read once done is closed.
+type job struct {
+	done     chan struct{}
+	err      error
+	panicked any
+}
+
+// wait carries a job's panic over to its caller, where it costs only the connection.
+func (j *job) wait() error {
+	if j == nil {
+		return nil
+	}
+	<-j.done
+	if j.panicked != nil {
+		panic(j.panicked)
+	}
+	return j.err
+}
+
+// send copies rows, since theirs last only until the next fetch, and returns their average size.
+func (l *lanes) send(run span) (rowBytes int, err error) {
+	free := &l.ring[l.next%laneCount]
+	l.next++
+	if err := free.job.wait(); err != nil {
+		return 0, err
+	}
+	if free.rows == nil {
+		free.appendRow, free.rows = l.newEncoder(), vector.NewBatch(run.batch.Types())
+	}
+	free.rows.Len = 0
+	for i := range free.rows.Columns {
+		free.rows.Columns[i].Reset()
+	}
+	free.rows.AppendRows(run.batch, run.from, run.to)
+	free.job = &job{done: make(chan struct{})}
+	go free.run(l.conn, l.newest)
+	l.newest = free.job
+	return free.rows.Size() / free.rows.Len, nil
+}
+
+func (l *lane) run(conn *link.Conn, before *job) {
+	defer close(l.job.done)
+	defer func() {
+		if cause := recover(); cause != nil {
+			l.job.panicked = fmt.Sprintf("%v\n%s", cause, debug.Stack())
+			if before != nil {
+				<-before.done
+			}
+		}
+	}()
+	out := l.out[:0]
+	for row := range l.rows.Len {
+		out = l.appendRow(out, l.rows.Columns, row)
+	}
+	l.out = out
+	if l.job.err = before.wait(); l.job.err == nil {
+		l.job.err = conn.Write(out)
+	}
+}
+
+// drain waits until all is written. The connection remembers a failure to write.
+func (l *lanes) drain() {
+	newest := l.newest
+	l.newest = nil
+	_ = newest.wait()
+}
