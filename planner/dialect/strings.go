@@ -24,7 +24,6 @@ func init() {
 			"right(text, int4)":                         "right($1, $2)",
 			"strpos position(text, text)":               "strpos($1, $2)::INTEGER",
 			"starts_with ^@(text, text)":                "starts_with($1, $2)",
-			"replace(text, text, text)":                 "replace($1, $2, $3)",
 			"translate(text, text, text)":               "translate($1, $2, $3)",
 			"md5(text|bytea)":                           "md5($1)",
 			"btrim(text)":                               "trim($1, ' ')",
@@ -50,7 +49,7 @@ func init() {
 		calls: map[string]vector.Function{
 			"lpad(text, int4, text)":          padFunction("pg_lpad", true),
 			"rpad(text, int4, text)":          padFunction("pg_rpad", false),
-			"repeat(text, int4)":              goAppend("pg_repeat", sqlTypes(sqlText, sqlInteger), repeatText),
+			"repeat(text, int4)":              sized(goAppend("pg_repeat", sqlTypes(sqlText, sqlInteger), repeatText), repeatedSize),
 			"reverse(text)":                   goAppend("pg_reverse", sqlTypes(sqlText), reverseText),
 			"chr(int4)":                       go1("pg_chr", characterOf),
 			"overlay(text, text, int4, int4)": go4("pg_overlay", overlayText),
@@ -66,11 +65,13 @@ func init() {
 				}
 				return c.yields("pg_split_part($1, $2, $3)")
 			},
-			"concat concat_ws(...)": concatenateOutputs,
+			"replace(text, text, text)": replaceText,
+			"concat concat_ws(...)":     concatenateOutputs,
 		},
 		runtime: []vector.Function{
 			go2("pg_to_base", func(n int64, base int32) (string, error) { return strconv.FormatUint(uint64(n), int(base)), nil }),
 			go3("pg_split_part", splitPart),
+			sized(goAppend("pg_replace", sqlTypes(sqlText, sqlText, sqlText), appendReplaced), replacedSize),
 			go3("pg_substr", substringText),
 			go2("pg_substr", func(text string, start int32) (string, error) { return text[charOffset(text, int(start)-1):], nil }),
 		},
@@ -132,15 +133,12 @@ func checkOverlay(start, count int32) error {
 }
 
 func padFunction(name string, left bool) vector.Function {
-	return goAppend(name, sqlTypes(sqlText, sqlInteger, sqlText), func(dst []byte, r argRow) ([]byte, error) {
+	return sized(goAppend(name, sqlTypes(sqlText, sqlInteger, sqlText), func(dst []byte, r argRow) ([]byte, error) {
 		text, length, fill := r.text(0), r.integer(1), r.text(2)
 		text = text[:charOffset(text, length)]
 		missing := length - utf8.RuneCountInString(text)
 		if fill == "" || missing <= 0 {
 			return append(dst, text...), nil
-		}
-		if err := checkSize(length * utf8.UTFMax); err != nil {
-			return nil, err
 		}
 		if !left {
 			dst, text = append(dst, text...), ""
@@ -148,7 +146,7 @@ func padFunction(name string, left bool) vector.Function {
 		width := utf8.RuneCountInString(fill)
 		dst = appendRepeated(dst, fill, missing/width)
 		return append(append(dst, fill[:charOffset(fill, missing%width)]...), text...), nil
-	})
+	}), func(r argRow) int { return min(len(r.text(2)), 1) * r.integer(1) * utf8.UTFMax })
 }
 
 func appendRepeated(dst []byte, text string, times int) []byte {
@@ -162,10 +160,38 @@ func appendRepeated(dst []byte, text string, times int) []byte {
 	return dst
 }
 
-func repeatText(dst []byte, r argRow) ([]byte, error) {
-	if err := checkSize(len(r.text(0)) * r.integer(1)); err != nil {
-		return nil, err
+// replaceText is DuckDB's own if the text cannot grow much. That one does not check a result's size.
+func replaceText(c Call) (Translation, error) {
+	const maxGrowth = 4
+	if to, ok := c.Args[2].constant(); ok {
+		from, ok := c.Args[1].constant()
+		if len(to.Text()) <= maxGrowth || ok && len(to.Text()) <= maxGrowth*len(from.Text()) {
+			return c.yields("replace($1, $2, $3)")
+		}
 	}
+	return c.yields("pg_replace($1, $2, $3)")
+}
+
+func replacedSize(r argRow) int {
+	if r.text(1) == "" {
+		return len(r.text(0))
+	}
+	return len(r.text(0)) + strings.Count(r.text(0), r.text(1))*(len(r.text(2))-len(r.text(1)))
+}
+
+func appendReplaced(dst []byte, r argRow) ([]byte, error) {
+	for rest := r.text(0); ; {
+		before, after, found := strings.Cut(rest, r.text(1))
+		if !found || r.text(1) == "" {
+			return append(dst, rest...), nil
+		}
+		dst, rest = append(append(dst, before...), r.text(2)...), after
+	}
+}
+
+func repeatedSize(r argRow) int { return len(r.text(0)) * r.integer(1) }
+
+func repeatText(dst []byte, r argRow) ([]byte, error) {
 	return appendRepeated(dst, r.text(0), r.integer(1)), nil
 }
 

@@ -116,11 +116,36 @@ func goWrite(name string, params []vector.Type, result vector.Type, start func()
 				return err
 			}
 			if len(out.Heap) > maxValueBytes || len(out.Children) > 0 && out.Size() > 2*maxValueBytes {
-				return pgerr.New(pgerr.OutOfMemory, "out of memory: the results for one batch of rows exceed 1 GB")
+				return errBatchTooLarge
 			}
 		}
 		return nil
 	}}
+}
+
+var errBatchTooLarge = pgerr.New(pgerr.OutOfMemory, "out of memory: the results for one batch of rows exceed 1 GB")
+
+// sized makes a function refuse results that are too large before it builds any.
+func sized(f vector.Function, size func(argRow) int) vector.Function {
+	run := f.Run
+	f.Run = func(args *vector.Batch, out *vector.Vector) error {
+		skipped, total := nullRows(args), 0
+		for row := range args.Len {
+			if skipped.IsNull(row) {
+				continue
+			}
+			n := max(0, size(argRow{args.Columns, row}))
+			if err := checkSize(n); err != nil {
+				return err
+			}
+			total += n
+		}
+		if total > maxValueBytes {
+			return errBatchTooLarge
+		}
+		return run(args, out)
+	}
+	return f
 }
 
 // repeatFinder spots the rows that repeat an earlier row's arguments. The values of a column that

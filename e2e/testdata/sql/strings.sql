@@ -20,6 +20,7 @@ SELECT id, trim(note), ltrim(note), rtrim(note), btrim(note, 'Cée'), trim(LEADI
 SELECT id, n, lpad(note, n), rpad(note, n), lpad(note, n, 'é-x'), rpad(note, n, '東x'), lpad(note, n, ''), repeat(note, n / 4) FROM orders, generate_series(-4, 16, 4) n WHERE id <= 5;
 SELECT repeat('ab', 1000000000);
 SELECT lpad('a', 2000000000);
+SELECT id, replace(note, 'e', status), replace(note, left(status, id::int % 2), 'a long text') FROM orders WHERE id <= 19;
 SELECT chr(65), chr(233), chr(127881), to_hex(255), to_hex(-1), to_hex(-1::bigint), to_oct(-8), to_bin(5), to_bin(5::bigint), to_oct(9::bigint);
 SELECT chr(0);
 SELECT chr(-1);
