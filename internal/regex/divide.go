@@ -107,11 +107,11 @@ func (re *Regex) divideRounds(n *node, from, to int) bool {
 		switch {
 		case end < 0:
 			cuts = cuts[:round]
-		case end < to && round >= n.max:
+		case end < to && round >= n.max, end == to && round < least:
 		case end < to && end == start && (round >= least || least-round < utf8.RuneCountInString(re.text[end:to])):
 			// An empty round serves only to reach the least number.
 		case !re.divideAfresh(atom, start, end):
-		case end == to && round >= least:
+		case end == to:
 			return true
 		default:
 			cuts = append(cuts, -1)
