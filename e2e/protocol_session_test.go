@@ -74,6 +74,14 @@ func TestWritesAndFilesAreRefused(t *testing.T) {
 	expectAnswer(t, conn, "SELECT count(*) FROM items", "5")
 }
 
+func TestExecuteTakesOnlyAssignableArguments(t *testing.T) {
+	conn := harness.Start(t, protocolLake(t)).Connect(t)
+	conn.Must(t, "PREPARE p(int, text) AS SELECT $1, $2")
+	expectAnswer(t, conn, "EXECUTE p(1.6, 12)", "2|12")
+	expectAnswer(t, conn, "EXECUTE p(true, '')", "42804")
+	expectAnswer(t, conn, "EXECUTE p('1'::text, '')", "42804")
+}
+
 func TestStartupSettings(t *testing.T) {
 	endpoint := harness.Start(t, protocolLake(t)).Endpoint
 	endpoint.Params = url.Values{"options": {`-c splitql.split=off --statement-timeout=1min -csearch_path=a,\ public -c TimeZone=UTC`}, "timezone": {"asia/tokyo"}}

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"errors"
+	"log/slog"
 	"maps"
 	"net"
 	"runtime/debug"
@@ -59,7 +60,11 @@ func (s *session) sayGoodbye(reason error) {
 		s.log.Debug("disconnected", "reason", reason)
 		return
 	}
-	s.log.Info("connection ended", "sqlstate", failure.Code, "reason", failure.Message)
+	level := slog.LevelInfo
+	if failure.Code == pgerr.AdminShutdown { // or stopping would log a line for every connection
+		level = slog.LevelDebug
+	}
+	s.log.Log(s.ctx, level, "connection ended", "sqlstate", failure.Code, "reason", failure.Message)
 	s.terminate(reason) // so that the write does not wait
 	s.conn.Send(s.errorResponse("FATAL", failure))
 	_ = s.conn.Flush()

@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"context"
-	"slices"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
@@ -11,6 +10,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/signature"
 )
 
 func (s *session) findStatement(name string) (*statement, error) {
@@ -27,7 +27,7 @@ func (s *session) addStatement(name string, prepared *statement) error {
 	if s.statements[name] != nil {
 		return pgerr.New(pgerr.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
-	size, limit := len(name)+len(prepared.text), s.options.Limits.PreparedStatements
+	size, limit := len(name)+prepared.size, s.options.Limits.PreparedStatements
 	if name != "" && (len(s.statements) >= limit || s.preparedBytes+size > maxPreparedBytes) {
 		return pgerr.New(pgerr.ConfigurationLimitExceeded, "a connection may have %d prepared statements, of %d MB in all", limit, maxPreparedBytes>>20).
 			WithHint("Close or DEALLOCATE those that are no longer needed.")
@@ -39,7 +39,7 @@ func (s *session) addStatement(name string, prepared *statement) error {
 
 func (s *session) dropStatement(name string) {
 	if prepared := s.statements[name]; prepared != nil {
-		s.preparedBytes -= len(name) + len(prepared.text)
+		s.preparedBytes -= len(name) + prepared.size
 		delete(s.statements, name)
 	}
 }
@@ -113,26 +113,43 @@ func (s *session) resolveExecute(ctx context.Context, node *pg_query.ExecuteStmt
 	case len(prepared.params) != len(node.Params):
 		return nil, nil, pgerr.New(pgerr.SyntaxError, `wrong number of parameters for prepared statement "%s"`, node.Name)
 	}
-	casts := slices.Clone(node.Params)
-	for i, t := range prepared.params {
-		if t.Info() == nil {
-			return nil, nil, pgerr.Unsupported("a parameter of %s", t)
-		}
-		names := []*pg_query.Node{pg_query.MakeStrNode("pg_catalog"), pg_query.MakeStrNode(t.Info().Name)}
-		casts[i] = castTo(casts[i], &pg_query.TypeName{Names: names, Typemod: pgtypes.NoMod, Location: -1})
+	casts, err := s.assign(ctx, node.Params, prepared.params)
+	if err != nil {
+		return nil, nil, err
 	}
 	params, err := s.evaluate(ctx, casts)
 	return prepared, params, err
 }
 
-// evaluate computes expressions that use no table.
-func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([]pgvalue.Value, error) {
-	query, err := s.options.Executor.Prepare(ctx, s.environment(), selectOf(expressions...), nil)
+// assign casts each argument to its parameter's type, where an assignment could.
+func (s *session) assign(ctx context.Context, args []*pg_query.Node, types []pgtypes.Type) ([]*pg_query.Node, error) {
+	given, err := s.options.Executor.Prepare(ctx, s.environment(), valuesOf(args...), nil)
 	if err != nil {
 		return nil, err
 	}
-	if len(query.Params) > 0 {
+	if len(given.Params) > 0 {
 		return nil, pgerr.Unsupported("a parameter as an argument of EXECUTE")
+	}
+	casts := make([]*pg_query.Node, len(args))
+	for i, to := range types {
+		if !to.Supported() {
+			return nil, pgerr.Unsupported("a parameter of type %s", to)
+		}
+		from, constant := given.Columns[i].Type, args[i].GetAConst()
+		if untyped := constant.GetIsnull() || constant.GetSval() != nil; !untyped && !signature.CanCast(from.OID, to.OID, signature.Assignment) {
+			return nil, pgerr.New(pgerr.DatatypeMismatch, "parameter $%d of type %s cannot be coerced to the expected type %s", i+1, from, to)
+		}
+		names := []*pg_query.Node{pg_query.MakeStrNode("pg_catalog"), pg_query.MakeStrNode(to.Info().Name)}
+		casts[i] = castTo(args[i], &pg_query.TypeName{Names: names, Typemod: pgtypes.NoMod, Location: -1})
+	}
+	return casts, nil
+}
+
+// evaluate computes expressions that use no table.
+func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([]pgvalue.Value, error) {
+	query, err := s.options.Executor.Prepare(ctx, s.environment(), valuesOf(expressions...), nil)
+	if err != nil {
+		return nil, err
 	}
 	rows, err := s.start(ctx, query, nil)
 	if err != nil {
@@ -164,4 +181,11 @@ func selectOf(expressions ...*pg_query.Node) *pg_query.Node {
 		query.TargetList = append(query.TargetList, pg_query.MakeResTargetNodeWithVal(expression, -1))
 	}
 	return &pg_query.Node{Node: &pg_query.Node_SelectStmt{SelectStmt: query}}
+}
+
+// valuesOf differs from selectOf in refusing aggregates and window functions.
+func valuesOf(expressions ...*pg_query.Node) *pg_query.Node {
+	query := selectOf()
+	query.GetSelectStmt().ValuesLists = []*pg_query.Node{pg_query.MakeListNode(expressions)}
+	return query
 }

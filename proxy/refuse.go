@@ -78,7 +78,7 @@ var commandNames = map[string]string{
 	"CreateStmt": "CREATE TABLE", "IndexStmt": "CREATE INDEX", "ViewStmt": "CREATE VIEW", "RenameStmt": "RENAME",
 	"CreateSeqStmt": "CREATE SEQUENCE", "CreatedbStmt": "CREATE DATABASE", "DropdbStmt": "DROP DATABASE",
 	"CreateTrigStmt": "CREATE TRIGGER", "VacuumStmt": "VACUUM or ANALYZE", "GrantStmt": "GRANT or REVOKE",
-	"CopyStmt": "COPY FROM", "SelectStmt": "a SELECT that writes",
+	"ConstraintsSetStmt": "SET CONSTRAINTS", "CheckPointStmt": "CHECKPOINT", "CopyStmt": "COPY FROM", "SelectStmt": "a SELECT that writes",
 }
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)

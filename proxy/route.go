@@ -29,7 +29,9 @@ func (r request) about(node *pg_query.Node) request {
 
 // statement is a routed request, ready to be described and run any number of times.
 type statement struct {
-	text   string
+	text string
+	// size is its share of the text, which may hold other statements.
+	size   int
 	node   *pg_query.Node
 	params []pgtypes.Type
 	// columns describes the rows, and reports whether there are any.
@@ -71,6 +73,7 @@ func (s *session) route(ctx context.Context, r request) (*statement, error) {
 		return nil, err
 	}
 	routed.text, routed.node = r.text.sql, r.node
+	routed.size = len(r.text.sql) / max(len(r.text.statements), 1)
 	// A client may declare parameters that its statement does not use.
 	for i := len(routed.params); i < len(r.declared); i++ {
 		if r.declared[i] == 0 {

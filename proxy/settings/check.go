@@ -70,6 +70,9 @@ func (u units) parse(value string) (float64, bool) {
 	value = strings.TrimSpace(value)
 	digits := strings.TrimRightFunc(value, unicode.IsLetter)
 	n, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
+	if whole, wholeErr := strconv.ParseInt(strings.TrimSpace(digits), 0, 64); wholeErr == nil {
+		n, err = float64(whole), nil // 010 is octal
+	}
 	if digits == value {
 		return math.RoundToEven(n), err == nil
 	}

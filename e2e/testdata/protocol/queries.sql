@@ -40,6 +40,8 @@ EXECUTE p(2)
 EXECUTE p(1 + 2)
 EXECUTE p('1')
 EXECUTE p(NULL)
+EXECUTE p(1.4)
+EXECUTE p(count(*))
 EXECUTE p('x')
 EXECUTE p
 EXECUTE p(1, 2)

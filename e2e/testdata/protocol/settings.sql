@@ -25,6 +25,7 @@ SELECT date '01/02/2020', interval '1 day 2 hours', 0.1::float8 + 0.2::float8, '
 SET statement_timeout = '90.5s'; SHOW statement_timeout
 SET statement_timeout = 120000; SHOW STATEMENT_TIMEOUT
 SET statement_timeout = '1 fortnight'
+SET statement_timeout = '010min'; SHOW statement_timeout
 SET statement_timeout = -1
 SET statement_timeout = 1, 2
 SET statement_timeout TO DEFAULT; SHOW statement_timeout
