@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -80,8 +79,8 @@ func (c *checker) checkAccess(config *Config) {
 	c.checkDuration("clients.idle_transaction_timeout", clients.IdleTransactionTimeout)
 	c.checkDuration("clients.drain_timeout", clients.DrainTimeout)
 
-	c.checkChoice("log.level", &config.Log.Level, "info", "debug", "warn", "error")
-	c.checkChoice("log.format", &config.Log.Format, "text", "json")
+	c.checkChoice("log.level", config.Log.Level, "debug", "info", "warn", "error")
+	c.checkChoice("log.format", config.Log.Format, "text", "json")
 	c.checkDuration("log.slow_query", config.Log.SlowQuery)
 }
 
@@ -123,9 +122,8 @@ func (c *checker) checkDuration(key string, d Duration) {
 	}
 }
 
-// checkChoice takes the first choice as the default.
-func (c *checker) checkChoice(key string, value *string, choices ...string) {
-	if *value = cmp.Or(*value, choices[0]); !slices.Contains(choices, *value) {
+func (c *checker) checkChoice(key string, value string, choices ...string) {
+	if value != "" && !slices.Contains(choices, value) {
 		c.complain(key, "%s must be one of %s", key, strings.Join(choices, ", "))
 	}
 }

@@ -40,7 +40,7 @@ func TestExampleLoadsWithEveryKeySet(t *testing.T) {
 	}
 	lines := strings.Split(string(text), "\n")
 	for i, line := range lines {
-		if key, _, ok := strings.Cut(strings.TrimPrefix(line, "# "), " = "); ok && !strings.Contains(key, " ") {
+		if key, _, ok := strings.Cut(strings.TrimPrefix(line, "# "), " = "); ok && !strings.Contains(key, " ") || strings.HasPrefix(line, "# [[") {
 			lines[i] = strings.TrimPrefix(line, "# ")
 		}
 	}
