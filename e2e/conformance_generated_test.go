@@ -68,7 +68,7 @@ func (c comparison) judge(t *testing.T, format harness.Format, zone string, e ex
 			return got
 		}
 	}
-	t.Errorf("in %s, format %d: %s\n%s", zone, format, e.sql, diff)
+	t.Errorf("in %s, format %d: %s\n%q", zone, format, e.sql, diff)
 	return got
 }
 

@@ -63,7 +63,7 @@ var formsOf = map[string][]string{
 		"{int4} = ANY ({_int4})", "{text} <> ALL ({_text})", "{int2} < {numeric}", "{int8} = {float4}", "{numeric} >= {float8}",
 		"{text} LIKE {text}", "{text} SIMILAR TO {text}", "{varchar} = {bpchar}", "({date}, {date}) OVERLAPS ({date}, {interval})",
 	},
-	"int4":    {"({_int4})[{int4}]"},
+	"int4":    {"({_int4})[{int4}]", "width_bucket({numeric}, {numeric}, {numeric}, {int4})"},
 	"_int4":   {"ARRAY[{int4}, {int2}]", "({_int4})[{int4}:{int4}]"},
 	"numeric": {"extract(<unit> FROM {<moment>})", "{numeric}::numeric(8, 1)", "{float8}::numeric(12, 3)", "{int8} * {numeric}", "coalesce({int4}, {numeric})"},
 	"float8":  {"date_part('<unit>', {<moment>})", "{float4} * {int4}", "{numeric} + {float4}"},
@@ -106,7 +106,7 @@ var (
 )
 
 // unasked are the functions whose answer is left open, or that would keep PostgreSQL busy for long.
-var unasked = strings.Fields("scale min_scale factorial repeat lpad rpad array_fill")
+var unasked = strings.Fields("scale min_scale factorial repeat lpad rpad array_fill width_bucket")
 
 // grammar holds the forms of each type, with a call of every listed function and operator and every cast.
 func grammar() map[string][]string {

@@ -141,6 +141,22 @@ func mapRows[R any](f func(args []vector.Vector, row int) (R, error)) kernel {
 	})
 }
 
+// sparingInfinity lets an infinite value through unchanged if the options are bad: PostgreSQL never reads them for it.
+func sparingInfinity[T any](m kernelMaker, finite func(T) bool) kernelMaker {
+	return kernelMaker{m.options, func(options []string) (kernel, error) {
+		k, err := m.prepare(options)
+		if err == nil {
+			return k, nil
+		}
+		return map1(func(value T) (T, error) {
+			if finite(value) {
+				return value, err
+			}
+			return value, nil
+		}), nil
+	}}
+}
+
 func storedAt[T any](args []vector.Vector, column, row int) T {
 	return vector.Values[T](&args[column])[row]
 }

@@ -48,8 +48,8 @@ func init() {
 		runtime: []vector.Function{
 			map1(pgtime.UTC.Midnight).plain().function("pg_midnight", stamp, vector.Date),
 			zoned(func(z *pgtime.Zone) kernel { return map1(z.Midnight) }).function("pg_midnight", instant, vector.Date),
-			zoned(func(z *pgtime.Zone) kernel { return map1(z.FromLocal) }).function("pg_at_zone", instant, stamp),
-			zoned(func(z *pgtime.Zone) kernel { return map1(z.ToLocal) }).function("pg_at_zone", stamp, instant),
+			sparingInfinity(zoned(func(z *pgtime.Zone) kernel { return map1(z.FromLocal) }), pgtime.Finite).function("pg_at_zone", instant, stamp),
+			sparingInfinity(zoned(func(z *pgtime.Zone) kernel { return map1(z.ToLocal) }), pgtime.Finite).function("pg_at_zone", stamp, instant),
 			todaysOffset(pgtime.MoveTimeTZ).function("pg_at_zone", vector.TimeTZ, vector.TimeTZ),
 			todaysOffset(pgtime.CheckTimeTZ).function("pg_timetz", vector.TimeTZ, vector.Time),
 			zoned(dateOfTimestamp).function("pg_date", vector.Date, instant),

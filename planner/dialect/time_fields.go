@@ -28,7 +28,7 @@ func init() {
 	f.computed["date_part(text, *)"] = translateDatePart
 	f.runtime = []vector.Function{
 		truncateFunction(pgtypes.Timestamp), truncateFunction(pgtypes.TimestampTZ),
-		kernelMaker{1, truncateIntervals}.function("pg_date_trunc", vector.Interval, vector.Interval),
+		sparingInfinity(kernelMaker{1, truncateIntervals}, pgtime.FiniteInterval).function("pg_date_trunc", vector.Interval, vector.Interval),
 	}
 	for _, oid := range []pgtypes.OID{pgtypes.Date, pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ, pgtypes.Interval} {
 		kind := pgtypes.Of(oid).Storage().Kind
@@ -46,31 +46,16 @@ func init() {
 
 func truncateFunction(oid pgtypes.OID) vector.Function {
 	t := pgtypes.Of(oid)
-	return zonedWith(1, func(z *pgtime.Zone, options []string) (kernel, error) {
+	truncate := zonedWith(1, func(z *pgtime.Zone, options []string) (kernel, error) {
 		unit, err := pgtime.TruncationUnit(options[0], t.String())
-		if err != nil {
-			return failIfFinite(pgtime.Finite, err), nil
-		}
-		return map1(z.Truncator(unit)), nil
-	}).function("pg_date_trunc", t.Storage().Kind, t.Storage().Kind)
+		return map1(z.Truncator(unit)), err
+	})
+	return sparingInfinity(truncate, pgtime.Finite).function("pg_date_trunc", t.Storage().Kind, t.Storage().Kind)
 }
 
 func truncateIntervals(options []string) (kernel, error) {
 	unit, err := pgtime.TruncationUnit(options[0], "interval")
-	if err != nil {
-		return failIfFinite(pgtime.FiniteInterval, err), nil
-	}
-	return map1(func(v pgtime.Interval) (pgtime.Interval, error) { return pgtime.TruncateInterval(v, unit), nil }), nil
-}
-
-// failIfFinite is date_trunc with a bad unit, which an infinite value never looks at.
-func failIfFinite[T any](finite func(T) bool, err error) kernel {
-	return map1(func(value T) (T, error) {
-		if finite(value) {
-			return value, err
-		}
-		return value, nil
-	})
+	return map1(func(v pgtime.Interval) (pgtime.Interval, error) { return pgtime.TruncateInterval(v, unit), nil }), err
 }
 
 // The units and fields on which DuckDB agrees with PostgreSQL, infinities included.

@@ -8,7 +8,7 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-const makeTimestamp = "pg_combine(pg_make_date($1, $2, $3), pg_make_time($4, $5, $6))"
+const localFromFields = "pg_make_timestamp($1, $2, $3, $4, $5, $6)"
 
 // maxTimeSeries bounds the rows that generate_series builds for one batch of arguments.
 const maxTimeSeries = 1 << 25
@@ -20,14 +20,14 @@ func init() {
 	register(family{
 		name: timeFamily,
 		computed: inZones(map[string]string{
-			"make_timestamp(...)": makeTimestamp,
-			"make_timestamptz(int4, int4, int4, int4, int4, float8)":       "pg_at_zone(" + makeTimestamp + ", {zone})",
-			"make_timestamptz(int4, int4, int4, int4, int4, float8, text)": "pg_at_zone_or_offset(" + makeTimestamp + ", $7)",
+			"make_timestamptz(int4, int4, int4, int4, int4, float8)":       "pg_at_zone(" + localFromFields + ", {zone})",
+			"make_timestamptz(int4, int4, int4, int4, int4, float8, text)": "CASE WHEN $7 IS NOT NULL THEN pg_at_zone_or_offset(" + localFromFields + ", $7) END",
 			"timeofday()": "pg_to_char(pg_clock(), 'Dy Mon DD HH24:MI:SS.US YYYY TZ', {zone})",
 		}),
 		calls: map[string]vector.Function{
 			"make_date(...)":       mapRows(makeDate).plain().function("pg_make_date", vector.Date, integer, integer, integer),
 			"make_time(...)":       mapRows(makeTime).plain().function("pg_make_time", vector.Time, integer, integer, float),
+			"make_timestamp(...)":  mapRows(makeTimestamp).plain().function("pg_make_timestamp", vector.Timestamp, integer, integer, integer, integer, integer, float),
 			"make_interval(...)":   mapRows(makeInterval).plain().function("pg_make_interval", vector.Interval, integer, integer, integer, integer, integer, integer, float),
 			"to_timestamp(float8)": map1(pgtime.FromEpoch).plain().function("pg_from_epoch", vector.TimestampTZ, float),
 			"clock_timestamp()":    clock,
@@ -50,6 +50,18 @@ func makeDate(args []vector.Vector, row int) (int32, error) {
 
 func makeTime(args []vector.Vector, row int) (int64, error) {
 	return pgtime.MakeTime(storedAt[int32](args, 0, row), storedAt[int32](args, 1, row), storedAt[float64](args, 2, row))
+}
+
+func makeTimestamp(args []vector.Vector, row int) (int64, error) {
+	date, err := makeDate(args, row)
+	if err != nil {
+		return 0, err
+	}
+	clock, err := makeTime(args[3:], row)
+	if err != nil {
+		return 0, err
+	}
+	return pgtime.Combine(date, clock)
 }
 
 func makeInterval(args []vector.Vector, row int) (pgtime.Interval, error) {
