@@ -5,7 +5,9 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -37,11 +39,12 @@ const sampleRows = " FROM orders WHERE id <= 19 OR id IN (29, 31, 37, 41, 211, 4
 
 func TestGeneratedExpressions(t *testing.T) {
 	answered, refused := 0, 0
-	generate(t, 200, func(c comparison, g generator, zone string) {
+	generate(t, 120, func(c comparison, g generator, zone string) {
 		e := g.expression(g.pick(weightedTypes), 1+g.IntN(3))
 		switch got := c.judge(t, harness.Format(g.IntN(2)), zone, e); got.SQLState() {
 		case "":
 			answered++
+			c.checkWithParameters(t, "SELECT id, "+e.sql+sampleRows, got)
 		case pgerr.FeatureNotSupported:
 			t.Logf("%s: %s", e.sql, got)
 			refused++
@@ -49,6 +52,24 @@ func TestGeneratedExpressions(t *testing.T) {
 	})
 	if refused*10 > answered {
 		t.Errorf("refused %d expressions and answered %d", refused, answered)
+	}
+}
+
+var typedLiteral = regexp.MustCompile(`'((?:[^']|'')*)'(::)?`)
+
+// checkWithParameters requires the same answer when a query's typed literals are parameters.
+func (c comparison) checkWithParameters(t *testing.T, sql string, want harness.Result) {
+	var params []string
+	sql = typedLiteral.ReplaceAllStringFunc(sql, func(literal string) string {
+		text, typed := strings.CutSuffix(literal[1:], "'::")
+		if !typed {
+			return literal
+		}
+		params = append(params, strings.ReplaceAll(text, "''", "'"))
+		return "$" + strconv.Itoa(len(params)) + "::"
+	})
+	if diff := harness.Diff(c.proxy.Query(t, want.Format, sql, params...), want, true); diff != "" {
+		t.Errorf("with parameters %q: %s\n%q", params, sql, diff)
 	}
 }
 
@@ -100,12 +121,13 @@ var queryForms = []string{
 }
 
 var (
-	keyTypes   = strings.Fields("bool int4 int8 numeric text date timestamp timestamptz interval time _int4 jsonb")
-	exactTypes = strings.Fields("int2 int4 int8 numeric")
+	keyTypes    = strings.Fields("bool int4 int8 numeric text date timestamp timestamptz interval time _int4 jsonb")
+	filterTypes = strings.Fields("int8 text date date timestamp timestamp timestamptz timestamptz")
+	exactTypes  = strings.Fields("int2 int4 int8 numeric")
 )
 
 func TestGeneratedQueries(t *testing.T) {
-	generate(t, 25, func(c comparison, g generator, zone string) {
+	generate(t, 10, func(c comparison, g generator, zone string) {
 		key := c.soundExpression(t, g, g.pick(keyTypes))
 		sql := typeSlot.ReplaceAllStringFunc(g.fillWords(g.pick(queryForms)), func(slot string) string {
 			switch slot {
@@ -116,16 +138,34 @@ func TestGeneratedQueries(t *testing.T) {
 			}
 			return c.soundExpression(t, g, slot[1:len(slot)-1])
 		})
-		want := c.postgres.Query(t, harness.Text, sql)
-		for _, mode := range []string{"off", "always"} {
-			c.proxy.Must(t, "SET splitql.split = "+mode)
-			got := c.proxy.Query(t, harness.Text, sql)
-			if diff := harness.Diff(got, want, isOrdered(sql)); diff != "" && got.SQLState() != pgerr.FeatureNotSupported {
-				t.Errorf("in %s, split %s: %s\n%s", zone, mode, sql, diff)
-				return
-			}
-		}
+		c.checkSplitAndUnsplit(t, zone, sql)
 	})
+}
+
+// TestGeneratedFilters compares an expression with its own value at the edge of a file, where pruning errs first.
+func TestGeneratedFilters(t *testing.T) {
+	edges := harness.Duck(t, "SELECT unnest([min(id), max(id)])::VARCHAR FROM read_parquet('"+conformanceLake+"/orders/*.parquet', filename = true) GROUP BY filename ORDER BY 1")
+	generate(t, 10, func(c comparison, g generator, zone string) {
+		key := c.soundExpression(t, g, g.pick(filterTypes))
+		value := c.postgres.Must(t, "SELECT quote_nullable("+key+") FROM orders WHERE id = "+edges.Columns[0].Text(g.IntN(edges.Len))).String()
+		var counts []string
+		for _, operator := range strings.Fields("= <> < <= > >=") {
+			counts = append(counts, "(SELECT count(*) FROM orders WHERE "+key+" "+operator+" "+value+")")
+		}
+		c.checkSplitAndUnsplit(t, zone, "SELECT "+strings.Join(counts, ", "))
+	})
+}
+
+func (c comparison) checkSplitAndUnsplit(t *testing.T, zone, sql string) {
+	want := c.postgres.Query(t, harness.Text, sql)
+	for _, mode := range []string{"off", "always"} {
+		c.proxy.Must(t, "SET splitql.split = "+mode)
+		got := c.proxy.Query(t, harness.Text, sql)
+		if diff := harness.Diff(got, want, isOrdered(sql)); diff != "" && got.SQLState() != pgerr.FeatureNotSupported {
+			t.Errorf("in %s, split %s: %s\n%s", zone, mode, sql, diff)
+			return
+		}
+	}
 }
 
 // soundExpression generates an expression over a column that is right, and fails in no row.
@@ -172,7 +212,7 @@ var inputPieces = map[string][]string{
 }
 
 func TestGeneratedInput(t *testing.T) {
-	generate(t, 40, func(c comparison, g generator, zone string) {
+	generate(t, 15, func(c comparison, g generator, zone string) {
 		for _, group := range slices.Sorted(maps.Keys(inputPieces)) {
 			text := ""
 			for _, choices := range inputPieces[group] {

@@ -102,9 +102,12 @@ func (b *binder) extreme(n *pg.MinMaxExpr, s *scope) (tree.Expr, error) {
 	if err != nil || key.Expr == element {
 		return tree.Raw(name+"("+list+")", t, args...), err
 	}
-	keyed := &tree.Lambda{Element: element, Body: tree.Raw("CASE WHEN $2 IS NOT NULL THEN {'k': $1, 'v': $2} END", pgtypes.Type{}, key.Expr, element)}
+	// Of values with equal keys, the first wins.
 	pick := map[string]string{"greatest": "list_max", "least": "list_min"}[name]
-	return tree.Raw("struct_extract("+pick+"(list_transform(["+list+"], "+slot(len(args)+1)+")), 'v')", t, append(args, keyed)...), nil
+	return once(tree.Raw("["+list+"]", t.Array(), args...), func(values tree.Expr) (tree.Expr, error) {
+		keys := tree.Raw("list_transform($1, $2)", pgtypes.Type{}, values, &tree.Lambda{Element: element, Body: key.Expr})
+		return tree.Raw("list_extract($1, list_position($2, "+pick+"($2)))", t, values, keys), nil
+	})
 }
 
 func (b *binder) nullIf(left, right tree.Expr) (tree.Expr, error) {

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/tree"
 )
 
@@ -86,9 +87,9 @@ func (b *binder) notDistinct(left, right tree.Expr) (tree.Expr, error) {
 	case isRow(left) && isRow(right):
 		fields, err := pairwise(left, right, b.notDistinct)
 		return tree.And(fields...), err
-	case isNull(right):
+	case isNull(right) && right.Type().OID == pgtypes.Unknown:
 		return tree.Postfix(tree.OpIsNull, left), nil
-	case isNull(left):
+	case isNull(left) && left.Type().OID == pgtypes.Unknown:
 		return tree.Postfix(tree.OpIsNull, right), nil
 	}
 	pair, err := b.equatable(left, right)

@@ -22,6 +22,7 @@ SELECT count(*) FROM products WHERE rating = 2.7 OR rating IN (4.4, 2.0) OR pric
 SELECT status::varchar(3), status::char(9), status::char(9) = status, coalesce(status::varchar, 'x'), status::name FROM orders WHERE id < 4;
 SELECT (qty, status) > (5, 'paid'), (qty, status) IN ((5, 'shipped'), (10, 'new')), (qty, amount) IS NOT NULL, (qty, status) IS DISTINCT FROM (5, NULL) FROM orders WHERE id < 32;
 SELECT 1 = ANY (ARRAY[2, NULL]), 1 <> ALL ('{}'::int[]), NULL::int = ANY ('{}'), 1 < ALL (ARRAY[2, NULL]), 1 = ANY (NULL::int[]), 1 NOT IN (2, NULL);
+SELECT greatest('a'::bpchar, 'a '::bpchar), least(status::char(9), status::bpchar, NULL), greatest(NULL::jsonb, NULL), least(ARRAY[amount / 3], ARRAY[1.0]), greatest((SELECT 1 / 3.0), amount / 7) FROM orders WHERE id < 4;
 
 -- Grouping
 SELECT qty % 3 AS k, count(*) FROM orders GROUP BY k HAVING sum(amount) > 0 ORDER BY sum(id) DESC;
@@ -111,3 +112,4 @@ SELECT * FROM products p JOIN customers c USING (price);
 SELECT * FROM products p, (SELECT p.id) s;
 SELECT sum(id) OVER (ORDER BY id ROWS -1 PRECEDING) FROM products;
 SELECT ARRAY[];
+SELECT attrs::json IS DISTINCT FROM NULL::json FROM orders;

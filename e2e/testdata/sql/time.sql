@@ -78,3 +78,10 @@ SELECT (status || '')::interval FROM orders WHERE id = 3;
 SELECT ('to' || 'day')::date; -- refused
 SELECT '{{1},{2}}'::int[]; -- refused
 SELECT '[0:1]={1,2}'::int[]; -- refused
+
+-- DuckDB's own functions before 1970 and before Christ
+SELECT t::date, date_trunc('minute', t), date_trunc('hour', t), date_trunc('day', t), date_trunc('week', t), date_trunc('month', t), date_trunc('quarter', t), date_trunc('year', t) FROM unnest('{1969-12-31 23:59:59.5,0001-02-29 10:30:30 BC,0101-12-31 12:00:01 BC,200000-06-01 01:02:03,-infinity}'::timestamp[]) t;
+SELECT extract(minute FROM t), extract(hour FROM t), extract(day FROM t), extract(week FROM t), extract(quarter FROM t), extract(dow FROM t), extract(isodow FROM t::date), extract(doy FROM t::timestamptz), date_part('year', t), date_part('year', t::date) FROM unnest('{1969-12-31 23:59:59.5,0001-01-01 10:30:30 BC,0101-12-31 12:00:01 BC,200000-06-01 01:02:03,-infinity}'::timestamp[]) t;
+SELECT count(*) FILTER (WHERE date_trunc('day', created_at) > '2024-03-10 12:00'), count(*) FILTER (WHERE date_trunc('month', created_at) <= '2024-03-02'), count(*) FILTER (WHERE date_trunc('week', created_at) <> '2024-03-05'), count(*) FILTER (WHERE date_trunc('hour', created_at) >= '2024-03-05 10:30'), count(*) FILTER (WHERE created_at::date = '2024-03-05'), count(*) FILTER (WHERE extract(year FROM order_date) > 2023.5) FROM orders;
+SELECT t, max(t) OVER (), t < timetz '23:30+00' FROM unnest('{23:00-05,24:00+01,18:30+00,19:30+01,00:00+05:30}'::timetz[]) t ORDER BY t;
+SELECT timestamp 'infinity' AT TIME ZONE 'Mars/Base', date_trunc('fortnight', timestamptz '-infinity'), make_timestamp(2024, 13, 1, customer_id, 0, 0) FROM orders WHERE id = 41;
