@@ -40,8 +40,13 @@ const sampleRows = " FROM orders WHERE id <= 19 OR id IN (29, 31, 37, 41, 211, 4
 func TestGeneratedExpressions(t *testing.T) {
 	answered, refused := 0, 0
 	generate(t, 120, func(c comparison, g generator, zone string) {
-		e := g.expression(g.pick(weightedTypes), 1+g.IntN(3))
-		switch got := c.judge(t, harness.Format(g.IntN(2)), zone, e); got.SQLState() {
+		typeName, format := g.pick(weightedTypes), harness.Format(g.IntN(2))
+		if typeName[0] == '_' {
+			// A binary array's flag for NULLs depends on how PostgreSQL built it.
+			format = harness.Text
+		}
+		e := g.expression(typeName, 1+g.IntN(3))
+		switch got := c.judge(t, format, zone, e); got.SQLState() {
 		case "":
 			answered++
 			c.checkWithParameters(t, "SELECT id, "+e.sql+sampleRows, got)
@@ -79,6 +84,11 @@ var weightedTypes = append(strings.Fields(strings.Repeat("bool text numeric floa
 func (c comparison) judge(t *testing.T, format harness.Format, zone string, e expression) harness.Result {
 	got, want := c.ask(t, format, "SELECT id, "+e.sql+sampleRows)
 	diff := harness.Diff(got, want, true)
+	if diff != "" && got.Err != nil && want.Err != nil {
+		// Rows can fail in different ways, and either may come first.
+		one, other := c.ask(t, format, "SELECT "+e.sql+" FROM orders WHERE id = 1")
+		diff = harness.Diff(one, other, true)
+	}
 	if diff == "" || got.SQLState() == pgerr.FeatureNotSupported {
 		return got
 	}

@@ -1,6 +1,9 @@
 package pgvalue
 
 import (
+	"math"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +70,16 @@ func TestTextForms(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s %q: got %s, want %s", c.typeName, c.text, got, c.want)
+		}
+	}
+}
+
+func TestShortFloatsAreShortest(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 100_000 {
+		f := float64(random.Int64N(2e15)>>random.IntN(50)-1000) / math.Pow10(1+random.IntN(7))
+		if got, want := appendFloat(nil, f, 64, &Style{}), strconv.FormatFloat(f, 'f', -1, 64); math.Abs(f) >= 1e-4 && string(got) != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }

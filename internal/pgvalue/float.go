@@ -78,12 +78,31 @@ func appendFloat(dst []byte, f float64, bits int, style *Style) []byte {
 		return append(dst, "-Infinity"...)
 	case style.RoundFloats:
 		return strconv.AppendFloat(dst, f, 'g', max(1, digits+int(style.ExtraFloatDigits)), bits)
+	case bits == 64 && 1e-4 <= size && size < 1e9 && float64(int64(size*1e6+0.5))/1e6 == size:
+		return appendMillionths(dst, f < 0, uint64(size*1e6+0.5))
 	case size < plainBelow && (size >= 1e-4 || f == 0 || bits == 32 && float32(size) == 1e-4):
 		return strconv.AppendFloat(dst, f, 'f', -1, bits)
 	case size >= exactBelow && size < 1e40:
 		return appendLargeFloat(dst, f, bits)
 	}
 	return strconv.AppendFloat(dst, f, 'e', -1, bits)
+}
+
+// appendMillionths is the fast path for measurements and prices. A decimal of up to 15 digits that
+// reads back as the same float is its shortest form.
+func appendMillionths(dst []byte, negative bool, n uint64) []byte {
+	if negative {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendUint(dst, n/1e6, 10)
+	rest := uint32(n % 1e6)
+	if rest != 0 {
+		dst = append(dst, '.')
+	}
+	for ; rest != 0; rest = rest % 1e5 * 10 {
+		dst = append(dst, '0'+byte(rest/1e5))
+	}
+	return dst
 }
 
 // appendLargeFloat avoids digits that lie exactly between two floats. Go takes them if they round

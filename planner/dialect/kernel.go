@@ -174,8 +174,6 @@ var utcOption = vector.Quote(settingMark)
 
 func (s Settings) zoneOption() string { return vector.Quote(settingMark + s.TimeZone) }
 
-func (s Settings) zone() *pgtime.Zone { return pgtime.SessionZone(s.TimeZone) }
-
 func zoneArgument(mark, placeholder string) string { return vector.Quote(mark) + " || " + placeholder }
 
 func zoneOfOption(option string) (*pgtime.Zone, error) {
