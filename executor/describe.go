@@ -4,19 +4,27 @@ import (
 	"slices"
 	"strings"
 
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
-// outline prints a relation for people: with the names of tables and steps in place of files and rows.
-func (r *run) outline(rel tree.Rel) string {
+// outline describes a relation for people: with the names of tables and steps in place of files and rows.
+func (r *run) outline(rel tree.Rel, report *explain.Step) {
 	steps := map[*tree.Shared]string{}
-	for i, report := range r.report.Steps {
-		steps[r.plan.Steps[i]] = report.Name
+	for i, step := range r.report.Steps {
+		steps[r.plan.Steps[i]] = step.Name
 	}
-	return print.Query(rel, print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
+	for _, read := range tree.Find[*tree.Read](rel) {
+		if name := steps[read.Source]; name != "" && !slices.Contains(report.Reads, name) {
+			report.Reads = append(report.Reads, name)
+		}
+	}
+	report.Outline = print.Query(rel, print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
 		names := tree.Each(scan.Indexes, func(i int) string { return vector.QuoteName(scan.Table.Columns[i].Name) })
 		if len(names) == 0 {
 			names = []string{"true"}
@@ -26,10 +34,26 @@ func (r *run) outline(rel tree.Rel) string {
 }
 
 func (s *stageRun) describe() {
-	s.report.Outline = s.outline(split.Fragment(s.rel, split.Variant{Where: s.driver.Where}))
-	for i, piece := range s.snap.Pieces {
-		if _, kept := slices.BinarySearchFunc(s.missing, i, func(c candidate, i int) int { return c.index - i }); !kept {
-			s.report.Pruned = append(s.report.Pruned, piece)
+	s.outline(split.Fragment(s.rel, split.Variant{Where: s.driver.Where}), s.report)
+	if s.report.SQL = "FROM " + s.report.GatherName(); s.stage.Kind != split.Rows {
+		s.report.SQL = mergeSQL(s.stage, s.report.GatherName(), false)
+	}
+}
+
+// describeWhole adds what concerns no single step.
+func (r *run) describeWhole() {
+	for _, setting := range engine.Semantics {
+		r.report.Settings = append(r.report.Settings, "SET "+setting)
+	}
+	read := map[string]bool{}
+	for _, p := range r.read {
+		for _, piece := range p.pieces {
+			read[piece.Path] = true
 		}
 	}
+	for _, snapshot := range r.tables.of {
+		unread, _ := tree.Partition(snapshot.Pieces, func(piece *catalog.Piece) bool { return !read[piece.Path] })
+		r.report.Pruned = append(r.report.Pruned, unread...)
+	}
+	slices.SortFunc(r.report.Pruned, func(a, b *catalog.Piece) int { return strings.Compare(a.Path, b.Path) })
 }

@@ -27,7 +27,6 @@ var engineErrors = []struct {
 	{regexp.MustCompile(`^Out of Range Error: Overflow .*INT64|^Conversion Error: .*range .*INT64`), pgerr.NumericValueOutOfRange, "bigint out of range"},
 	{regexp.MustCompile(`^Out of Range|^Conversion Error: (.*out of range|Failed to cast decimal|Could not cast value)`), pgerr.NumericValueOutOfRange, "value out of range"},
 	{regexp.MustCompile(`^Not implemented|^Binder Error: .*(not supported|cannot contain|not allowed)`), pgerr.FeatureNotSupported, ""},
-	{regexp.MustCompile(`^IO Error`), pgerr.IOError, ""},
 }
 
 // clientError returns err with the SQLSTATE that it deserves. What is left as it is, is a fault of ours.

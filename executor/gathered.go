@@ -111,7 +111,10 @@ func (g *gathered) relation() (string, error) {
 func mergePartials(ctx context.Context, instance *engine.Instance, stage *split.Stage, batches []*vector.Batch, byRun bool) (*vector.Batch, error) {
 	loan := duck.Lend(batches[0].Types(), batches...)
 	defer loan.End()
+	return instance.Collect(ctx, engine.Statement{SQL: mergeSQL(stage, loan.SQL(), byRun)})
+}
+
+func mergeSQL(stage *split.Stage, partials string, byRun bool) string {
 	source := &tree.Shared{Step: true}
-	sql := print.Query(stage.Merge(source, byRun), print.Sources{Computed: map[*tree.Shared]string{source: loan.SQL()}})
-	return instance.Collect(ctx, engine.Statement{SQL: sql})
+	return print.Query(stage.Merge(source, byRun), print.Sources{Computed: map[*tree.Shared]string{source: partials}})
 }

@@ -66,6 +66,7 @@ func (r *run) start() (rows *Rows, err error) {
 	}
 	started := &Rows{Columns: columns, run: r}
 	if r.dry {
+		r.describeWhole()
 		return started, nil
 	}
 	started.statements = statements
@@ -170,7 +171,8 @@ func (r *run) whole(rel tree.Rel, report *explain.Step) (engine.Statement, error
 	report.Files.Scanned = report.Files.Total - report.Files.Pruned
 	statement := r.statementFor(pruned)
 	if r.explains {
-		report.SQL, report.Outline = statement.SQL, r.outline(pruned)
+		report.SQL = statement.SQL
+		r.outline(pruned, report)
 	}
 	return statement, nil
 }

@@ -38,7 +38,7 @@ type analysis struct {
 	}
 }
 
-func explain(t *testing.T, conn *harness.Conn, options, sql string, params ...string) analysis {
+func explained(t *testing.T, conn *harness.Conn, options, sql string, params ...string) analysis {
 	t.Helper()
 	var plans []analysis
 	if err := json.Unmarshal(conn.Must(t, "EXPLAIN ("+options+"FORMAT JSON) "+sql, params...).Rows[0][0], &plans); err != nil {
@@ -49,7 +49,7 @@ func explain(t *testing.T, conn *harness.Conn, options, sql string, params ...st
 
 func analyze(t *testing.T, conn *harness.Conn, sql string, params ...string) analysis {
 	t.Helper()
-	return explain(t, conn, "ANALYZE, ", sql, params...)
+	return explained(t, conn, "ANALYZE, ", sql, params...)
 }
 
 func connect(t *testing.T, proxy *harness.Proxy, settings ...string) *harness.Conn {

@@ -33,7 +33,7 @@ func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
 				for _, conn := range []*harness.Conn{unsplit, always, auto, auto} {
 					expectSame(t, conn, reference, sql)
 				}
-				if plan := explain(t, always, "", sql); !plan.Split {
+				if plan := explained(t, always, "", sql); !plan.Split {
 					t.Errorf("%s\nnot split: %s", sql, plan.Reason)
 				}
 			}

@@ -137,6 +137,9 @@ func (e *Engine) open() (*Instance, error) {
 	return instance, nil
 }
 
+// Semantics are the settings that the meaning of printed SQL depends on.
+var Semantics = []string{"TimeZone = 'UTC'", "ieee_floating_point_ops = false", "default_null_order = 'nulls_last_on_asc_first_on_desc'"}
+
 // confinement returns the statements that set an instance up. Their order matters.
 func (e *Engine) confinement() string {
 	var folders, files []string
@@ -153,9 +156,6 @@ func (e *Engine) confinement() string {
 		"allowed_paths = [" + strings.Join(files, ", ") + "]",
 		fmt.Sprintf("memory_limit = '%dB'", e.options.MemoryLimit),
 		fmt.Sprintf("threads = %d", e.options.Threads),
-		"TimeZone = 'UTC'",
-		"ieee_floating_point_ops = false",
-		"default_null_order = 'nulls_last_on_asc_first_on_desc'",
 		"max_expression_depth = 2000",
 		// Each version of a file has a name of its own, so a cached footer is never stale.
 		"parquet_metadata_cache = true",
@@ -164,6 +164,6 @@ func (e *Engine) confinement() string {
 	if e.options.TempLimit > 0 {
 		settings = append(settings, fmt.Sprintf("max_temp_directory_size = '%dB'", e.options.TempLimit))
 	}
-	settings = append(settings, "enable_external_access = false", "lock_configuration = true")
+	settings = append(slices.Concat(settings, Semantics), "enable_external_access = false", "lock_configuration = true")
 	return "SET GLOBAL " + strings.Join(settings, "; SET GLOBAL ")
 }

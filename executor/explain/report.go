@@ -37,13 +37,14 @@ type Step struct {
 	Name string
 	// Kind is what caps a stage, and Table its driver. Both are empty for any other step.
 	Kind, Table string
-	// Outline is the SQL with tables in place of files. SQL is the real one of a step that is no stage.
+	// Outline is the SQL with tables in place of files. SQL is the real one, and for a stage the merge of its partials.
 	Outline, SQL string
-	Fragments    []Fragment
+	// Reads names the steps that it reads.
+	Reads     []string
+	Fragments []Fragment
 	// Streamed is set for a stage whose rows go straight to the client.
 	Streamed bool
 	Files    Files
-	Pruned   []*catalog.Piece
 	Rows     int64
 	Time     time.Duration
 }
@@ -54,6 +55,10 @@ type Report struct {
 	Reason string
 	Steps  []*Step
 	Reduce Step
+	// Pruned holds the files that no statement reads.
+	Pruned []*catalog.Piece
+	// Settings are the statements that make a DuckDB read the SQL as ours does.
+	Settings []string
 
 	Analyzed                    bool
 	PlanningTime, ExecutionTime time.Duration

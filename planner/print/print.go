@@ -59,7 +59,8 @@ type block struct {
 	from     string
 	where    []string
 	// tail holds the clauses after WHERE.
-	tail string
+	tail    string
+	grouped bool
 }
 
 func (p *printer) query(r tree.Rel) string { return p.sql(p.block(r)) }

@@ -71,8 +71,8 @@ func (p *printer) values(r *tree.Values) *block {
 func (p *printer) project(r *tree.Project) *block {
 	b := p.block(r.In)
 	computes := slices.ContainsFunc(r.Items, func(item tree.Item) bool { return item.Expr != tree.Expr(item.Column) })
-	// Dropping columns needs no new block, unless a later clause goes by their positions.
-	if b.tail != "" && (computes || len(b.computed) > 0) || computes && len(b.computed) > 0 {
+	// Dropping columns needs no new block, unless GROUP BY goes by their positions.
+	if b.grouped || computes && (b.tail != "" || len(b.computed) > 0) {
 		b = p.nest(b)
 	}
 	b.outputs = r.Outputs()
@@ -134,7 +134,7 @@ func (p *printer) aggregate(r *tree.Aggregate) *block {
 		}
 	}
 	b := p.open(in)
-	b.outputs, b.computed = r.Outputs(), p.items(keys)
+	b.outputs, b.computed, b.grouped = r.Outputs(), p.items(keys), true
 	keyList := func(indexes []int) string {
 		return "(" + p.list(tree.Each(indexes, func(i int) tree.Expr { return keys[i].Expr })) + ")"
 	}
@@ -156,7 +156,7 @@ func (p *printer) aggregate(r *tree.Aggregate) *block {
 	default:
 		b.tail = " GROUP BY ()"
 	}
-	return p.nest(b)
+	return b
 }
 
 func (p *printer) unnest(r *tree.Unnest) *block {
