@@ -127,7 +127,7 @@ func (t table) snapshot(name catalog.Name, typeOf func(string) (pgtypes.Type, er
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", c.Name, err)
 		}
-		origin := catalog.Origin{Field: c.Name}
+		origin := catalog.Origin{Field: c.Name, Stored: true}
 		origin.Partition = slices.ContainsFunc(t.Files, func(f file) bool { _, ok := f.Partition[c.Name]; return ok })
 		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: c.Name, Type: columnType})
 		s.Origins, bounds = append(s.Origins, origin), append(bounds, b)

@@ -21,12 +21,11 @@ func withoutNulls(bounds *catalog.Bounds, row int) bool { return bounds.Nulls[ro
 //
 // The values are cut out of one BLOB of equal-sized records, because DuckDB would rebuild a list
 // constant for every chunk. Each step keeps file_index a constant vector, so runs once per chunk.
-func perFile(snapshot *catalog.Snapshot, column int, pieces []*catalog.Piece, known pieceFilter) string {
-	bounds := snapshot.Bounds(column)
-	records := make([]string, len(pieces)) // empty for NULL
-	width, row := 0, 0
-	for i, piece := range pieces {
-		if row = position(snapshot, piece, row+1); known(bounds, row) && !bounds.Min.IsNull(row) {
+func perFile(bounds *catalog.Bounds, places []int, known pieceFilter) string {
+	records := make([]string, len(places)) // empty for NULL
+	width := 0
+	for i, row := range places {
+		if known(bounds, row) && !bounds.Min.IsNull(row) {
 			records[i] = "#" + recordText(&bounds.Min, row)
 		}
 		width = max(width, len(records[i]))
@@ -36,7 +35,7 @@ func perFile(snapshot *catalog.Snapshot, column int, pieces []*catalog.Piece, kn
 	case width == 0:
 		return "NULL::" + t.String()
 	case !slices.ContainsFunc(records, func(record string) bool { return record != records[0] }):
-		return bounds.Min.Literal(row)
+		return bounds.Min.Literal(places[0])
 	}
 	var packed strings.Builder
 	for _, record := range records {
@@ -53,15 +52,6 @@ func perFile(snapshot *catalog.Snapshot, column int, pieces []*catalog.Piece, kn
 	default:
 		return "CAST(" + text + " AS " + t.String() + ")"
 	}
-}
-
-// position finds a piece in its snapshot, trying the likely place first.
-func position(snapshot *catalog.Snapshot, piece *catalog.Piece, likely int) int {
-	if likely < len(snapshot.Pieces) && snapshot.Pieces[likely] == piece {
-		return likely
-	}
-	at, _ := slices.BinarySearchFunc(snapshot.Pieces, piece, func(a, b *catalog.Piece) int { return strings.Compare(a.Path, b.Path) })
-	return at
 }
 
 // recordText spells a scalar in ASCII, without quotes, backslashes or '#'.

@@ -4,13 +4,11 @@ package scan
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
 // Request says what to read.
@@ -22,9 +20,6 @@ type Request struct {
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
 	Ordinal bool
-	// Constant, if not nil, marks the Columns that the caller has proved to have one value in each
-	// piece. They are taken from Bounds.Min and not read.
-	Constant []bool
 }
 
 // Relation returns a SELECT. If no column is asked for, it has one that means nothing.
@@ -83,14 +78,14 @@ func (r *Request) selectList(values []string, ordinal string) string {
 }
 
 func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Piece) {
-	read := reader{snapshot: r.Snapshot}
+	read := newReader(r.Snapshot, pieces, r.Columns)
 	values := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
 		switch origin := r.Snapshot.Origins[column]; {
-		case !origin.Stored, r.Constant != nil && r.Constant[i]:
-			values[i] = perFile(r.Snapshot, column, pieces, everyPiece)
+		case !origin.Stored:
+			values[i] = perFile(r.Snapshot.Bounds(column), read.places, everyPiece)
 		case origin.Partition:
-			values[i] = fmt.Sprintf("coalesce(%s, %s)", read.column(column), perFile(r.Snapshot, column, pieces, withoutNulls))
+			values[i] = fmt.Sprintf("coalesce(%s, %s)", read.column(column), perFile(r.Snapshot.Bounds(column), read.places, withoutNulls))
 		default:
 			values[i] = read.column(column)
 		}
@@ -101,89 +96,9 @@ func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Pi
 	}
 	sql.WriteString(r.selectList(values, ordinal))
 	sql.WriteString(" FROM ")
-	read.writeCall(sql, pieces)
+	read.writeCall(sql)
 	if p := pieces[0]; p.Partial {
 		fmt.Fprintf(sql, " WHERE file_row_number >= %d AND file_row_number < %d", p.FirstRow, p.FirstRow+p.Rows)
 	}
 }
 
-// reader gathers the columns of one read_parquet call.
-type reader struct {
-	snapshot *catalog.Snapshot
-	columns  []int
-}
-
-// column returns the expression for a column that files store.
-func (r *reader) column(column int) string {
-	if !slices.Contains(r.columns, column) {
-		r.columns = append(r.columns, column)
-	}
-	name := "f" + strconv.Itoa(column)
-	switch r.snapshot.Table.Columns[column].Type.OID {
-	case pgtypes.JSONB:
-		return "pg_jsonb_lenient(" + name + "::VARCHAR)"
-	case jsonbArray:
-		return "list_transform(" + name + ", lambda element: pg_jsonb_lenient(element::VARCHAR))"
-	}
-	return name
-}
-
-var jsonbArray = pgtypes.Of(pgtypes.JSONB).Array().OID
-
-// writeCall has DuckDB match each file's columns by name, cast them, and fill those it lacks with NULL.
-// Under generated names, no column can hide file_index or file_row_number.
-func (r *reader) writeCall(sql *strings.Builder, pieces []*catalog.Piece) {
-	sql.WriteString("read_parquet(")
-	writeFiles(sql, pieces)
-	sql.WriteString(", hive_partitioning = false, schema = MAP {")
-	if len(r.columns) == 0 {
-		sql.WriteString("'': {name: 'unused', type: 'VARCHAR', default_value: NULL}")
-	}
-	floats := false
-	for i, column := range r.columns {
-		if i > 0 {
-			sql.WriteString(", ")
-		}
-		t := r.snapshot.Table.Columns[column].Type
-		floats = floats || t.OID == pgtypes.Float4 || t.OID == pgtypes.Float8
-		fmt.Fprintf(sql, "%s: {name: 'f%d', type: '%s', default_value: NULL}", vector.Quote(r.snapshot.Origins[column].Field), column, readType(t))
-	}
-	sql.WriteString("}")
-	if floats {
-		sql.WriteString(", can_have_nan = true") // or row groups are skipped by bounds that leave NaN out
-	}
-	sql.WriteString(")")
-}
-
-// readType has nested values cast file by file, so their shapes need not agree.
-func readType(t pgtypes.Type) string {
-	switch t.OID {
-	case pgtypes.JSONB:
-		return "JSON"
-	case jsonbArray:
-		return "JSON[]"
-	}
-	return t.Storage().String()
-}
-
-// fewFiles is the length up to which a list is parsed faster than one string is split.
-const fewFiles = 8
-
-// separator is in no resolved path.
-const separator = "/../"
-
-// writeFiles names files by structs, which unlike strings are never taken for globs.
-func writeFiles(sql *strings.Builder, pieces []*catalog.Piece) {
-	names := make([]string, len(pieces))
-	for i, piece := range pieces {
-		names[i] = piece.Location
-	}
-	if len(names) > fewFiles {
-		fmt.Fprintf(sql, "list_transform(string_split(%s, '%s'), lambda name: {filename: name})", vector.Quote(strings.Join(names, separator)), separator)
-		return
-	}
-	for i, name := range names {
-		names[i] = "{filename: " + vector.Quote(name) + "}"
-	}
-	sql.WriteString("[" + strings.Join(names, ", ") + "]")
-}

@@ -166,8 +166,6 @@ func TestBoundsAreWhatTheScanReads(t *testing.T) {
 	f.writePairs(widenings)
 	r := f.whole()
 	r.Ordinal = true
-	unread := r
-	unread.Constant = slices.Repeat([]bool{true}, len(r.Columns))
 	for column, pair := range widenings {
 		bounds := r.Snapshot.Bounds(column)
 		for piece := range r.Pieces {
@@ -176,7 +174,6 @@ func TestBoundsAreWhatTheScanReads(t *testing.T) {
 			if got := f.query(r, check); got != "true|true|1" || !bounds.Exact[piece] || bounds.Nulls[piece] != 1 {
 				t.Errorf("%s: %s to %s, exact %v, %d NULLs: %s", pair[piece], low, high, bounds.Exact[piece], bounds.Nulls[piece], got)
 			}
-			f.expect(unread, fmt.Sprintf("SELECT DISTINCT c%d = %s FROM r WHERE piece = %d", column, low, piece), "true")
 		}
 	}
 }

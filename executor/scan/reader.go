@@ -1,0 +1,163 @@
+package scan
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// reader is one read_parquet call.
+type reader struct {
+	snapshot *catalog.Snapshot
+	pieces   []*catalog.Piece
+	// places holds the pieces' positions in the snapshot.
+	places []int
+	rows   int64
+	// columns are those that files store.
+	columns []int
+	// mapped is set if some column needs a generated name, or NULLs for files that lack it.
+	// DuckDB then plans without statistics.
+	mapped bool
+}
+
+// unusableNames are those that SQL cannot spell, or that would hide a column of DuckDB's own.
+var unusableNames = []string{"", "file_index", "file_row_number", "filename"}
+
+func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) *reader {
+	r := &reader{snapshot: snapshot, pieces: pieces, places: make([]int, len(pieces))}
+	next := 0
+	for i, piece := range pieces {
+		if next >= len(snapshot.Pieces) || snapshot.Pieces[next] != piece {
+			next = snapshot.Index(piece)
+		}
+		r.places[i], r.rows, next = next, r.rows+piece.Rows, next+1
+	}
+	for _, column := range columns {
+		origin := snapshot.Origins[column]
+		if !origin.Stored || slices.Contains(r.columns, column) {
+			continue
+		}
+		r.columns = append(r.columns, column)
+		nulls := snapshot.Bounds(column).Nulls
+		r.mapped = r.mapped || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field)) ||
+			slices.ContainsFunc(r.places, func(place int) bool { return nulls[place] == snapshot.Pieces[place].Rows })
+	}
+	r.mapped = r.mapped || len(r.columns) == 0
+	return r
+}
+
+// column returns the expression for a column that files store.
+func (r *reader) column(column int) string {
+	name := vector.QuoteName(r.snapshot.Origins[column].Field)
+	if r.mapped {
+		name = "f" + strconv.Itoa(column)
+	}
+	// Qualified, it cannot be taken for an output's name or the lambda's variable.
+	name = "files." + name
+	switch r.snapshot.Table.Columns[column].Type.OID {
+	case pgtypes.JSONB:
+		return "pg_jsonb_lenient(" + name + "::VARCHAR)"
+	case jsonbArray:
+		return "list_transform(" + name + ", lambda element: pg_jsonb_lenient(element::VARCHAR))"
+	}
+	return name
+}
+
+var jsonbArray = pgtypes.Of(pgtypes.JSONB).Array().OID
+
+// writeCall has DuckDB match each file's columns by name and cast them.
+func (r *reader) writeCall(sql *strings.Builder) {
+	sql.WriteString("read_parquet(")
+	writeFiles(sql, r.pieces)
+	var fields []string
+	floats := false
+	for _, column := range r.columns {
+		t, name := r.snapshot.Table.Columns[column].Type, vector.Quote(r.snapshot.Origins[column].Field)
+		floats = floats || t.OID == pgtypes.Float4 || t.OID == pgtypes.Float8
+		if r.mapped {
+			fields = append(fields, fmt.Sprintf("%s: {name: 'f%d', type: '%s', default_value: NULL}", name, column, readType(t)))
+		} else {
+			fields = append(fields, fmt.Sprintf("%s: '%s'", name, readType(t)))
+		}
+	}
+	if len(fields) == 0 {
+		fields = []string{"'': {name: 'unused', type: 'VARCHAR', default_value: NULL}"}
+	}
+	if r.mapped {
+		fmt.Fprintf(sql, ", explicit_cardinality = %d, schema = MAP {%s}", r.rows, strings.Join(fields, ", "))
+	} else {
+		fmt.Fprintf(sql, ", bound_schema = {%s}%s", strings.Join(fields, ", "), r.statistics())
+	}
+	if floats {
+		sql.WriteString(", can_have_nan = true") // or row groups are skipped by bounds that leave NaN out
+	}
+	sql.WriteString(", hive_partitioning = false) AS files")
+}
+
+// minStatisticsRows is the input from which statistics gain more than parsing them costs.
+const minStatisticsRows = 500_000
+
+// statistics hands DuckDB the ranges that it would not work out for several files. With them it
+// orders joins better, groups small keys without hashing, and leaves out overflow checks.
+func (r *reader) statistics() string {
+	if len(r.pieces) < 2 || r.rows < minStatisticsRows {
+		return ""
+	}
+	var entries []string
+	for _, column := range r.columns {
+		b := r.snapshot.Bounds(column)
+		kinds := []vector.Kind{vector.Int16, vector.Int32, vector.Int64, vector.Decimal, vector.Date}
+		if !slices.Contains(kinds, b.Min.Type.Kind) || slices.ContainsFunc(r.places, func(place int) bool { return !b.Known(place) }) {
+			continue
+		}
+		low := slices.MinFunc(r.places, func(i, j int) int { return vector.Compare(&b.Min, i, &b.Min, j) })
+		high := slices.MaxFunc(r.places, func(i, j int) int { return vector.Compare(&b.Max, i, &b.Max, j) })
+		entry := fmt.Sprintf("'min': '%s', 'max': '%s'", recordText(&b.Min, low), recordText(&b.Max, high))
+		if !slices.ContainsFunc(r.places, func(place int) bool { return b.Nulls[place] != 0 }) {
+			entry += ", 'null_count': '0'"
+		}
+		entries = append(entries, vector.Quote(vector.QuoteName(r.snapshot.Origins[column].Field))+": MAP {"+entry+"}")
+	}
+	if len(entries) == 0 {
+		return ""
+	}
+	return ", column_statistics = MAP {" + strings.Join(entries, ", ") + "}"
+}
+
+// readType has nested values cast file by file, so their shapes need not agree.
+func readType(t pgtypes.Type) string {
+	switch t.OID {
+	case pgtypes.JSONB:
+		return "JSON"
+	case jsonbArray:
+		return "JSON[]"
+	}
+	return t.Storage().String()
+}
+
+// fewFiles is the length up to which a list is parsed faster than one string is split.
+const fewFiles = 8
+
+// separator is in no resolved path.
+const separator = "/../"
+
+// writeFiles names files by structs, which unlike strings are never taken for globs.
+func writeFiles(sql *strings.Builder, pieces []*catalog.Piece) {
+	names := make([]string, len(pieces))
+	for i, piece := range pieces {
+		names[i] = piece.Location
+	}
+	if len(names) > fewFiles {
+		fmt.Fprintf(sql, "list_transform(string_split(%s, '%s'), lambda name: {filename: name})", vector.Quote(strings.Join(names, separator)), separator)
+		return
+	}
+	for i, name := range names {
+		names[i] = "{filename: " + vector.Quote(name) + "}"
+	}
+	sql.WriteString("[" + strings.Join(names, ", ") + "]")
+}
