@@ -11,6 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -38,7 +41,7 @@ var Root = sync.OnceValue(func() string {
 	return filepath.Dir(strings.TrimSpace(string(out)))
 })
 
-// Program returns the path of a freshly built splitql-proxy.
+// Program returns the path of a freshly built splitql-proxy, with the race detector if the tests have it.
 func Program(t testing.TB) string {
 	t.Helper()
 	path, err := build()
@@ -53,7 +56,12 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	path := filepath.Join(Root(), ".tools", "bin", "splitql-proxy")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./cmd/splitql-proxy")
+	info, ok := debug.ReadBuildInfo()
+	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if race {
+		path += "-race"
+	}
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, "./cmd/splitql-proxy")
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(out)))
