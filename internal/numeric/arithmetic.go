@@ -212,12 +212,20 @@ func (n Number) Trim() Number {
 		}
 		n.small, n.scale = head, n.scale-1
 	}
-	for n.scale >= 4 && n.small.lo%1e4 == 0 {
-		n.small.lo, n.scale = n.small.lo/1e4, n.scale-4
+	word, scale := n.small.lo, n.scale
+	for scale >= 8 && word%1e8 == 0 {
+		word, scale = word/1e8, scale-8
 	}
-	for n.scale > 0 && n.small.lo%10 == 0 {
-		n.small.lo, n.scale = n.small.lo/10, n.scale-1
+	if scale >= 4 && word%1e4 == 0 {
+		word, scale = word/1e4, scale-4
 	}
+	if scale >= 2 && word%100 == 0 {
+		word, scale = word/100, scale-2
+	}
+	if scale >= 1 && word%10 == 0 {
+		word, scale = word/10, scale-1
+	}
+	n.small.lo, n.scale = word, scale
 	return n
 }
 
