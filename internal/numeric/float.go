@@ -66,6 +66,17 @@ func FromFloat(f float64, digits int) Number {
 	return n.Trim()
 }
 
+// RoundDouble casts a double and rounds it. Away from a tie, keeping 15 digits first changes nothing.
+func RoundDouble(f float64, scale int, mode Rounding) Number {
+	if mode == HalfAway && scale >= 0 && scale <= maxWordDigits {
+		shifted := f * float64(pow10[scale].lo)
+		if nearest := math.RoundToEven(shifted); math.Abs(shifted-nearest)+math.Abs(shifted)*1e-14 < 0.5 {
+			return New(int64(nearest), scale)
+		}
+	}
+	return FromFloat(f, FloatDigits(64)).RoundBy(scale, mode)
+}
+
 // fromModerateFloat multiplies the mantissa by a power of ten exactly, and rounds half to even as printf does.
 func fromModerateFloat(f float64, digits int) (Number, bool) {
 	raw := math.Float64bits(f)

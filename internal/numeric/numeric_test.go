@@ -143,6 +143,12 @@ func TestFromFloatRoundsAsPrintf(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for range 50000 {
 		f := math.Ldexp(float64(r.Int64N(1<<r.IntN(54)))-1000, r.IntN(90)-70)
+		for _, f := range []float64{f, float64(r.Int64N(1<<r.IntN(54))) / 1000} {
+			scale := r.IntN(6)
+			if got, want := RoundDouble(f, scale, HalfAway), FromFloat(f, 15).Round(scale); got.String() != want.String() {
+				t.Fatalf("%g rounds to %s, want %s", f, got, want)
+			}
+		}
 		for _, digits := range []int{6, 15} {
 			if got, want := FromFloat(f, digits), mustParse(t, strconv.FormatFloat(f, 'g', digits, 64)).Trim(); got.String() != want.String() {
 				t.Fatalf("%g has the %d digits %s, want %s", f, digits, got, want)

@@ -122,6 +122,12 @@ func roundedReader(args *vector.Batch) (read func(row, scale int) (numeric.Numbe
 	last := len(args.Columns) - 1
 	values, modes := numeric.Reader(&args.Columns[0]), vector.Values[numeric.Rounding](&args.Columns[last])
 	read = func(row, scale int) (numeric.Number, error) { return values(row).RoundBy(scale, modes[row]), nil }
+	if args.Columns[0].Type.Kind == vector.Float64 {
+		doubles := vector.Values[float64](&args.Columns[0])
+		read = func(row, scale int) (numeric.Number, error) {
+			return numeric.RoundDouble(doubles[row], scale, modes[row]), nil
+		}
+	}
 	if len(args.Columns) > len(roundingParams) {
 		divisors := numeric.Reader(&args.Columns[1])
 		read = func(row, scale int) (numeric.Number, error) {
