@@ -21,16 +21,6 @@ type Grouping struct {
 	Groups [][]string
 }
 
-// grain is how finely a fragment's result is remembered.
-type grain struct {
-	// remembered is unset if it is not.
-	remembered bool
-	// runRows is the input of each remembered run of pieces, or 0 for a partial per piece.
-	runRows int64
-}
-
-var plain = grain{}
-
 const (
 	// memoryPerByte is the memory that a fragment is given for each byte of its compressed files.
 	memoryPerByte = 8
@@ -59,7 +49,7 @@ func (s *stageRun) fragmentCount(candidates []candidate) int {
 }
 
 // tasks puts candidates into fragments of about equal bytes.
-func (s *stageRun) tasks(candidates []candidate, g grain) []*task {
+func (s *stageRun) tasks(candidates []candidate) []*task {
 	var groups [][]candidate
 	count := s.fragmentCount(candidates)
 	switch {
@@ -70,19 +60,53 @@ func (s *stageRun) tasks(candidates []candidate, g grain) []*task {
 		groups = balance(s.clusters(candidates), count)
 	case len(s.grouping.Groups) > 0:
 		groups = namedGroups(candidates, s.grouping.Groups)
-	case g.runRows > 0:
-		// A remembered run has one key, so its pieces must need the same conjuncts.
-		for _, alike := range byNeeds(candidates) {
-			groups = append(groups, balance(singly(alike), int(max(1, rowsOf(piecesIn(alike))/g.runRows)))...)
-		}
 	case count == 1 && s.session.Fragments == 0 && s.grouping.MaxFragments == 0 && s.stage.Kind == split.Partials:
 		groups = commonAndRest(candidates)
 	default:
 		groups = balance(singly(cutLarge(candidates, count)), count)
 	}
-	return tree.Each(groups, func(parts []candidate) *task {
-		return &task{parts: parts, keeps: g.remembered, perPiece: g.remembered && g.runRows == 0 && len(parts) > 1}
-	})
+	return tree.Each(groups, func(parts []candidate) *task { return &task{parts: parts} })
+}
+
+const (
+	// perPieceRows is the input up to which every piece gets a partial of its own.
+	perPieceRows = 2_000_000
+	// newestPieces is how many of the last pieces do so in a larger input, since those get rewritten.
+	newestPieces = 4
+	// maxRuns is how many runs the other pieces are remembered in.
+	maxRuns = 6
+)
+
+// keptTasks is tasks with results to be remembered. A partial per piece makes a scan a quarter to
+// several times slower, so a large scan keeps those only at its two ends, and runs in between.
+// A run that is needed only in part is scanned again, and then comes back in smaller parts.
+func (s *stageRun) keptTasks(candidates []candidate, p profile) []*task {
+	if s.memo == nil || p.declined {
+		return s.tasks(candidates)
+	}
+	single, inner := candidates, byNeeds(candidates)[0]
+	var runs [][]candidate
+	if rows := rowsOf(piecesIn(candidates)); s.session.Fragments == 0 && (rows > perPieceRows || p.runRows > 0) {
+		oldest := 0
+		if len(s.driver.Where) > 0 {
+			oldest = p.slidingPieces()
+		}
+		if len(inner) > oldest+newestPieces+1 {
+			// A run has one key, so its pieces must need the same conjuncts.
+			inner = inner[oldest : len(inner)-newestPieces]
+			count := max(int(min(maxRuns, rows/max(p.runRows, perPieceRows))), 1)
+			runs = balance(singly(inner), max(count, s.fragmentCount(inner)))
+			single = slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
+				return c.needs == inner[0].needs && c.index >= inner[0].index && c.index <= inner[len(inner)-1].index
+			})
+		}
+	}
+	tasks := tree.Each(runs, func(parts []candidate) *task { return &task{parts: parts, keeps: true} })
+	for _, t := range s.tasks(single) {
+		t.keeps, t.perPiece = true, len(t.parts) > 1
+		tasks = append(tasks, t)
+	}
+	return tasks
 }
 
 func singly(candidates []candidate) [][]candidate { return slices.Collect(slices.Chunk(candidates, 1)) }

@@ -3,6 +3,7 @@ package executor
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"splitql-proxy/executor/partials"
 	"splitql-proxy/planner/split"
@@ -12,8 +13,16 @@ import (
 // profile is what a trial found out about the number of a stage's groups. It steers and never answers.
 type profile struct {
 	declined bool
-	// runRows is the input that one remembered partial should cover, or 0 for one per piece.
+	// runRows is the least input that one partial should cover, if a piece has many groups.
 	runRows int64
+}
+
+// slidingPieces is how many pieces a window can slide by before it breaks a remembered run.
+func (p profile) slidingPieces() int {
+	if p.runRows > 0 {
+		return 8
+	}
+	return 32
 }
 
 type profileKey struct {
@@ -52,23 +61,22 @@ func (s *stageRun) scanGroups(askKeys bool) error {
 	if p.declined && s.mode == split.Auto {
 		return &declinedError{s.stage.Origin}
 	}
+	if len(s.missing) == 0 {
+		return nil
+	}
 	if agg, ok := s.rel.(*tree.Aggregate); ok && askKeys && (rowsOf(piecesIn(s.missing)) >= minKnownKeyRows || s.mode == split.Always) {
 		if err := s.know(agg, false); err != nil {
 			return err
 		}
-	}
-	g := grain{remembered: s.memo != nil && !p.declined}
-	if g.remembered {
-		g.runRows = p.runRows
 	}
 	// A few pieces that straddle two values of a key must not make the others read it.
 	bulk, rest := tree.Partition(s.missing, s.knows)
 	if len(bulk) < len(rest) || len(bulk) < minCommonNeeds || s.session.Fragments > 0 {
 		bulk, rest = s.missing, nil
 	}
-	tasks := s.tasks(bulk, g)
+	tasks := s.keptTasks(bulk, p)
 	if len(rest) > 0 {
-		tasks = append(tasks, s.tasks(rest, g)...)
+		tasks = append(tasks, s.keptTasks(rest, p)...)
 	}
 	if s.fuses(tasks) && s.out.table == "" {
 		s.fuse(tasks)
@@ -116,8 +124,13 @@ func (s *stageRun) trial(total float64) (profile, error) {
 	if samples[0].piece == samples[1].piece {
 		samples = samples[:1]
 	}
-	t := &task{parts: samples, keeps: true, perPiece: len(samples) > 1, trial: true}
-	if err := s.runTask(s.ctx, t, s.fragment(t)); err != nil || t.kept == nil {
+	// Whole pieces count towards the answer, unless the user has fixed the fragments.
+	t := &task{parts: samples, keeps: true, perPiece: len(samples) > 1}
+	t.trial = s.mode == split.Always || s.session.Fragments > 0 || slices.ContainsFunc(samples, func(c candidate) bool { return c.piece.Partial })
+	if !t.trial {
+		s.missing = slices.DeleteFunc(slices.Clone(s.missing), func(c candidate) bool { return slices.Contains(samples, c) })
+	}
+	if err := s.scan([]*task{t}); err != nil || t.kept == nil {
 		return profile{declined: true}, err
 	}
 	sampled, found := float64(rowsOf(piecesIn(samples))), 0.0

@@ -62,7 +62,7 @@ func (r *run) ask(facts *prune.Facts, candidates []candidate, tests, questions [
 	r.relations[facts.Source] = loan.SQL()
 	defer delete(r.relations, facts.Source)
 
-	answers, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL})
+	answers, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
 	if r.ctx.Err() != nil {
 		return nil, nil, context.Cause(r.ctx)
 	}

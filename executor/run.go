@@ -199,7 +199,34 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		statement.Rows += rowsOf(s.Pieces)
 		return scan.Relation(request)
 	}})
+	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
+}
+
+// smallResult is the most rows of a result that is not worth streaming.
+const smallResult = 100_000
+
+// mostRows bounds the rows of a pruned relation, where that is easy. A piece's raw rows can be of any width.
+func (r *run) mostRows(rel tree.Rel) int64 {
+	switch rel := rel.(type) {
+	case *tree.Read:
+		if result := r.results[rel.Source]; result != nil && result.bytes < smallResult {
+			return result.rows
+		}
+	case *tree.Values:
+		return int64(len(rel.Rows))
+	case *tree.Aggregate:
+		if len(rel.Keys) == 0 && rel.Sets == nil {
+			return 1
+		}
+		if scan, ok := rel.In.(*tree.Scan); ok && rel.Sets == nil && r.memory[scan.Table] == nil {
+			return rowsOf(scan.Pieces)
+		}
+		return min(smallResult+1, r.mostRows(rel.In)*int64(max(1, len(rel.Sets))))
+	case *tree.Project, *tree.Filter, *tree.Sort, *tree.Window, *tree.DistinctOn:
+		return r.mostRows(tree.Inputs(rel)[0])
+	}
+	return smallResult + 1
 }
 
 func selectFrom(loan string, indexes []int) string {

@@ -74,7 +74,7 @@ func (s *stageRun) statements() ([]engine.Statement, error) {
 	}
 	defer s.countOthers()
 	s.report.Streamed = true
-	return tree.Each(s.tasks(s.missing, plain), s.fragment), nil
+	return tree.Each(s.tasks(s.missing), s.fragment), nil
 }
 
 func (s *stageRun) compute() error {
@@ -86,7 +86,7 @@ func (s *stageRun) compute() error {
 		if known, ok := s.profiles.Get(s.profileKey()); ok && known.declined && s.mode == split.Auto {
 			return &declinedError{s.stage.Origin}
 		}
-		s.fragments(s.tasks(s.missing, plain))
+		s.fragments(s.tasks(s.missing))
 		return nil
 	}
 	s.out = s.newGathered(s.stage.Shared, s.stage)
@@ -106,7 +106,7 @@ func (s *stageRun) compute() error {
 	case s.stage.Kind == split.TopK && s.stage.Whole == nil:
 		err = s.scanBestFirst()
 	case s.stage.Kind == split.Rows || s.stage.Whole != nil:
-		err = s.scan(s.tasks(s.missing, plain))
+		err = s.scan(s.tasks(s.missing))
 	default:
 		err = s.scanGroups(!countable)
 	}
@@ -208,7 +208,7 @@ func (s *stageRun) entriesOf(tasks []*task) []*partials.Entry {
 		for i, rows := range t.kept {
 			parts := t.shareOf(i)
 			key, identified := s.memo.keys[parts[0].needs]
-			if !identified {
+			if !identified || t.trial {
 				continue
 			}
 			entry := &partials.Entry{Key: key, Rows: rows, Cost: rowsOf(piecesIn(parts))}

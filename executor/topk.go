@@ -7,13 +7,8 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-const (
-	// waveGrowth is how many times more pieces each wave reads than the last.
-	waveGrowth = 4
-	// topKRun is the pieces per remembered run in a large wave. DuckDB's top-k over a run skips
-	// rows as it learns the threshold, which one per piece cannot.
-	topKRun = 32
-)
+// waveGrowth is how many times more pieces each wave reads than the last.
+const waveGrowth = 4
 
 // scanBestFirst reads the most promising pieces in growing waves, until no other can matter.
 func (s *stageRun) scanBestFirst() error {
@@ -39,11 +34,7 @@ func (s *stageRun) scanBestFirst() error {
 		next := s.missing[:min(wave, len(s.missing))]
 		s.missing = s.missing[len(next):]
 		slices.SortFunc(next, func(a, b candidate) int { return a.index - b.index })
-		g := grain{remembered: s.memo != nil}
-		if g.remembered && len(next) > max(2*topKRun, len(s.snap.Pieces)/8) {
-			g.runRows = topKRun * rowsOf(piecesIn(next)) / int64(len(next))
-		}
-		if err := s.scan(s.tasks(next, g)); err != nil {
+		if err := s.scan(s.keptTasks(next, profile{})); err != nil {
 			return err
 		}
 	}

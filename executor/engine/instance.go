@@ -78,6 +78,8 @@ func (in *Instance) checked(err error) error {
 type Statement struct {
 	SQL  string
 	Rows int64
+	// Small promises a result of few rows.
+	Small bool
 }
 
 // heavyRows is the input from which a statement may run long enough to hold up others.
@@ -87,7 +89,7 @@ const heavyRows = 2_000_000
 type Stream struct {
 	instance *Instance
 	ctx      context.Context
-	sql      string
+	query    Statement
 	turns    *semaphore.Weighted
 	conn     *duck.Conn
 	rows     *duck.Rows
@@ -95,7 +97,7 @@ type Stream struct {
 
 // Stream returns a result that starts with the first call of Next.
 func (in *Instance) Stream(ctx context.Context, statement Statement) *Stream {
-	s := &Stream{instance: in, ctx: ctx, sql: statement.SQL, turns: in.engine.light}
+	s := &Stream{instance: in, ctx: ctx, query: statement, turns: in.engine.light}
 	if statement.Rows >= heavyRows {
 		s.turns = in.engine.heavy
 	}
@@ -109,8 +111,10 @@ func (s *Stream) Next() (batch *vector.Batch, err error) {
 	}
 	defer s.turns.Release(1)
 	if s.conn == nil {
-		if s.conn, err = s.instance.take(); err == nil {
-			s.rows, err = s.conn.Query(s.ctx, s.sql)
+		if s.conn, err = s.instance.take(); err == nil && s.query.Small {
+			s.rows, err = s.conn.QuerySmall(s.ctx, s.query.SQL)
+		} else if err == nil {
+			s.rows, err = s.conn.Query(s.ctx, s.query.SQL)
 		}
 	}
 	if err == nil {

@@ -101,4 +101,3 @@ func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Pi
 		fmt.Fprintf(sql, " WHERE file_row_number >= %d AND file_row_number < %d", p.FirstRow, p.FirstRow+p.Rows)
 	}
 }
-

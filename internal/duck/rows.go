@@ -22,15 +22,35 @@ type Rows struct {
 
 // Query starts one statement. Ending ctx interrupts it, here or in Next.
 func (c *Conn) Query(ctx context.Context, sql string) (*Rows, error) {
+	return c.open(ctx, sql, (*Rows).stream)
+}
+
+// QuerySmall is Query for a result that is known to be small. DuckDB holds it whole, outside its
+// memory limit, but plans the statement once and not twice.
+func (c *Conn) QuerySmall(ctx context.Context, sql string) (*Rows, error) {
+	return c.open(ctx, sql, (*Rows).materialise)
+}
+
+func (c *Conn) open(ctx context.Context, sql string, start func(*Rows, *Conn, string) error) (*Rows, error) {
 	r := &Rows{ctx: ctx, stop: c.interruptOn(ctx)}
-	if err := r.start(c, sql); err != nil {
+	err := start(r, c, sql)
+	if err == nil {
+		err = r.describe()
+	}
+	if err != nil {
 		r.Close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *Rows) start(c *Conn, sql string) error {
+func (r *Rows) materialise(c *Conn, sql string) error {
+	var result api.Result
+	state := api.Query(c.handle, sql, &result)
+	return r.take(result, state)
+}
+
+func (r *Rows) stream(c *Conn, sql string) error {
 	var statement api.PreparedStatement
 	state := api.Prepare(c.handle, sql, &statement)
 	r.statement = statement
@@ -39,10 +59,18 @@ func (r *Rows) start(c *Conn, sql string) error {
 	}
 	var result api.Result
 	state = api.ExecutePreparedStreaming(statement, &result) //nolint:staticcheck // The only streaming call in the C API.
-	r.result = result
-	if state == api.StateError {
+	return r.take(result, state)
+}
+
+func (r *Rows) take(result api.Result, state api.State) error {
+	if r.result = result; state == api.StateError {
 		return failure(r.ctx, api.ResultError(&result))
 	}
+	return nil
+}
+
+func (r *Rows) describe() error {
+	result := r.result
 	for i := range api.ColumnCount(&result) {
 		t, err := consumeType(api.ColumnLogicalType(&result, i))
 		if err != nil {

@@ -139,20 +139,20 @@ func (f *Facts) comparison(call *tree.Call) outcomes {
 	}
 	return outcomes{
 		allOf(a.someValue, b.someValue, may(call.Name)), allOf(a.someValue, b.someValue, may(opposites[call.Name])),
-		tree.Or(a.mayBeNull(), b.mayBeNull()),
+		tree.Or(slices.Concat(a.mayBeNull(), b.mayBeNull())...),
 	}
 }
 
 var opposites = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
-func (r *valueRange) mayBeNull() tree.Expr {
+func (r *valueRange) mayBeNull() []tree.Expr {
 	if r.someNull != nil {
-		return r.someNull
+		return []tree.Expr{r.someNull}
 	}
 	if _, ok := constantOf(r.low); ok {
-		return tree.Bool(false)
+		return nil
 	}
-	return tree.Postfix(tree.OpIsNull, r.low)
+	return []tree.Expr{tree.Postfix(tree.OpIsNull, r.low)}
 }
 
 func (f *Facts) ordersByBytes(types ...pgtypes.Type) bool {
