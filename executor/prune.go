@@ -55,14 +55,7 @@ func (r *run) ask(facts *prune.Facts, candidates []candidate, tests, questions [
 	if len(candidates) == 0 || len(tests)+len(questions) == 0 {
 		return candidates, nil, nil
 	}
-	query := facts.Query(tests, questions)
-	stats := facts.Rows(tree.Each(candidates, func(c candidate) int { return c.index }))
-	loan := duck.Lend(stats.Types(), stats)
-	defer loan.End()
-	r.relations[facts.Source] = loan.SQL()
-	defer delete(r.relations, facts.Source)
-
-	answers, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
+	answers, err := r.answer(facts, tree.Each(candidates, func(c candidate) int { return c.index }), tests, questions)
 	if r.ctx.Err() != nil {
 		return nil, nil, context.Cause(r.ctx)
 	}
@@ -76,6 +69,29 @@ func (r *run) ask(facts *prune.Facts, candidates []candidate, tests, questions [
 	}
 	slices.SortFunc(passed, func(a, b candidate) int { return a.index - b.index })
 	return passed, answers.Columns[1:], nil
+}
+
+func (r *run) answer(facts *prune.Facts, pieces []int, tests, questions []tree.Expr) (*vector.Batch, error) {
+	collect := func(query tree.Rel) (*vector.Batch, error) {
+		return r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
+	}
+	query := facts.Query(tests, questions)
+	stats := facts.Rows(pieces)
+	if direct := facts.Direct(tests, questions); direct != nil {
+		var values *vector.Batch
+		if len(direct.Fixed) > 0 {
+			var err error
+			if values, err = collect(tree.Extend(tree.OneRow(), tree.Each(direct.Fixed, func(e tree.Expr) tree.Item { return tree.Define("", e) }))); err != nil {
+				return nil, err
+			}
+		}
+		return direct.Answer(stats, values), nil
+	}
+	loan := duck.Lend(stats.Types(), stats)
+	defer loan.End()
+	r.relations[facts.Source] = loan.SQL()
+	defer delete(r.relations, facts.Source)
+	return collect(query)
 }
 
 // ourFault keeps an error only if it is in SQL that we wrote.

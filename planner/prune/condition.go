@@ -23,10 +23,10 @@ type outcomes struct{ isTrue, isFalse, isNull tree.Expr }
 func (f *Facts) Conjunct(e tree.Expr) (some, every tree.Expr) {
 	o := f.outcomesOf(e)
 	if o.isTrue != nil {
-		some = tree.Raw("coalesce($1, true)", tree.Boolean, o.isTrue)
+		some = tree.Not(tree.Postfix(tree.OpIsFalse, o.isTrue))
 	}
 	if fails := anyOf(o.isFalse, o.isNull); fails != nil {
-		every = tree.Raw("NOT coalesce($1, true)", tree.Boolean, fails)
+		every = tree.Postfix(tree.OpIsFalse, fails)
 	}
 	return some, every
 }
@@ -64,7 +64,7 @@ func (f *Facts) outcomesOf(e tree.Expr) outcomes {
 		return outcomes{}
 	}
 	is := func(sql string) tree.Expr { return tree.When(holds, tree.Postfix(sql, value)) }
-	return outcomes{is("IS TRUE"), is("IS FALSE"), is("IS NULL")}
+	return outcomes{is(tree.OpIsTrue), is(tree.OpIsFalse), is(tree.OpIsNull)}
 }
 
 func (f *Facts) callOutcomes(call *tree.Call) outcomes {
@@ -119,7 +119,7 @@ func (f *Facts) comparison(call *tree.Call) outcomes {
 	}
 	compare := func(x tree.Expr, symbol string, y tree.Expr) tree.Expr {
 		if isText(left) && isText(right) {
-			return tree.Raw("$1 "+symbol+" $2", tree.Boolean, x, y)
+			return asStored(x, symbol, y)
 		}
 		if test, err := f.ops.Operator(symbol, x, y); err == nil {
 			return test
@@ -174,16 +174,22 @@ func (f *Facts) membership(call *tree.Call) outcomes {
 		elements := &tree.Unnest{In: tree.OneRow(), Lists: []tree.Item{{Column: element, Expr: items[0]}}}
 		return outcomes{isTrue: r.holdsOneOf(elements, element)}
 	}
-	within := tree.Each(items, func(item tree.Expr) tree.Expr {
-		return tree.Raw("$1 BETWEEN $2 AND $3", tree.Boolean, item, r.low, r.high)
-	})
-	onlyListed := tree.And(tree.Raw("$1 = $2", tree.Boolean, r.low, r.high), tree.Raw(call.SQL, tree.Boolean, append([]tree.Expr{r.low}, items...)...))
+	within := tree.Or(tree.Each(items, r.encloses)...)
 	// A NULL item leaves isTrue unknown, so NOT IN is never taken to hold for every row.
-	return outcomes{allOf(r.someValue, tree.Or(within...)), allOf(r.someValue, tree.Not(onlyListed)), r.someNull}
+	return outcomes{allOf(r.someValue, within), allOf(r.someValue, tree.Not(tree.And(asStored(r.low, "=", r.high), within))), r.someNull}
+}
+
+// asStored compares two values of one storage in its own order.
+func asStored(a tree.Expr, symbol string, b tree.Expr) tree.Expr {
+	return tree.Raw("$1 "+symbol+" $2", tree.Boolean, a, b)
+}
+
+func (r *valueRange) encloses(value tree.Expr) tree.Expr {
+	return tree.And(asStored(r.low, "<=", value), asStored(r.high, ">=", value))
 }
 
 func (r *valueRange) holdsOneOf(values tree.Rel, value *tree.Column) tree.Expr {
-	within := tree.Where(values, []tree.Expr{tree.Raw("$1 BETWEEN $2 AND $3", tree.Boolean, value, r.low, r.high)})
+	within := tree.Where(values, []tree.Expr{r.encloses(value)})
 	return allOf(r.someValue, tree.Or(
 		tree.Postfix(tree.OpIsNull, r.low), tree.Postfix(tree.OpIsNull, r.high),
 		&tree.Subquery{SQL: tree.Exists, Rel: tree.Select(within, nil), Of: tree.Boolean}))

@@ -1,6 +1,6 @@
 // Package prune asks file statistics what a scan would find in each piece.
 //
-// Its questions are expressions over a relation with one row per piece, and DuckDB evaluates them.
+// Its questions are expressions over a relation with one row per piece, whose functions DuckDB evaluates.
 // Casts, time zones and parameters therefore mean exactly what they mean in the scan.
 // An answer of NULL means "unknown", and unknown never prunes.
 package prune

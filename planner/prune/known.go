@@ -44,7 +44,7 @@ func (f *Facts) constancy(e tree.Expr) tree.Expr {
 			coarse, _ = f.ops.Function("date_trunc", &tree.Const{Value: pgvalue.OfText(pgtypes.Text, period)}, e.Args[1])
 		}
 		if r := f.rangeOf(coarse); r != nil && isInstant(tree.Uses(e)[0].Of) && f.bounds(tree.Uses(e)[0]).Clustered() {
-			return tree.And(tree.Not(r.someNull), tree.Raw("$1 = $2", tree.Boolean, r.low, r.high))
+			return tree.And(tree.Not(r.someNull), asStored(r.low, "=", r.high))
 		}
 		if args := tree.Each(e.Args, f.constancy); !slices.Contains(args, nil) {
 			return tree.And(args...)

@@ -59,6 +59,7 @@ const (
 	OpIsNull    = "IS NULL"
 	OpIsNotNull = "IS NOT NULL"
 	OpIsTrue    = "IS TRUE"
+	OpIsFalse   = "IS FALSE"
 	// OpIn is true if the first argument equals one of the others, which have its storage.
 	OpIn = "IN"
 	// OpInArray is true if the first argument equals an element of the second.
@@ -177,9 +178,12 @@ func Postfix(test string, e Expr) Expr {
 	return &Call{Name: test, SQL: "$1 " + test, Args: []Expr{e}, Of: Boolean}
 }
 
+// WhenSQL is the template of When.
+const WhenSQL = "CASE WHEN $1 THEN $2 END"
+
 // When is value where the condition holds and NULL elsewhere, where it is not evaluated.
 func When(condition, value Expr) Expr {
-	return Raw("CASE WHEN $1 THEN $2 END", value.Type(), condition, value)
+	return Raw(WhenSQL, value.Type(), condition, value)
 }
 
 // Equal reports whether two expressions are written alike.
