@@ -85,7 +85,7 @@ func TestShortFloatsAreShortest(t *testing.T) {
 }
 
 func TestNumericsGetTheSmallestDecimal(t *testing.T) {
-	for text, want := range map[string]string{"{1.5,20.25}": "DECIMAL(4,2)[]", "{1,NaN}": "BLOB[]"} {
+	for text, want := range map[string]string{"{1.50,20.25}": "DECIMAL(4,2)[]", "{1,2.5}": "BLOB[]", "{1,NaN}": "BLOB[]"} {
 		v, err := Parse(typeNamed("_numeric"), text, Style{}, nil)
 		if err != nil || v.Vector.Type.String() != want {
 			t.Errorf("%s: got %s, %v, want %s", text, v.Vector.Type, err, want)

@@ -24,22 +24,22 @@ var numericCodec = codec{
 	binary: func(dst []byte, v *vector.Vector, row int) []byte { return numeric.At(v, row).AppendBinary(dst) },
 }
 
-// numberStorage finds the smallest DECIMAL that holds every numeric read.
+// numberStorage finds the smallest DECIMAL that holds every numeric read, each with its own scale.
 type numberStorage struct {
-	whole, scale uint8
-	unbounded    bool
+	whole, scale    uint8
+	unbounded, used bool
 }
 
 func (s *numberStorage) add(n numeric.Number, out *vector.Vector) {
 	precision, scale := n.Digits()
-	s.whole, s.scale, s.unbounded = max(s.whole, precision-scale), max(s.scale, scale), s.unbounded || precision == 0
+	s.unbounded = s.unbounded || precision == 0 || s.used && scale != s.scale
+	s.whole, s.scale, s.used = max(s.whole, precision-scale), scale, true
 	n.AppendTo(out)
 }
 
 // decimal has precision 0 if there is none.
 func (s *numberStorage) decimal() (precision, scale uint8) {
-	const widest = 38
-	if s.unbounded || s.whole+s.scale > widest {
+	if s.unbounded {
 		return 0, 0
 	}
 	return s.whole + s.scale, s.scale

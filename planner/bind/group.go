@@ -203,6 +203,7 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 	for i := range block.sets {
 		block.sets[i].Expr = r.regroup(block.sets[i].Expr)
 	}
+	block.frameBounds = tree.Each(block.frameBounds, tree.Mapper{Expr: r.regroup}.Func)
 	block.windows = tree.Each(block.windows, tree.Mapper{Expr: r.regroup}.Func)
 	return tree.Where(agg, tree.Each(sel.having, r.regroup)), r.err
 }

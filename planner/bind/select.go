@@ -36,6 +36,8 @@ type block struct {
 	aggregates []tree.Func
 	windows    []tree.Func
 	windowDefs []*pg.WindowDef
+	// frameBounds are windows that the frames of the others read.
+	frameBounds []tree.Func
 	// sets holds the lists of set-returning calls, inner calls first.
 	sets []tree.Item
 	// series streams the rows of the last of them, if it can.
@@ -137,8 +139,10 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 			return relation{}, err
 		}
 	}
-	if len(s.block.windows) > 0 {
-		rel = &tree.Window{In: rel, Funcs: s.block.windows}
+	for _, funcs := range [][]tree.Func{s.block.frameBounds, s.block.windows} {
+		if len(funcs) > 0 {
+			rel = &tree.Window{In: rel, Funcs: funcs}
+		}
 	}
 	if sets := s.block.sets; len(sets) == 1 && s.block.series != nil && tree.IsOneRow(rel) {
 		return b.finish(stmt, &tree.Series{Column: sets[0].Column, Call: s.block.series}, sel, s)

@@ -135,10 +135,13 @@ func (b *binder) frame(def *pg.WindowDef, frame *tree.Frame, s *scope) (err erro
 		}
 		return offset, pgerr.At(b.checkOffset(offset), locationOf(n))
 	})
-	if err == nil && options&frameRange != 0 && (def.StartOffset != nil || def.EndOffset != nil) {
-		err = b.widenRange(frame, def, s)
+	if err != nil || options&frameRange == 0 || def.StartOffset == nil && def.EndOffset == nil {
+		return err
 	}
-	return err
+	if err := b.followCalendar(frame, options, s.block); err != nil {
+		return err
+	}
+	return b.widenRange(frame, def, s)
 }
 
 // rangeOffset binds the distance of a RANGE frame, whose type follows from that of the sort key.
@@ -155,18 +158,7 @@ func (b *binder) rangeOffset(n *pg.Node, def *pg.WindowDef, s *scope) (tree.Expr
 	if !ok || !signature.CanCast(offset.Type().OID, wanted, signature.Implicit) {
 		return nil, pgerr.Unsupported("RANGE with offset PRECEDING/FOLLOWING for column type %s and offset type %s", key, offset.Type())
 	}
-	if offset, err = b.coerce(offset, wanted); err != nil {
-		return nil, err
-	}
-	if zone := b.Session.Settings.TimeZone; key.OID == pgtypes.TimestampTZ && zone != "" && zone != "UTC" {
-		if value, known := b.constant(offset); known && !value.IsNull() {
-			if span := vector.Values[vector.IntervalValue](&value.Vector)[0]; span.Months == 0 && span.Days == 0 {
-				return offset, nil
-			}
-		}
-		return nil, pgerr.Unsupported("a RANGE offset of days or months over timestamp with time zone outside UTC")
-	}
-	return offset, nil
+	return b.coerce(offset, wanted)
 }
 
 var offsetTypes = map[pgtypes.OID]pgtypes.OID{

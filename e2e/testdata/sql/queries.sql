@@ -23,6 +23,7 @@ SELECT status::varchar(3), status::char(9), status::char(9) = status, coalesce(s
 SELECT (qty, status) > (5, 'paid'), (qty, status) IN ((5, 'shipped'), (10, 'new')), (qty, amount) IS NOT NULL, (qty, status) IS DISTINCT FROM (5, NULL) FROM orders WHERE id < 32;
 SELECT 1 = ANY (ARRAY[2, NULL]), 1 <> ALL ('{}'::int[]), NULL::int = ANY ('{}'), 1 < ALL (ARRAY[2, NULL]), 1 = ANY (NULL::int[]), 1 NOT IN (2, NULL);
 SELECT greatest('a'::bpchar, 'a '::bpchar), least(status::char(9), status::bpchar, NULL), greatest(NULL::jsonb, NULL), least(ARRAY[amount / 3], ARRAY[1.0]), greatest((SELECT 1 / 3.0), amount / 7) FROM orders WHERE id < 4;
+SELECT '{1,2.50}'::numeric[], count(*) FROM orders WHERE amount = ANY ('{0,79.19}');
 
 -- Grouping
 SELECT qty % 3 AS k, count(*) FROM orders GROUP BY k HAVING sum(amount) > 0 ORDER BY sum(id) DESC;
@@ -50,7 +51,10 @@ SELECT count(*) FROM orders TABLESAMPLE BERNOULLI (100), (SELECT count(*) FROM p
 -- Windows
 SELECT id, sum(qty) OVER w, first_value(id) OVER (w ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING), last_value(id) OVER w, ntile(3) OVER w, lead(amount, 2, 0) OVER w FROM orders WHERE id < 30 WINDOW w AS (PARTITION BY is_gift ORDER BY id);
 SELECT id, count(*) OVER (ORDER BY qty GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW EXCLUDE TIES), sum(id) OVER (ORDER BY amount DESC RANGE BETWEEN 100.5 PRECEDING AND 3 FOLLOWING) FROM orders WHERE id < 40;
-SELECT id, count(*) OVER (ORDER BY paid_at RANGE '24 hours' PRECEDING), count(*) FILTER (WHERE is_gift) OVER (ORDER BY created_at RANGE BETWEEN CURRENT ROW AND '2 hours' FOLLOWING) FROM orders WHERE id BETWEEN 2200 AND 2330;
+SELECT id, count(*) OVER (ORDER BY paid_at RANGE '1 day' PRECEDING), count(*) FILTER (WHERE is_gift) OVER (ORDER BY created_at RANGE BETWEEN CURRENT ROW AND '2 hours' FOLLOWING) FROM orders WHERE id BETWEEN 2200 AND 2330;
+SELECT id, count(*) OVER (ORDER BY created_at DESC RANGE BETWEEN '1 mon 1 day' PRECEDING AND '1 mon' FOLLOWING), count(*) OVER (PARTITION BY is_gift ORDER BY paid_at RANGE BETWEEN '1 mon' PRECEDING AND '1 day' PRECEDING), count(*) OVER (ORDER BY order_date RANGE '1 mon' PRECEDING) FROM orders WHERE id % 3 = 1;
+SELECT date_trunc('day', paid_at), sum(count(*)) OVER (ORDER BY date_trunc('day', paid_at) RANGE interval '6 days' PRECEDING), avg(sum(qty)) OVER (ORDER BY max(paid_at) RANGE BETWEEN '1 day' FOLLOWING AND '3 mons' FOLLOWING) FROM orders GROUP BY 1;
+SELECT t, count(*) OVER (ORDER BY t RANGE BETWEEN '1 mon' PRECEDING AND '1 mon' FOLLOWING) FROM unnest('{-infinity,2024-01-31,2024-02-29,infinity,infinity,NULL}'::timestamptz[]) t;
 SELECT id FROM products ORDER BY row_number() OVER (ORDER BY price DESC) LIMIT 3;
 SELECT DISTINCT category, avg(price) OVER (PARTITION BY category) FROM products;
 
