@@ -154,6 +154,9 @@ func callForm(r *signature.Routine, element string) (form, result string) {
 	switch result = nameOf(r.Result); {
 	case constantsOf[result] == "" || len(args) == 0 || r.Volatile || r.ReturnsSet || slices.Contains(unasked, r.Name):
 		return "", ""
+	case pgtypes.ByName(r.Name) != nil && len(args) > 1 && args[1] == "{int4}":
+		// It applies a type modifier, which only a cast does here.
+		return "", ""
 	case !isFunctionName(r.Name):
 		return strings.Join(slices.Insert(args, len(args)-1, r.Name), " "), result
 	case r.Kind == signature.Plain:

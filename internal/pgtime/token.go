@@ -85,12 +85,13 @@ func skipDigits(text string, i int) int {
 // tokenize appends the lower-case tokens of text to dst.
 func tokenize(dst []token, text string) ([]token, error) {
 	for text = strings.ToLower(text); text != ""; {
-		kind, end := numberShape, 0
+		var kind shape
+		var end int
 		switch c := text[0]; {
 		case isDigit(c):
 			kind, end = scanDigits(text)
 		case c == '.':
-			end = skipDigits(text, 1)
+			kind, end = numberShape, skipDigits(text, 1)
 		case isLetter(c):
 			kind, end = scanLetters(text)
 		case c == '+' || c == '-':

@@ -99,7 +99,8 @@ func (b *binder) extreme(n *pg.MinMaxExpr, s *scope) (tree.Expr, error) {
 	t, list := args[0].Type(), tree.Slots(1, len(args), ", ")
 	element := &tree.Column{Of: t}
 	key, err := b.sortKey(element, dialect.Direction{})
-	if err != nil || key.Expr == element {
+	// DuckDB's own functions compare the bits of intervals, not their lengths.
+	if err != nil || key.Expr == element && t.OID != pgtypes.Interval {
 		return tree.Raw(name+"("+list+")", t, args...), err
 	}
 	// Of values with equal keys, the first wins.

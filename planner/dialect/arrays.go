@@ -45,7 +45,7 @@ func init() {
 			"<@(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
 			"&&(anyarray, anyarray)": searching(countShared + " > 0"),
 			"array_position(*, *)":   searching("list_position($1, $2)::INTEGER"),
-			"array_position(*, *, int4)": searching("CASE WHEN $3 IS NULL AND len($1) > 0 THEN " +
+			"array_position(*, *, int4)": searching("CASE WHEN $3 IS NULL AND len($1) > 0 AND ($2 IS NOT NULL OR list_count($1) < len($1)) THEN " +
 				raise(pgerr.NullValueNotAllowed, "initial position must not be null") +
 				" ELSE (list_position(list_slice($1, greatest($3, 1), len($1)), $2) + greatest($3, 1) - 1)::INTEGER END"),
 			"array_positions(*, *)": searching("list_filter(list_transform($1, lambda item, place: " +

@@ -41,3 +41,4 @@ SELECT array_agg(DISTINCT status), array_agg(DISTINCT status::char(9)), array_ag
 SELECT is_gift, string_agg(note, '|' ORDER BY id), string_agg(note, status ORDER BY id), string_agg(note, NULL ORDER BY id), string_agg(DISTINCT status, ', '), string_agg(DISTINCT status, '' ORDER BY status DESC) FROM orders WHERE id <= 30 GROUP BY 1;
 SELECT string_agg(note, ','), string_agg(DISTINCT note, ','), array_agg(DISTINCT note) FROM orders WHERE id = 2;
 SELECT id, array_agg(qty) OVER (ORDER BY id ROWS 2 PRECEDING), string_agg(status, '>') OVER (ORDER BY id), json_agg(qty) OVER (ORDER BY id) FROM orders WHERE id <= 5;
+SELECT array_position('{1}'::int[], customer_id, customer_id) FROM orders WHERE id = 41;

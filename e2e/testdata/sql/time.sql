@@ -9,6 +9,7 @@ SELECT justify_hours('-50 hours 3 days'), justify_days('1 mon -65 days'), justif
 SELECT isfinite(date 'infinity'), isfinite(timestamp '2024-01-01'), isfinite(timestamptz '-infinity'), isfinite(interval 'infinity'), timestamp 'infinity' - timestamp '2024-01-01', date 'infinity' + 1;
 SELECT status, sum(paid_at - created_at), avg(paid_at - created_at), avg(age(created_at, '2000-01-01')), sum(DISTINCT qty * interval '1 day 1 min'), max(paid_at - created_at) FROM orders GROUP BY 1;
 SELECT id, avg(qty * interval '1 mon') OVER (ORDER BY id ROWS 2 PRECEDING), sum(NULL::interval) OVER () FROM orders WHERE id < 9;
+SELECT id, least(paid_at - created_at, '36 hours'), greatest(paid_at - created_at, '1 day', NULL), greatest(interval '1 mon', '31 days'), least(interval '24 hours', '1 day') FROM orders WHERE id < 40;
 SELECT date '5874897-12-31' + qty FROM orders WHERE id = 1;
 SELECT created_at - interval '7000 years' FROM orders WHERE id = 1;
 SELECT date 'infinity' - order_date FROM orders WHERE id = 1;
