@@ -1,6 +1,10 @@
 package parse
 
-import pg_query "github.com/pganalyze/pg_query_go/v6"
+import (
+	"strings"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+)
 
 // maxDepth is half of the depth at which the parser overflows a 2 MiB stack.
 const maxDepth = 4000
@@ -103,4 +107,25 @@ func (g *gauge) closeCases() {
 	for g.top().isCase {
 		g.close()
 	}
+}
+
+// maxRescanned is about half a second of the scanner's time, which nothing can interrupt.
+const maxRescanned = 100_000_000
+
+// slowToScan bounds how much the scanner would read again. In a run of operator characters such
+// as +-+- or /**//**/, it reads to the run's end for every sign or comment that it splits off.
+func slowToScan(sql string) bool {
+	rescanned, splits := 0, 0
+	for i := range len(sql) {
+		switch {
+		case sql[i] == '+' || strings.HasPrefix(sql[i:], "/*"):
+			splits++
+		case splits > 0 && strings.IndexByte("-*/<>=~!@#%^&|`?", sql[i]) < 0:
+			splits = 0
+		}
+		if rescanned += splits; rescanned > maxRescanned {
+			return true
+		}
+	}
+	return false
 }

@@ -27,6 +27,10 @@ func Statements(sql string) ([]*pg_query.RawStmt, error) {
 	}
 	// Each level of depth takes at least a byte.
 	if len(sql) > maxDepth {
+		if slowToScan(sql) {
+			return nil, pgerr.New(pgerr.StatementTooComplex, "statement has too long a run of operator characters").
+				WithHint("If they are in a string, pass it as a parameter.")
+		}
 		scanned, err := pg_query.Scan(sql)
 		if err != nil {
 			return nil, translate(sql, err)

@@ -13,6 +13,7 @@ func TestDeepStatementsAreRefused(t *testing.T) {
 	for name, sql := range map[string]string{
 		"operators":       "SELECT 1" + repeat("+1"),
 		"prefixes":        "SELECT " + repeat("+-") + "a",
+		"comments":        "SELECT 1" + repeat("/**/"),
 		"not":             "SELECT " + repeat("NOT ") + "a",
 		"casts":           "SELECT 1" + repeat("::numeric(1,2)"),
 		"tests":           "SELECT 1" + repeat(" ISNULL"),
@@ -37,6 +38,7 @@ func TestLongFlatStatementsParse(t *testing.T) {
 	for name, sql := range map[string]string{
 		"in":         "SELECT 1 IN (0" + strings.Repeat(",-1", 100_000) + ")",
 		"casts":      "SELECT 1 IN (0" + strings.Repeat(",'1'::int,$1,CAST(1 AS int),NULL", n) + ")",
+		"drawing":    "SELECT '" + strings.Repeat("+------+------+\n", n) + "'",
 		"values":     "VALUES (0,0)" + strings.Repeat(",(1,-1)", n),
 		"or":         "SELECT a" + strings.Repeat(" OR (a=1 AND b<2) AND a BETWEEN 1 AND 2", n),
 		"case":       "SELECT CASE" + strings.Repeat(" WHEN a=1 THEN 2", n) + " END",
