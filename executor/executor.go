@@ -15,6 +15,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/partials"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
@@ -45,11 +46,14 @@ type Session struct {
 
 func (s *Session) remembers() bool { return s.Cache != "off" && s.Cache != "columns" }
 
+func (s *Session) keepsColumns() bool { return s.Cache != "off" && s.Cache != "partials" }
+
 // Executor runs the queries of all clients.
 type Executor struct {
 	options  Options
 	engine   *engine.Engine
 	partials *partials.Cache
+	hot      *hot.Store
 	profiles *lru.Cache[profileKey, profile]
 	counters counters
 
@@ -60,7 +64,7 @@ type Executor struct {
 }
 
 const (
-	maxDefaultCache = 2 << 30
+	maxPartialBytes = 1 << 30
 	maxProfiles     = 4096
 )
 
@@ -70,21 +74,27 @@ func New(options Options) (*Executor, error) {
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	options.Connections = cmp.Or(options.Connections, max(4, options.Threads))
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, availableMemory()/10*8)
-	options.CacheBytes = min(cmp.Or(options.CacheBytes, min(options.MemoryLimit/8, maxDefaultCache)), options.MemoryLimit/2)
+	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 
-	e := &Executor{options: options, partials: partials.New(options.CacheBytes)}
+	// Partials are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
+	forPartials := min(options.CacheBytes/4, maxPartialBytes)
+	e := &Executor{options: options, partials: partials.New(forPartials), hot: hot.New(options.CacheBytes - forPartials)}
 	var err error
 	if e.profiles, err = lru.New[profileKey, profile](maxProfiles); err != nil {
 		return nil, err
 	}
 	e.engine, err = engine.New(engine.Options{
-		MemoryLimit: options.MemoryLimit - options.CacheBytes - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
+		MemoryLimit: options.MemoryLimit - forPartials - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
 		Threads: options.Threads, Connections: options.Connections, Functions: dialect.Runtime(),
 	}, options.Roots)
 	if err != nil {
 		return nil, err
 	}
 	e.lifetime, e.stop = context.WithCancel(context.Background())
+	e.inBackground("loading hot columns", func(ctx context.Context) error {
+		e.hot.Load(ctx, options.Logger)
+		return nil
+	})
 	return e, nil
 }
 

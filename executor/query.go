@@ -67,6 +67,7 @@ func (e *Executor) report(ctx context.Context, req *request) (*explain.Report, e
 }
 
 func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
+	defer e.hot.Busy()()
 	req.mode, req.declined = req.session.Split, tree.Set{}
 	if req.mode == "" {
 		req.mode = split.Auto

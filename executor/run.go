@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
@@ -24,8 +25,10 @@ type run struct {
 	ctx      context.Context
 	tables   *snapshots
 	instance *engine.Instance
-	plan     *split.Plan
-	report   *explain.Report
+	// columns is nil if the session does without hot columns.
+	columns *hot.Reader
+	plan    *split.Plan
+	report  *explain.Report
 
 	// relations holds what to put in FROM for each step so far, and results their rows.
 	relations map[*tree.Shared]string
@@ -103,6 +106,10 @@ func (r *run) prepare() ([]catalog.Column, error) {
 		return nil, err
 	}
 	r.cleanups = append(r.cleanups, r.instance.Release)
+	if r.session.keepsColumns() && !r.dry {
+		r.columns = r.hot.Open(r.instance)
+		r.cleanups = append(r.cleanups, r.columns.Close)
+	}
 	r.relations, r.results, r.memory = map[*tree.Shared]string{}, map[*tree.Shared]*gathered{}, map[*catalog.Table]*duck.Loan{}
 	for table, snapshot := range r.tables.of {
 		if snapshot.Memory != nil {
@@ -195,12 +202,37 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		if request.Ordinal = slices.Contains(s.Indexes, tree.PieceIndex); request.Ordinal {
 			request.Columns = s.Indexes[:len(s.Indexes)-1]
 		}
-		r.read = append(r.read, piecesOf{request.Snapshot, s.Pieces, request.Columns})
 		statement.Rows += rowsOf(s.Pieces)
-		return scan.Relation(request)
+		return r.relation(request, !copiesOut(rel))
 	}})
 	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
+}
+
+// relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
+func (r *run) relation(request scan.Request, counts bool) (sql string) {
+	cold := request.Pieces
+	if r.columns != nil {
+		sql, cold = r.columns.Relation(request, counts)
+	} else {
+		sql = scan.Relation(request)
+	}
+	r.read, r.report.HotFiles = append(r.read, piecesOf{request.Snapshot, cold, request.Columns}), r.report.HotFiles+len(request.Pieces)-len(cold)
+	return sql
+}
+
+// copiesOut reports whether a relation returns every row that it reads. Sending them then takes
+// longer than decoding, and an export should not fill the cache.
+func copiesOut(rel tree.Rel) bool {
+	switch rel := rel.(type) {
+	case *tree.Scan:
+		return len(rel.Where) == 0
+	case *tree.Project:
+		return copiesOut(rel.In)
+	case *tree.SetOp:
+		return slices.ContainsFunc(rel.Inputs, copiesOut)
+	}
+	return false
 }
 
 // smallResult is the most rows of a result that is not worth streaming.

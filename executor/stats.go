@@ -17,6 +17,9 @@ type Stats struct {
 	Fallbacks              int64
 	Files                  explain.Files
 	CacheBytes, CacheLimit int64
+	// HotBytes is the part of CacheBytes that decoded columns take. Loading is set while more are due.
+	HotBytes int64
+	Loading  bool
 }
 
 type counters struct {
@@ -30,7 +33,8 @@ func (e *Executor) Stats() Stats {
 	defer e.counters.mu.Unlock()
 	stats := e.counters.Stats
 	stats.Unsplit = maps.Clone(stats.Unsplit)
-	stats.CacheBytes, stats.CacheLimit = e.partials.Used()
+	stats.HotBytes, stats.Loading = e.hot.Used()
+	stats.CacheBytes, stats.CacheLimit = e.partials.Used()+stats.HotBytes, e.options.CacheBytes
 	return stats
 }
 

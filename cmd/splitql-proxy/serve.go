@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -98,6 +99,28 @@ func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, e
 	return lake.Open(options)
 }
 
+// maxWarmUp is how long the server may put off listening to have footers read.
+const maxWarmUp = 400 * time.Millisecond
+
+// warmUp reads footers ahead of the first query. What takes too long goes on until stop is called.
+func warmUp(ctx context.Context, tables *lake.Catalog, engine *executor.Executor) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		tables.Warm(ctx)
+		engine.Warm(ctx, tables, tables.Names())
+	}()
+	select {
+	case <-done:
+	case <-time.After(maxWarmUp):
+	}
+	return func() {
+		cancel()
+		<-done
+	}
+}
+
 // serve runs the server until ctx ends. It calls ready once nothing can stop it from starting,
 // and load, unless it is nil, at each SIGHUP.
 func serve(ctx context.Context, settings *config.Config, load func() (*config.Config, error), listener net.Listener, ready func()) error {
@@ -125,7 +148,7 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 	defer s.engine.Close()
 	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
 	s.server = proxy.New(options)
-	go s.tables.Warm(ctx)
+	defer warmUp(ctx, s.tables, s.engine)()
 	s.logger.Info("listening", "address", listener.Addr().String())
 	ready()
 

@@ -23,15 +23,17 @@ type sizes struct {
 	scale                                              float64
 	// only is a regular expression for the names of the queries to run.
 	only string
+	// cache is the server's cache size in the hot suite.
+	cache string
 }
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,dashboard,clients,files", "the suites to run; tenfold is left out for its size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files", "the suites to run; tenfold is left out for its size")
 )
 
 var suites = map[string]func(*run){
-	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite,
+	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "files": filesSuite,
 }
 
@@ -43,6 +45,7 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.runs, "runs", 5, "timed runs of each query")
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients suite")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
+	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")
 	flag.StringVar(&asked.only, "only", "", "run only the queries whose names match this regular expression")
 	harness.Main(m)
 }
@@ -72,7 +75,7 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, scale: 0.002, only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })

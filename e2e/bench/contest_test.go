@@ -159,3 +159,18 @@ func peakMemory(proxy *harness.Proxy) string {
 	}
 	return fmt.Sprintf("%d MB", kibibytes<<10/1e6)
 }
+
+// settle waits until a server has stopped using the processor, where the system tells it. Work
+// that it does in the background would otherwise slow the peer.
+func settle(proxy *harness.Proxy) {
+	ticks := func() string {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", proxy.PID()))
+		if fields := strings.Fields(string(stat)); len(fields) > 14 {
+			return fields[13] + " " + fields[14]
+		}
+		return ""
+	}
+	for before := "?"; before != ticks(); time.Sleep(100 * time.Millisecond) {
+		before = ticks()
+	}
+}

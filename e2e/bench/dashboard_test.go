@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -76,12 +77,15 @@ func dashboardSuite(r *run) {
 		answers[i], timings[i] = r.peerAnswer(p, q), timing{peer: timings[i].peer}
 	}
 	for range r.runs {
-		conn := harness.Start(r, lake.Dir).Connect(r)
+		proxy := harness.Start(r, lake.Dir)
+		conn := proxy.Connect(r)
 		for i, q := range queries {
 			took, got := r.timeProxy(conn, q)
 			timings[i].proxy = append(timings[i].proxy, took)
 			r.check(q, got, answers[i])
 		}
+		r.must(proxy.Signal(syscall.SIGTERM)) // or it would load hot columns during the next run
+		harness.Eventually(r, "the server's end", proxy.Exited)
 	}
 	r.report("Dashboard, very first run of a new server", queries, timings)
 	r.refresh(lake, p)
@@ -95,11 +99,12 @@ func tenfoldSuite(r *run) {
 // refresh lands a new day before each run, and moves every window.
 func (r *run) refresh(lake sample.Lake, p *peer) {
 	defer removeLanded(lake)
-	conn := harness.Start(r, lake.Dir).Connect(r)
-	queries := r.dashboard(lake, lake.Days)
+	proxy := harness.Start(r, lake.Dir)
+	conn, queries := proxy.Connect(r), r.dashboard(lake, lake.Days)
 	for _, q := range queries {
 		conn.Must(r, q.sql)
 	}
+	settle(proxy)
 	timings := make([]timing, len(queries))
 	for day := lake.Days; day < lake.Days+r.runs; day++ {
 		r.must(lake.WriteDay(r.Context(), p.db, day))

@@ -2,25 +2,68 @@ package bench
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 
 	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/tpc"
+	"splitql-proxy/internal/vector"
 )
 
-func tpchSuite(r *run) {
-	const files = 16
-	dir := r.generate(fmt.Sprintf("tpch-%g", r.scale), func(dir string) error { return tpc.H.Write(r.Context(), dir, r.scale, files) })
-	standard, err := tpc.H.Queries(r.Context())
+const tpcFiles = 16
+
+func (r *run) tpc(suite tpc.Suite) (dir string, queries []query) {
+	dir = r.generate(fmt.Sprintf("%s-%g", suite.Name, r.scale), func(dir string) error { return suite.Write(r.Context(), dir, r.scale, tpcFiles) })
+	standard, err := suite.Queries(r.Context())
 	r.must(err)
-	var queries []query
 	for _, q := range standard {
 		queries = append(queries, query{name: fmt.Sprintf("q%02d", q.Number), sql: q.SQL, unordered: true})
 	}
-	queries = r.selected(queries)
+	return dir, r.selected(queries)
+}
+
+func tpchSuite(r *run) {
+	dir, queries := r.tpc(tpc.H)
 	conn, p := r.uncached(harness.Start(r, dir)), r.openPeer(dir)
 	for _, split := range []string{"auto", "always"} {
 		conn.Must(r, "SET splitql.split = "+split)
-		title := fmt.Sprintf("TPC-H at scale %g in %d files, caches off, splitql.split = %s", r.scale, files, split)
+		title := fmt.Sprintf("TPC-H at scale %g in %d files, caches off, splitql.split = %s", r.scale, tpcFiles, split)
 		r.report(title, queries, r.contest(conn, p, queries))
 	}
+}
+
+func tpcdsSuite(r *run) {
+	dir, queries := r.tpc(tpc.DS)
+	timings := r.contest(r.uncached(harness.Start(r, dir)), r.openPeer(dir), queries)
+	r.report(fmt.Sprintf("TPC-DS at scale %g in %d files, caches off", r.scale, tpcFiles), queries, timings)
+}
+
+// hotSuite runs TPC-H on decoded columns, with no partial remembered, and then DuckDB on imported tables.
+func hotSuite(r *run) {
+	dir, queries := r.tpc(tpc.H)
+	proxy := harness.Start(r, "--config", harness.Config(r, fmt.Sprintf("[limits]\ncache = %q", r.cache)), dir)
+	conn, p := proxy.Connect(r), r.openPeer(dir)
+	conn.Must(r, "SET splitql.cache = columns")
+	for _, q := range slices.Concat(queries, queries) {
+		conn.Must(r, q.sql)
+	}
+	settle(proxy)
+	timings := r.contest(conn, p, queries)
+	r.report(fmt.Sprintf("TPC-H at scale %g on hot columns, with a cache of %s", r.scale, r.cache), queries, timings)
+
+	r.must(p.conn.Exec(r.Context(), "ATTACH "+vector.Quote(filepath.Join(r.TempDir(), "imported.db"))))
+	tables, err := os.ReadDir(dir)
+	r.must(err)
+	for _, table := range tables {
+		r.must(p.conn.Exec(r.Context(), fmt.Sprintf("CREATE TABLE imported.%[1]s AS FROM %[1]s", table.Name())))
+	}
+	r.must(p.conn.Exec(r.Context(), "CHECKPOINT imported; USE imported"))
+	for i, q := range queries {
+		r.timePeer(p, q)
+		for run := range r.runs {
+			timings[i].proxy[run], timings[i].note = r.timePeer(p, q), ""
+		}
+	}
+	r.report("The ceiling: DuckDB on imported tables (first column) against DuckDB on Parquet", queries, timings)
 }

@@ -127,9 +127,9 @@ func (e *Engine) open() (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	instance := &Instance{engine: e, db: db}
-	instance.users.Store(1)
 	e.made++
+	instance := &Instance{Generation: e.made, engine: e, db: db}
+	instance.users.Store(1)
 	if err := instance.Exec(context.Background(), e.confinement()); err != nil {
 		instance.Release()
 		return nil, fmt.Errorf("configuring DuckDB: %w", err)

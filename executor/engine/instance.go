@@ -13,6 +13,9 @@ import (
 
 // Instance is one DuckDB instance. It closes when its last user releases it.
 type Instance struct {
+	// Generation is greater for each new instance.
+	Generation int
+
 	engine *Engine
 	db     *duck.DB
 	users  atomic.Int64

@@ -55,6 +55,7 @@ func (r *Report) Text() []string {
 	}
 	if r.Analyzed {
 		add("Rows Gathered: %d", r.RowsGathered())
+		add("Hot Files: %d", r.HotFiles)
 		add("Planning Time: %.3f ms", milliseconds(r.PlanningTime))
 		add("Execution Time: %.3f ms", milliseconds(r.ExecutionTime))
 	}
@@ -107,11 +108,13 @@ func (r *Report) JSON() []byte {
 		Reason        string   `json:"Reason"`
 		Files         Files    `json:"Files"`
 		RowsGathered  *int64   `json:"Rows Gathered,omitempty"`
+		HotFiles      *int     `json:"Hot Files,omitempty"`
 		PlanningTime  *float64 `json:"Planning Time,omitempty"`
 		ExecutionTime *float64 `json:"Execution Time,omitempty"`
 	}{Plan: r.node(r.rootType(), &r.Reduce, r.ExecutionTime), Split: r.Split(), Reason: r.Reason, Files: r.Files()}
 	top.Plan.Plans = &steps
 	if r.Analyzed {
+		top.HotFiles = &r.HotFiles
 		top.RowsGathered, top.PlanningTime, top.ExecutionTime = new(r.RowsGathered()), new(milliseconds(r.PlanningTime)), new(milliseconds(r.ExecutionTime))
 	}
 	return marshal([]any{top})

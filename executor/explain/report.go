@@ -60,6 +60,9 @@ type Report struct {
 	// Settings are the statements that make a DuckDB read the SQL as ours does.
 	Settings []string
 
+	// HotFiles counts the scans of files that were served from decoded columns.
+	HotFiles int
+
 	Analyzed                    bool
 	PlanningTime, ExecutionTime time.Duration
 }

@@ -53,11 +53,11 @@ func New(budget int64) *Cache {
 	return &Cache{budget: budget, entries: map[slot][]*Entry{}, scans: map[Key]chan struct{}{}}
 }
 
-// Used returns the bytes held, and the budget.
-func (c *Cache) Used() (used, budget int64) {
+// Used returns the bytes held.
+func (c *Cache) Used() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.used, c.budget
+	return c.used
 }
 
 // Claim makes identical queries take turns, so that one scans and the others find its partials.
