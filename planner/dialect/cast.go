@@ -33,7 +33,11 @@ func Cast(arg Arg, to pgtypes.Type, explicit bool, s Settings) (Translation, err
 		if err != nil {
 			return Translation{}, err
 		}
-		result = Translation{expand(modified.SQL, result.SQL), modified.Type}
+		sql, ok := Fuse(modified.SQL, result.SQL)
+		if !ok {
+			sql = expand(modified.SQL, result.SQL)
+		}
+		result = Translation{sql, modified.Type}
 	}
 	if to.Precision > 0 {
 		result = Translation{expand(Store(result.Type, to), result.SQL), to}
