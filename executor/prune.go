@@ -153,6 +153,8 @@ func (r *run) candidates(scan *tree.Scan, links []prune.Link, key *tree.SortKey)
 const (
 	// maxLinkedRows is the largest relation whose keys are used to prune another.
 	maxLinkedRows = 200_000
+	// linkedShare is how many times larger a table must be than one that is read again for its keys.
+	linkedShare = 32
 	// minLinkedPieces is the fewest pieces for which that is worth a statement.
 	minLinkedPieces = 3
 )
@@ -172,7 +174,7 @@ func (r *run) linkTests(facts *prune.Facts, scan *tree.Scan, links []prune.Link)
 			}
 		case *tree.Scan:
 			other := r.snapshot(source.Table)
-			if len(source.Where) > 0 && !tree.HasSubquery(source.Where...) && other.Rows <= min(maxLinkedRows, snapshot.Rows/2) {
+			if len(source.Where) > 0 && !tree.HasSubquery(source.Where...) && other.Rows <= min(maxLinkedRows, snapshot.Rows/linkedShare) {
 				keys := *source
 				keys.Pieces = other.Pieces
 				tests = append(tests, facts.HoldsOneOf(link.Column, rewrite.Narrow(tree.Select(&keys, []*tree.Column{link.Other})), link.Other))

@@ -14,6 +14,7 @@ import (
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
+	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
@@ -96,7 +97,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.plan = split.Split(root, split.Options{Mode: r.mode, Remember: r.session.remembers(), Snapshot: r.snapshot, Declined: r.declined})
+	r.plan = split.Split(rewrite.NarrowSums(root, r.snapshot), split.Options{Mode: r.mode, Remember: r.session.remembers(), Snapshot: r.snapshot, Declined: r.declined})
 	if r.failed {
 		r.plan.Reason = splitFailed
 	}

@@ -1,0 +1,105 @@
+package rewrite
+
+import (
+	"math"
+	"slices"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/tree"
+)
+
+// narrowDigits is the most digits that DuckDB computes in 64 bits.
+const narrowDigits = 18
+
+// NarrowSums has the numeric arithmetic inside sum() done in 64 bits where the snapshots' bounds
+// prove that it fits. Going by declared precisions, price * (1 - discount) needs 128, at twice the time.
+// A sum's type depends only on its argument's scale, so nothing else changes.
+func NarrowSums(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
+	n := &sumNarrower{snapshot: snapshot}
+	for _, source := range tree.Sources(root) {
+		source.Rel = n.rel(source.Rel)
+	}
+	return n.rel(root)
+}
+
+type sumNarrower struct {
+	snapshot func(*catalog.Table) *catalog.Snapshot
+	scans    []*tree.Scan
+}
+
+func (n *sumNarrower) rel(r tree.Rel) tree.Rel {
+	r = tree.MapChildren(r, n.rel)
+	switch r := r.(type) {
+	case *tree.Scan:
+		n.scans = append(n.scans, r)
+	case *tree.Aggregate:
+		for _, f := range r.Funcs {
+			if f.Name == "sum" && f.Args[0].Type().Precision > narrowDigits {
+				if narrow, _ := n.expr(f.Args[0]); narrow != nil {
+					f.Args[0] = narrow
+				}
+			}
+		}
+	}
+	return r
+}
+
+// expr returns e in DuckDB's own arithmetic and a bound on its magnitude, or nil if it may not fit.
+func (n *sumNarrower) expr(e tree.Expr) (narrow tree.Expr, bound float64) {
+	t := e.Type()
+	if t.OID != pgtypes.Numeric || t.Precision == 0 || t.Scale >= narrowDigits {
+		return nil, 0
+	}
+	call, ok := e.(*tree.Call)
+	if !ok || len(call.Args) != 2 || !slices.Contains([]string{"+", "-", "*"}, call.Name) {
+		if t.Precision > narrowDigits {
+			return nil, 0
+		}
+		return e, min(math.Pow10(int(t.Precision-t.Scale)), n.magnitude(e))
+	}
+	left, a := n.expr(call.Args[0])
+	right, b := n.expr(call.Args[1])
+	if left == nil || right == nil {
+		return nil, 0
+	}
+	bound, scale := a+b, max(left.Type().Scale, right.Type().Scale)
+	if call.Name == "*" {
+		bound, scale = a*b, left.Type().Scale+right.Type().Scale
+	}
+	// One digit is to spare, for the rounding in these floats.
+	if scale != t.Scale || bound >= math.Pow10(narrowDigits-1-int(scale)) {
+		return nil, 0
+	}
+	return &tree.Call{SQL: "$1 " + call.Name + " $2", Args: []tree.Expr{left, right}, Of: t, Strict: true}, bound
+}
+
+// magnitude bounds a column's absolute value by its statistics.
+func (n *sumNarrower) magnitude(e tree.Expr) float64 {
+	if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast && cast.Of.Mod == pgtypes.NoMod {
+		e = cast.Args[0]
+	}
+	for _, scan := range n.scans {
+		i := slices.IndexFunc(scan.Columns, func(c *tree.Column) bool { return tree.Expr(c) == e })
+		if snapshot := n.snapshot(scan.Table); i >= 0 && snapshot.Bounds != nil {
+			return largest(snapshot.Bounds(scan.Indexes[i]))
+		}
+	}
+	return math.Inf(1)
+}
+
+func largest(b *catalog.Bounds) float64 {
+	t := b.Min.Type
+	if t.Size() > 8 || !slices.Contains([]vector.Kind{vector.Int16, vector.Int32, vector.Int64, vector.Decimal}, t.Kind) {
+		return math.Inf(1)
+	}
+	bound := 0.0
+	for piece := range b.Min.Len {
+		if !b.Known(piece) {
+			return math.Inf(1)
+		}
+		bound = max(bound, -float64(int64(b.Min.Integer(piece).Lo)), float64(int64(b.Max.Integer(piece).Lo)))
+	}
+	return bound / math.Pow10(int(t.Scale))
+}
