@@ -30,6 +30,7 @@ type analysis struct {
 	Reason       string
 	Files        files
 	RowsGathered int `json:"Rows Gathered"`
+	HotFiles     int `json:"Hot Files"`
 	Plan         struct {
 		Plans []struct {
 			Strategy  string

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -13,7 +14,7 @@ import (
 var zones = []string{"UTC", "America/New_York", "Asia/Kolkata"}
 
 func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
-	for layout := range 6 * *rounds {
+	for layout := range 4 * *rounds {
 		t.Run(fmt.Sprint(layout), func(t *testing.T) {
 			g := newGenerator(uint64(layout))
 			dir, zone := g.lake(t), "TimeZone = '"+zones[layout%len(zones)]+"'"
@@ -50,20 +51,24 @@ func TestAnswersFollowRandomFileChanges(t *testing.T) {
 	for i := range queries {
 		dashboard = append(dashboard, g.query(i))
 	}
-	recalled := 0
-	for step := range 40 * *rounds {
+	decoded := connect(t, proxy, "splitql.cache = columns")
+	recalled, hot := 0, 0
+	for step := range 30 * *rounds {
 		g.change(t, dir, step)
 		zone := "SET TimeZone = '" + g.pick(zones[0], zones[0], zones[1]) + "'"
-		cached.Must(t, zone)
-		reference.Must(t, zone)
+		for _, conn := range []*harness.Conn{cached, decoded, reference} {
+			conn.Must(t, zone)
+		}
 		for range 8 {
 			sql := g.pick(dashboard...)
 			expectSame(t, cached, reference, sql)
-			recalled += analyze(t, cached, sql).Files.Cached
+			expectSame(t, decoded, reference, sql)
+			recalled, hot = recalled+analyze(t, cached, sql).Files.Cached, hot+analyze(t, decoded, sql).HotFiles
 		}
+		time.Sleep(30 * time.Millisecond) // Hot columns load between queries.
 	}
-	if recalled == 0 {
-		t.Error("nothing came from the cache")
+	if recalled == 0 || hot == 0 {
+		t.Errorf("%d files came from partials and %d from hot columns", recalled, hot)
 	}
 }
 

@@ -52,8 +52,12 @@ func (r *Rows) materialise(c *Conn, sql string) error {
 
 func (r *Rows) stream(c *Conn, sql string) error {
 	var statement api.PreparedStatement
-	state := api.Prepare(c.handle, sql, &statement)
-	r.statement = statement
+	// Only a prepared statement can stream, and DuckDB plans one that reads files again when it
+	// runs. Passed as a parameter, the query is planned once. It also cannot be anything but one SELECT.
+	state := api.Prepare(c.handle, "FROM query($1)", &statement)
+	if r.statement = statement; state != api.StateError {
+		state = api.BindVarcharLength(statement, 1, sql, api.IdxT(len(sql)))
+	}
 	if state == api.StateError {
 		return failure(r.ctx, api.PrepareError(statement))
 	}
