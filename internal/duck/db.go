@@ -83,9 +83,9 @@ func (c *Conn) Exec(ctx context.Context, sql string) error {
 	return nil
 }
 
-// Collect runs a query and copies its whole result.
+// Collect runs a statement and copies its whole result.
 func (c *Conn) Collect(ctx context.Context, sql string) (*vector.Batch, error) {
-	rows, err := c.Query(ctx, sql)
+	rows, err := c.QuerySmall(ctx, sql)
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type Rows struct {
 	batch     vector.Batch
 }
 
-// Query starts one statement. Ending ctx interrupts it, here or in Next.
+// Query starts one SELECT. Ending ctx interrupts it, here or in Next.
 func (c *Conn) Query(ctx context.Context, sql string) (*Rows, error) {
 	return c.open(ctx, sql, (*Rows).stream)
 }
