@@ -38,9 +38,11 @@ var (
 
 // newSpelling returns a prefix for absolute paths that changes nothing and was never returned before.
 // DuckDB's footer cache goes by name and misses a rewrite that keeps the size and mtime.
-func newSpelling() string {
+func newSpelling() string { return spelling(lastSpelling.Add(1)) }
+
+func spelling(n uint64) string {
 	var prefix strings.Builder
-	for n := lastSpelling.Add(1); n > 0; n >>= 1 {
+	for ; n > 0; n >>= 1 {
 		prefix.WriteString([]string{"//.", "/."}[n&1])
 	}
 	return prefix.String()
