@@ -14,6 +14,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor/cluster"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/partials"
@@ -32,7 +33,9 @@ type Options struct {
 	Threads                 int
 	// Connections is how many heavy statements run at once.
 	Connections int
-	Logger      *slog.Logger
+	// Cluster runs the fragments of large stages, if it is not nil.
+	Cluster *cluster.Cluster
+	Logger  *slog.Logger
 }
 
 // Session is what a query needs to know of its client.

@@ -44,6 +44,7 @@ func (s *stageRun) fragmentCount(candidates []candidate) int {
 		if s.mode == split.Always {
 			count = max(count, alwaysFragments)
 		}
+		count = max(count, s.remoteCount(candidates))
 	}
 	return min(count, cmp.Or(s.grouping.MaxFragments, count))
 }

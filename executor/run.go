@@ -97,7 +97,9 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.plan = split.Split(rewrite.NarrowSums(root, r.snapshot), split.Options{Mode: r.mode, Remember: r.session.remembers(), Snapshot: r.snapshot, Declined: r.declined})
+	r.plan = split.Split(rewrite.NarrowSums(root, r.snapshot), split.Options{
+		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined,
+	})
 	if r.failed {
 		r.plan.Reason = splitFailed
 	}
@@ -154,6 +156,9 @@ func (r *run) compute() ([]engine.Statement, error) {
 
 // streams reports whether a stage's rows are the answer as they are, so that nothing need hold them.
 func (r *run) streams(stage *split.Stage) bool {
+	if r.mode == split.Always && r.remoteRows() > 0 {
+		return false
+	}
 	read, ok := r.plan.Root.(*tree.Read)
 	return ok && !r.dry && read.Source == stage.Shared && stage.Kind == split.Rows && slices.Equal(read.Indexes, tree.Indexes(len(stage.Rel.Outputs())))
 }
@@ -199,15 +204,19 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		if loan := r.memory[s.Table]; loan != nil {
 			return selectFrom(loan.SQL(), s.Indexes)
 		}
-		request := scan.Request{Snapshot: r.snapshot(s.Table), Pieces: s.Pieces, Columns: s.Indexes}
-		if request.Ordinal = slices.Contains(s.Indexes, tree.PieceIndex); request.Ordinal {
-			request.Columns = s.Indexes[:len(s.Indexes)-1]
-		}
 		statement.Rows += rowsOf(s.Pieces)
-		return r.relation(request, !copiesOut(rel))
+		return r.relation(r.scanRequest(s), !copiesOut(rel))
 	}})
 	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
+}
+
+func (r *run) scanRequest(s *tree.Scan) scan.Request {
+	request := scan.Request{Snapshot: r.snapshot(s.Table), Pieces: s.Pieces, Columns: s.Indexes}
+	if request.Ordinal = slices.Contains(s.Indexes, tree.PieceIndex); request.Ordinal {
+		request.Columns = s.Indexes[:len(s.Indexes)-1]
+	}
+	return request
 }
 
 // relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.

@@ -139,7 +139,7 @@ func (s *stageRun) fuses(tasks []*task) bool {
 	reads := func(r tree.Rel) int {
 		return len(slices.DeleteFunc(tree.Find[*tree.Read](r), func(read *tree.Read) bool { return read.Source != s.stage.Shared }))
 	}
-	return s.mode == split.Auto && s.session.Fragments == 0 && s.memo == nil && len(tasks) <= 2 && !s.explains &&
+	return s.mode == split.Auto && s.session.Fragments == 0 && s.memo == nil && len(tasks) <= 2 && !s.explains && !s.sendsTasks(tasks) &&
 		reads(s.plan.Root) == 1 && !slices.ContainsFunc(tree.Sources(s.plan.Root), func(other *tree.Shared) bool { return reads(other.Rel) > 0 })
 }
 
@@ -159,34 +159,54 @@ func (s *stageRun) fragments(tasks []*task) []engine.Statement { return tree.Eac
 
 // fragment prints a task, and counts its pieces as scanned.
 func (s *stageRun) fragment(t *task) engine.Statement {
+	statement := s.statementFor(s.relationOf(t))
+	s.note(t, statement.SQL)
+	return statement
+}
+
+func (s *stageRun) relationOf(t *task) tree.Rel {
 	variant := split.Variant{Pieces: piecesIn(t.parts), Where: needsOf(t.parts).of(s.driver.Where), PerPiece: t.perPiece, Keys: s.keysOf(t.parts)}
-	statement := s.statementFor(s.align(split.Fragment(s.rel, variant), t.parts))
-	for _, piece := range variant.Pieces {
-		if piece.FirstRow == 0 && !t.trial {
+	return s.align(split.Fragment(s.rel, variant), t.parts)
+}
+
+// note adds a task to the report.
+func (s *stageRun) note(t *task, sql string) {
+	for _, part := range t.parts {
+		if part.piece.FirstRow == 0 && !t.trial {
 			s.report.Files.Scanned++
 		}
 	}
 	if s.explains && !t.trial && (len(t.parts) > 0 || s.dry) {
-		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: variant.Pieces, SQL: statement.SQL})
+		t.reported = len(s.report.Fragments)
+		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: piecesIn(t.parts), SQL: sql})
 	}
-	return statement
 }
 
-// scan runs tasks side by side, and gathers their rows.
-func (s *stageRun) scan(tasks []*task) error {
+func catchPanic(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("panic in a fragment: %v\n%s", r, debug.Stack())
+	}
+}
+
+func (s *stageRun) scanHere(tasks []*task) error {
 	group, ctx := errgroup.WithContext(s.ctx)
 	group.SetLimit(s.options.Threads)
 	for i, statement := range s.fragments(tasks) {
 		group.Go(func() (err error) {
-			defer func() {
-				if r := recover(); r != nil {
-					err = fmt.Errorf("panic in a fragment: %v\n%s", r, debug.Stack())
-				}
-			}()
-			return s.runTask(ctx, tasks[i], statement)
+			defer catchPanic(&err)
+			return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.add)
 		})
 	}
-	if err := group.Wait(); err != nil {
+	return group.Wait()
+}
+
+// scan runs tasks side by side, and gathers their rows.
+func (s *stageRun) scan(tasks []*task) error {
+	scan := s.scanHere
+	if s.sendsTasks(tasks) {
+		scan = s.scanOnWorkers
+	}
+	if err := scan(tasks); err != nil {
 		return err
 	}
 	for _, t := range tasks {

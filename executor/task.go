@@ -17,6 +17,8 @@ type task struct {
 
 	kept  []*vector.Batch
 	types []vector.Type
+	// reported is its place among the report's fragments.
+	reported int
 }
 
 // shareOf returns the parts that the i-th kept result covers.
@@ -27,7 +29,16 @@ func (t *task) shareOf(i int) []candidate {
 	return t.parts
 }
 
-func (s *stageRun) runTask(ctx context.Context, t *task, statement engine.Statement) error {
+// source passes a fragment's batches to use, and returns their types.
+type source func(use func(*vector.Batch) error) ([]vector.Type, error)
+
+func (r *run) here(ctx context.Context, statement engine.Statement) source {
+	return func(use func(*vector.Batch) error) ([]vector.Type, error) {
+		return r.instance.Each(ctx, statement, use)
+	}
+}
+
+func (s *stageRun) runTask(ctx context.Context, t *task, each source, gather func(context.Context, int, *vector.Batch) error) error {
 	width := len(s.rel.Outputs())
 	var held []*vector.Batch
 	hold := func(types []vector.Type) {
@@ -42,7 +53,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, statement engine.Statem
 	flush := func() error {
 		for i, rows := range held {
 			if rows.Len > 0 && !t.trial {
-				if err := s.out.add(ctx, t.order(i), rows); err != nil {
+				if err := gather(ctx, t.order(i), rows); err != nil {
 					return err
 				}
 			}
@@ -51,7 +62,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, statement engine.Statem
 	}
 	// Fragments run side by side, and together hold no more than a step does.
 	bytes, limit := 0, int(s.gatherLimit())/s.options.Threads
-	types, err := s.instance.Each(ctx, statement, func(batch *vector.Batch) error {
+	types, err := each(func(batch *vector.Batch) error {
 		if held == nil {
 			hold(batch.Types())
 		}

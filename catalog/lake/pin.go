@@ -36,7 +36,9 @@ var spellingSeed = maphash.MakeSeed()
 
 func (c *Catalog) pinFile(piece *catalog.Piece) error {
 	real, err := filepath.EvalSymlinks(piece.Location)
-	if err != nil || !slices.ContainsFunc(c.roots, func(root string) bool { return real == root || strings.HasPrefix(real, strings.TrimSuffix(root, "/")+"/") }) {
+	if err != nil || !slices.ContainsFunc(c.roots, func(root string) bool {
+		return real == root || strings.HasPrefix(real, strings.TrimSuffix(root, "/")+"/")
+	}) {
 		return fmt.Errorf("%q is not among the files that this worker serves", piece.Path)
 	}
 	id, err := identify(unix.Stat, real)

@@ -64,8 +64,9 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 		s.tables = tables
 		go tables.Warm(ctx)
 	}
-	if settings.Listen != old.Listen || settings.Limits != old.Limits || settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
-		s.logger.Warn("changes to listen, [limits] and the log's level and format need a restart")
+	if settings.Listen != old.Listen || settings.Limits != old.Limits || !reflect.DeepEqual(settings.Workers, old.Workers) ||
+		settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
+		s.logger.Warn("changes to listen, [limits], [workers] and the log's level and format need a restart")
 	}
 	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
 	s.server.Reload(options)

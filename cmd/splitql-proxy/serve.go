@@ -26,6 +26,7 @@ const listenUsage = "`address` to listen on (default " + config.DefaultListen + 
 
 func serveCommand() *cobra.Command {
 	var address, configFile string
+	var workers []string
 	cmd := &cobra.Command{
 		Use:   "serve [DIR...]",
 		Short: "Serve folders of Parquet files",
@@ -34,7 +35,13 @@ one is a table in schema public. A configuration file can name tables, globs and
 		Example: `  splitql-proxy serve ~/lake
   splitql-proxy serve --listen 127.0.0.1:6000 --config splitql.toml`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			load := func() (*config.Config, error) { return loadConfig(configFile, dirs) }
+			load := func() (*config.Config, error) {
+				settings, err := loadConfig(configFile, dirs)
+				if err == nil && len(workers) > 0 {
+					settings.Workers.URLs = workers
+				}
+				return settings, err
+			}
 			settings, err := load()
 			if err != nil {
 				return err
@@ -51,6 +58,7 @@ one is a table in schema public. A configuration file can name tables, globs and
 	}
 	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
 	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
+	cmd.Flags().StringArrayVar(&workers, "workers", nil, "`URL` of workers, to send large scans to; may be repeated")
 	return cmd
 }
 
@@ -69,7 +77,10 @@ func loadConfig(file string, dirs []string) (settings *config.Config, err error)
 }
 
 func listen(address string, settings *config.Config) (net.Listener, error) {
-	address = cmp.Or(address, config.DefaultListen)
+	return listenIf(cmp.Or(address, config.DefaultListen), func(resolved *net.TCPAddr) error { return checkExposure(resolved, settings) })
+}
+
+func listenIf(address string, check func(*net.TCPAddr) error) (net.Listener, error) {
 	if err := config.CheckAddress(address); err != nil {
 		return nil, err
 	}
@@ -77,7 +88,7 @@ func listen(address string, settings *config.Config) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkExposure(resolved, settings); err != nil {
+	if err := check(resolved); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("tcp", resolved.String())
@@ -97,6 +108,14 @@ func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, e
 		options.Tables = append(options.Tables, spec)
 	}
 	return lake.Open(options)
+}
+
+func executorOptions(settings *config.Config, tables *lake.Catalog, logger *slog.Logger) executor.Options {
+	limits := settings.Limits
+	return executor.Options{
+		Roots: tables.Roots(), MemoryLimit: limits.Memory.Bytes, CacheBytes: limits.Cache.Bytes,
+		TempLimit: limits.Temp.Bytes, TempDir: limits.TempDir, Threads: limits.Threads, Logger: logger,
+	}
 }
 
 // maxWarmUp is how long the server may put off listening to have footers read.
@@ -137,12 +156,11 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 		return err
 	}
 	defer func() { s.tables.Close() }()
-	limits := settings.Limits
-	s.engine, err = executor.New(executor.Options{
-		Roots: s.tables.Roots(), MemoryLimit: limits.Memory.Bytes, CacheBytes: limits.Cache.Bytes,
-		TempLimit: limits.Temp.Bytes, TempDir: limits.TempDir, Threads: limits.Threads, Logger: s.logger,
-	})
-	if err != nil {
+	execution := executorOptions(settings, s.tables, s.logger)
+	if execution.Cluster, err = openCluster(ctx, settings, s.logger); err != nil {
+		return err
+	}
+	if s.engine, err = executor.New(execution); err != nil {
 		return err
 	}
 	defer s.engine.Close()

@@ -12,6 +12,7 @@ import (
 type process struct {
 	cmd    *exec.Cmd
 	exited chan struct{}
+	killed bool
 
 	mu     sync.Mutex
 	output strings.Builder

@@ -24,12 +24,29 @@ var (
 // the test ends. The test fails if the server panics, gives up on a split plan or does not stop cleanly.
 func Start(t testing.TB, args ...string) *Proxy {
 	t.Helper()
-	p, err := startProcess(exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+	return start(t, exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+}
+
+// StartWorker is Start for `splitql-proxy worker`, which a test may also kill.
+func StartWorker(t testing.TB, args ...string) *Proxy {
+	t.Helper()
+	return start(t, exec.Command(Program(t), append([]string{"worker", "--listen", "127.0.0.1:0"}, args...)...))
+}
+
+// Kill ends the server at once, which is then no fault.
+func (p *Proxy) Kill() {
+	p.killed = true
+	p.stop(syscall.SIGKILL)
+}
+
+func start(t testing.TB, cmd *exec.Cmd) *Proxy {
+	t.Helper()
+	p, err := startProcess(cmd)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if clean := p.stop(syscall.SIGTERM); !clean || faults.MatchString(p.Log()) {
+		if clean := p.stop(syscall.SIGTERM); !clean && !p.killed || faults.MatchString(p.Log()) {
 			t.Errorf("splitql-proxy had a fault (%v):\n%.8000s", p.cmd.ProcessState, p.Log())
 		}
 	})

@@ -51,6 +51,12 @@ func (r *Report) Text() []string {
 		if step.Kind != "" {
 			add("        Fragments: %d", len(step.Fragments))
 		}
+		for i, worker := range step.workers() {
+			add("          Fragment %d: %d files on %s", i+1, len(step.Fragments[i].Pieces), worker)
+		}
+		if step.Merges > 0 {
+			add("        Merges on Workers: %d", step.Merges)
+		}
 		details("        ", step, label)
 	}
 	if r.Analyzed {
@@ -75,6 +81,8 @@ type node struct {
 	Strategy  string   `json:"Strategy,omitempty"`
 	Relation  string   `json:"Relation Name,omitempty"`
 	Fragments *int     `json:"Fragments,omitempty"`
+	Workers   []string `json:"Workers,omitempty"`
+	Merges    int      `json:"Merges on Workers,omitempty"`
 	Files     *Files   `json:"Files,omitempty"`
 	SQL       string   `json:"SQL,omitempty"`
 	Time      *float64 `json:"Actual Total Time,omitempty"`
@@ -83,9 +91,9 @@ type node struct {
 }
 
 func (r *Report) node(nodeType string, step *Step, took time.Duration) node {
-	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline}
+	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline, Merges: step.Merges}
 	if step.Kind != "" {
-		n.Fragments = new(len(step.Fragments))
+		n.Fragments, n.Workers = new(len(step.Fragments)), step.workers()
 	}
 	if step.Files.Total > 0 {
 		n.Files = &step.Files

@@ -2,6 +2,8 @@
 package explain
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"splitql-proxy/catalog"
@@ -29,7 +31,12 @@ func (f *Files) Add(other Files) {
 type Fragment struct {
 	Pieces []*catalog.Piece
 	SQL    string
+	// Worker says where it ran, if it was meant for a worker.
+	Worker string
 }
+
+// Local is the Worker of a fragment that no worker would run.
+const Local = "local"
 
 // Step is a stage, a relation that is computed once, or the reduce.
 type Step struct {
@@ -44,9 +51,23 @@ type Step struct {
 	Fragments []Fragment
 	// Streamed is set for a stage whose rows go straight to the client.
 	Streamed bool
-	Files    Files
-	Rows     int64
-	Time     time.Duration
+	// Merges counts the merges of its partials that workers did.
+	Merges int
+	Files  Files
+	Rows   int64
+	Time   time.Duration
+}
+
+// workers lists where each fragment ran, or nothing if none was sent.
+func (s *Step) workers() []string {
+	if !slices.ContainsFunc(s.Fragments, func(f Fragment) bool { return f.Worker != "" }) {
+		return nil
+	}
+	names := make([]string, len(s.Fragments))
+	for i, f := range s.Fragments {
+		names[i] = cmp.Or(f.Worker, Local)
+	}
+	return names
 }
 
 // Report describes one query.

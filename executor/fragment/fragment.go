@@ -65,6 +65,18 @@ const holeMark = "\x00"
 // Hole stands for the i-th input.
 func Hole(i int) string { return holeMark + strconv.Itoa(i) + holeMark }
 
+// New returns a fragment with only those of the inputs that its SQL has a hole for.
+func New(sql string, inputs []Input) *Fragment {
+	f, holes := &Fragment{}, map[int]string{}
+	f.SQL, _ = Fill(sql, len(inputs), func(i int) string { // The caller made the holes.
+		if holes[i] == "" {
+			holes[i], f.Inputs = Hole(len(f.Inputs)), append(f.Inputs, inputs[i])
+		}
+		return holes[i]
+	})
+	return f
+}
+
 // Fill replaces each hole, which must be for one of count inputs.
 func Fill(sql string, count int, relation func(input int) string) (string, error) {
 	parts := strings.Split(sql, holeMark)

@@ -87,7 +87,9 @@ func validVector(v *vector.Vector, rows int) bool {
 
 // validSlot reports whether a string or list lies within the vector's own memory.
 func validSlot(v *vector.Vector, row int) bool {
-	within := func(offset, length uint64, limit int) bool { return offset <= uint64(limit) && length <= uint64(limit)-offset }
+	within := func(offset, length uint64, limit int) bool {
+		return offset <= uint64(limit) && length <= uint64(limit)-offset
+	}
 	if v.Type.Kind == vector.List {
 		span := vector.Values[vector.Span](v)[row]
 		return within(span.Offset, span.Len, v.Children[0].Len)

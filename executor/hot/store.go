@@ -291,6 +291,13 @@ func (s *Store) count(snapshot *catalog.Snapshot, u *use) {
 	}
 }
 
+// Forget drops what is known and decoded of a table.
+func (s *Store) Forget(snapshot *catalog.Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forget(nameOf(snapshot))
+}
+
 func (s *Store) forget(name catalog.Name) {
 	if t := s.tables[name]; t != nil {
 		s.release(t.serving)

@@ -46,6 +46,7 @@ func (c *checker) check(config *Config) {
 	}
 	c.checkLimits(&config.Limits)
 	c.checkAccess(config)
+	c.checkWorkers(&config.Workers)
 	seen := map[[2]string]bool{}
 	for i := range config.Tables {
 		table, key := &config.Tables[i], "tables."+strconv.Itoa(i)

@@ -109,7 +109,7 @@ func (s *splitter) whyItCannotPay(kind Kind, fragment tree.Rel, driver *tree.Sca
 	switch {
 	case s.Remember && !tree.HasVolatile(fragment), kind == TopK && len(tree.Find[*tree.Scan](fragment)) == 1:
 		return ""
-	case agg != nil && agg.In == tree.Rel(driver) && s.mayBeKnown(agg, driver):
+	case agg != nil && agg.In == tree.Rel(driver) && s.mayBeKnown(agg, driver), s.RemoteRows > 0 && s.rows(driver) >= s.RemoteRows:
 		return ""
 	}
 	return NotRemembered

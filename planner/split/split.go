@@ -25,7 +25,9 @@ type Options struct {
 	Mode string
 	// Remember is set if partials will be kept, which makes more stages pay.
 	Remember bool
-	Snapshot func(*catalog.Table) *catalog.Snapshot
+	// RemoteRows is the size from which a table is scanned by workers, which makes its stages pay. 0 means never.
+	RemoteRows int64
+	Snapshot   func(*catalog.Table) *catalog.Snapshot
 	// Declined holds the Origin columns of stages whose partials turned out as large as their input.
 	Declined tree.Set
 }

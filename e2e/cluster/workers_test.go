@@ -1,0 +1,119 @@
+package cluster
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+)
+
+// startPair starts the workers a and b, and a proxy that uses them.
+func startPair(t *testing.T, args ...string) (proxy, a, b *harness.Proxy) {
+	a, b = harness.StartWorker(t, append(args, "--name", "a")...), harness.StartWorker(t, append(args, "--name", "b")...)
+	return harness.Start(t, append(args, "--workers", "http://"+a.Addr, "--workers", "http://"+b.Addr)...), a, b
+}
+
+func TestWorkersGiveLocalAnswers(t *testing.T) {
+	proxy, _, _ := startPair(t, salesLake(t, 300))
+	remote, local := connections(t, proxy)
+	for _, sql := range []string{
+		byShop,
+		"SELECT * FROM sales",
+		"SELECT day, sum(big), avg(big), sum(big::numeric / 7), max(ratio), min(span), max(note) FROM sales GROUP BY day",
+		"SELECT shop, array_agg(note ORDER BY id), count(DISTINCT key), percentile_cont(0.5) WITHIN GROUP (ORDER BY amount) FROM sales GROUP BY shop",
+		"SELECT region, sum(amount) FROM sales JOIN shops USING (shop) WHERE amount > (SELECT avg(amount) FROM sales) GROUP BY region",
+		"SELECT count(*) FROM sales WHERE shop IN (SELECT shop FROM shops ORDER BY shop LIMIT 2) AND note <> '); DROP TABLE x; --'",
+		"SELECT count(*) FROM sales, unnest(tags) tag WHERE tag > 5",
+		"SELECT id, note FROM sales ORDER BY amount DESC, id LIMIT 5",
+		"SELECT DISTINCT ON (shop) shop, id FROM sales ORDER BY shop, amount, id",
+	} {
+		expectSame(t, remote, local, sql)
+		if ran := places(t, remote, sql); len(ran) == 0 || slices.Contains(ran, "local") {
+			t.Errorf("%s\nran on %q", sql, ran)
+		}
+	}
+	expectPlaces(t, remote, byShop, "a", "b")
+	if plan := remote.Must(t, "EXPLAIN ANALYZE "+byShop).String(); !strings.Contains(plan, "2 files on a") {
+		t.Errorf("the plan does not say where fragments ran: %s", plan)
+	}
+	if state := remote.Query(t, harness.Text, "SELECT sum(id / shop) FROM sales").SQLState(); state != "22012" {
+		t.Errorf("a division by zero on a worker gave %q", state)
+	}
+	if log := proxy.Log(); strings.Contains(log, "locally") {
+		t.Errorf("a fragment fell back:\n%s", log)
+	}
+}
+
+func TestTPCHOnWorkers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("generating the data takes a while")
+	}
+	dir, queries := tpchLake(t)
+	proxy, _, _ := startPair(t, dir)
+	if workers := expectTPCH(t, proxy, queries); !slices.Equal(workers, []string{"a", "b"}) {
+		t.Errorf("ran on %q", workers)
+	}
+}
+
+func TestOnlyLargeUncachedScansAreSent(t *testing.T) {
+	dir := salesLake(t, 300)
+	proxy, _, _ := startPair(t, dir, "--config", harness.Config(t, "[workers]\nmin_rows = 1000"))
+	conn := connect(t, proxy)
+	_, local := connections(t, proxy)
+	expectPlaces(t, conn, "SELECT sum(amount) FROM sales WHERE day < 2")
+	for _, conn := range []*harness.Conn{connect(t, proxy, "splitql.cache = off"), conn} {
+		if ran := places(t, conn, byShop); len(ran) == 0 || slices.Contains(ran, "local") {
+			t.Errorf("a large scan ran on %q", ran)
+		}
+	}
+	expectPlaces(t, conn, byShop)
+	writeDay(t, dir, 3, 200)
+	expectPlaces(t, conn, byShop)
+	expectSame(t, conn, local, byShop)
+}
+
+func TestWorkersSeeRewrittenFiles(t *testing.T) {
+	dir := salesLake(t, 300)
+	proxy, _, _ := startPair(t, dir)
+	remote, local := connections(t, proxy)
+	remote.Must(t, "SET splitql.cache = columns")
+	for round := range 4 {
+		writeDay(t, dir, 2*round, 100+round)
+		for range 4 {
+			expectSame(t, remote, local, byShop)
+			expectSame(t, remote, local, "SELECT day, max(note), sum(id) FROM sales GROUP BY day")
+		}
+		expectPlaces(t, remote, byShop, "a", "b")
+	}
+}
+
+func TestLargeGathersMergeOnWorkers(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range strings.Split("abcdefghijklmnopq", "") {
+		harness.WriteParquet(t, filepath.Join(dir, "t", name+".parquet"), "SELECT md5(i::VARCHAR) AS k, i AS n FROM range(40000) t(i)")
+	}
+	proxy, _, _ := startPair(t, dir)
+	remote, local := connections(t, proxy)
+	remote.Must(t, "SET splitql.fragments = 17")
+	const sql = "SELECT count(*), sum(c), sum(s) FROM (SELECT k, count(*) c, sum(n) s FROM t GROUP BY k) g"
+	expectSame(t, remote, local, sql)
+	if merges := steps(t, remote, sql)[0].Merges; merges != 2 {
+		t.Errorf("%d merges on workers, want 2", merges)
+	}
+}
+
+func TestLosingWorkers(t *testing.T) {
+	proxy, a, b := startPair(t, salesLake(t, 300))
+	remote, local := connections(t, proxy)
+	expectPlaces(t, remote, byShop, "a", "b")
+	a.Kill()
+	expectSame(t, remote, local, byShop)
+	expectPlaces(t, remote, byShop, "b")
+	b.Kill()
+	expectSame(t, remote, local, byShop)
+	if log := proxy.Log(); !strings.Contains(log, "running fragments locally") {
+		t.Errorf("the log does not tell of the loss:\n%s", log)
+	}
+}
