@@ -79,7 +79,7 @@ var grammar = map[string][]string{
 	"key":   {"@.k", "@.k", "@.s", "@.b", "@.day", "@.f", "@.n % 3", "@.ord", "date_trunc(<unit>, @.tz)", "date_trunc('month', @.ts)", "extract(day FROM @.ts)", "@.tz::date", "coalesce(@.k, 9)"},
 	"value": {"@.k", "@.n", "@.d", "@.f", "@.s", "@.id", "@.ts", "@.n + @.k"},
 	"plain": {
-		"count(*)", "count(*)", "count(<value>)", "min(<value>)", "max(<value>)", "sum(@.n)", "sum(@.d * @.k)", "sum(@.f)", "avg(@.d)", "avg(@.f)", "avg(@.id)",
+		"count(*)", "count(*)", "count(<value>)", "min(<value>)", "max(<value>)", "sum(@.n)", "sum(@.d * @.k)", "sum(@.f)", "sum(@.d / 7)", "sum(@.d * @.d * 100)", "avg(@.d)", "avg(@.f)", "avg(@.id)",
 		"bool_and(@.b)", "bit_or(@.k)", "count(DISTINCT <value>)", "count(DISTINCT @.n)", "sum(DISTINCT @.d)", "avg(DISTINCT @.n)", "stddev(@.d)", "regr_count(@.n, @.k)",
 		"percentile_cont(0.25) WITHIN GROUP (ORDER BY @.n)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY <value>)", "mode() WITHIN GROUP (ORDER BY @.k)",
 	},

@@ -32,7 +32,7 @@ func TestHotColumnsFollowTheFiles(t *testing.T) {
 	}
 	expectHot("at first", conn, sql, 0)
 	awaitHot(t, conn, sql, 12)
-	expectHot("in a new query", conn, "SELECT min(amount) FROM sales WHERE code > 'k009'", 3)
+	expectHot("in a new query", conn, "SELECT sum(amount) FROM sales WHERE code > 'k009'", 3)
 	expectHot("with caches off", reference, sql, 0)
 	expectHot("in fragments", connect(t, proxy, "splitql.split = always"), sql, 12)
 

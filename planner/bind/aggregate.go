@@ -161,7 +161,7 @@ func (s *scope) home(inner []tree.Expr, window bool) (*[]tree.Func, error) {
 
 // lower builds one part of a call.
 func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
-	f := tree.Func{Name: part.Name, Distinct: part.Distinct, Filter: shape.Filter, Over: shape.Over}
+	f := tree.Func{Name: part.Name, Distinct: part.Distinct, AnyOrder: part.AnyOrder, Filter: shape.Filter, Over: shape.Over}
 	// DuckDB evaluates arguments before it applies FILTER, and may fail on rows that PostgreSQL skips.
 	guard := func(e tree.Expr) tree.Expr {
 		if _, computed := e.(*tree.Call); computed && f.Filter != nil && len(tree.Uses(e)) > 0 && !tree.IsVolatile(f.Filter) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
@@ -20,10 +21,10 @@ func init() {
 			"count(*)":                    translateCount,
 			"approx_count_distinct(*)":    translateCount,
 			"sum(int2|int4)":              nativeAggregate("sum", "$1::BIGINT"),
-			"sum(float4)":                 nativeAggregate("sum", "pg_real($1)"),
-			"sum(float8)":                 nativeAggregate("sum", "$1"),
+			"sum(float4)":                 floatTotal("pg_real($1)"),
+			"sum(float8)":                 floatTotal("$1"),
 			"sum(int8|numeric)":           translateExactSum,
-			"avg(float4|float8)":          nativeAggregate("avg", "$1"),
+			"avg(float4|float8)":          floatTotal("$1"),
 			"avg(int2|int4|int8|numeric)": translateExactAverage,
 			"min max(*)":                  translateExtreme,
 			"any_value(*)":                translateAnyValue,
@@ -50,6 +51,19 @@ func nativeAggregate(name, final string) aggregateRule {
 		return AggregateTranslation{[]Part{part}, final, c.Result}, nil
 	}
 }
+
+// floatTotal is sum or avg of floats, which is infinite only if a term is.
+func floatTotal(final string) aggregateRule {
+	return func(c AggregateCall) (AggregateTranslation, error) {
+		t := AggregateTranslation{Type: c.Result}
+		total, infinite := t.part(c.Name, c.Distinct, identity), t.part("bool_or", false, IsInfinite)
+		t.Final = expand(final, "CASE WHEN isinf("+total+") AND NOT "+infinite+" THEN "+raise(pgerr.NumericValueOutOfRange, "value out of range: overflow")+" ELSE "+total+" END")
+		return t, nil
+	}
+}
+
+// IsInfinite is the template by which a float total looks for infinite terms.
+const IsInfinite = "isinf($1)"
 
 // part adds a part, and returns its placeholder in Final.
 func (t *AggregateTranslation) part(name string, distinct bool, args ...string) string {
@@ -133,6 +147,7 @@ func (t *AggregateTranslation) sum(term string, termType pgtypes.Type, distinct 
 	}
 	field := func(name string) string { return "struct_extract(pg_numeric_cut(" + term + "), '" + name + "')" }
 	parts := []string{t.part("max", false, field("scale")), "coalesce(" + t.part("string_agg", false, field("rest"), "' '") + ", '')"}
+	t.Parts[len(t.Parts)-1].AnyOrder = true
 	for _, limb := range cutType().Names[firstLimbField:] {
 		parts = append(parts, t.part("sum", false, field(limb)))
 	}

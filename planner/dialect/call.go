@@ -99,4 +99,6 @@ type Part struct {
 	Distinct bool
 	// Ordered asks for the call's ORDER BY or WITHIN GROUP order.
 	Ordered bool
+	// AnyOrder marks a string_agg whose order nothing can observe.
+	AnyOrder bool
 }

@@ -7,15 +7,16 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
 // narrowDigits is the most digits that DuckDB computes in 64 bits.
 const narrowDigits = 18
 
-// NarrowSums has the numeric arithmetic inside sum() done in 64 bits where the snapshots' bounds
-// prove that it fits. Going by declared precisions, price * (1 - discount) needs 128, at twice the time.
-// A sum's type depends only on its argument's scale, so nothing else changes.
+// NarrowSums spares sums the work that the snapshots' bounds prove needless. Numeric terms are
+// computed in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
+// twice the time. A sum's type depends only on its term's scale. Floats are not searched for infinities.
 func NarrowSums(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
 	n := &sumNarrower{snapshot: snapshot}
 	for _, source := range tree.Sources(root) {
@@ -42,8 +43,21 @@ func (n *sumNarrower) rel(r tree.Rel) tree.Rel {
 				}
 			}
 		}
+		return n.withoutInfinityChecks(r)
 	}
 	return r
+}
+
+func (n *sumNarrower) withoutInfinityChecks(agg *tree.Aggregate) tree.Rel {
+	needless, funcs := tree.Partition(agg.Funcs, func(f tree.Func) bool {
+		if len(f.Args) != 1 || f.Name != "bool_or" {
+			return false
+		}
+		test, ok := f.Args[0].(*tree.Call)
+		return ok && test.SQL == dialect.IsInfinite && !math.IsInf(n.magnitude(test.Args[0]), 0)
+	})
+	agg.Funcs = funcs
+	return tree.Extend(agg, tree.Each(needless, func(f tree.Func) tree.Item { return tree.Item{Column: f.Column, Expr: tree.Bool(false)} }))
 }
 
 // expr returns e in DuckDB's own arithmetic and a bound on its magnitude, or nil if it may not fit.
@@ -90,16 +104,22 @@ func (n *sumNarrower) magnitude(e tree.Expr) float64 {
 }
 
 func largest(b *catalog.Bounds) float64 {
-	t := b.Min.Type
-	if t.Size() > 8 || !slices.Contains([]vector.Kind{vector.Int16, vector.Int32, vector.Int64, vector.Decimal}, t.Kind) {
-		return math.Inf(1)
+	var at func(v *vector.Vector, piece int) float64
+	switch t := b.Min.Type; {
+	case t.Kind == vector.Float32:
+		at = func(v *vector.Vector, piece int) float64 { return float64(vector.Values[float32](v)[piece]) }
+	case t.Kind == vector.Float64:
+		at = func(v *vector.Vector, piece int) float64 { return vector.Values[float64](v)[piece] }
+	case t.Size() <= 8 && slices.Contains([]vector.Kind{vector.Int16, vector.Int32, vector.Int64, vector.Decimal}, t.Kind):
+		unit := math.Pow10(-int(t.Scale))
+		at = func(v *vector.Vector, piece int) float64 { return float64(int64(v.Integer(piece).Lo)) * unit }
 	}
 	bound := 0.0
 	for piece := range b.Min.Len {
-		if !b.Known(piece) {
+		if at == nil || !b.Known(piece) {
 			return math.Inf(1)
 		}
-		bound = max(bound, -float64(int64(b.Min.Integer(piece).Lo)), float64(int64(b.Max.Integer(piece).Lo)))
+		bound = max(bound, -at(&b.Min, piece), at(&b.Max, piece))
 	}
-	return bound / math.Pow10(int(t.Scale))
+	return bound
 }

@@ -70,7 +70,7 @@ func useOrder(r tree.Rel) tree.Rel {
 		return r
 	}
 	funcs := tree.Each(agg.Funcs, func(f tree.Func) tree.Func {
-		if (f.Name == "list" || f.Name == "string_agg") && len(f.Order) == 0 && !f.Distinct {
+		if (f.Name == "list" || f.Name == "string_agg") && len(f.Order) == 0 && !f.Distinct && !f.AnyOrder {
 			f.Order = keys
 		}
 		return f

@@ -126,7 +126,7 @@ func (p *phases) split(f tree.Func) final {
 			}
 			return tree.Func{Name: "sum", Args: []tree.Expr{counted}, Filter: rows}, totalCount
 		}, set: anySet}
-	case merges[f.Name] != "":
+	case merges[f.Name] != "" || f.AnyOrder:
 		partial.Distinct, partial.Order = false, nil
 		merge := mergeOf(partial, p.add(partial))
 		return p.merged(merge, map[bool]string{false: "$1", true: totalCount}[strings.HasPrefix(f.Name, "count")])
@@ -149,6 +149,9 @@ func (p *phases) merged(merge tree.Func, sql string) final {
 
 // mergeOf returns the call that merges a column of the partials of f.
 func mergeOf(f tree.Func, partials *tree.Column) tree.Func {
+	if f.AnyOrder {
+		return tree.Func{Name: f.Name, Args: []tree.Expr{partials, f.Args[1]}, AnyOrder: true}
+	}
 	if !f.State {
 		return tree.Func{Name: merges[f.Name], Args: []tree.Expr{partials}}
 	}

@@ -82,6 +82,8 @@ type Func struct {
 	Distinct bool
 	Filter   Expr
 	Order    []SortKey
+	// AnyOrder marks a string_agg whose order nothing can observe.
+	AnyOrder bool
 	// Over is set for a window function.
 	Over *Frame
 	// State asks for the aggregate's mergeable state instead of its value.
