@@ -41,8 +41,8 @@ func (r *run) blameFile(cause error) error {
 }
 
 func (r *run) decode(read piecesOf, pieces []*catalog.Piece) error {
-	// The last failure may have cost the instance.
-	instance, err := r.engine.Acquire(nil)
+	// A damaged file can invalidate the instance that reads it.
+	instance, err := r.engine.Scratch()
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"log/slog"
 	"runtime"
-	"runtime/debug"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -18,6 +17,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
 )
@@ -88,7 +88,7 @@ func New(options Options) (*Executor, error) {
 	}
 	e.engine, err = engine.New(engine.Options{
 		MemoryLimit: options.MemoryLimit - forPartials - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
-		Threads: options.Threads, Connections: options.Connections, Functions: dialect.Runtime(),
+		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: dialect.Runtime(),
 	}, options.Roots)
 	if err != nil {
 		return nil, err
@@ -116,12 +116,7 @@ func (e *Executor) gatherLimit() int64 { return min(e.options.MemoryLimit/32, 25
 // inBackground runs work that no client waits for.
 func (e *Executor) inBackground(what string, work func(context.Context) error) {
 	e.background.Go(func() {
-		defer func() {
-			if r := recover(); r != nil {
-				e.options.Logger.Error("panic while "+what, "panic", r, "stack", string(debug.Stack()))
-			}
-		}()
-		if err := work(e.lifetime); err != nil && e.lifetime.Err() == nil {
+		if err := guard.Run(func() error { return work(e.lifetime) }); err != nil && e.lifetime.Err() == nil {
 			e.options.Logger.Warn("split plan failed while "+what, "error", err)
 		}
 	})

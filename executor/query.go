@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgvalue"
@@ -27,7 +28,7 @@ type request struct {
 }
 
 const (
-	// maxAttempts is how often a query starts over because files changed under it.
+	// maxAttempts is how often a query starts over because files changed, or DuckDB was replaced, under it.
 	maxAttempts = 5
 
 	splitFailed split.Reason = "the split plan failed"
@@ -88,6 +89,8 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 			if attempts++; attempts > maxAttempts {
 				return nil, errFilesChanged
 			}
+		case engine.Lost(err) && attempts < maxAttempts:
+			attempts++
 		case pgerr.From(err).Code != pgerr.InternalError:
 			return nil, err
 		default:

@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/fragment"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/split"
@@ -149,8 +150,7 @@ func spawn(group *errgroup.Group, fail context.CancelCauseFunc, work func() erro
 				fail(err)
 			}
 		}()
-		defer catchPanic(&err)
-		return work()
+		return guard.Run(work)
 	})
 }
 

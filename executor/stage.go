@@ -1,8 +1,6 @@
 package executor
 
 import (
-	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -12,6 +10,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/split"
@@ -182,19 +181,12 @@ func (s *stageRun) note(t *task, sql string) {
 	}
 }
 
-func catchPanic(err *error) {
-	if r := recover(); r != nil {
-		*err = fmt.Errorf("panic in a fragment: %v\n%s", r, debug.Stack())
-	}
-}
-
 func (s *stageRun) scanHere(tasks []*task) error {
 	group, ctx := errgroup.WithContext(s.ctx)
 	group.SetLimit(s.options.Threads)
 	for i, statement := range s.fragments(tasks) {
-		group.Go(func() (err error) {
-			defer catchPanic(&err)
-			return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.add)
+		group.Go(func() error {
+			return guard.Run(func() error { return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.add) })
 		})
 	}
 	return group.Wait()

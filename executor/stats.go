@@ -1,9 +1,11 @@
 package executor
 
 import (
+	"context"
 	"maps"
 	"sync"
 
+	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/planner/split"
 )
@@ -20,6 +22,7 @@ type Stats struct {
 	// HotBytes is the part of CacheBytes that decoded columns take. Loading is set while more are due.
 	HotBytes int64
 	Loading  bool
+	Engine   engine.Stats
 }
 
 type counters struct {
@@ -35,7 +38,18 @@ func (e *Executor) Stats() Stats {
 	stats.Unsplit = maps.Clone(stats.Unsplit)
 	stats.HotBytes, stats.Loading = e.hot.Used()
 	stats.CacheBytes, stats.CacheLimit = e.partials.Used()+stats.HotBytes, e.options.CacheBytes
+	stats.Engine = e.engine.Stats()
 	return stats
+}
+
+// Ping reports whether DuckDB answers, however busy it is.
+func (e *Executor) Ping(ctx context.Context) error {
+	instance, err := e.engine.Acquire(nil)
+	if err != nil {
+		return err
+	}
+	defer instance.Release()
+	return instance.Exec(ctx, "SELECT 1")
 }
 
 func (c *counters) count(report *explain.Report) {

@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/fragment"
 	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
@@ -56,7 +57,7 @@ func isQuerysOwn(code string) bool {
 }
 
 func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (types []vector.Type, err error) {
-	defer catchPanic(&err)
+	defer guard.Recover(&err)
 	defer w.executor.hot.Busy()()
 	r := &run{Executor: w.executor, ctx: ctx, report: &explain.Report{}}
 	defer r.close()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgerr"
 )
 
@@ -126,7 +127,10 @@ func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 		group.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(nodes)) && ctx.Err() == nil; i = next.Add(1) - 1 {
 				if readings[i].done = true; nodes[i].id.isFile() {
-					readings[i].file, readings[i].err = readFile(nodes[i], &t.layouts, spelling)
+					readings[i].err = guard.Run(func() (err error) {
+						readings[i].file, err = readFile(nodes[i], &t.layouts, spelling)
+						return err
+					})
 				}
 				if due := int64(time.Since(started) / progressInterval); due > 0 && reports.Swap(due) < due {
 					t.logger.Info("reading footers", "table", t.name.Name, "read", i, "of", len(nodes))

@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/sync/semaphore"
+	"sync/atomic"
 
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
@@ -29,23 +29,30 @@ type Options struct {
 	// Connections is how many heavy statements run at once.
 	Connections int
 	Functions   []vector.Function
+	Logger      *slog.Logger
 }
 
 // Engine hands out the current instance.
 type Engine struct {
 	options Options
 	spill   *spillDir
-	// Light statements have a queue of their own, so that they never wait for a long scan.
-	heavy, light *semaphore.Weighted
+	turns   *admission
 
 	mu      sync.Mutex
 	roots   []string
 	current *Instance
 	made    int
+	// replacements counts the instances that were invalidated.
+	replacements atomic.Int64
 }
 
-// lightPerHeavy is how many light statements may run for each heavy one.
-const lightPerHeavy = 4
+// Stats says how busy an engine is, and how often it has failed.
+type Stats struct{ Running, Waiting, Replacements int64 }
+
+// Stats returns the present counts.
+func (e *Engine) Stats() Stats {
+	return Stats{Running: e.turns.running.Load(), Waiting: e.turns.waiting.Load(), Replacements: e.replacements.Load()}
+}
 
 // New starts an engine that may read the given folders and files.
 func New(options Options, roots []string) (*Engine, error) {
@@ -53,10 +60,7 @@ func New(options Options, roots []string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		options: options, spill: spill,
-		heavy: semaphore.NewWeighted(int64(options.Connections)), light: semaphore.NewWeighted(int64(lightPerHeavy * options.Connections)),
-	}
+	e := &Engine{options: options, spill: spill, turns: newAdmission(options)}
 	first, err := e.Acquire(roots)
 	if err != nil {
 		e.Close()
@@ -88,6 +92,19 @@ func (e *Engine) Acquire(roots []string) (*Instance, error) {
 	return e.current, nil
 }
 
+// Scratch returns an instance for the caller alone, on which a failure disturbs nobody. Release it after use.
+func (e *Engine) Scratch() (*Instance, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.open()
+}
+
+// Lost reports whether a statement failed only because another had invalidated the instance.
+func Lost(err error) bool {
+	var failure *duck.Error
+	return errors.As(err, &failure) && (failure.Kind == duck.Fatal || strings.Contains(failure.Message, "database has been invalidated"))
+}
+
 // retire lets the current instance close once its queries have finished.
 func (e *Engine) retire() {
 	if e.current != nil {
@@ -99,7 +116,7 @@ func (e *Engine) retire() {
 // replaceIfInvalid retires an instance that an internal error has left unusable.
 func (e *Engine) replaceIfInvalid(instance *Instance, cause error) {
 	var failure *duck.Error
-	if !errors.As(cause, &failure) || failure.Kind != duck.Fatal && failure.Kind != duck.Internal {
+	if !errors.As(cause, &failure) || failure.Kind != duck.Internal && !Lost(cause) {
 		return
 	}
 	conn, err := instance.db.Connect()
@@ -110,6 +127,8 @@ func (e *Engine) replaceIfInvalid(instance *Instance, cause error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err != nil && e.current == instance {
+		e.options.Logger.Warn("replacing DuckDB, which an internal error has invalidated", "error", cause)
+		e.replacements.Add(1)
 		e.retire()
 	}
 }

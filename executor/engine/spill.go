@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -43,11 +44,16 @@ func lockDir(path string) (*spillDir, error) {
 	return &spillDir{path, lock}, nil
 }
 
-// removeAbandoned clears what killed processes left. A folder made just now may not be locked yet.
+// removeAbandoned clears what killed processes left. An empty folder made just now may not be locked yet.
 func removeAbandoned(parent string) {
-	paths, _ := filepath.Glob(filepath.Join(parent, spillPrefix+"*"))
-	for _, path := range paths {
-		if info, err := os.Lstat(path); err != nil || !info.IsDir() || time.Since(info.ModTime()) < 2*time.Second {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), spillPrefix) {
+			continue
+		}
+		path := filepath.Join(parent, entry.Name())
+		held, _ := os.ReadDir(path)
+		if info, err := entry.Info(); err != nil || len(held) == 0 && time.Since(info.ModTime()) < 2*time.Second {
 			continue
 		}
 		if dir, err := lockDir(path); err == nil {

@@ -16,8 +16,11 @@ import (
 	"unsafe"
 
 	api "github.com/duckdb/duckdb-go-bindings"
+
+	"splitql-proxy/internal/guard"
 )
 
+// Each callback is guarded, since a panic must not unwind through DuckDB's frames.
 var (
 	callCallback    = unsafe.Pointer(C.splitqlCall)
 	bindCallback    = unsafe.Pointer(C.splitqlBind)
@@ -47,12 +50,25 @@ func splitqlCall(info, input, output unsafe.Pointer) {
 }
 
 //export splitqlBind
-func splitqlBind(info unsafe.Pointer) { bindLoan(api.BindInfo{Ptr: info}) }
+func splitqlBind(pointer unsafe.Pointer) {
+	info := api.BindInfo{Ptr: pointer}
+	if err := guard.Do(func() { bindLoan(info) }); err != nil {
+		api.BindSetError(info, err.Error())
+	}
+}
 
 //export splitqlInit
-func splitqlInit(info unsafe.Pointer) { startLoanScan(api.InitInfo{Ptr: info}) }
+func splitqlInit(pointer unsafe.Pointer) {
+	info := api.InitInfo{Ptr: pointer}
+	if err := guard.Do(func() { startLoanScan(info) }); err != nil {
+		api.InitSetError(info, err.Error())
+	}
+}
 
 //export splitqlScan
-func splitqlScan(info, output unsafe.Pointer) {
-	scanLoan(api.FunctionInfo{Ptr: info}, api.DataChunk{Ptr: output})
+func splitqlScan(pointer, output unsafe.Pointer) {
+	info := api.FunctionInfo{Ptr: pointer}
+	if err := guard.Do(func() { scanLoan(info, api.DataChunk{Ptr: output}) }); err != nil {
+		api.FunctionSetError(info, err.Error())
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
@@ -62,19 +63,14 @@ func addOverload(set api.ScalarFunctionSet, f vector.Function) {
 }
 
 func callFunction(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
-	if err := held[*function](api.ScalarFunctionGetExtraInfo(info)).call(input, output); err != nil {
+	f := held[*function](api.ScalarFunctionGetExtraInfo(info))
+	if err := guard.Run(func() error { return f.call(input, output) }); err != nil {
 		e := pgerr.From(err)
 		api.ScalarFunctionSetError(info, pgerr.Tag(e.Code)+e.Message)
 	}
 }
 
 func (f *function) call(input api.DataChunk, output api.Vector) (err error) {
-	// A panic must not unwind through DuckDB's frames.
-	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("%s failed: %v", f.Name, r)
-		}
-	}()
 	types := make([]vector.Type, api.DataChunkGetColumnCount(input))
 	for i := range types {
 		// A declared type may be Any.

@@ -1,0 +1,151 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/vector"
+)
+
+// Statement is a query with the number of rows that it reads, by which it is admitted.
+type Statement struct {
+	SQL  string
+	Rows int64
+	// Small promises a result of few rows.
+	Small bool
+}
+
+// Stream is a query's result. It has a turn only while it is working, not while its reader is.
+type Stream struct {
+	instance *Instance
+	ctx      context.Context
+	query    Statement
+	conn     *duck.Conn
+	rows     *duck.Rows
+	// abort ends the context of rows.
+	abort context.CancelCauseFunc
+	// slow is set if the last rows took more than a light turn to fetch.
+	slow bool
+}
+
+// Stream returns a result that starts with the first call of Next.
+func (in *Instance) Stream(ctx context.Context, statement Statement) *Stream {
+	return &Stream{instance: in, ctx: ctx, query: statement}
+}
+
+// Next returns the next rows, or nil at the end. They live until the next call.
+func (s *Stream) Next() (batch *vector.Batch, err error) {
+	if s.rows != nil {
+		batch, err = s.fetch()
+	} else if batch, err = s.start(false); errors.Is(err, errOverran) {
+		s.Close()
+		batch, err = s.start(true)
+	}
+	return batch, s.instance.checked(err)
+}
+
+// start runs the statement up to its first rows.
+func (s *Stream) start(overran bool) (batch *vector.Batch, err error) {
+	var ctx context.Context
+	ctx, s.abort = context.WithCancelCause(s.ctx)
+	var t *turn
+	switch turns := s.instance.engine.turns; {
+	case overran:
+		t, err = turns.heavyTurn(ctx)
+	case s.query.Rows >= heavyRows:
+		t, err = turns.likelyHeavyTurn(ctx, s.abort)
+	default:
+		t, err = turns.lightTurn(ctx, s.abort)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		// An abort can come just after the rows, and would fail the next fetch.
+		if t.end(); ctx.Err() != nil {
+			batch, err = nil, context.Cause(ctx)
+		}
+	}()
+	if s.conn, err = s.instance.take(); err != nil {
+		return nil, err
+	}
+	if s.query.Small {
+		s.rows, err = s.conn.QuerySmall(ctx, s.query.SQL)
+	} else {
+		s.rows, err = s.conn.Query(ctx, s.query.SQL)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.rows.Next()
+}
+
+// fetch takes a light turn whatever the statement, or an export would queue behind long scans for each batch.
+func (s *Stream) fetch() (batch *vector.Batch, err error) {
+	var t *turn
+	if turns := s.instance.engine.turns; s.slow {
+		t, err = turns.likelyHeavyTurn(s.ctx, nil)
+	} else {
+		t, err = turns.lightTurn(s.ctx, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		t.end()
+		s.slow = t.overran
+	}()
+	return s.rows.Next()
+}
+
+// Types returns the columns' types, once Next has succeeded.
+func (s *Stream) Types() []vector.Type { return s.rows.Types }
+
+// Close abandons whatever is left.
+func (s *Stream) Close() {
+	if s.rows != nil {
+		s.rows.Close()
+	}
+	if s.conn != nil {
+		s.instance.giveBack(s.conn)
+	}
+	if s.abort != nil {
+		s.abort(nil)
+	}
+	s.rows, s.conn = nil, nil
+}
+
+// Each passes a query's batches to use, and returns its types.
+func (in *Instance) Each(ctx context.Context, statement Statement, use func(*vector.Batch) error) ([]vector.Type, error) {
+	stream := in.Stream(ctx, statement)
+	defer stream.Close()
+	for {
+		batch, err := stream.Next()
+		if err != nil {
+			return nil, err
+		}
+		if batch == nil {
+			return stream.Types(), nil
+		}
+		if err := use(batch); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// Collect copies a query's whole result.
+func (in *Instance) Collect(ctx context.Context, statement Statement) (*vector.Batch, error) {
+	var all *vector.Batch
+	types, err := in.Each(ctx, statement, func(batch *vector.Batch) error {
+		if all == nil {
+			all = vector.NewBatch(batch.Types())
+		}
+		all.AppendRows(batch, 0, batch.Len)
+		return nil
+	})
+	if all == nil {
+		all = vector.NewBatch(types)
+	}
+	return all, err
+}
