@@ -2,10 +2,14 @@
 TOOLS := $(CURDIR)/.tools
 WITH_POSTGRES := .ci/with-postgres
 
-.PHONY: build test test-full lint bench generate record
+.PHONY: build dist test test-full lint bench generate record
 
 build:
 	go build -o bin/splitql-proxy ./cmd/splitql-proxy
+
+# The version comes from git, or from VERSION.
+dist:
+	.ci/dist
 
 test:
 	$(WITH_POSTGRES) go test ./...

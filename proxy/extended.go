@@ -136,6 +136,7 @@ func (s *session) onExecute(message *pgproto3.Execute) error {
 	if err != nil {
 		return err
 	}
+	defer s.observe()
 	return s.work(p.statement.text, func(ctx context.Context) error {
 		return s.execute(ctx, p, max(int64(int32(message.MaxRows)), 0))
 	})

@@ -35,6 +35,9 @@ func (s *session) reportError(err error) {
 }
 
 func (s *session) errorResponse(severity string, e *pgerr.Error) *pgproto3.ErrorResponse {
+	if severity != "WARNING" {
+		s.server.metrics.errors.WithLabelValues(printable(e.Code[:2])).Inc()
+	}
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: e.Code,
 		Message: printable(e.Message), Detail: printable(e.Detail), Hint: printable(e.Hint),

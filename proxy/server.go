@@ -38,6 +38,7 @@ type Options struct {
 type Server struct {
 	options  atomic.Pointer[Options]
 	texts    *textCache
+	metrics  metrics
 	throttle *auth.Throttle
 	registry registry
 	// sockets counts connections, logged in or not, and cursors the results that are open.
@@ -47,6 +48,7 @@ type Server struct {
 // New returns a server that is ready to Serve.
 func New(options Options) *Server {
 	s := &Server{texts: newTextCache(), throttle: auth.NewThrottle()}
+	s.metrics = newMetrics()
 	s.Reload(options)
 	return s
 }

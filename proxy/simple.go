@@ -28,6 +28,7 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 			s.tx.several = len(text.statements) > 1
 			return s.runSimple(ctx, text, raw)
 		})
+		s.observe()
 		if err != nil {
 			return err
 		}

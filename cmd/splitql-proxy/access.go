@@ -56,8 +56,10 @@ func newLogger(settings config.Log) *slog.Logger {
 	var level slog.Level
 	_ = level.UnmarshalText([]byte(cmp.Or(settings.Level, "info"))) // the configuration was checked
 	options := &slog.HandlerOptions{Level: level}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
 	if settings.Format == "json" {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		handler = slog.NewJSONHandler(os.Stderr, options)
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	slog.SetDefault(slog.New(handler)) // Package guard logs there.
+	return slog.Default()
 }

@@ -26,13 +26,16 @@ func rootCommand() *cobra.Command {
 		Short: "Serve Parquet files to PostgreSQL clients",
 		Example: `  splitql-proxy demo
   splitql-proxy serve ~/lake`,
-		SilenceUsage:      true,
-		SilenceErrors:     true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		Version:       buildVersion(),
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
-	root.AddCommand(serveCommand(), demoCommand(), planCommand(), workerCommand(), verifierCommand())
+	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), planCommand(), workerCommand(), verifierCommand())
+	for _, cmd := range root.Commands() {
+		addCompletions(cmd)
+	}
 	return root
 }

@@ -11,6 +11,7 @@ import (
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/config"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/proxy"
 )
 
@@ -62,11 +63,11 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 		}
 		defer s.tables.Close()
 		s.tables = tables
-		go tables.Warm(ctx)
+		go func() { _ = guard.Do(func() { tables.Warm(ctx) }) }()
 	}
-	if settings.Listen != old.Listen || settings.Limits != old.Limits || !reflect.DeepEqual(settings.Workers, old.Workers) ||
+	if settings.Listen != old.Listen || settings.Limits != old.Limits || settings.Monitor != old.Monitor || !reflect.DeepEqual(settings.Workers, old.Workers) ||
 		settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
-		s.logger.Warn("changes to listen, [limits], [workers] and the log's level and format need a restart")
+		s.logger.Warn("changes to listen, [limits], [monitor], [workers] and the log's level and format need a restart")
 	}
 	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
 	s.server.Reload(options)

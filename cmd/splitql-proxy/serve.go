@@ -19,6 +19,7 @@ import (
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/config"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/proxy"
 )
 
@@ -127,8 +128,10 @@ func warmUp(ctx context.Context, tables *lake.Catalog, engine *executor.Executor
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		tables.Warm(ctx)
-		engine.Warm(ctx, tables, tables.Names())
+		_ = guard.Do(func() { // A panic is logged, and queries do without.
+			tables.Warm(ctx)
+			engine.Warm(ctx, tables, tables.Names())
+		})
 	}()
 	select {
 	case <-done:
@@ -166,8 +169,13 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 	defer s.engine.Close()
 	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
 	s.server = proxy.New(options)
+	stopMonitor, err := s.startMonitor(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopMonitor()
 	defer warmUp(ctx, s.tables, s.engine)()
-	s.logger.Info("listening", "address", listener.Addr().String())
+	s.logger.Info("listening", "address", listener.Addr().String(), "version", buildVersion())
 	ready()
 
 	group, ctx := errgroup.WithContext(ctx)

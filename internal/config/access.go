@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strconv"
@@ -46,6 +47,11 @@ type Log struct {
 	SlowQuery Duration `toml:"slow_query"`
 }
 
+// Monitor says where metrics and the health check are served. They are off if Listen is empty.
+type Monitor struct {
+	Listen string `toml:"listen"`
+}
+
 // Duration is written like "30s" or "1h30m".
 type Duration string
 
@@ -79,6 +85,9 @@ func (c *checker) checkAccess(config *Config) {
 	c.checkDuration("clients.idle_transaction_timeout", clients.IdleTransactionTimeout)
 	c.checkDuration("clients.drain_timeout", clients.DrainTimeout)
 
+	if err := CheckAddress(cmp.Or(config.Monitor.Listen, DefaultListen)); err != nil {
+		c.complain("monitor.listen", "%v", err)
+	}
 	c.checkChoice("log.level", config.Log.Level, "debug", "info", "warn", "error")
 	c.checkChoice("log.format", config.Log.Format, "text", "json")
 	c.checkDuration("log.slow_query", config.Log.SlowQuery)

@@ -29,6 +29,7 @@ type Config struct {
 	TLS       TLS      `toml:"tls"`
 	Clients   Clients  `toml:"clients"`
 	Log       Log      `toml:"log"`
+	Monitor   Monitor  `toml:"monitor"`
 	Workers   Workers  `toml:"workers"`
 }
 

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/config"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner"
+	"splitql-proxy/planner/parse"
+)
+
+func checkCommand() *cobra.Command {
+	var configFile string
+	var read bool
+	cmd := &cobra.Command{
+		Use:   "check [DIR...]",
+		Short: "Check a configuration and its tables, without serving them",
+		Long: `Check what serve would use: the configuration, its users and certificate, and the footer of every
+file of every table. The exit status is 1 if anything is wrong.`,
+		Example: `  splitql-proxy check --config splitql.toml
+  splitql-proxy check --read ~/lake`,
+		RunE: func(cmd *cobra.Command, dirs []string) error {
+			settings, err := loadConfig(configFile, dirs)
+			if err == nil {
+				err = checkAccess(settings)
+			}
+			if err != nil {
+				return err
+			}
+			return checkTables(cmd.Context(), cmd.OutOrStdout(), settings, read)
+		},
+	}
+	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
+	cmd.Flags().BoolVar(&read, "read", false, "also decode every row, which finds damage that a footer does not show")
+	return cmd
+}
+
+// checkAccess binds no address, so that it can run beside the server.
+func checkAccess(settings *config.Config) error {
+	address, err := net.ResolveTCPAddr("tcp", cmp.Or(settings.Listen, config.DefaultListen))
+	if err != nil {
+		return err
+	}
+	if err := checkExposure(address, settings); err != nil {
+		return err
+	}
+	_, err = clientOptions(settings)
+	return err
+}
+
+func checkTables(ctx context.Context, out io.Writer, settings *config.Config, read bool) error {
+	logger := newLogger(settings.Log)
+	files, err := openCatalog(settings, logger)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	if _, err := openCluster(ctx, settings, logger); err != nil {
+		return err
+	}
+	engine, err := executor.New(executorOptions(settings, files, logger))
+	if err != nil {
+		return err
+	}
+	defer engine.Close()
+
+	session := &executor.Session{Session: *planner.NewSession(time.Now()), Tables: files, Cache: "off"}
+	names, failed := files.Names(), 0
+	report := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, name := range names {
+		verdict := "ok"
+		summary, err := checkTable(ctx, engine, session, name, read)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		} else if err != nil {
+			verdict, summary, failed = "FAILED", err.Error(), failed+1
+		}
+		_, _ = fmt.Fprintf(report, "%s\t%s.%s\t%s\n", verdict, name.Schema, name.Name, summary) // Flush reports a failure.
+	}
+	switch err := report.Flush(); {
+	case len(names) == 0:
+		return errNoTables
+	case failed > 0:
+		return fmt.Errorf("%d of %s cannot be read", failed, english.Plural(len(names), "table", ""))
+	default:
+		return err
+	}
+}
+
+var errNoTables = errors.New("there are no tables: each Parquet file, and each sub-folder that holds one, would be a table")
+
+// checkTable returns a line about a table that can be queried.
+func checkTable(ctx context.Context, engine *executor.Executor, session *executor.Session, name catalog.Name, read bool) (string, error) {
+	parsed, err := parse.Statements("TABLE " + vector.QuoteName(name.Schema) + "." + vector.QuoteName(name.Name))
+	if err != nil {
+		return "", err
+	}
+	statement, err := engine.Prepare(ctx, session, parsed[0].Stmt, nil)
+	if err != nil {
+		return "", err
+	}
+	summary := english.Plural(len(statement.Columns), "column", "")
+	snapshot, err := session.Tables.Snapshot(ctx, name.Schema, name.Name)
+	if err != nil || snapshot == nil || len(snapshot.Pieces) == 0 {
+		return summary, err
+	}
+	if read {
+		_, err = engine.Explain(ctx, session, statement, nil, true)
+	}
+	return fmt.Sprintf("%s, %s, %s, %s", summary, english.Plural(int(snapshot.Rows), "row", ""),
+		english.Plural(len(snapshot.Pieces), "file", ""), humanize.Bytes(uint64(snapshot.Bytes))), err
+}
