@@ -25,6 +25,8 @@ type sizes struct {
 	only string
 	// cache is the server's cache size in the hot suite.
 	cache string
+	// harder swaps in a dashboard with many groups, larger joins and unsorted top-k.
+	harder bool
 }
 
 var (
@@ -46,6 +48,7 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients suite")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
 	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")
+	flag.BoolVar(&asked.harder, "harder", false, "use a dashboard with many groups, larger joins and unsorted top-k")
 	flag.StringVar(&asked.only, "only", "", "run only the queries whose names match this regular expression")
 	harness.Main(m)
 }

@@ -36,6 +36,22 @@ func since(lake sample.Lake, days, window int) string {
 // dashboard returns the panels for when the lake has the given days.
 func (r *run) dashboard(lake sample.Lake, days int) []query {
 	last := func(window int) string { return "ts >= " + since(lake, days, window) }
+	if r.harder {
+		return r.selected([]query{
+			{name: "all users", sql: "SELECT count(DISTINCT user_id) FROM events"},
+			{name: "daily users", sql: "SELECT date_trunc('day', ts), count(DISTINCT user_id) FROM events WHERE " + last(30) + " GROUP BY 1 ORDER BY 1"},
+			{name: "users by country", sql: "SELECT country, count(DISTINCT user_id), count(DISTINCT kind), sum(amount) FROM events WHERE " + last(90) + " GROUP BY 1 ORDER BY 1"},
+			{name: "top users", sql: "SELECT user_id, sum(amount) FROM events GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10"},
+			{name: "top users of 30 days", sql: "SELECT user_id, sum(amount) FROM events WHERE " + last(30) + " GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10"},
+			{name: "by plan", sql: "SELECT plan, count(*), sum(amount) FROM events JOIN users USING (user_id) WHERE " + last(60) + " GROUP BY 1 ORDER BY 1"},
+			{name: "by hour", sql: "SELECT extract(hour FROM ts), count(*), avg(latency_ms) FROM events WHERE " + last(14) + " GROUP BY 1 ORDER BY 1"},
+			{name: "weekly by kind", sql: "SELECT date_trunc('week', ts)::date, kind, sum(amount) FROM events WHERE " + last(365) + " GROUP BY 1, 2 ORDER BY 1, 2"},
+			{name: "largest", sql: "SELECT id, amount FROM events WHERE kind = 'purchase' ORDER BY amount DESC, id LIMIT 10"},
+			{name: "slowest of 90 days", sql: "SELECT id FROM events WHERE " + last(90) + " ORDER BY latency_ms * amount DESC, id LIMIT 10"},
+			{name: "median", sql: "SELECT kind, percentile_cont(0.5) WITHIN GROUP (ORDER BY product_id) FROM events WHERE " + last(90) + " GROUP BY 1 ORDER BY 1"},
+			{name: "one user", sql: "SELECT id, amount FROM events WHERE user_id = 4242 ORDER BY id"},
+		})
+	}
 	return r.selected([]query{
 		{name: "totals", sql: "SELECT count(*), sum(amount), avg(latency_ms) FROM events"},
 		{name: "by country", sql: "SELECT country, kind, count(*), sum(amount) FROM events GROUP BY 1, 2 ORDER BY 1, 2"},
