@@ -72,9 +72,7 @@ func (s *stageRun) tasks(candidates []candidate) []*task {
 const (
 	// perPieceRows is the input up to which every piece gets a partial of its own.
 	perPieceRows = 2_000_000
-	// newestPieces is how many of the last pieces do so in a larger input, since those get rewritten.
-	newestPieces = 4
-	// maxRuns is how many runs the other pieces are remembered in.
+	// maxRuns is how many runs the middle of a larger input is remembered in.
 	maxRuns = 6
 )
 
@@ -88,13 +86,10 @@ func (s *stageRun) keptTasks(candidates []candidate, p profile) []*task {
 	single, inner := candidates, byNeeds(candidates)[0]
 	var runs [][]candidate
 	if rows := rowsOf(piecesIn(candidates)); s.session.Fragments == 0 && (rows > perPieceRows || p.runRows > 0) {
-		oldest := 0
-		if len(s.driver.Where) > 0 {
-			oldest = p.slidingPieces()
-		}
-		if len(inner) > oldest+newestPieces+1 {
+		oldest, newest := p.ends(len(s.driver.Where) > 0)
+		if len(inner) > oldest+newest+1 {
 			// A run has one key, so its pieces must need the same conjuncts.
-			inner = inner[oldest : len(inner)-newestPieces]
+			inner = inner[oldest : len(inner)-newest]
 			count := max(int(min(maxRuns, rows/max(p.runRows, perPieceRows))), 1)
 			runs = balance(singly(inner), max(count, s.fragmentCount(inner)))
 			single = slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
@@ -104,7 +99,7 @@ func (s *stageRun) keptTasks(candidates []candidate, p profile) []*task {
 	}
 	tasks := tree.Each(runs, func(parts []candidate) *task { return &task{parts: parts, keeps: true} })
 	for _, t := range s.tasks(single) {
-		t.keeps, t.perPiece = true, len(t.parts) > 1
+		t.keeps, t.perPiece = !p.crowded, !p.crowded && len(t.parts) > 1
 		tasks = append(tasks, t)
 	}
 	return tasks

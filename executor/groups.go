@@ -15,14 +15,23 @@ type profile struct {
 	declined bool
 	// runRows is the least input that one partial should cover, if a piece has many groups.
 	runRows int64
+	// crowded is set if a single piece's partial is too near its input in size to be kept.
+	crowded bool
 }
 
-// slidingPieces is how many pieces a window can slide by before it breaks a remembered run.
-func (p profile) slidingPieces() int {
-	if p.runRows > 0 {
-		return 8
+// ends returns how many of a large input's first and last pieces stay out of its runs. A window can
+// slide by the first before it breaks a run, and the last are those that get rewritten.
+func (p profile) ends(slides bool) (oldest, newest int) {
+	if !p.crowded {
+		newest = 4
 	}
-	return 32
+	switch {
+	case !slides:
+		return 0, newest
+	case p.runRows > 0:
+		return 8, newest
+	}
+	return 32, newest
 }
 
 type profileKey struct {
@@ -158,7 +167,7 @@ func (s *stageRun) trial(total float64) (profile, error) {
 	case groups*2 > perPiece:
 		return profile{}, nil
 	}
-	return profile{runRows: int64(groups * sparseGroups)}, nil
+	return profile{runRows: int64(groups * sparseGroups), crowded: 2*found > sampled}, nil
 }
 
 // sample returns a piece, or its first or last row group if it is large.

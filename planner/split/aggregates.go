@@ -16,7 +16,7 @@ import (
 //	merges   the aggregate                  merges[name]    the merge
 //	state    its DuckDB state               combine_aggr    finalize
 //	bitmap   bit_or per 64 values           bit_or          the number of bits
-//	values   its arguments, with a count    sum of counts   the aggregate over them
+//	values   its arguments, with a count    sum of counts   ranks.go, or else the aggregate over them
 var merges = map[string]string{
 	"count": "sum", "count_star": "sum", "sum": "sum", "min": "min", "max": "max",
 	"bool_and": "bool_and", "bool_or": "bool_or", "bit_and": "bit_and", "bit_or": "bit_or", "bit_xor": "bit_xor",
@@ -47,18 +47,22 @@ type phases struct {
 	setID     *tree.Column
 	// copies counts the rows that have the same values, if some call needs them all.
 	copies *tree.Column
-	// collects is set if some call returns as many values as it is given.
+	// collects is set if the reduce must go through as many rows as the input has.
 	collects bool
 	bitmaps  bool
 	// madeUpRows is set if an outer join adds rows of NULLs to the partials, which count(*) counts.
 	madeUpRows bool
 	finals     []final
+	// keys and windows are those of the reduce, once it is being built.
+	keys    []tree.Item
+	windows []tree.Func
 }
 
 // final finishes one call. It gets the test for the partial rows that it must read.
 type final struct {
-	set   int
-	build func(rows tree.Expr) (tree.Func, string)
+	set int
+	// build returns the calls to make, and a template over their results.
+	build func(rows tree.Expr) ([]tree.Func, string)
 }
 
 func inPhases(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) *phases {
@@ -108,7 +112,7 @@ func (p *phases) split(f tree.Func) final {
 	partial.Column = nil
 	switch {
 	case f.Name == tree.Grouping:
-		return final{build: func(tree.Expr) (tree.Func, string) { return f, "$1" }}
+		return final{build: func(tree.Expr) ([]tree.Func, string) { return []tree.Func{f}, "$1" }}
 	case f.Distinct && f.Name == "count" && isInteger(f.Args[0].Type()) && p.agg.Sets == nil && !tree.IsVolatile(f.Args...):
 		return p.asBitmap(f)
 	case f.Distinct && f.Name != "min" && f.Name != "max":
@@ -119,12 +123,12 @@ func (p *phases) split(f tree.Func) final {
 		return p.merged(merge, map[bool]string{false: "finalize($1)", true: "coalesce(finalize($1), 0)"}[strings.Contains(f.Name, "count")])
 	case countsRows(f) && f.Filter == nil:
 		count := p.add(partial)
-		return final{build: func(rows tree.Expr) (tree.Func, string) {
+		return final{build: func(rows tree.Expr) ([]tree.Func, string) {
 			counted := tree.Expr(count)
 			if p.madeUpRows {
 				counted = tree.Raw("coalesce($1, 1)", untyped, count)
 			}
-			return tree.Func{Name: "sum", Args: []tree.Expr{counted}, Filter: rows}, totalCount
+			return []tree.Func{{Name: "sum", Args: []tree.Expr{counted}, Filter: rows}}, totalCount
 		}, set: anySet}
 	case merges[f.Name] != "" || f.AnyOrder:
 		partial.Distinct, partial.Order = false, nil
@@ -141,9 +145,9 @@ const (
 )
 
 func (p *phases) merged(merge tree.Func, sql string) final {
-	return final{set: anySet, build: func(rows tree.Expr) (tree.Func, string) {
+	return final{set: anySet, build: func(rows tree.Expr) ([]tree.Func, string) {
 		merge.Filter = rows
-		return merge, sql
+		return []tree.Func{merge}, sql
 	}}
 }
 
@@ -177,8 +181,8 @@ func (p *phases) asBitmap(f tree.Func) final {
 	set, _ := p.valueSet([]tree.Expr{tree.Raw("$1 >> 6", value.Type(), value)})
 	bit := tree.Raw("1::UBIGINT << ($1 & 63)::UBIGINT", untyped, value)
 	bits := p.add(tree.Func{Column: &tree.Column{Name: bitmapName}, Name: "bit_or", Args: []tree.Expr{bit}, Filter: f.Filter})
-	return final{set: set, build: func(rows tree.Expr) (tree.Func, string) {
-		return tree.Func{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}, totalCount
+	return final{set: set, build: func(rows tree.Expr) ([]tree.Func, string) {
+		return []tree.Func{{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}}, totalCount
 	}}
 }
 
@@ -193,21 +197,27 @@ func (p *phases) asValues(f tree.Func) final {
 		values = append(values, f.Filter)
 	}
 	set, columns := p.valueSet(values)
+	var counts *tree.Column
 	if !f.Distinct && f.Name != "approx_count_distinct" {
-		p.copies = p.add(tree.Func{Name: "count_star"})
-		p.collects = p.collects || !strings.HasPrefix(f.Name, "quantile")
+		counts = p.add(tree.Func{Name: "count_star"})
+	}
+	ranked := counts != nil && p.agg.Sets == nil && byRank(f)
+	if counts != nil && !ranked {
+		p.copies, p.collects = counts, true
 	}
 	f.Args = slices.Concat(tree.Exprs(columns[:len(args)]), f.Args[len(args):])
 	f.Order = slices.Clone(f.Order)
 	for i := range f.Order {
 		f.Order[i].Expr = columns[slices.IndexFunc(values, func(e tree.Expr) bool { return tree.Equal(e, f.Order[i].Expr) })]
 	}
-	return final{set: set, build: func(rows tree.Expr) (tree.Func, string) {
+	return final{set: set, build: func(rows tree.Expr) ([]tree.Func, string) {
 		if f.Filter != nil {
 			rows = both(rows, columns[len(columns)-1])
 		}
-		f.Filter = rows
-		return f, "$1"
+		if f.Filter = rows; ranked {
+			return p.fromCounts(f, counts)
+		}
+		return []tree.Func{f}, "$1"
 	}}
 }
 
@@ -226,23 +236,29 @@ func (p *phases) finish(partials tree.Rel, keys []tree.Item) tree.Rel {
 		grouped := slices.Concat(keys, tree.Pass(tree.Each(valueKeys, func(i int) *tree.Column { return p.partial.Keys[i].Column })))
 		partials, keys = merge(p.partial, partials, grouped, p.madeUpRows), tree.Pass(tree.Defined(keys))
 	}
-	var firstCopy tree.Expr
-	if p.copies != nil {
-		copyNumber := &tree.Column{}
-		partials = &tree.Unnest{In: partials, Lists: []tree.Item{{Column: copyNumber, Expr: tree.Raw("range($1)", untyped, p.copies)}}}
-		firstCopy = tree.Raw("$1 = 0", tree.Boolean, copyNumber)
-	}
-	merged, results := &tree.Aggregate{In: partials, Keys: keys, Sets: p.agg.Sets}, tree.Pass(tree.Defined(keys))
+	copyNumber := &tree.Column{}
+	p.keys = keys
+	merged, results := &tree.Aggregate{Keys: keys, Sets: p.agg.Sets}, tree.Pass(tree.Defined(keys))
 	for i, final := range p.finals {
 		rows, original := p.rowsOf(max(final.set, 0)), p.agg.Funcs[i]
-		if firstCopy != nil && (final.set == anySet || original.Distinct) {
-			rows = both(rows, firstCopy)
+		if p.copies != nil && (final.set == anySet || original.Distinct) {
+			rows = both(rows, tree.Raw("$1 = 0", tree.Boolean, copyNumber))
 		}
-		f, sql := final.build(rows)
-		f.Column = &tree.Column{Name: f.Name}
-		merged.Funcs = append(merged.Funcs, f)
-		results = append(results, tree.Item{Column: original.Column, Expr: tree.Instantiate(sql, []tree.Expr{f.Column})})
+		calls, sql := final.build(rows)
+		var columns []tree.Expr
+		for _, f := range calls {
+			f.Column = &tree.Column{Name: f.Name}
+			merged.Funcs, columns = append(merged.Funcs, f), append(columns, f.Column)
+		}
+		results = append(results, tree.Item{Column: original.Column, Expr: tree.Instantiate(sql, columns)})
 	}
+	if len(p.windows) > 0 {
+		partials = &tree.Window{In: partials, Funcs: p.windows}
+	}
+	if p.copies != nil {
+		partials = &tree.Unnest{In: partials, Lists: []tree.Item{{Column: copyNumber, Expr: tree.Raw("range($1)", untyped, p.copies)}}}
+	}
+	merged.In = partials
 	return &tree.Project{In: merged, Items: results}
 }
 
