@@ -12,16 +12,21 @@ dist:
 	.ci/dist
 
 test:
+	.ci/install clients
 	$(WITH_POSTGRES) go test ./...
 
 # Everything in test under the race detector, the server included, and the long runs.
 test-full:
+	.ci/install clients
+	.ci/install superset
 	SPLITQL_TEST_FULL=1 GOFLAGS=-race $(WITH_POSTGRES) go test -timeout 2h ./...
 
 lint:
 	go vet ./...
 	.ci/install golangci-lint
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
+	.ci/install ruff
+	"$(TOOLS)/ruff/bin/ruff" check --no-cache e2e/clients
 
 # For example: make bench ARGS='-suites tpch -scale 10'
 bench:
@@ -29,7 +34,7 @@ bench:
 
 # Rewrites the signature tables from PostgreSQL, and the generated docs.
 generate:
-	$(WITH_POSTGRES) .ci/psql-once -f planner/signature/generate.sql
+	$(WITH_POSTGRES) .ci/psql-once -f planner/signature/generate.sql -f proxy/pgcatalog/generate.sql
 	go generate ./...
 
 # Records PostgreSQL's answers to the conformance cases.

@@ -31,3 +31,13 @@ type Source interface {
 	// Snapshot returns a table as it is now, or nil and no error if there is none of that name.
 	Snapshot(ctx context.Context, schema, name string) (*Snapshot, error)
 }
+
+// Lister is a Source that knows all of its tables.
+type Lister interface {
+	Source
+	// Names lists the tables in order.
+	Names() []Name
+	// Version is cheap, and differs after any change that the source was told of. Some changes go
+	// unreported, so it vouches for a listing only briefly.
+	Version() int
+}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -45,6 +46,18 @@ type Session struct {
 	// Split, Cache and Fragments are the splitql settings of those names.
 	Split, Cache string
 	Fragments    int
+	// Progress, if set, is kept current while a query runs.
+	Progress *Progress
+}
+
+// Progress counts the fragments of a query that are planned so far, and those that have run.
+type Progress struct{ Fragments, Done atomic.Int64 }
+
+func (p *Progress) add(fragments, done int) {
+	if p != nil {
+		p.Fragments.Add(int64(fragments))
+		p.Done.Add(int64(done))
+	}
 }
 
 func (s *Session) remembers() bool { return s.Cache != "off" && s.Cache != "columns" }

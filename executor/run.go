@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
@@ -93,7 +94,9 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	root, err := query.With(&r.session.Session, r.params)
+	host := &bind.HostRun{Context: r.ctx, Host: r.session.Host}
+	r.cleanups = append(r.cleanups, host.End)
+	root, err := query.With(&r.session.Session, r.params, host)
 	if err != nil {
 		return nil, err
 	}

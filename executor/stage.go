@@ -194,6 +194,7 @@ func (s *stageRun) scanHere(tasks []*task) error {
 
 // scan runs tasks side by side, and gathers their rows.
 func (s *stageRun) scan(tasks []*task) error {
+	s.session.Progress.add(len(tasks), 0)
 	scan := s.scanHere
 	if s.sendsTasks(tasks) {
 		scan = s.scanOnWorkers

@@ -82,6 +82,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, each source, gather fun
 	if t.keeps {
 		t.kept = held
 	}
+	s.session.Progress.add(0, 1)
 	return flush()
 }
 

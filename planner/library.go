@@ -62,7 +62,7 @@ func Split(sql string, session *bind.Session, tables ...*catalog.Snapshot) (*spl
 	if len(q.Params) > 0 {
 		return nil, pgerr.New(pgerr.UndefinedParameter, "there is no parameter $1")
 	}
-	root, err := q.With(session, nil)
+	root, err := q.With(session, nil, nil)
 	if err != nil {
 		return nil, err
 	}

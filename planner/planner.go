@@ -5,6 +5,8 @@
 package planner
 
 import (
+	"cmp"
+
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/rewrite"
@@ -30,7 +32,8 @@ func Bind(in bind.Input) (*Query, error) {
 }
 
 // With returns the query's tree for one run: parameters, now() and their kin become constants.
-func (q *Query) With(session *bind.Session, params []pgvalue.Value) (root tree.Rel, err error) {
+// host may be nil if the session has no Host.
+func (q *Query) With(session *bind.Session, params []pgvalue.Value, host *bind.HostRun) (root tree.Rel, err error) {
 	copies := map[*tree.Shared]*tree.Shared{}
 	var m tree.Mapper
 	m.Expr = func(e tree.Expr) tree.Expr {
@@ -38,6 +41,12 @@ func (q *Query) With(session *bind.Session, params []pgvalue.Value) (root tree.R
 			switch e := e.(type) {
 			case *tree.Subquery:
 				return &tree.Subquery{SQL: e.SQL, Rel: m.Rel(e.Rel), Test: m.Expr(e.Test), Of: e.Of}
+			case *tree.Call:
+				if e.Name == tree.OpHost {
+					answer, failure := host.Resolve(e, tree.Each(e.Args, m.Expr), q.Query)
+					err = cmp.Or(err, failure)
+					return answer
+				}
 			case *tree.Param:
 				value, failure := session.Value(e, params)
 				if failure != nil {

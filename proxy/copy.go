@@ -73,7 +73,7 @@ func (s *session) sendCopy(ctx context.Context, rows stream, options *encode.Cop
 		format = encode.Binary
 	}
 	s.conn.Send(&pgproto3.CopyOutResponse{OverallFormat: format, ColumnFormatCodes: slices.Repeat([]uint16{uint16(format)}, len(rows.columns()))})
-	encoder := encode.NewCopy(rows.columns(), options, s.settings.Style)
+	encoder := encode.NewCopy(rows.columns(), options, s.style())
 	out := s.conn.Buffer()
 	*out = encoder.Header(*out)
 	sent, err := s.sendRows(ctx, rows, math.MaxInt64, encoder.NewRow)

@@ -93,7 +93,7 @@ func (s *session) decodeParameter(t pgtypes.Type, format int16, data []byte) (pg
 	if err := parse.CheckEncoding(text); err != nil {
 		return pgvalue.Value{}, err
 	}
-	return pgvalue.Parse(t, text, s.settings.Style, func() time.Time { return s.tx.started })
+	return pgvalue.Parse(t, text, s.style(), func() time.Time { return s.tx.started })
 }
 
 func errFormatCode(format int16) error {

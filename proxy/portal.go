@@ -161,7 +161,7 @@ func (s *session) sendResult(ctx context.Context, p *portal, limit int64) (int64
 	if limit == 0 {
 		limit = math.MaxInt64
 	}
-	return s.sendRows(ctx, p.rows, limit, func() encode.Row { return encode.DataRow(columns, p.formats, s.settings.Style) })
+	return s.sendRows(ctx, p.rows, limit, func() encode.Row { return encode.DataRow(columns, p.formats, s.style()) })
 }
 
 func checkFormats(formats encode.Formats, columns []catalog.Column) error {

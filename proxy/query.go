@@ -11,18 +11,19 @@ import (
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/proxy/pgcatalog"
 )
 
 // environment is the session as the executor needs it for the present statement.
 func (s *session) environment() *executor.Session {
-	values := s.settings.Values
+	values, system := s.settings.Values, s.system()
 	return &executor.Session{
 		Session: bind.Session{
 			Settings:   dialect.Settings{Style: values.Style, Collation: s.options.Collation},
 			SearchPath: values.SearchPath, User: s.user, Database: s.database, PID: s.pid,
-			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get,
+			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 		},
-		Tables: s.tables(), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
+		Tables: system, Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
 	}
 }
 
@@ -63,12 +64,15 @@ func (s *session) start(ctx context.Context, query *executor.Statement, params [
 	s.markQueried()
 	life, end := context.WithCancelCause(s.ctx)
 	defer forward(ctx, end)()
-	rows, err := s.options.Executor.Run(life, s.environment(), query, params[:len(query.Params)])
+	env := s.environment()
+	env.Progress = &executor.Progress{}
+	s.update(func(p *presence) { p.activity.Progress = env.Progress })
+	rows, err := s.options.Executor.Run(life, env, query, params[:len(query.Params)])
 	if err != nil {
 		end(nil)
 		return nil, err
 	}
-	return &cursor{fields: rows.Columns, source: rows, end: end}, nil
+	return &cursor{fields: rows.Columns, source: actingRows{rows, s, env.Host.(*pgcatalog.Session)}, end: end}, nil
 }
 
 // forward passes the end of ctx on to cancel, until stop is called.

@@ -12,19 +12,11 @@ import (
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/link"
+	"splitql-proxy/proxy/pgcatalog"
 )
 
-// Activity is what a session is doing, in the terms of pg_stat_activity.
-type Activity struct {
-	PID                                 int32
-	User, Database, Application, Client string
-	// State is "active", "idle", "idle in transaction" or "idle in transaction (aborted)".
-	State string
-	// Query is the running statement's text, or the last one's.
-	Query string
-	// TransactionStart is zero outside a transaction.
-	Connected, TransactionStart, QueryStart time.Time
-}
+// Activity is what a session is doing.
+type Activity = pgcatalog.Activity
 
 // presence is the part of a session that other goroutines may touch.
 type presence struct {
@@ -101,6 +93,9 @@ func (s *Server) Sessions() []Activity {
 	slices.SortFunc(all, func(a, b Activity) int { return cmp.Compare(a.PID, b.PID) })
 	return all
 }
+
+// Started returns when the server was made.
+func (s *Server) Started() time.Time { return s.started }
 
 // Cancel stops a session's running statement, and reports whether there is such a session.
 func (s *Server) Cancel(pid int32) bool {

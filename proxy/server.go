@@ -13,16 +13,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/auth"
+	"splitql-proxy/proxy/pgcatalog"
 )
 
 // Options configure a Server. Only Executor and Tables are needed.
 type Options struct {
 	Executor *executor.Executor
-	Tables   catalog.Source
+	Tables   *pgcatalog.Catalog
 	Logger   *slog.Logger
 	// Collation is the default collation. Empty means code point order.
 	Collation string
@@ -41,13 +41,14 @@ type Server struct {
 	metrics  metrics
 	throttle *auth.Throttle
 	registry registry
+	started  time.Time
 	// sockets counts connections, logged in or not, and cursors the results that are open.
 	sockets, cursors atomic.Int64
 }
 
 // New returns a server that is ready to Serve.
 func New(options Options) *Server {
-	s := &Server{texts: newTextCache(), throttle: auth.NewThrottle()}
+	s := &Server{texts: newTextCache(), throttle: auth.NewThrottle(), started: time.Now()}
 	s.metrics = newMetrics()
 	s.Reload(options)
 	return s

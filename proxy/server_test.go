@@ -18,12 +18,17 @@ import (
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/pgcatalog"
 )
 
 const endless = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 100000) c WHERE a + b + c = 7"
 
 // trap is a catalog with no tables and one bug.
 type trap struct{}
+
+func (trap) Names() []catalog.Name { return nil }
+
+func (trap) Version() int { return 0 }
 
 func (trap) Snapshot(_ context.Context, _, name string) (*catalog.Snapshot, error) {
 	if name == "bug" {
@@ -68,7 +73,7 @@ func startServer(t testing.TB, limits Limits) testServer {
 	if err != nil {
 		t.Fatal(err)
 	}
-	server := New(Options{Executor: engine, Tables: trap{}, Logger: logger, Limits: limits})
+	server := New(Options{Executor: engine, Tables: pgcatalog.New(trap{}, pgcatalog.Declarations{}), Logger: logger, Limits: limits})
 	ctx, stop := context.WithCancel(context.Background())
 	served := make(chan error)
 	go func() { served <- server.Serve(ctx, listener) }()

@@ -77,12 +77,16 @@ func (s *session) reset(name string, local bool) error {
 
 // change sets a setting, unless it is too late in the transaction for that.
 func (s *session) change(name, value string, local bool) error {
-	changed := s.settings
+	return changeSetting(&s.settings, name, value, local, s.tx.queried || len(s.tx.savepoints) > 0)
+}
+
+func changeSetting(in *settings.Session, name, value string, local, underWay bool) error {
+	changed := *in
 	if err := changed.Set(name, value, local); err != nil {
 		return err
 	}
-	if s.tx.queried || len(s.tx.savepoints) > 0 {
-		differs := changed.Text(name) != s.settings.Text(name)
+	if underWay {
+		differs := changed.Text(name) != in.Text(name)
 		switch name := settings.Name(name); {
 		case name == settings.TransactionIsolation && differs:
 			return pgerr.New(pgerr.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
@@ -90,7 +94,7 @@ func (s *session) change(name, value string, local bool) error {
 			return pgerr.New(pgerr.ActiveSQLTransaction, "transaction read-write mode must be set before any query")
 		}
 	}
-	s.settings = changed
+	*in = changed
 	return nil
 }
 

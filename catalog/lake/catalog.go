@@ -49,6 +49,8 @@ type Catalog struct {
 	folders []*folder
 	// found holds the tables of folders by their paths.
 	found map[string]*table
+	// listings counts the times that a folder was listed.
+	listings int
 }
 
 // Open checks that the folders exist. It reads no data.
@@ -159,6 +161,7 @@ func (c *Catalog) updateFolders() error {
 		if !listed {
 			continue
 		}
+		c.listings++
 		for path, t := range c.found {
 			if filepath.Dir(path) == f.path && !slices.Contains(f.entries[t.name.Name], path) {
 				delete(c.found, path)
@@ -181,6 +184,16 @@ func (c *Catalog) Names() []catalog.Name {
 		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
 	})
 	return slices.Compact(names)
+}
+
+// Version implements catalog.Lister.
+func (c *Catalog) Version() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if err := c.updateFolders(); err != nil {
+		c.listings++ // Names reports it.
+	}
+	return c.listings + c.watcher.Events()
 }
 
 func (c *Catalog) candidates() map[string][]string {

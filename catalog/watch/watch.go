@@ -11,6 +11,7 @@ type Watcher[K comparable] struct {
 	watches map[int32]map[*Watch[K]]struct{}
 	// overflows counts the times that the kernel dropped events.
 	overflows int
+	delivered int
 }
 
 // Change names an entry of the watched folder Key, or with an empty Name the watched thing itself.
@@ -103,15 +104,28 @@ func (in *Inbox[K]) Take() (changes map[Change[K]]struct{}, lost bool) {
 	w := in.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.queue != nil && !w.queue.drain(w.deliver) {
-		w.overflows++
-	}
+	w.fetch()
 	changes, lost = in.changes, in.overflows != w.overflows
 	in.changes, in.overflows = nil, w.overflows
 	return changes, lost
 }
 
+// Events returns a count that grows with every change in any inbox.
+func (w *Watcher[K]) Events() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fetch()
+	return w.delivered + w.overflows
+}
+
+func (w *Watcher[K]) fetch() {
+	if w.queue != nil && !w.queue.drain(w.deliver) {
+		w.overflows++
+	}
+}
+
 func (w *Watcher[K]) deliver(id int32, name string) {
+	w.delivered++
 	for watch := range w.watches[id] {
 		in := watch.inbox
 		if len(in.changes) >= maxChanges {

@@ -107,7 +107,7 @@ func plan(ctx context.Context, flags planFlags, dirs []string) (*explain.Report,
 			return nil, err
 		}
 		defer tables.Close()
-		session.Tables, session.Settings.Collation, options.MemoryLimit = tables, settings.Collation, settings.Limits.Memory.Bytes
+		session.Tables, session.Settings.Collation, options.MemoryLimit = withDeclarations(tables, settings), settings.Collation, settings.Limits.Memory.Bytes
 	}
 	engine, err := executor.New(options)
 	if err != nil {

@@ -69,7 +69,7 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 		settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
 		s.logger.Warn("changes to listen, [limits], [monitor], [workers] and the log's level and format need a restart")
 	}
-	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
+	options.Executor, options.Tables, options.Logger = s.engine, withDeclarations(s.tables, settings), s.logger
 	s.server.Reload(options)
 	s.settings = settings
 	return nil

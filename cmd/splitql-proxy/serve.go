@@ -167,7 +167,7 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 		return err
 	}
 	defer s.engine.Close()
-	options.Executor, options.Tables, options.Logger = s.engine, s.tables, s.logger
+	options.Executor, options.Tables, options.Logger = s.engine, withDeclarations(s.tables, settings), s.logger
 	s.server = proxy.New(options)
 	stopMonitor, err := s.startMonitor(ctx)
 	if err != nil {

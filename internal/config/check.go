@@ -57,6 +57,8 @@ func (c *checker) check(config *Config) {
 		}
 		seen[name] = true
 	}
+	c.checkViews(config.Views, seen)
+	c.checkMetadata(config.Metadata)
 }
 
 // CheckAddress checks the form of an address to listen on.
@@ -95,15 +97,7 @@ func (c *checker) checkSize(key string, size Size) {
 }
 
 func (c *checker) checkTable(key string, table *Table) {
-	table.Schema = cmp.Or(table.Schema, "public")
-	if table.Name == "" || len(table.Name) > maxNameLength {
-		c.complain(key+".name", "a table needs a name of 1 to %d bytes", maxNameLength)
-	}
-	if schema := table.Schema; len(schema) > maxNameLength {
-		c.complain(key+".schema", "a schema's name can have at most %d bytes", maxNameLength)
-	} else if strings.HasPrefix(schema, "pg_") || schema == "information_schema" || schema == "splitql" {
-		c.complain(key+".schema", "schema %q is reserved", schema)
-	}
+	c.checkName(key, &table.Schema, table.Name)
 	if (table.Path == "") == (len(table.Files) == 0) {
 		c.complain(key+".path", "table %q needs either path or files", table.Name)
 	}
@@ -132,5 +126,18 @@ func (c *checker) resolve(key string, path *string) {
 		*path = filepath.Join(home, (*path)[1:])
 	case !filepath.IsAbs(*path):
 		*path = filepath.Join(c.folder, *path)
+	}
+}
+
+// checkName checks the name of a table or view, and fills in its schema.
+func (c *checker) checkName(key string, schema *string, name string) {
+	*schema = cmp.Or(*schema, "public")
+	if name == "" || len(name) > maxNameLength {
+		c.complain(key+".name", "a table needs a name of 1 to %d bytes", maxNameLength)
+	}
+	if len(*schema) > maxNameLength {
+		c.complain(key+".schema", "a schema's name can have at most %d bytes", maxNameLength)
+	} else if strings.HasPrefix(*schema, "pg_") || *schema == "information_schema" || *schema == "splitql" {
+		c.complain(key+".schema", "schema %q is reserved", *schema)
 	}
 }

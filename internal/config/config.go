@@ -20,17 +20,19 @@ const DefaultListen = "127.0.0.1:5433"
 
 // Config is a checked configuration, with absolute paths. Zero values stand for defaults.
 type Config struct {
-	Listen    string   `toml:"listen"`
-	Dirs      []string `toml:"dirs"`
-	Collation string   `toml:"collation"`
-	Limits    Limits   `toml:"limits"`
-	Tables    []Table  `toml:"tables"`
-	Users     []User   `toml:"users"`
-	TLS       TLS      `toml:"tls"`
-	Clients   Clients  `toml:"clients"`
-	Log       Log      `toml:"log"`
-	Monitor   Monitor  `toml:"monitor"`
-	Workers   Workers  `toml:"workers"`
+	Listen    string     `toml:"listen"`
+	Dirs      []string   `toml:"dirs"`
+	Collation string     `toml:"collation"`
+	Limits    Limits     `toml:"limits"`
+	Tables    []Table    `toml:"tables"`
+	Views     []View     `toml:"views"`
+	Metadata  []Metadata `toml:"metadata"`
+	Users     []User     `toml:"users"`
+	TLS       TLS        `toml:"tls"`
+	Clients   Clients    `toml:"clients"`
+	Log       Log        `toml:"log"`
+	Monitor   Monitor    `toml:"monitor"`
+	Workers   Workers    `toml:"workers"`
 }
 
 // Limits bounds what queries may use.

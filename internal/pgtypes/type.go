@@ -63,6 +63,11 @@ func ElementOf(oid OID) OID {
 	return 0
 }
 
+// IsReference reports whether a type is regclass or one of its kin, which name objects of the catalog.
+func IsReference(oid OID) bool {
+	return oid == Regclass || oid == Regtype || oid == Regproc || oid == Regnamespace || oid == Regrole
+}
+
 // Element returns the type of an array's elements.
 func (t Type) Element() Type {
 	t.OID = t.Info().Element

@@ -23,21 +23,21 @@ type input struct {
 	pgtime.Reader
 	mod     int32
 	numbers numberStorage
+	names   Names
 }
 
 func newInput(t pgtypes.Type, style Style, now Clock) *input {
 	if now == nil {
 		now = time.Now
 	}
-	return &input{Reader: pgtime.Reader{Zone: pgtime.SessionZone(style.TimeZone), DateOrder: style.DateOrder, Now: now}, mod: t.Mod}
+	return &input{Reader: pgtime.Reader{Zone: pgtime.SessionZone(style.TimeZone), DateOrder: style.DateOrder, Now: now}, mod: t.Mod, names: style.Names}
 }
 
 var scalarCodecs = map[pgtypes.OID]codec{
 	pgtypes.Bool: boolCodec, pgtypes.Bytea: byteaCodec, pgtypes.UUID: uuidCodec,
 	pgtypes.Int2: integerCodec[int16]("smallint"), pgtypes.Int4: integerCodec[int32]("integer"), pgtypes.Int8: integerCodec[int64]("bigint"),
 	pgtypes.Float4: floatCodec[float32]("real"), pgtypes.Float8: floatCodec[float64]("double precision"), pgtypes.Numeric: numericCodec,
-	pgtypes.Oid: oidCodec, pgtypes.Xid: oidCodec, pgtypes.Regproc: referenceCodec, pgtypes.Regclass: referenceCodec,
-	pgtypes.Regtype: regtypeCodec, pgtypes.Regnamespace: referenceCodec, pgtypes.Regrole: referenceCodec,
+	pgtypes.Oid: oidCodec, pgtypes.Xid: oidCodec,
 	pgtypes.Name: stringCodec(parseName), pgtypes.Char: charCodec, pgtypes.JSON: stringCodec(parseJSON),
 	pgtypes.JSONB: versionedCodec("jsonb", parseJSONB), pgtypes.JSONPath: versionedCodec("jsonpath", jsonpath.Normalize),
 	pgtypes.Date: dateCodec, pgtypes.Time: timeCodec, pgtypes.TimeTZ: timeTZCodec, pgtypes.Interval: intervalCodec,
@@ -50,6 +50,8 @@ func codecOf(t pgtypes.Type) codec {
 	switch {
 	case t.IsArray():
 		return arrayCodec(t)
+	case pgtypes.IsReference(t.OID):
+		return referenceCodec(t.OID)
 	case t.OID == pgtypes.Record:
 		return recordCodec(t.Fields.Types)
 	}

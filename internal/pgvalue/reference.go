@@ -9,39 +9,36 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-// The reg* types are OIDs that are read and written by name. Only built-in types have names here.
-
-var referenceCodec = codec{
-	parse: func(in *input, text string, out *vector.Vector) error {
-		if strings.Trim(text, "0123456789") != "" {
+// referenceCodec is for the reg* types: OIDs that are read and written by name. Without Style.Names
+// only types have names, and only on output.
+func referenceCodec(t pgtypes.OID) codec {
+	parse := func(in *input, text string, out *vector.Vector) error {
+		switch {
+		case text == "-":
+			text = "0"
+		case text != "" && strings.Trim(text, "0123456789") == "":
+		case in.names == nil:
 			return pgerr.Unsupported(`looking up the object "%s" by name`, text)
+		default:
+			object, err := in.names.Find(t, text)
+			vector.Append(out, object)
+			return err
 		}
 		return oidCodec.parse(in, text, out)
-	},
-	decode: oidCodec.decode, text: oidCodec.text, binary: oidCodec.binary,
-}
-
-var regtypeCodec = codec{
-	parse: func(in *input, text string, out *vector.Vector) error {
-		name := strings.ToLower(strings.Trim(text, spaces))
-		for _, info := range pgtypes.All {
-			// Unquoted, char means character.
-			if name == info.SQLName || name == info.Name && info.OID != pgtypes.Char {
-				vector.Append(out, int64(info.OID))
-				return nil
+	}
+	text := func(style Style) Encoder {
+		return func(dst []byte, v *vector.Vector, row int) []byte {
+			switch object := vector.Values[int64](v)[row]; {
+			case object == 0:
+				return append(dst, '-')
+			case t == pgtypes.Regtype && pgtypes.ByOID(pgtypes.OID(object)) != nil:
+				return append(dst, pgtypes.ByOID(pgtypes.OID(object)).SQLName...)
+			case style.Names != nil:
+				return append(dst, style.Names.NameOf(t, object)...)
+			default:
+				return strconv.AppendInt(dst, object, 10)
 			}
 		}
-		return referenceCodec.parse(in, text, out)
-	},
-	text: unstyled(func(dst []byte, v *vector.Vector, row int) []byte {
-		oid := vector.Values[int64](v)[row]
-		if info := pgtypes.ByOID(pgtypes.OID(oid)); info != nil {
-			return append(dst, info.SQLName...)
-		}
-		if oid == 0 {
-			return append(dst, '-')
-		}
-		return strconv.AppendInt(dst, oid, 10)
-	}),
-	decode: oidCodec.decode, binary: oidCodec.binary,
+	}
+	return codec{parse: parse, text: text, decode: oidCodec.decode, binary: oidCodec.binary}
 }

@@ -63,6 +63,14 @@ type Style struct {
 	ExtraFloatDigits int8
 	// ByteaEscape is set when bytea_output is escape.
 	ByteaEscape bool
+	// Names is set only where values meet the client. Plans are shared, and hold none.
+	Names Names `json:"-"`
+}
+
+// Names gives the values of regclass and its kin their text forms.
+type Names interface {
+	NameOf(t pgtypes.OID, object int64) string
+	Find(t pgtypes.OID, name string) (object int64, err error)
 }
 
 // Clock gives the transaction's start, for input such as 'now' and 'today'.

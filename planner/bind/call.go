@@ -80,7 +80,15 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 }
 
 func mayReturnSet(n *pg.FuncCall) bool {
-	return slices.ContainsFunc(signature.Functions(lastName(n.Funcname)), func(r *signature.Routine) bool { return r.ReturnsSet })
+	return slices.ContainsFunc(signature.Functions(functionName(n)), func(r *signature.Routine) bool { return r.ReturnsSet })
+}
+
+// functionName keeps any schema but pg_catalog.
+func functionName(n *pg.FuncCall) string {
+	if name, ok := builtin(n.Funcname); ok {
+		return name
+	}
+	return strings.Join(strs(n.Funcname), ".")
 }
 
 func (b *binder) resolve(n *pg.FuncCall, s *scope) (*call, error) {
@@ -92,11 +100,7 @@ func (b *binder) resolve(n *pg.FuncCall, s *scope) (*call, error) {
 	if err != nil {
 		return nil, err
 	}
-	name, ok := builtin(n.Funcname)
-	if !ok {
-		name = strings.Join(strs(n.Funcname), ".")
-	}
-	return b.resolveFunction(name, args, names, n.FuncVariadic)
+	return b.resolveFunction(functionName(n), args, names, n.FuncVariadic)
 }
 
 // argumentNodes lists a call's arguments, WITHIN GROUP ones included, and the names of the last.
@@ -183,6 +187,9 @@ func (b *binder) resolveOperator(symbol string, args ...tree.Expr) (*call, error
 	return b.convertArgs(m, args)
 }
 
+// readsBounds holds the functions that must see an int2vector as it is, since it starts at 0.
+var readsBounds = map[string]bool{"array_lower": true, "array_upper": true, "array_dims": true, "generate_subscripts": true}
+
 func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error) {
 	instance, _ := signature.Instantiate(m.Declared, oids(args))
 	c := &call{Match: m, args: make([]tree.Expr, len(args))}
@@ -194,7 +201,12 @@ func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error)
 		case pgtypes.Any:
 			c.args[i], err = b.typed(arg)
 		default:
-			c.args[i], err = b.coerce(arg, want)
+			if c.args[i] = arg; !readsBounds[m.Name] || i > 0 {
+				c.args[i], err = b.coerce(arg, want)
+			}
+		}
+		if err == nil && writesText(m, i) {
+			c.args[i], err = b.spelled(c.args[i])
 		}
 		if err != nil {
 			return nil, err
@@ -243,6 +255,9 @@ func (b *binder) translate(c *call) (tree.Expr, error) {
 	request := b.dialectCall(c)
 	if c.Strict && slices.ContainsFunc(c.args, isNull) && c.result.Supported() {
 		return typedNull(c.result), nil
+	}
+	if b.Session.Host != nil && b.Session.Host.Provides(c.Name) {
+		return b.hostCall(c.Routine, c.result, c.args...)
 	}
 	if value, ok, err := dialect.Fold(request); ok || err != nil {
 		value.Type = collated(value.Type, c.collation)

@@ -48,7 +48,7 @@ func (b *binder) coerce(e tree.Expr, to pgtypes.OID) (tree.Expr, error) {
 }
 
 func (b *binder) typeCast(n *pg.TypeCast, s *scope) (tree.Expr, error) {
-	to, err := typeOf(n.TypeName)
+	to, err := TypeOf(n.TypeName)
 	if err != nil {
 		return nil, pgerr.At(err, n.TypeName.Location)
 	}
@@ -72,6 +72,9 @@ func (b *binder) explicitCast(e tree.Expr, to pgtypes.Type) (tree.Expr, error) {
 }
 
 func (b *binder) cast(e tree.Expr, to pgtypes.Type, explicit bool) (tree.Expr, error) {
+	if named, err := b.castByName(e, to, explicit); named != nil || err != nil {
+		return named, err
+	}
 	e, err := b.castConstant(e, to)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/parse"
 	"splitql-proxy/planner/tree"
 )
@@ -116,18 +117,27 @@ func (b *binder) table(n *pg.RangeVar) (*catalog.Table, error) {
 	}
 	schemas := []string{n.Schemaname}
 	if n.Schemaname == "" {
-		if schemas = b.Session.SearchPath; !slices.Contains(schemas, "pg_catalog") {
+		schemas = b.Session.SearchPath
+		if len(b.views) > 0 {
+			// A view means the same to everyone.
+			schemas = []string{b.views[len(b.views)-1].Schema, "public"}
+		}
+		if !slices.Contains(schemas, "pg_catalog") {
 			schemas = append([]string{"pg_catalog"}, schemas...)
 		}
 	}
 	for _, schema := range schemas {
-		table, err := b.Tables(schema, n.Relname)
-		b.needs.lookups = append(b.needs.lookups, lookup{schema, n.Relname, table})
-		if table != nil || err != nil {
+		if table, err := b.lookup(schema, n.Relname); table != nil || err != nil {
 			return table, err
 		}
 	}
 	return nil, pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name)
+}
+
+func (b *binder) lookup(schema, name string) (*catalog.Table, error) {
+	table, err := b.Tables(schema, name)
+	b.needs.lookups = append(b.needs.lookups, lookup{schema, name, table})
+	return table, err
 }
 
 func (b *binder) readTable(table *catalog.Table) (relation, error) {
@@ -151,7 +161,11 @@ func (b *binder) readView(view *catalog.Table) (relation, error) {
 		err = pgerr.New(pgerr.SyntaxError, "a view must be one SELECT")
 	}
 	if err == nil {
-		r, err = b.query(statements[0].Stmt, nil)
+		// The client's parameters are not the view's.
+		inner := *b
+		inner.Params = []pgvalue.Value{}
+		r, err = inner.query(statements[0].Stmt, nil)
+		b.copied = inner.copied
 	}
 	if err != nil {
 		// The cause's position is in the view's text, not the client's.

@@ -21,6 +21,8 @@ type Needs struct {
 	values map[int]string
 	// transient is set if a literal such as 'today' was read.
 	transient bool
+	// hostActs is set if the query calls a function of the Host that has an effect.
+	hostActs bool
 }
 
 type lookup struct {

@@ -23,6 +23,8 @@ type Session struct {
 	TransactionStart, StatementStart time.Time
 	// Setting returns a setting as SHOW would.
 	Setting func(name string) (string, bool)
+	// Host may be nil, which leaves its functions unsupported.
+	Host Host
 }
 
 // sessionValue is a function of no arguments whose value is fixed for a statement. It is bound as
@@ -64,12 +66,6 @@ var sessionValues = map[string]sessionValue{
 
 	"current_user": userName, "current_role": userName, "session_user": userName, "user": userName,
 	"current_database": databaseName, "current_catalog": databaseName,
-	"current_schema": {pgtypes.Name, func(s *Session) (pgvalue.Value, error) {
-		if len(s.SearchPath) == 0 {
-			return pgvalue.Null(pgtypes.Of(pgtypes.Name)), nil
-		}
-		return pgvalue.OfText(pgtypes.Name, s.SearchPath[len(s.SearchPath)-1]), nil
-	}},
 	"pg_backend_pid": {pgtypes.Int4, func(s *Session) (pgvalue.Value, error) { return pgvalue.Fixed(pgtypes.Int4, s.PID), nil }},
 	"version": sessionText(pgtypes.Text, func(s *Session) string {
 		version, _ := s.Setting("server_version")
@@ -92,6 +88,9 @@ func sessionParam(name string) tree.Expr {
 // keyword binds CURRENT_DATE and its kin.
 func (b *binder) keyword(n *pg.SQLValueFunction) (tree.Expr, error) {
 	name := keywordName(n)
+	if name == "current_schema" {
+		return b.Function(name)
+	}
 	if _, ok := sessionValues[name]; !ok {
 		return nil, pgerr.Unsupported("%s", name)
 	}

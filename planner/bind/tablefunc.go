@@ -66,6 +66,9 @@ func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
+	if src, found, err := b.listing(n, calls[0].GetFuncCall()); found || err != nil {
+		return src, err
+	}
 	sets, err := each(calls, func(call *pg.Node) (rowSet, error) {
 		set, err := b.rangeCall(call, n.Coldeflist, s)
 		return set, pgerr.At(err, locationOf(call))
@@ -99,6 +102,23 @@ func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
 		return aliased(&tree.Series{Column: only.list.Column, Call: only.table}, it, n.Alias)
 	}
 	return aliased(expand, it, n.Alias)
+}
+
+// listing binds a function such as pg_get_keywords(), whose rows the catalog holds under that name.
+func (b *binder) listing(n *pg.RangeFunction, call *pg.FuncCall) (src source, found bool, err error) {
+	if call == nil || len(call.Args) > 0 || len(n.Functions) > 1 || n.Ordinality {
+		return src, false, nil
+	}
+	name, ok := builtin(call.Funcname)
+	table, err := b.lookup("pg_catalog", name+"()")
+	if !ok || table == nil {
+		return src, false, err
+	}
+	r, err := b.readTable(table)
+	if err == nil {
+		src, err = aliased(r.rel, &item{name: name, columns: r.fields()}, n.Alias)
+	}
+	return src, true, err
 }
 
 // rangeCalls lists the calls, with unnest(a, b) as unnest(a) and unnest(b).
@@ -174,7 +194,7 @@ func definedFields(definitions []*pg.Node) (*pgtypes.Fields, error) {
 	fields := &pgtypes.Fields{}
 	for _, n := range definitions {
 		column := n.GetColumnDef()
-		t, err := typeOf(column.TypeName)
+		t, err := TypeOf(column.TypeName)
 		if err = cmp.Or(err, supported(t)); err != nil {
 			return nil, err
 		}

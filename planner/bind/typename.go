@@ -23,8 +23,18 @@ func builtin(nodes []*pg.Node) (name string, ok bool) {
 	return parts[len(parts)-1], len(parts) == 1 || parts[len(parts)-2] == "pg_catalog"
 }
 
-func typeOf(n *pg.TypeName) (pgtypes.Type, error) {
+// domains gives the base types of information_schema's domains, which stand in for them.
+var domains = map[string]string{
+	"information_schema.sql_identifier": "name", "information_schema.character_data": "varchar", "information_schema.yes_or_no": "varchar",
+	"information_schema.cardinal_number": "int4", "information_schema.time_stamp": "timestamptz",
+}
+
+// TypeOf resolves a type's name.
+func TypeOf(n *pg.TypeName) (pgtypes.Type, error) {
 	name, ok := builtin(n.Names)
+	if base := domains[strings.Join(strs(n.Names), ".")]; base != "" {
+		name, ok = base, true
+	}
 	info := pgtypes.ByName(name)
 	if !ok || info == nil {
 		return pgtypes.Type{}, pgerr.New(pgerr.UndefinedObject, "type %q does not exist", strings.Join(strs(n.Names), "."))

@@ -16,12 +16,10 @@ func init() {
 	register(family{
 		name: "Arrays",
 		templates: map[string]string{
-			"cardinality(anyarray)":                    "len($1)::INTEGER",
-			"array_length array_upper(anyarray, int4)": "CASE WHEN $2 = 1 THEN nullif(len($1), 0)::INTEGER END",
-			"array_lower(anyarray, int4)":              "CASE WHEN $2 = 1 AND len($1) > 0 THEN 1 END",
-			"array_ndims(anyarray)":                    "CASE WHEN len($1) > 0 THEN 1 END",
-			"array_dims(anyarray)":                     "'[1:' || nullif(len($1), 0)::VARCHAR || ']'",
-			"array_shuffle(anyarray)":                  shuffled,
+			"cardinality(anyarray)":        "len($1)::INTEGER",
+			"array_length(anyarray, int4)": "CASE WHEN $2 = 1 THEN nullif(len($1), 0)::INTEGER END",
+			"array_ndims(anyarray)":        "CASE WHEN len($1) > 0 THEN 1 END",
+			"array_shuffle(anyarray)":      shuffled,
 
 			"|| array_append(anycompatiblearray, anycompatible)":   "list_concat($1, [$2])",
 			"|| array_prepend(anycompatible, anycompatiblearray)":  "list_concat([$1], $2)",
@@ -54,11 +52,8 @@ func init() {
 			"array_replace(*, *, *)": editing("list_transform($1, lambda item: CASE WHEN %s THEN $3 ELSE item END)"),
 		},
 		sets: map[string]func(Call) (SetTranslation, error){
-			"string_to_table(...)":                setFrom(stringToArray),
-			"unnest(anyarray)":                    setOfTemplate(identity),
-			"generate_subscripts(anyarray, int4)": setOfTemplate("CASE WHEN $2 = 1 THEN range(1, len($1) + 1)::INTEGER[] END"),
-			"generate_subscripts(anyarray, int4, bool)": setOfTemplate("CASE WHEN $2 = 1 AND $3 THEN range(len($1), 0, -1) " +
-				"WHEN $2 = 1 AND NOT $3 THEN range(1, len($1) + 1) END::INTEGER[]"),
+			"string_to_table(...)": setFrom(stringToArray),
+			"unnest(anyarray)":     setOfTemplate(identity),
 		},
 		runtime: []vector.Function{
 			goList("pg_split", sqlTypes(sqlText, sqlText, sqlBoolean), sqlText, splitText),

@@ -16,7 +16,7 @@ func init() {
 	register(family{
 		name: "Strings",
 		calls: map[string]vector.Function{
-			"quote_ident(text)":       go1("pg_quote_ident", func(name string) (string, error) { return quoteIdentifier(name), nil }),
+			"quote_ident(text)":       go1("pg_quote_ident", func(name string) (string, error) { return QuoteIdentifier(name), nil }),
 			"parse_ident(text, bool)": goList("pg_parse_ident", sqlTypes(sqlText, sqlBoolean), sqlText, parseIdentifier),
 		},
 		computed: map[string]func(Call) (Translation, error){
@@ -62,7 +62,8 @@ var quotedKeywords = strings.Fields(`
 	window with xmlattributes xmlconcat xmlelement xmlexists xmlforest xmlnamespaces xmlparse xmlpi xmlroot xmlserialize
 	xmltable`)
 
-func quoteIdentifier(name string) string {
+// QuoteIdentifier quotes a name only where it must be.
+func QuoteIdentifier(name string) string {
 	_, reserved := slices.BinarySearch(quotedKeywords, name)
 	if reserved || name == "" || name[0] <= '9' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 		return vector.QuoteName(name)
@@ -217,5 +218,5 @@ func (f *formatter) specifier() (text string, width int, err error) {
 	case !valid:
 		return "", 0, pgerr.New(pgerr.NullValueNotAllowed, "null values cannot be formatted as an SQL identifier")
 	}
-	return quoteIdentifier(text), width, nil
+	return QuoteIdentifier(text), width, nil
 }

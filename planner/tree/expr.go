@@ -65,6 +65,8 @@ const (
 	// OpInArray is true if the first argument equals an element of the second.
 	OpInArray = "IN ARRAY"
 	OpCast    = "CAST"
+	// OpHost is a call that the session answers. See bind.Host.
+	OpHost = "HOST"
 )
 
 // Lambda is an argument that a list function evaluates once per element.

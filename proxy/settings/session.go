@@ -95,8 +95,11 @@ func (s *Session) holdTransactionMode(changing string) {
 
 // Reset returns a setting to its value at login.
 func (s *Session) Reset(name string, local bool) error {
-	return s.Set(name, s.initial.Text(name), local)
+	return s.Set(name, s.Initial(name), local)
 }
+
+// Initial returns a setting's value at login.
+func (s *Session) Initial(name string) string { return s.initial.Text(name) }
 
 // ResetAll returns every setting but the transaction's mode and the role to its value at login.
 func (s *Session) ResetAll() error {

@@ -49,13 +49,29 @@ func (v *Values) Text(name string) string {
 func (v *Values) user() string { return v.changed["session_authorization"] }
 
 // Row is a line of SHOW ALL.
-type Row struct{ Name, Value, About string }
+type Row struct {
+	Name, Value, About string
+	Fixed              bool
+}
+
+// InBaseUnit gives a time in milliseconds and a size in kilobytes, as pg_settings does.
+func (r Row) InBaseUnit() (value, unit string) {
+	if _, err := strconv.ParseFloat(r.Value, 64); err == nil || r.Name == ApplicationName {
+		return r.Value, ""
+	}
+	for base, u := range map[string]units{"ms": milliseconds, "kB": kilobytes} {
+		if n, ok := u.parse(r.Value); ok {
+			return strconv.FormatFloat(n, 'f', 0, 64), base
+		}
+	}
+	return r.Value, ""
+}
 
 // All lists the settings by name.
 func (v *Values) All() []Row {
 	var rows []Row
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		rows = append(rows, Row{byName[name].name, v.Text(name), byName[name].about})
+		rows = append(rows, Row{byName[name].name, v.Text(name), byName[name].about, byName[name].check == nil})
 	}
 	return rows
 }

@@ -1,0 +1,99 @@
+package clients
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+)
+
+func TestClientsGetWhatPostgresGives(t *testing.T) {
+	p := newPair(t)
+	python, classes := tool(t, "clients/bin/python"), t.TempDir()
+	jdbc := tool(t, "clients/debian/usr/share/java/postgresql.jar")
+	sources, _ := filepath.Glob("testdata/*.java")
+	if out, err := exec.Command(onPath(t, "javac"), append([]string{"-encoding", "UTF-8", "-cp", jdbc, "-d", classes}, sources...)...).CombinedOutput(); err != nil {
+		t.Fatalf("javac: %v\n%s", err, out)
+	}
+	java := func(class string) []string {
+		return []string{onPath(t, "java"), "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", jdbc + ":" + classes, class}
+	}
+	psql15, psql18 := tool(t, "clients/psql15/bin/psql"), tool(t, "clients/bin/psql")
+	for name, command := range map[string][]string{
+		"psql 15":          {psql15, "-X", "-v", "ON_ERROR_STOP=1", "-f", "describe.psql"},
+		"psql 18":          {psql18, "-X", "-v", "ON_ERROR_STOP=1", "-f", "describe.psql"},
+		"psql 15 terminal": {python, "terminal.py", psql15},
+		"psql 18 terminal": {python, "terminal.py", psql18},
+		"pgcli":            {python, "with_pgcli.py"},
+		"psycopg 2":        {python, "drivers.py", "psycopg2"},
+		"psycopg 3":        {python, "drivers.py", "psycopg3"},
+		"asyncpg":          {python, "drivers.py", "asyncpg"},
+		"ODBC":             {python, "drivers.py", "odbc"},
+		"SQLAlchemy":       {python, "reflect.py"},
+		"node-postgres":    {onPath(t, "node"), "node.cjs"},
+		"JDBC":             java("Jdbc"),
+		"like Metabase":    java("LikeMetabase"),
+		"like DBeaver":     java("LikeDBeaver"),
+		"like Grafana":     java("LikeGrafana"),
+		"like Npgsql":      java("LikeNpgsql"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p.compare(t, command...)
+		})
+	}
+	t.Run("PgBouncer", func(t *testing.T) {
+		t.Parallel()
+		pair{behindPgBouncer(t, p.proxy), behindPgBouncer(t, p.postgres)}.compare(t, python, "drivers.py", "psycopg2")
+	})
+}
+
+// Sizes, databases and roles are the proxy's own.
+func TestPsqlShowsTheServer(t *testing.T) {
+	p := newPair(t)
+	for _, psql := range []string{"clients/psql15/bin/psql", "clients/bin/psql"} {
+		for command, want := range map[string]string{
+			`\l`: p.proxy.Database + "|splitql|UTF8|", `\l+`: "|pg_default|", `\du`: "splitql|Cannot login", `\conninfo`: "reader",
+			`\dt+ kinds`: " bytes|", `\dt+ orders`: "|One row for each order", `\di+`: "orders_pkey", `\d+ big_orders`: "day|date",
+			`\sv big_orders`: "WHERE total > 1000", `\df pg_sleep`: "pg_catalog|pg_sleep|void|double precision|func",
+			`\dconfig work_mem`: "work_mem|4MB", `\d pg_class`: "relname|name", `\dn+`: "sales|splitql", `\dx`: "",
+		} {
+			if got := run(t, p.proxy, tool(t, psql), "-XA", "-v", "ON_ERROR_STOP=1", "-c", command); !strings.Contains(got, want) {
+				t.Errorf("%s %s: no %q in\n%s", psql, command, want, got)
+			}
+		}
+	}
+}
+
+// behindPgBouncer pools a server's connections by transaction.
+func behindPgBouncer(t *testing.T, server harness.Endpoint) harness.Endpoint {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	pooled := server
+	pooled.Addr = listener.Addr().String()
+	_ = listener.Close()
+	host, port, _ := net.SplitHostPort(server.Addr)
+	settings := fmt.Sprintf("[databases]\n* = host=%s port=%s user=%s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"+
+		"unix_socket_dir =\nauth_type = any\npool_mode = transaction\n", host, port, server.User, listener.Addr().(*net.TCPAddr).Port)
+	if os.Geteuid() == 0 {
+		settings += "user = nobody\n" // it refuses to stay root
+	}
+	cmd := exec.CommandContext(t.Context(), tool(t, "clients/debian/usr/sbin/pgbouncer"), harness.Config(t, settings))
+	cmd.Env = []string{"LD_LIBRARY_PATH=" + tool(t, "clients/debian/libraries")}
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = cmd.Wait() })
+	harness.Eventually(t, "PgBouncer listens", func() bool {
+		conn, err := net.Dial("tcp", pooled.Addr)
+		return err == nil && conn.Close() == nil
+	})
+	return pooled
+}

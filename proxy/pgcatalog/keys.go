@@ -1,0 +1,127 @@
+package pgcatalog
+
+import (
+	"slices"
+	"strings"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+// keyFillers are for the relations that describe keys. Clients find a primary key by its index, so each has one.
+func keyFillers() map[string]filler {
+	return map[string]filler{
+		"pg_constraint": eachKey(describeConstraint),
+		"pg_index":      eachClass("i", func(_ *visible, c *class) row { return describeIndex(c) }),
+		"pg_indexes": eachClass("i", func(_ *visible, c *class) row {
+			table := c.indexOf.table.Name
+			return row{"schemaname": c.Schema, "tablename": table.Name, "indexname": c.Name.Name, "indexdef": c.indexDefinition(qualified(table))}
+		}),
+		"information_schema.table_constraints": eachKey(func(v *visible, k *key, add func(row)) {
+			add(v.keyNames(k, k.table).with(row{"constraint_type": k.kind(), "is_deferrable": "NO", "initially_deferred": "NO", "enforced": "NO"}))
+		}),
+		"information_schema.key_column_usage": eachKey(func(v *visible, k *key, add func(row)) {
+			for i, name := range k.columnNames() {
+				add(v.keyNames(k, k.table).with(row{"column_name": name, "ordinal_position": i + 1, "position_in_unique_constraint": when(k.target != nil, i+1)}))
+			}
+		}),
+		"information_schema.constraint_column_usage": eachKey(func(v *visible, k *key, add func(row)) {
+			for _, name := range k.index.indexOf.columnNames() {
+				add(v.keyNames(k, k.index.indexOf.table).with(row{"column_name": name}))
+			}
+		}),
+		"information_schema.referential_constraints": eachKey(func(v *visible, k *key, add func(row)) {
+			if k.target != nil {
+				add(v.keyNames(k, k.table).with(row{
+					"unique_constraint_catalog": v.database, "unique_constraint_schema": k.target.table.Schema, "unique_constraint_name": k.target.name,
+					"match_option": "NONE", "update_rule": "NO ACTION", "delete_rule": "NO ACTION",
+				}))
+			}
+		}),
+	}
+}
+
+func eachKey(describe func(*visible, *key, func(row))) filler {
+	return filler{whileShape, func(_ *Session, v *visible, add func(row)) {
+		for _, k := range v.keys {
+			describe(v, k, add)
+		}
+	}}
+}
+
+func (v *visible) keyNames(k *key, table *class) row {
+	return v.tableNames(table).with(row{"constraint_catalog": v.database, "constraint_schema": k.table.Schema, "constraint_name": k.name})
+}
+
+func describeConstraint(v *visible, k *key, add func(row)) {
+	r := row{
+		"oid": k.oid, "conname": k.name, "connamespace": v.schemas[k.table.Schema], "contype": "p", "convalidated": true, "conrelid": k.table.oid,
+		"conindid": k.index.oid, "confupdtype": " ", "confdeltype": " ", "confmatchtype": " ", "conislocal": true, "connoinherit": true,
+		"conkey": braced(k.columns),
+	}
+	if k.target != nil {
+		r = r.with(row{
+			"contype": "f", "confrelid": k.target.table.oid, "confkey": braced(k.target.columns), "confupdtype": "a", "confdeltype": "a", "confmatchtype": "s",
+		})
+	}
+	add(r)
+}
+
+func describeIndex(c *class) row {
+	k := c.indexOf
+	return row{
+		"indexrelid": c.oid, "indrelid": k.table.oid, "indnatts": len(k.columns), "indnkeyatts": len(k.columns),
+		"indisunique": true, "indisprimary": true, "indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
+		"indkey": spaced(k.columns), "indoption": spaced(make([]int, len(k.columns))),
+		"indcollation": spaced(tree.Each(c.columns, func(c catalog.Column) any { return typeRows()[int64(c.Type.OID)]["typcollation"] })),
+		"indclass":     spaced(tree.Each(c.columns, func(c catalog.Column) int64 { return operatorClass(c.Type) })),
+	}
+}
+
+func (k *key) kind() string {
+	if k.target != nil {
+		return "FOREIGN KEY"
+	}
+	return "PRIMARY KEY"
+}
+
+func (k *key) columnNames() []string {
+	return tree.Each(k.columns, func(n int) string { return k.table.columns[n-1].Name })
+}
+
+func (k *key) columnList() string {
+	return "(" + strings.Join(tree.Each(k.columnNames(), dialect.QuoteIdentifier), ", ") + ")"
+}
+
+func (c *class) indexDefinition(table string) string {
+	return "CREATE UNIQUE INDEX " + dialect.QuoteIdentifier(c.Name.Name) + " ON " + table + " USING btree " + c.indexOf.columnList()
+}
+
+func constraintDefinition(c *call) (any, error) {
+	i := slices.IndexFunc(c.keys, func(k *key) bool { return k.oid == c.number(0) })
+	if i < 0 {
+		return nil, nil
+	}
+	k := c.keys[i]
+	if k.target == nil {
+		return k.kind() + " " + k.columnList(), nil
+	}
+	return k.kind() + " " + k.columnList() + " REFERENCES " + c.className(k.target.table) + k.target.columnList(), nil
+}
+
+// indexDefinition takes an index, and perhaps a column's number and whether to be brief.
+func indexDefinition(c *call) (any, error) {
+	index := c.byOID[c.number(0)]
+	switch n := c.number(1); {
+	case index == nil || index.indexOf == nil:
+		return nil, nil
+	case n < 0 || n > int64(len(index.columns)):
+		return "", nil
+	case n > 0:
+		return dialect.QuoteIdentifier(index.columns[n-1].Name), nil
+	case c.flag(2):
+		return index.indexDefinition(c.className(index.indexOf.table)), nil
+	}
+	return index.indexDefinition(qualified(index.indexOf.table.Name)), nil
+}

@@ -1,0 +1,150 @@
+package pgcatalog
+
+import (
+	"context"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtime"
+)
+
+// ownRelations adds to builtin/relations.tsv.
+const ownRelations = `pg_catalog	pg_get_keywords()	0	v	word:text catcode:char barelabel:bool catdesc:text baredesc:text
+splitql	tables	0	v	table_schema:name table_name:name files:int8 rows:int8 bytes:int8 problem:text
+splitql	files	0	v	table_schema:name table_name:name path:text rows:int8 bytes:int8 row_groups:int4
+splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8
+splitql	queries	0	v	pid:int4 usename:name query_start:timestamptz fragments:int8 fragments_done:int8 query:text
+`
+
+// serverFillers are for the relations that describe the running server.
+func serverFillers() map[string]filler {
+	return map[string]filler{
+		"pg_settings":       {perStatement, fillSettings},
+		"pg_timezone_names": {perStatement, fillZones},
+		"pg_stat_activity":  {perStatement, fillActivity},
+		"splitql.queries":   {perStatement, fillQueries},
+		"splitql.cache":     {perStatement, fillCache},
+		"splitql.tables":    {whileData, fillTables},
+		"splitql.files":     {whileData, fillFiles},
+	}
+}
+
+func fillSettings(s *Session, _ *visible, add func(row)) {
+	for _, setting := range s.settings().All() {
+		value, unit := setting.InBaseUnit()
+		context := "user"
+		if setting.Fixed {
+			context = "internal"
+		}
+		add(row{"name": setting.Name, "setting": value, "unit": orNull(unit), "short_desc": setting.About, "context": context, "pending_restart": false})
+	}
+}
+
+func fillZones(_ *Session, _ *visible, add func(row)) {
+	for _, now := range pgtime.InEveryZone(time.Now()) {
+		label, offset := now.Zone()
+		add(row{"name": now.Location(), "abbrev": label, "utc_offset": strconv.Itoa(offset) + " seconds", "is_dst": now.IsDST()})
+	}
+}
+
+// mayWatch reports whether the user may see and stop a session.
+func (s *Session) mayWatch(a Activity) bool { return s.Rights.Admin || a.User == s.User }
+
+func (s *Session) watched() []Activity {
+	return slices.DeleteFunc(s.Server.Sessions(), func(a Activity) bool { return !s.mayWatch(a) })
+}
+
+func fillActivity(s *Session, _ *visible, add func(row)) {
+	for _, a := range s.watched() {
+		host, port, _ := net.SplitHostPort(a.Client)
+		role := oids{}.of("role", a.User)
+		if a.User == owner {
+			role = ownerOID
+		}
+		add(row{
+			"datid": oids{}.of("database", a.Database), "datname": a.Database, "pid": int(a.PID), "usesysid": role, "usename": a.User,
+			"application_name": a.Application, "client_addr": orNull(host), "client_port": orNull(port), "backend_start": a.Connected,
+			"xact_start": a.TransactionStart, "query_start": a.QueryStart, "state": orNull(a.State), "query": a.Query, "backend_type": "client backend",
+		})
+	}
+}
+
+func fillQueries(s *Session, _ *visible, add func(row)) {
+	for _, a := range s.watched() {
+		if a.State != "active" {
+			continue
+		}
+		r := row{"pid": int(a.PID), "usename": a.User, "query_start": a.QueryStart, "query": a.Query}
+		if a.Progress != nil {
+			r["fragments_done"] = a.Progress.Done.Load()
+			r["fragments"] = a.Progress.Fragments.Load()
+		}
+		add(r)
+	}
+}
+
+// fillCache shows an admin alone what everyone's queries add up to.
+func fillCache(s *Session, _ *visible, add func(row)) {
+	if !s.Rights.Admin {
+		return
+	}
+	stats, unsplit := s.Executor.Stats(), int64(0)
+	for _, n := range stats.Unsplit {
+		unsplit += n
+	}
+	add(row{
+		"bytes": stats.CacheBytes, "limit_bytes": stats.CacheLimit, "queries_split": stats.Split, "queries_unsplit": unsplit, "fallbacks": stats.Fallbacks,
+		"files_pruned": stats.Files.Pruned, "files_from_statistics": stats.Files.FromStatistics, "files_cached": stats.Files.Cached, "files_scanned": stats.Files.Scanned,
+	})
+}
+
+func fillTables(_ *Session, v *visible, add func(row)) {
+	for _, e := range v.entries {
+		r := row{"table_schema": e.Schema, "table_name": e.Name.Name, "problem": orNull(e.fault)}
+		if e.snapshot != nil {
+			r["files"], r["rows"], r["bytes"] = len(e.snapshot.Pieces), e.snapshot.Rows, e.snapshot.Bytes
+		}
+		add(r)
+	}
+}
+
+func fillFiles(_ *Session, v *visible, add func(row)) {
+	for _, e := range v.entries {
+		if e.snapshot == nil {
+			continue
+		}
+		for _, p := range e.snapshot.Pieces {
+			add(row{"table_schema": e.Schema, "table_name": e.Name.Name, "path": p.Path, "rows": p.Rows, "bytes": p.Bytes, "row_groups": len(p.RowGroups)})
+		}
+	}
+}
+
+// signal makes pg_cancel_backend and pg_terminate_backend.
+func signal(verb string, send func(Server, int32) bool) function {
+	return func(c *call) (any, error) {
+		pid := int32(c.number(0))
+		if slices.ContainsFunc(c.Server.Sessions(), func(a Activity) bool { return a.PID == pid && !c.mayWatch(a) }) {
+			return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied to %s", verb)
+		}
+		return send(c.Server, pid), nil
+	}
+}
+
+func sleep(c *call) (any, error) {
+	const longest = 365 * 24 * 3600
+	seconds, _ := strconv.ParseFloat(c.text(0), 64)
+	if !(seconds > 0) {
+		return "", nil
+	}
+	timer := time.NewTimer(time.Duration(min(seconds, longest) * float64(time.Second)))
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return "", nil
+	case <-c.ctx.Done():
+		return nil, context.Cause(c.ctx)
+	}
+}

@@ -1,0 +1,126 @@
+package pgcatalog
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
+	"splitql-proxy/proxy/auth"
+	"splitql-proxy/proxy/settings"
+)
+
+// Activity is what a session is doing, in the terms of pg_stat_activity.
+type Activity struct {
+	PID                                 int32
+	User, Database, Application, Client string
+	// State is "active", "idle", "idle in transaction" or "idle in transaction (aborted)".
+	State string
+	// Query is the running statement's text, or the last one's.
+	Query string
+	// TransactionStart is zero outside a transaction.
+	Connected, TransactionStart, QueryStart time.Time
+	// Progress is that of the session's latest query. It is nil before the first.
+	Progress *executor.Progress
+}
+
+// Server is what the catalog needs of the server around it.
+type Server interface {
+	Sessions() []Activity
+	Cancel(pid int32) bool
+	Terminate(pid int32) bool
+	Started() time.Time
+}
+
+// Session is the catalog as one statement of one client sees it. It is a catalog.Source that adds
+// the system's relations to Tables, and a bind.Host.
+type Session struct {
+	Catalog *Catalog
+	// Tables holds what the user may read.
+	Tables         catalog.Source
+	User, Database string
+	Rights         *auth.User
+	Users          auth.Users
+	Server         Server
+	Executor       *executor.Executor
+	// Context ends with the client's connection.
+	Context context.Context
+	// Settings are those at the statement's start, until it calls set_config.
+	Settings settings.Session
+	// Change checks and makes a change of settings.
+	Change func(in *settings.Session, name, value string, local bool) error
+
+	mu      sync.Mutex
+	visible *visible
+	changes []SettingChange
+}
+
+// SettingChange is a call of set_config.
+type SettingChange struct {
+	Name, Value string
+	Local       bool
+}
+
+// TakeChanges returns the changes of settings that the statement has made since it was last asked.
+func (s *Session) TakeChanges() []SettingChange {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changes := s.changes
+	s.changes = nil
+	return changes
+}
+
+func (s *Session) settings() *settings.Values {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.Settings.Values
+}
+
+// view gives all parts of a statement one listing.
+func (s *Session) view(ctx context.Context) (_ *visible, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.visible == nil {
+		roles := []string{s.User}
+		for _, user := range s.Users {
+			if s.Rights.Admin {
+				roles = append(roles, user.Name)
+			}
+		}
+		s.visible, err = s.Catalog.visibleTo(ctx, viewer{s.User, s.Database, s.Rights}, roles)
+	}
+	return s.visible, err
+}
+
+// Snapshot implements catalog.Source.
+func (s *Session) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	if schema != pgCatalog && schema != informationSchema && schema != ownSchema {
+		return s.Tables.Snapshot(ctx, schema, name)
+	}
+	r := relations()[catalog.Name{Schema: schema, Name: name}]
+	switch {
+	case r == nil:
+		return nil, nil
+	case r.lifetime == forever:
+		return r.fixed()
+	case r.lifetime == perStatement:
+		return r.fill(s, nil)
+	}
+	v, err := s.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	filled := v.filled
+	if r.lifetime == whileShape {
+		filled = &v.shape.filled
+	}
+	if known, ok := filled.Load(r); ok {
+		return known.(*catalog.Snapshot), nil
+	}
+	snapshot, err := r.fill(nil, v)
+	if err == nil {
+		filled.Store(r, snapshot)
+	}
+	return snapshot, err
+}

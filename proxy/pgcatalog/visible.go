@@ -1,0 +1,222 @@
+package pgcatalog
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/proxy/auth"
+)
+
+// OIDs that are the same in every PostgreSQL.
+const (
+	ownerOID, catalogOID, publicOID = 10, 11, 2200
+	heapOID, btreeOID               = 2, 403
+	classOID, tablespaceOID         = 1259, 1663
+	defaultCollationOID             = 100
+)
+
+// owner is the role that every object belongs to.
+const owner = "splitql"
+
+// viewer is all that the catalog's rows depend on, besides the tables.
+type viewer struct {
+	user, database string
+	rights         *auth.User
+}
+
+// visible is the part of a listing that one viewer was granted. It never changes.
+type visible struct {
+	*shape
+	listing *listing
+	// entries lines up with shape.tables.
+	entries []*entry
+	filled  *sync.Map // *relation to *catalog.Snapshot
+}
+
+// shape is what stays the same while only rows come and go.
+type shape struct {
+	viewer
+	databaseOID    int64
+	schemas, roles names
+	// tables holds the user's tables and views, and classes also their indexes and the system's relations.
+	tables, classes []*class
+	byOID           map[int64]*class
+	byName          map[catalog.Name]*class
+	keys            []*key
+	filled          sync.Map
+}
+
+// names pairs the names of one kind of object with their OIDs.
+type names map[string]int64
+
+func (n names) of(oid int64) (string, bool) {
+	for name, candidate := range n {
+		if candidate == oid {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// class is a row of pg_class.
+type class struct {
+	catalog.Name
+	Metadata
+	oid     int64
+	kind    string
+	columns []catalog.Column
+	view    string
+	// place is the class's index in shape.tables, or -1.
+	place   int
+	primary *key
+	// indexOf is set for the index that a primary key implies.
+	indexOf *key
+	// linked is set if a foreign key starts or ends here.
+	linked bool
+}
+
+// key is a primary key, or with a target a foreign key.
+type key struct {
+	oid   int64
+	name  string
+	table *class
+	// columns counts from 1.
+	columns []int
+	index   *class
+	target  *key
+}
+
+func (c *Catalog) visibleTo(ctx context.Context, who viewer, roles []string) (*visible, error) {
+	all, err := c.listing(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old, _ := c.seen.Get(who)
+	if old != nil && old.listing == all {
+		return old, nil
+	}
+	v := &visible{listing: all, filled: &sync.Map{}}
+	v.entries = slices.DeleteFunc(slices.Clone(all.entries), func(e *entry) bool { return !who.rights.MayRead(e.Schema, e.Name.Name) })
+	if old != nil && slices.EqualFunc(old.entries, v.entries, sameShape) {
+		if v.shape = old.shape; slices.EqualFunc(old.entries, v.entries, sameData) {
+			v.filled = old.filled
+		}
+	} else {
+		v.shape = c.newShape(who, roles, v.entries)
+	}
+	c.seen.Add(who, v)
+	return v, nil
+}
+
+func sameShape(a, b *entry) bool { return a.Name == b.Name && slices.Equal(a.columns, b.columns) }
+
+func sameData(a, b *entry) bool { return a.snapshot == b.snapshot && a.fault == b.fault }
+
+func (c *Catalog) newShape(who viewer, roles []string, entries []*entry) *shape {
+	taken := oids{}
+	s := &shape{
+		viewer: who, databaseOID: taken.of("database", who.database), byOID: map[int64]*class{}, byName: map[catalog.Name]*class{},
+		schemas: names{pgCatalog: catalogOID, "public": publicOID}, roles: names{owner: ownerOID},
+	}
+	for _, role := range roles {
+		if s.roles[role] == 0 {
+			s.roles[role] = taken.of("role", role)
+		}
+	}
+	for _, name := range slices.SortedFunc(maps.Keys(relations()), compareNames) {
+		if r := relations()[name]; !r.isFunction() {
+			s.add(&class{Name: name, oid: r.oid, kind: r.kind, columns: r.Columns, place: -1}, taken)
+		}
+	}
+	for i, e := range entries {
+		table := &class{Name: e.Name, Metadata: c.metadata[e.Name], kind: "r", columns: e.columns, view: e.view, place: i}
+		if e.view != "" {
+			table.kind = "v"
+		}
+		s.tables = append(s.tables, s.add(table, taken))
+	}
+	for _, table := range s.tables {
+		s.addPrimaryKey(table, taken)
+	}
+	for _, table := range s.tables {
+		s.addForeignKeys(table, taken)
+	}
+	return s
+}
+
+func (s *shape) add(c *class, taken oids) *class {
+	if s.schemas[c.Schema] == 0 {
+		s.schemas[c.Schema] = taken.of("schema", c.Schema)
+	}
+	if c.oid == 0 {
+		c.oid = taken.of("class", c.Schema, c.Name.Name)
+	}
+	s.classes, s.byOID[c.oid], s.byName[c.Name] = append(s.classes, c), c, c
+	return c
+}
+
+// numbers finds columns, and gives nil if the files lack one.
+func (c *class) numbers(columns []string) (numbers []int) {
+	for _, name := range columns {
+		i := slices.IndexFunc(c.columns, func(c catalog.Column) bool { return c.Name == name })
+		if i < 0 {
+			return nil
+		}
+		numbers = append(numbers, i+1)
+	}
+	return numbers
+}
+
+// keyName shortens a name so that its suffix survives.
+func keyName(stem, suffix string) string {
+	const maxNameBytes = 63
+	return strings.ToValidUTF8(stem[:min(len(stem), maxNameBytes-len(suffix))], "") + suffix
+}
+
+func (s *shape) addPrimaryKey(table *class, taken oids) {
+	k := &key{table: table, columns: table.numbers(table.PrimaryKey), name: keyName(table.Name.Name, "_pkey")}
+	if k.columns == nil {
+		return
+	}
+	for n := 1; s.byName[catalog.Name{Schema: table.Schema, Name: k.name}] != nil; n++ {
+		k.name = keyName(table.Name.Name, "_pkey"+spaced([]int{n}))
+	}
+	k.oid = taken.of("key", table.Schema, table.Name.Name)
+	k.index = s.add(&class{Name: catalog.Name{Schema: table.Schema, Name: k.name}, kind: "i", place: -1, indexOf: k}, taken)
+	for _, n := range k.columns {
+		k.index.columns = append(k.index.columns, table.columns[n-1])
+	}
+	table.primary, s.keys = k, append(s.keys, k)
+}
+
+// addForeignKeys leaves out those whose target the viewer cannot see.
+func (s *shape) addForeignKeys(table *class, taken oids) {
+	used := map[string]int{}
+	for _, declared := range table.ForeignKeys {
+		target, stem := s.byName[declared.References], table.Name.Name+"_"+strings.Join(declared.Columns, "_")
+		k := &key{table: table, columns: table.numbers(declared.Columns), name: keyName(stem, "_fkey")}
+		if target == nil || target.primary == nil || len(k.columns) != len(target.primary.columns) {
+			continue
+		}
+		if used[k.name]++; used[k.name] > 1 {
+			k.name = keyName(stem, "_fkey"+spaced([]int{used[k.name] - 1}))
+		}
+		k.oid, k.target, k.index = taken.of("key", table.Schema, table.Name.Name, k.name), target.primary, target.primary.index
+		table.linked, target.linked, s.keys = true, true, append(s.keys, k)
+	}
+}
+
+// size gives a table's rows and bytes, with -1 rows where they are unknown.
+func (v *visible) size(c *class) (rows, bytes int64) {
+	if c.place < 0 || v.entries[c.place].snapshot == nil {
+		return -1, 0
+	}
+	snapshot := v.entries[c.place].snapshot
+	return snapshot.Rows, snapshot.Bytes
+}

@@ -1,0 +1,48 @@
+package proxy
+
+import (
+	"splitql-proxy/executor"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/settings"
+)
+
+// system is the session's tables together with pg_catalog and its functions, for one statement.
+func (s *session) system() *pgcatalog.Session {
+	return &pgcatalog.Session{
+		Catalog: s.options.Tables, Tables: s.tables(), User: s.user, Database: s.database, Rights: s.rights(), Users: s.options.Users,
+		Server: s.server, Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
+		Change: func(in *settings.Session, name, value string, local bool) error {
+			return changeSetting(in, name, value, local, true)
+		},
+	}
+}
+
+// style is how values are read from the client and written to it.
+func (s *session) style() pgvalue.Style {
+	style := s.settings.Style
+	style.Names = s.system()
+	return style
+}
+
+// actingRows passes a query's calls of set_config on to its session as the rows are read.
+type actingRows struct {
+	*executor.Rows
+	session *session
+	system  *pgcatalog.Session
+}
+
+func (r actingRows) Next() (*vector.Batch, error) {
+	batch, err := r.Rows.Next()
+	for _, change := range r.system.TakeChanges() {
+		if err == nil {
+			err = r.session.change(change.Name, change.Value, change.Local)
+			r.session.timeTransaction()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return batch, nil
+}
