@@ -7,6 +7,8 @@
 \o proxy/pgcatalog/builtin/relations.tsv
 SELECT nspname, relname, CASE WHEN c.oid < 10000 THEN c.oid ELSE 0 END, relkind,
   string_agg(attname || ':' || coalesce(nullif(t.typbasetype, 0), t.oid), ' ' ORDER BY attnum)
+    -- psql 15 and 16 ask for these columns, which PostgreSQL 17 has renamed.
+    || CASE relname WHEN 'pg_database' THEN ' daticulocale:25' WHEN 'pg_collation' THEN ' colliculocale:25' ELSE '' END
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 JOIN pg_type t ON t.oid = atttypid
 -- Left out: what holds secrets, and what would be untrue if it were empty.

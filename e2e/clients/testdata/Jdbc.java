@@ -33,7 +33,7 @@ public class Jdbc extends Client {
             show(meta.getTablePrivileges(null, schema, "%"));
             show(meta.getFunctions(null, schema, "%"));
             show(meta.getProcedures(null, schema, "%"));
-            show(meta.getUDTs(null, schema, "%", null));
+            show(meta.getUDTs(null, schema, "%", new int[] {Types.DISTINCT}));
         }
         show(meta.getPrimaryKeys(null, "sales", "regions"));
         show(meta.getImportedKeys(null, "public", "orders"));

@@ -31,7 +31,7 @@ VALUES = [
     ("interval", dt.timedelta(days=1, minutes=90)),
     ("int4[]", [1, None, -2]),
     ("text[]", ["a,b", ""]),
-    ("numeric[]", [Decimal("1.5"), Decimal("-20")]),
+    ("numeric[]", [Decimal("1.5"), Decimal("-20.5")]),
 ]
 COLUMNS = """SELECT table_name, column_name, data_type FROM information_schema.columns
     WHERE table_schema = 'public' ORDER BY 1, ordinal_position"""
