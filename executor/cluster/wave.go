@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"splitql-proxy/executor/fragment"
+	"splitql-proxy/internal/guard"
 )
 
 // Wave is fragments of about equal size, among which a straggler stands out.
@@ -50,8 +51,10 @@ func (w *Wave) Run(ctx context.Context, f *fragment.Fragment) (*Result, error) {
 	attempts := make(chan attempt, 2)
 	run := func(f fragment.Fragment) {
 		defer c.slots.Release(1)
-		result, err := c.persist(racing, f)
-		attempts <- attempt{result, err}
+		var outcome attempt
+		defer func() { attempts <- outcome }()
+		defer guard.Recover(&outcome.err)
+		outcome.result, outcome.err = c.persist(racing, f)
 	}
 	go run(*f)
 	go func() {
