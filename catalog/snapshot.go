@@ -1,6 +1,10 @@
 package catalog
 
-import "splitql-proxy/internal/vector"
+import (
+	"context"
+
+	"splitql-proxy/internal/vector"
+)
 
 // Snapshot is a table's data at one moment. It is immutable, and the same pointer is handed out
 // until the data changes.
@@ -20,7 +24,14 @@ type Snapshot struct {
 	// Changed reports whether any of the given pieces may no longer be what the snapshot saw,
 	// in which case the next snapshot is a new one. It is nil where data cannot change.
 	Changed func(pieces []*Piece) bool
+	// Fetch is nil where pieces can always be read. A statement should read pieces of about
+	// FetchBytes in all, unless that is 0.
+	Fetch      Fetch
+	FetchBytes int64
 }
+
+// Fetch makes columns of pieces readable at their Locations, until release is called.
+type Fetch func(ctx context.Context, pieces []*Piece, columns []int) (release func(), err error)
 
 // Origin says where a column's values are found. Either flag may hold for only some pieces.
 type Origin struct {

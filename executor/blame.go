@@ -47,7 +47,8 @@ func (r *run) decode(read piecesOf, pieces []*catalog.Piece) error {
 		return err
 	}
 	defer instance.Release()
-	relation := scan.Relation(scan.Request{Snapshot: read.snapshot, Pieces: pieces, Columns: read.columns})
-	_, err = instance.Collect(r.ctx, engine.Statement{SQL: "SELECT max(hash(COLUMNS(*))) FROM (" + relation + ")", Rows: rowsOf(pieces)})
+	request := scan.Request{Snapshot: read.snapshot, Pieces: pieces, Columns: read.columns}
+	relation := scan.Relation(request)
+	_, err = instance.Collect(r.ctx, engine.Statement{SQL: "SELECT max(hash(COLUMNS(*))) FROM (" + relation + ")", Rows: rowsOf(pieces), Fetch: request.Fetch})
 	return err
 }

@@ -41,6 +41,10 @@ func (s *stageRun) fragmentCount(candidates []candidate) int {
 	count := s.session.Fragments
 	if count == 0 {
 		count = int(1 + bytesOf(candidates)*memoryPerByte/cmp.Or(s.grouping.WorkerMemory, s.options.MemoryLimit))
+		if s.snap.FetchBytes > 0 {
+			// Some fragments then fetch while others scan, and a table may be larger than the disk cache.
+			count = max(count, int(1+bytesOf(candidates)/s.snap.FetchBytes))
+		}
 		if s.mode == split.Always {
 			count = max(count, alwaysFragments)
 		}

@@ -74,7 +74,7 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 		req.mode = split.Auto
 	}
 	for attempts := 1; ; {
-		r := &run{Executor: e, request: req, ctx: ctx, tables: newSnapshots(ctx, req.session.Tables), report: &explain.Report{}}
+		r := &run{Executor: e, request: req, ctx: ctx, tables: newSnapshots(ctx, req.session), report: &explain.Report{}}
 		rows, err := r.start()
 		if err == nil {
 			return rows, nil

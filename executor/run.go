@@ -38,7 +38,9 @@ type run struct {
 	// memory holds the loans of tables that have no files.
 	memory map[*catalog.Table]*duck.Loan
 	// read holds the pieces that statements have been given, to be checked for changes.
-	read     []piecesOf
+	read []piecesOf
+	// fused holds the steps that are subqueries of the statements that read them.
+	fused    []fusedStep
 	cleanups []func()
 }
 
@@ -198,6 +200,7 @@ func (r *run) snapshot(table *catalog.Table) *catalog.Snapshot { return r.tables
 // statementFor prints a pruned relation, and notes the pieces that it reads.
 func (r *run) statementFor(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
+	first := len(r.read)
 	for _, read := range tree.Find[*tree.Read](rel) {
 		if result := r.results[read.Source]; result != nil {
 			statement.Rows += result.rows
@@ -210,6 +213,7 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		statement.Rows += rowsOf(s.Pieces)
 		return r.relation(r.scanRequest(s), !copiesOut(rel))
 	}})
+	statement.Fetch = r.fetcher(rel, r.read[first:])
 	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
 }

@@ -144,6 +144,7 @@ func (s *stageRun) fuses(tasks []*task) bool {
 
 // fuse makes the stage a subquery of those that read it.
 func (s *stageRun) fuse(tasks []*task) {
+	first := len(s.read)
 	parts := tree.Each(s.fragments(tasks), func(statement engine.Statement) string { return "(" + statement.SQL + ")" })
 	if len(s.out.parts) > 0 {
 		loan := s.out.lend()
@@ -152,6 +153,7 @@ func (s *stageRun) fuse(tasks []*task) {
 	}
 	delete(s.results, s.stage.Shared)
 	s.relations[s.stage.Shared] = "(" + strings.Join(parts, " UNION ALL ") + ")"
+	s.fused = append(s.fused, fusedStep{s.stage.Shared, s.read[first:]})
 }
 
 func (s *stageRun) fragments(tasks []*task) []engine.Statement { return tree.Each(tasks, s.fragment) }

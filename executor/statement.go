@@ -36,8 +36,8 @@ type snapshots struct {
 	of     map[*catalog.Table]*catalog.Snapshot
 }
 
-func newSnapshots(ctx context.Context, source catalog.Source) *snapshots {
-	return &snapshots{ctx, source, map[[2]string]*catalog.Snapshot{}, map[*catalog.Table]*catalog.Snapshot{}}
+func newSnapshots(ctx context.Context, s *Session) *snapshots {
+	return &snapshots{catalog.WithStart(ctx, s.StatementStart), s.Tables, map[[2]string]*catalog.Snapshot{}, map[*catalog.Table]*catalog.Snapshot{}}
 }
 
 func (s *snapshots) lookup(schema, name string) (*catalog.Table, error) {
@@ -66,7 +66,7 @@ func (s *snapshots) roots() []string {
 
 // Prepare describes a SELECT. A declared type of 0 is inferred.
 func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, declared []pgtypes.OID) (*Statement, error) {
-	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s.Tables).lookup, ParamTypes: declared})
+	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared})
 	if err != nil {
 		return nil, err
 	}

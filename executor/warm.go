@@ -17,7 +17,7 @@ func (e *Executor) Warm(ctx context.Context, tables catalog.Source, names []cata
 	left := maxWarmed
 	for _, name := range names {
 		snapshot, err := tables.Snapshot(ctx, name.Schema, name.Name)
-		if err != nil || snapshot == nil || len(snapshot.Pieces) < minUnfiltered || left == 0 {
+		if err != nil || snapshot == nil || snapshot.Fetch != nil || len(snapshot.Pieces) < minUnfiltered || left == 0 {
 			continue
 		}
 		instance, err := e.engine.Acquire(snapshot.Roots)

@@ -102,6 +102,7 @@ func (w *Worker) unpack(r *run, f *fragment.Fragment) (statement engine.Statemen
 		relations[i], pinned = r.relation(request, true), append(pinned, piecesOf{snapshot, request.Pieces, request.Columns})
 		statement.Rows += rowsOf(request.Pieces)
 	}
+	statement.Fetch = r.fetcher(nil, r.read)
 	statement.SQL, err = fragment.Fill(f.SQL, len(relations), func(i int) string { return relations[i] })
 	return statement, pinned, err
 }

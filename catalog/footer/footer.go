@@ -38,30 +38,41 @@ type Column struct {
 }
 
 // HasMagic reports whether a file starts as Parquet files do.
-func HasMagic(file io.ReaderAt) bool {
+func HasMagic(file io.ReaderAt) (bool, error) {
 	var head [len(magic)]byte
-	_, err := file.ReadAt(head[:], 0)
-	return err == nil && (string(head[:]) == magic || string(head[:]) == encryptedMagic)
+	if _, err := file.ReadAt(head[:], 0); err != nil && err != io.EOF { //nolint:errorlint // A lost connection may wrap it.
+		return false, err
+	}
+	return string(head[:]) == magic || string(head[:]) == encryptedMagic, nil
 }
 
 // Read reads the footer of a file of the given size.
 func Read(file io.ReaderAt, size int64) (*Footer, error) {
-	data, err := readBytes(file, size)
+	meta, _, err := readMetadata(file, size)
 	if err != nil {
 		return nil, err
-	}
-	meta, err := decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("its footer is damaged: %w", err)
-	}
-	if meta.Encryption != nil {
-		return nil, errEncrypted
 	}
 	footer, err := describe(meta)
 	if err != nil {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
 	return footer, nil
+}
+
+// readMetadata also returns how many bytes the footer takes.
+func readMetadata(file io.ReaderAt, size int64) (*fileMetadata, int64, error) {
+	data, err := readBytes(file, size)
+	if err != nil {
+		return nil, 0, err
+	}
+	meta, err := decode(data)
+	if err != nil {
+		return nil, 0, fmt.Errorf("its footer is damaged: %w", err)
+	}
+	if meta.Encryption != nil {
+		return nil, 0, errEncrypted
+	}
+	return meta, int64(len(data)) + trailerSize, nil
 }
 
 var errEncrypted = errors.New("it is encrypted")
@@ -98,7 +109,7 @@ func readTail(file io.ReaderAt, size, length int64) ([]byte, error) {
 	switch {
 	case n == len(tail):
 		return tail, nil
-	case errors.Is(err, io.EOF):
+	case err == io.EOF: //nolint:errorlint // A lost connection may wrap it.
 		return nil, ErrMissing
 	}
 	return nil, err

@@ -32,8 +32,14 @@ type rowGroup struct {
 
 type columnChunk struct {
 	Metadata struct {
-		Statistics statistics `thrift:"12,optional"`
+		Bytes          int64      `thrift:"7,optional"`
+		DataPage       int64      `thrift:"9,optional"`
+		DictionaryPage int64      `thrift:"11,optional"`
+		Statistics     statistics `thrift:"12,optional"`
+		BloomFilter    int64      `thrift:"14,optional"`
 	} `thrift:"3,optional"`
+	OffsetIndex int64 `thrift:"4,optional"`
+	ColumnIndex int64 `thrift:"6,optional"`
 }
 
 type statistics struct {

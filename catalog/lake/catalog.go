@@ -1,4 +1,4 @@
-// Package lake finds tables of Parquet files on a local or mounted disk, and keeps their snapshots
+// Package lake finds tables of Parquet files on a disk or in object storage, and keeps their snapshots
 // current: each call of Snapshot sees every change that was made before it.
 package lake
 
@@ -13,8 +13,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/store"
 	"splitql-proxy/catalog/watch"
 	"splitql-proxy/internal/pgerr"
 )
@@ -29,12 +31,16 @@ type Options struct {
 	// Tables hide tables of the same name in Dirs.
 	Tables []TableSpec
 	Logger *slog.Logger
+	// Store reads objects. Catalogs that follow one another should share it.
+	Store *store.Store
+	// MaxStaleness is how old a listing may be where nothing reports changes.
+	MaxStaleness time.Duration
 }
 
 // TableSpec names a table and its data.
 type TableSpec struct {
 	catalog.Name
-	// Paths are absolute folders, files or globs.
+	// Paths are absolute folders, files or globs, or else all of them are URLs.
 	Paths []string
 }
 
@@ -42,20 +48,37 @@ type TableSpec struct {
 type Catalog struct {
 	logger     *slog.Logger
 	watcher    *watch.Watcher[*node]
-	configured map[catalog.Name]*table
-	roots      []string
+	store      *store.Store
+	staleness  time.Duration
+	configured map[catalog.Name]source
+	// roots and urls hold whatever was named at Open.
+	roots, urls []string
+	buckets     []*remoteFolder
 
 	mu      sync.Mutex
 	folders []*folder
 	// found holds the tables of folders by their paths.
-	found map[string]*table
+	found map[string]source
 	// listings counts the times that a folder was listed.
 	listings int
 }
 
+// source keeps one table current.
+type source interface {
+	// current returns the table as it is now, or nil if it does not exist.
+	current(context.Context) (*catalog.Snapshot, error)
+	close()
+}
+
 // Open checks that the folders exist. It reads no data.
 func Open(options Options) (*Catalog, error) {
-	c := &Catalog{logger: cmp.Or(options.Logger, slog.Default()), configured: map[catalog.Name]*table{}, found: map[string]*table{}}
+	c := &Catalog{
+		logger: cmp.Or(options.Logger, slog.Default()), store: options.Store, staleness: options.MaxStaleness,
+		configured: map[catalog.Name]source{}, found: map[string]source{},
+	}
+	if c.store == nil {
+		c.store = store.New(store.Options{})
+	}
 	for _, dir := range options.Dirs {
 		if err := c.addFolder(dir); err != nil {
 			return nil, err
@@ -65,15 +88,40 @@ func Open(options Options) (*Catalog, error) {
 	for _, spec := range options.Tables {
 		roots := make([]*root, len(spec.Paths))
 		for i, path := range spec.Paths {
-			roots[i] = configuredRoot(filepath.Clean(path))
+			roots[i] = configuredRoot(path)
 			c.addRoot(roots[i].path)
 		}
-		c.configured[spec.Name] = c.newTable(spec.Name, roots, true)
+		c.configured[spec.Name] = c.newSource(spec.Name, roots, true)
+	}
+	if len(c.urls) > 0 {
+		dir, err := c.store.CacheDir()
+		if err != nil {
+			c.Close()
+			return nil, err
+		}
+		c.addRoot(dir)
 	}
 	return c, nil
 }
 
+func (c *Catalog) newSource(name catalog.Name, roots []*root, configured bool) source {
+	if store.IsURL(roots[0].path) {
+		return c.newRemoteTable(name, roots, configured)
+	}
+	return c.newTable(name, roots, configured)
+}
+
+// Store returns what reads the catalog's objects.
+func (c *Catalog) Store() *store.Store { return c.store }
+
 func (c *Catalog) addFolder(dir string) error {
+	if url := strings.TrimRight(dir, "/"); store.IsURL(dir) {
+		if !slices.Contains(c.urls, url) {
+			c.buckets = append(c.buckets, c.newRemoteFolder(url))
+			c.addRoot(url)
+		}
+		return store.CheckURL(dir)
+	}
 	path, err := filepath.Abs(dir)
 	if err != nil {
 		return err
@@ -93,7 +141,9 @@ func (c *Catalog) addFolder(dir string) error {
 }
 
 func (c *Catalog) addRoot(path string) {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
+	if store.IsURL(path) {
+		c.urls = append(c.urls, path)
+	} else if real, err := filepath.EvalSymlinks(path); err == nil {
 		c.roots = append(c.roots, real)
 	}
 }
@@ -107,20 +157,32 @@ func (c *Catalog) Roots() []string { return c.roots }
 
 // Snapshot implements catalog.Source.
 func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
-	t := c.configured[catalog.Name{Schema: schema, Name: name}]
-	if t == nil && schema == DefaultSchema {
-		var err error
-		if t, err = c.find(name); err != nil {
-			return nil, err
-		}
+	if t := c.configured[catalog.Name{Schema: schema, Name: name}]; t != nil {
+		return t.current(ctx)
 	}
-	if t == nil {
+	if schema != DefaultSchema {
 		return nil, nil
+	}
+	snapshot, err := c.foundSnapshot(ctx, name)
+	if snapshot != nil || err != nil || len(c.buckets) == 0 {
+		return snapshot, err
+	}
+	// Only a name that leads nowhere costs a listing of the folders in object storage.
+	if err := c.listBuckets(ctx); err != nil {
+		return nil, err
+	}
+	return c.foundSnapshot(ctx, name)
+}
+
+func (c *Catalog) foundSnapshot(ctx context.Context, name string) (*catalog.Snapshot, error) {
+	t, err := c.find(name)
+	if t == nil {
+		return nil, err
 	}
 	return t.current(ctx)
 }
 
-func (c *Catalog) find(name string) (*table, error) {
+func (c *Catalog) find(name string) (source, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.updateFolders(); err != nil {
@@ -134,11 +196,11 @@ func (c *Catalog) find(name string) (*table, error) {
 	case len(paths) > 1:
 		return nil, pgerr.New(pgerr.AmbiguousAlias, "table name %q is ambiguous: it could be %q or %q", name, paths[0], paths[1]).
 			WithHint("Rename one of them, or name the tables in a configuration file.")
-	case len(paths) == 0, !hasParquetExtension(paths[0]) && !isFolder(paths[0]):
+	case len(paths) == 0, !hasParquetExtension(paths[0]) && !store.IsURL(paths[0]) && !isFolder(paths[0]):
 		return nil, nil
 	}
 	if c.found[paths[0]] == nil {
-		c.found[paths[0]] = c.newTable(catalog.Name{Schema: DefaultSchema, Name: name}, []*root{plainRoot(paths[0])}, false)
+		c.found[paths[0]] = c.newSource(catalog.Name{Schema: DefaultSchema, Name: name}, []*root{plainRoot(paths[0])}, false)
 	}
 	return c.found[paths[0]], nil
 }
@@ -146,6 +208,9 @@ func (c *Catalog) find(name string) (*table, error) {
 func (c *Catalog) pathsOf(name string) []string {
 	var paths []string
 	for _, f := range c.folders {
+		paths = append(paths, f.entries[name]...)
+	}
+	for _, f := range c.buckets {
 		paths = append(paths, f.entries[name]...)
 	}
 	return paths
@@ -163,7 +228,7 @@ func (c *Catalog) updateFolders() error {
 		}
 		c.listings++
 		for path, t := range c.found {
-			if filepath.Dir(path) == f.path && !slices.Contains(f.entries[t.name.Name], path) {
+			if filepath.Dir(path) == f.path && !slices.Contains(f.entries[tableName(filepath.Base(path))], path) {
 				delete(c.found, path)
 				go t.close() // A query may be holding it.
 			}
@@ -197,6 +262,11 @@ func (c *Catalog) Version() int {
 }
 
 func (c *Catalog) candidates() map[string][]string {
+	ctx, cancel := context.WithTimeout(context.Background(), listingTimeout)
+	defer cancel()
+	if err := c.listBuckets(ctx); err != nil {
+		c.logger.Warn("listing tables failed", "error", err)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if err := c.updateFolders(); err != nil {
@@ -204,6 +274,11 @@ func (c *Catalog) candidates() map[string][]string {
 	}
 	candidates := map[string][]string{}
 	for _, f := range c.folders {
+		for name, paths := range f.entries {
+			candidates[name] = append(candidates[name], paths...)
+		}
+	}
+	for _, f := range c.buckets {
 		for name, paths := range f.entries {
 			candidates[name] = append(candidates[name], paths...)
 		}

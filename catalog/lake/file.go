@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"unicode/utf8"
 
@@ -31,23 +30,6 @@ type file struct {
 	outdated atomic.Bool
 }
 
-var (
-	lastPieceID  atomic.Uint64
-	lastSpelling atomic.Uint64
-)
-
-// newSpelling returns a prefix for absolute paths that changes nothing and was never returned before.
-// DuckDB's footer cache goes by name and misses a rewrite that keeps the size and mtime.
-func newSpelling() string { return spelling(lastSpelling.Add(1)) }
-
-func spelling(n uint64) string {
-	var prefix strings.Builder
-	for ; n > 0; n >>= 1 {
-		prefix.WriteString([]string{"//.", "/."}[n&1])
-	}
-	return prefix.String()
-}
-
 var errNotParquet = errors.New("it is not a Parquet file")
 
 // readFile reads the footer of the file that a node leads to.
@@ -62,15 +44,15 @@ func readFile(n *node, layouts *layouts, spelling string) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, values := partitionsOf(n.path[min(n.root.partitionsFrom, len(n.path)):])
-	return &file{
-		Piece: catalog.Piece{
-			Path: n.path, Location: spelling + n.real, Version: n.id.String(), ID: lastPieceID.Add(1),
-			Rows: read.Rows, Bytes: n.id.size, RowGroups: read.RowGroups,
-		},
-		id: n.id, layout: layouts.intern(read.Columns, keys), stats: slices.Clone(read.Stats),
-		partitions: values, root: n.realRoot(),
-	}, nil
+	f := newFile(n.root, read, layouts, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
+	f.id, f.root = n.id, n.realRoot()
+	return f, nil
+}
+
+func newFile(r *root, read *footer.Footer, layouts *layouts, piece catalog.Piece) *file {
+	keys, values := partitionsOf(piece.Path[min(r.partitionsFrom, len(piece.Path)):])
+	piece.ID, piece.Rows, piece.RowGroups = catalog.NewPieceID(), read.Rows, read.RowGroups
+	return &file{Piece: piece, layout: layouts.intern(read.Columns, keys), stats: slices.Clone(read.Stats), partitions: values}
 }
 
 func readFooter(path string, size int64) (*footer.Footer, error) {
@@ -88,7 +70,8 @@ func startsAsParquet(path string) bool {
 		return !isAbsent(err) // It may be data, so let reading it fail aloud.
 	}
 	defer func() { _ = opened.Close() }()
-	return footer.HasMagic(opened)
+	is, _ := footer.HasMagic(opened)
+	return is
 }
 
 // open does not hang if a pipe has taken the file's place.

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
+
+	"splitql-proxy/catalog/store"
 )
 
 // folder is a directory whose sub-folders and Parquet files are tables.
@@ -32,21 +34,30 @@ func (f *folder) update() (listed bool, err error) {
 	}
 	f.id, f.racy, f.entries = id, racy, map[string][]string{}
 	for _, entry := range entries {
-		name := entry.Name()
-		if hasParquetExtension(name) {
-			name = strings.TrimSuffix(name, filepath.Ext(name))
-		} else if entry.Type().IsRegular() {
-			continue
-		}
-		if !isHidden(entry.Name()) && utf8.ValidString(name) {
-			f.entries[identifier(name)] = append(f.entries[identifier(name)], filepath.Join(f.path, entry.Name()))
+		if name := tableName(entry.Name()); name != "" && (hasParquetExtension(entry.Name()) || !entry.Type().IsRegular()) {
+			f.entries[name] = append(f.entries[name], filepath.Join(f.path, entry.Name()))
 		}
 	}
 	return true, nil
 }
 
-// isTable reports whether an entry is a Parquet file, or a folder that holds one.
+// tableName returns the name of the table that a folder's entry would give, or "".
+func tableName(entry string) string {
+	if entry == "" || isHidden(entry) || !utf8.ValidString(entry) {
+		return ""
+	}
+	if hasParquetExtension(entry) {
+		entry = strings.TrimSuffix(entry, filepath.Ext(entry))
+	}
+	return identifier(entry)
+}
+
+// isTable reports whether an entry is a Parquet file, or a folder that holds one. To look into
+// each folder in object storage would cost too much.
 func isTable(path string) bool {
+	if store.IsURL(path) {
+		return true
+	}
 	if isFolder(path) {
 		return holdsData(path, map[inode]bool{})
 	}

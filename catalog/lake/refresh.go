@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgerr"
@@ -120,7 +121,7 @@ func (t *table) readTouched(ctx context.Context) error {
 // readAll reads footers in parallel, and logs its progress if that takes a while.
 func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 	readings := make([]reading, len(nodes))
-	spelling, started := newSpelling(), time.Now()
+	spelling, started := catalog.NewSpelling(), time.Now()
 	var next, reports atomic.Int64
 	var group errgroup.Group
 	for range min(len(nodes), 4*runtime.GOMAXPROCS(0)) {

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"splitql-proxy/catalog/store"
+	"splitql-proxy/internal/pgerr"
 )
 
 // root is a folder, a file or a glob that belongs to a table.
@@ -23,24 +26,38 @@ func plainRoot(path string) *root { return &root{path: path, partitionsFrom: len
 // configuredRoot takes a path as it is if it exists, and otherwise as a glob. The key=value
 // folders just above a file or a glob are partitions too.
 func configuredRoot(path string) *root {
+	var exists, isFolder bool
+	if store.IsURL(path) {
+		path = strings.TrimRight(path, "/")
+		exists = !strings.ContainsAny(path, globCharacters)
+		isFolder = exists && !hasParquetExtension(path)
+	} else {
+		path = filepath.Clean(path)
+		info, err := os.Stat(path)
+		exists, isFolder = err == nil, err == nil && info.IsDir()
+	}
 	r := plainRoot(path)
-	info, err := os.Stat(path)
-	if err == nil && info.IsDir() {
+	if isFolder {
 		return r
 	}
-	if err != nil && strings.ContainsAny(path, "*?[{") {
+	if !exists && strings.ContainsAny(path, globCharacters) {
 		r.path, r.pattern = doublestar.SplitPattern(path)
 	}
 	above := r.path
 	if r.pattern == "" {
-		above = filepath.Dir(path)
+		above = parent(path)
 	}
 	for strings.Contains(filepath.Base(above), "=") {
-		above = filepath.Dir(above)
+		above = parent(above)
 	}
 	r.partitionsFrom = len(above)
 	return r
 }
+
+const globCharacters = "*?[{"
+
+// parent is filepath.Dir without the cleaning, which would spoil a URL.
+func parent(path string) string { return path[:max(0, strings.LastIndexByte(path, '/'))] }
 
 func (r *root) relative(path string) string { return strings.TrimPrefix(path[len(r.path):], "/") }
 
@@ -99,4 +116,8 @@ func tableFormat(name string) string {
 		return "Iceberg"
 	}
 	return ""
+}
+
+func errFormat(format, path string) error {
+	return pgerr.Unsupported("reading the %s table that %q belongs to", format, path)
 }

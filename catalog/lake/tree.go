@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"splitql-proxy/catalog/watch"
-	"splitql-proxy/internal/pgerr"
 )
 
 // tree mirrors a table's folders, and finds out which files have changed at a cost that follows
@@ -131,7 +130,7 @@ func (t *tree) visit(n *node, how scrutiny) {
 			t.faults[n] = unreadable(n.path, err)
 		}
 	case format != "":
-		t.faults[n] = pgerr.Unsupported("reading the %s table that %q belongs to", format, n.path)
+		t.faults[n] = errFormat(format, n.path)
 	case id.isFolder() && n.root.enters(n.path) && !n.isInside(id.inode):
 		t.visitFolder(n, id, real, how)
 	case id.isFile() && n.root.claim(n.path) != notData:

@@ -57,7 +57,7 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 	old := s.settings
 	// The same catalog keeps its statistics, and the results remembered for its files.
 	if !slices.Equal(settings.Dirs, old.Dirs) || !reflect.DeepEqual(settings.Tables, old.Tables) {
-		tables, err := openCatalog(settings, s.logger)
+		tables, err := lake.Open(catalogOptions(settings, s.tables.Store(), s.logger))
 		if err != nil {
 			return err
 		}
@@ -66,8 +66,8 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 		go func() { _ = guard.Do(func() { tables.Warm(ctx) }) }()
 	}
 	if settings.Listen != old.Listen || settings.Limits != old.Limits || settings.Monitor != old.Monitor || !reflect.DeepEqual(settings.Workers, old.Workers) ||
-		settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
-		s.logger.Warn("changes to listen, [limits], [monitor], [workers] and the log's level and format need a restart")
+		!reflect.DeepEqual(settings.Storage, old.Storage) || settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
+		s.logger.Warn("changes to listen, [limits], [storage], [monitor], [workers] and the log's level and format need a restart")
 	}
 	options.Executor, options.Tables, options.Logger = s.engine, withDeclarations(s.tables, settings), s.logger
 	s.server.Reload(options)

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/config"
@@ -97,18 +96,6 @@ func listenIf(address string, check func(*net.TCPAddr) error) (net.Listener, err
 		return nil, fmt.Errorf("%s is in use: choose another port with --listen", address)
 	}
 	return listener, err
-}
-
-func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, error) {
-	options := lake.Options{Dirs: settings.Dirs, Logger: logger}
-	for _, table := range settings.Tables {
-		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files}
-		if table.Path != "" {
-			spec.Paths = []string{table.Path}
-		}
-		options.Tables = append(options.Tables, spec)
-	}
-	return lake.Open(options)
 }
 
 func executorOptions(settings *config.Config, tables *lake.Catalog, logger *slog.Logger) executor.Options {

@@ -14,6 +14,8 @@ type Statement struct {
 	Rows int64
 	// Small promises a result of few rows.
 	Small bool
+	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
+	Fetch func(ctx context.Context) (release func(), err error)
 }
 
 // Stream is a query's result. It has a turn only while it is working, not while its reader is.
@@ -26,7 +28,8 @@ type Stream struct {
 	// abort ends the context of rows.
 	abort context.CancelCauseFunc
 	// slow is set if the last rows took more than a light turn to fetch.
-	slow bool
+	slow    bool
+	release func()
 }
 
 // Stream returns a result that starts with the first call of Next.
@@ -47,6 +50,11 @@ func (s *Stream) Next() (batch *vector.Batch, err error) {
 
 // start runs the statement up to its first rows.
 func (s *Stream) start(overran bool) (batch *vector.Batch, err error) {
+	if s.query.Fetch != nil {
+		if s.release, err = s.query.Fetch(s.ctx); err != nil {
+			return nil, err
+		}
+	}
 	var ctx context.Context
 	ctx, s.abort = context.WithCancelCause(s.ctx)
 	var t *turn
@@ -113,7 +121,10 @@ func (s *Stream) Close() {
 	if s.abort != nil {
 		s.abort(nil)
 	}
-	s.rows, s.conn = nil, nil
+	if s.release != nil {
+		s.release()
+	}
+	s.rows, s.conn, s.release = nil, nil, nil
 }
 
 // Each passes a query's batches to use, and returns its types.

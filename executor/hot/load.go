@@ -223,6 +223,11 @@ func (b *batch) load(ctx context.Context) (bytes int64, err error) {
 			size += fmt.Sprintf(" + coalesce(strlen(c%d::VARCHAR), 0)", i)
 		}
 	}
+	release, err := b.request.Fetch(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
 	lasting := context.WithoutCancel(ctx)
 	if err := d.instance.Exec(lasting, "CREATE TABLE IF NOT EXISTS "+d.name+" ("+strings.Join(definitions, ", ")+", slot INTEGER)"); err != nil {
 		return 0, err

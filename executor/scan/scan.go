@@ -3,6 +3,7 @@
 package scan
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -20,6 +21,14 @@ type Request struct {
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
 	Ordinal bool
+}
+
+// Fetch makes what the request's relation reads readable, until release is called.
+func (r Request) Fetch(ctx context.Context) (release func(), err error) {
+	if r.Snapshot.Fetch == nil || len(r.Pieces) == 0 {
+		return func() {}, nil
+	}
+	return r.Snapshot.Fetch(ctx, r.Pieces, r.Columns)
 }
 
 // Relation returns a SELECT. If no column is asked for, it has one that means nothing.

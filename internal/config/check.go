@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/collate"
 )
 
@@ -36,7 +37,7 @@ func (c *checker) check(config *Config) {
 		c.complain("listen", "%v", err)
 	}
 	for i := range config.Dirs {
-		c.resolve("dirs", &config.Dirs[i])
+		c.resolveData("dirs", &config.Dirs[i])
 	}
 	if config.Collation != "" {
 		var err error
@@ -46,6 +47,7 @@ func (c *checker) check(config *Config) {
 	}
 	c.checkLimits(&config.Limits)
 	c.checkAccess(config)
+	c.checkStorage(&config.Storage)
 	c.checkWorkers(&config.Workers)
 	seen := map[[2]string]bool{}
 	for i := range config.Tables {
@@ -102,13 +104,15 @@ func (c *checker) checkTable(key string, table *Table) {
 		c.complain(key+".path", "table %q needs either path or files", table.Name)
 	}
 	if table.Path != "" {
-		c.resolve(key+".path", &table.Path)
+		c.resolveData(key+".path", &table.Path)
 		if _, err := os.Stat(table.Path); err != nil && !doublestar.ValidatePattern(table.Path) {
 			c.complain(key+".path", "%q is neither a path that exists nor a valid glob", table.Path)
 		}
 	}
 	for i := range table.Files {
-		c.resolve(key+".files", &table.Files[i])
+		if c.resolveData(key+".files", &table.Files[i]); store.IsURL(table.Files[i]) != store.IsURL(table.Files[0]) {
+			c.complain(key+".files", "a table's files must be all local or all URLs")
+		}
 	}
 }
 
@@ -117,7 +121,7 @@ func (c *checker) resolve(key string, path *string) {
 	case *path == "":
 		c.complain(key, "a path cannot be empty")
 	case strings.Contains(*path, "://"):
-		c.complain(key, "only local paths are supported, not URLs")
+		c.complain(key, "this must be a local path, not a URL")
 	case *path == "~" || strings.HasPrefix(*path, "~/"):
 		home, err := os.UserHomeDir()
 		if err != nil {

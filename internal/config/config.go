@@ -24,6 +24,7 @@ type Config struct {
 	Dirs      []string   `toml:"dirs"`
 	Collation string     `toml:"collation"`
 	Limits    Limits     `toml:"limits"`
+	Storage   Storage    `toml:"storage"`
 	Tables    []Table    `toml:"tables"`
 	Views     []View     `toml:"views"`
 	Metadata  []Metadata `toml:"metadata"`

@@ -70,7 +70,7 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		table + "schema = 'pg_catalog'":            `:4: schema "pg_catalog" is reserved`,
 		table + "[[tables]]\nname = 'u'":           `:4: table "u" needs either path or files`,
 		"[[tables]]\nname = 't'\npath = 'a['":      `:3: `,
-		"[[tables]]\nname = 't'\npath = 's3://ab'": `:3: only local paths`,
+		"[[tables]]\nname = 't'\npath = 'ftp://a'": `:3: the URL scheme ftp://`,
 		"\n[tables.t]\npath = 'a'":                 `:2: `,
 		"\xff\xfel\x00":                            `:1: the file is in UTF-16`,
 	} {

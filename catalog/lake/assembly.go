@@ -1,0 +1,93 @@
+package lake
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+)
+
+// assembly makes a table's successive snapshots from loose Parquet files, wherever they are.
+type assembly struct {
+	name catalog.Name
+	// configured is set for a table that exists even when it has no files.
+	configured bool
+	layouts    layouts
+	builders   []*boundsBuilder
+	// snapshot is the latest that could be made.
+	snapshot *catalog.Snapshot
+}
+
+// latest returns the snapshot, or nil if the table is only a folder without data.
+func (a *assembly) latest(files []*file, where string) (*catalog.Snapshot, error) {
+	switch {
+	case len(files) == 0 && !a.configured:
+		return nil, nil
+	case a.snapshot == nil:
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q has no Parquet files in %q", a.name.Name, where)
+	}
+	return a.snapshot, nil
+}
+
+// assemble makes a snapshot of sorted files. A table that has lost all its files keeps its columns.
+func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error {
+	next := &catalog.Snapshot{Pieces: make([]*catalog.Piece, len(files))}
+	if a.snapshot != nil {
+		next.Table, next.Origins = a.snapshot.Table, a.snapshot.Origins
+	}
+	if len(files) > 0 {
+		if err := a.describe(next, files); err != nil {
+			return err
+		}
+	}
+	if next.Table == nil {
+		return nil
+	}
+	roots := map[string]bool{}
+	for i, f := range files {
+		next.Pieces[i] = &f.Piece
+		next.Rows += f.Rows
+		next.Bytes += f.Bytes
+		if i == 0 || f.root != files[i-1].root {
+			roots[f.root] = true
+		}
+	}
+	next.Roots = slices.Sorted(maps.Keys(roots))
+	next.Bounds = lazyBounds(a.builders, files)
+	finish(next)
+	a.snapshot = next
+	return nil
+}
+
+// describe sets a snapshot's schema, keeping its Table if the columns are the same.
+func (a *assembly) describe(next *catalog.Snapshot, files []*file) error {
+	unified, err := unify(files)
+	if err != nil {
+		return err
+	}
+	next.Origins = unified.origins
+	sameKey := func(b *boundsBuilder, key string) bool { return b.key == key }
+	if next.Table != nil && slices.Equal(next.Table.Columns, unified.columns) && slices.EqualFunc(a.builders, unified.keys, sameKey) {
+		return nil
+	}
+	next.Table = &catalog.Table{Schema: a.name.Schema, Name: a.name.Name, Columns: unified.columns}
+	a.builders = make([]*boundsBuilder, len(unified.columns))
+	for i, column := range unified.columns {
+		a.builders[i] = &boundsBuilder{key: unified.keys[i], storage: column.Type.Storage()}
+	}
+	return nil
+}
+
+func lazyBounds(builders []*boundsBuilder, files []*file) func(column int) *catalog.Bounds {
+	built := make([]struct {
+		once   sync.Once
+		bounds *catalog.Bounds
+	}, len(builders))
+	return func(column int) *catalog.Bounds {
+		b := &built[column]
+		b.once.Do(func() { b.bounds = builders[column].build(files) })
+		return b.bounds
+	}
+}

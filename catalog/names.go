@@ -1,0 +1,24 @@
+package catalog
+
+import (
+	"strings"
+	"sync/atomic"
+)
+
+var lastPieceID, lastSpelling atomic.Uint64
+
+// NewPieceID returns an ID that no piece has had.
+func NewPieceID() uint64 { return lastPieceID.Add(1) }
+
+// NewSpelling returns a Spelling that was never returned before. DuckDB's footer cache goes by
+// name and misses a rewrite that keeps the size and mtime.
+func NewSpelling() string { return Spelling(lastSpelling.Add(1)) }
+
+// Spelling returns a prefix for absolute paths that changes nothing, a different one for each n.
+func Spelling(n uint64) string {
+	var prefix strings.Builder
+	for ; n > 0; n >>= 1 {
+		prefix.WriteString([]string{"//.", "/."}[n&1])
+	}
+	return prefix.String()
+}

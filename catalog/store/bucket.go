@@ -1,0 +1,187 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"gocloud.dev/blob"
+	"gocloud.dev/gcerrors"
+
+	"splitql-proxy/catalog/diskcache"
+	"splitql-proxy/internal/pgerr"
+)
+
+// driver is what differs between stores: how to open a bucket, and how they spell versions.
+type driver struct {
+	open func(ctx context.Context, u *url.URL) (*blob.Bucket, error)
+	// listed and served return an object's version.
+	listed func(*blob.ListObject) string
+	served func(*blob.Reader) string
+	// pin makes a read fail unless the object has the version.
+	pin func(as func(any) bool, version string)
+	// status returns an error's HTTP status, or 0.
+	status func(error) int
+}
+
+// drivers is by URL scheme.
+var drivers = map[string]*driver{}
+
+// schemeAliases are the spellings that Hadoop leaves in metadata.
+var schemeAliases = map[string]string{"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+
+type bucket struct {
+	*blob.Bucket
+	*driver
+}
+
+func splitURL(path string) (scheme, name, key string) {
+	scheme, rest, _ := strings.Cut(path, "://")
+	name, key, _ = strings.Cut(rest, "/")
+	if alias := schemeAliases[scheme]; alias != "" {
+		scheme = alias
+	}
+	return scheme, name, key
+}
+
+// CheckURL says why a URL cannot be read, if its form tells.
+func CheckURL(path string) error {
+	scheme, name, _ := splitURL(path)
+	switch {
+	case drivers[scheme] == nil && (scheme == "gs" || scheme == "azblob"):
+		return pgerr.Unsupported("%s:// in a binary that was built without the tag allstores", scheme)
+	case drivers[scheme] == nil:
+		return pgerr.Unsupported("the URL scheme %s://", scheme)
+	case name == "" || strings.ContainsAny(name, "?*@"):
+		return pgerr.New(pgerr.InvalidParameterValue, "a URL must start with %s:// and a bucket's name alone", scheme)
+	}
+	return nil
+}
+
+func (s *Store) bucketOf(ctx context.Context, path string) (b *bucket, key string, err error) {
+	if err := CheckURL(path); err != nil {
+		return nil, "", err
+	}
+	scheme, name, key := splitURL(path)
+	u := &url.URL{Scheme: scheme, Host: name}
+	id := u.String()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.buckets[id] != nil {
+		return s.buckets[id], key, nil
+	}
+	for _, configured := range s.options.Buckets {
+		if base, query, _ := strings.Cut(configured, "?"); strings.TrimSuffix(base, "/") == id {
+			u.RawQuery = query
+		}
+	}
+	opened, err := drivers[scheme].open(context.WithoutCancel(ctx), u)
+	if err != nil {
+		return nil, "", err
+	}
+	s.buckets[id] = &bucket{opened, drivers[scheme]}
+	return s.buckets[id], key, nil
+}
+
+const (
+	maxAttempts    = 7
+	firstPause     = 40 * time.Millisecond
+	attemptTimeout = time.Minute
+)
+
+// request retries what may pass, with growing pauses.
+func (s *Store) request(ctx context.Context, b *bucket, do func(context.Context) error) error {
+	for attempt := 1; ; attempt++ {
+		select {
+		case s.requests <- struct{}{}:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+		limited, cancel := context.WithTimeout(ctx, attemptTimeout)
+		err := do(limited)
+		cancel()
+		<-s.requests
+		if err == nil {
+			return nil
+		}
+		switch status := b.status(err); {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
+			return ErrReplaced
+		case status == http.StatusNotFound, gcerrors.Code(err) == gcerrors.NotFound:
+			return fs.ErrNotExist
+		case status >= 300 && status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
+			errors.Is(err, ErrReplaced), errors.As(err, new(*fs.PathError)), errors.As(err, new(*pgerr.Error)):
+			return err
+		case attempt == maxAttempts:
+			return fmt.Errorf("after %d attempts: %w", attempt, err)
+		}
+		pause := firstPause << (attempt - 1)
+		select {
+		case <-time.After(pause/2 + rand.N(pause)):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// readRange passes a range to use. One of negative length reaches to the end.
+func (s *Store) readRange(ctx context.Context, o Object, r diskcache.Range, use func(io.Reader) error) error {
+	if o.Content != nil {
+		return use(bytes.NewReader(o.Content[r.Offset:r.End]))
+	}
+	if !IsURL(o.Path) {
+		return readLocal(o.Path, r, use)
+	}
+	b, key, err := s.bucketOf(ctx, o.Path)
+	if err != nil {
+		return err
+	}
+	options := &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
+		if o.Listed {
+			b.pin(as, o.Version)
+		}
+		return nil
+	}}
+	return s.request(ctx, b, func(ctx context.Context) error {
+		reader, err := b.NewRangeReader(ctx, key, r.Offset, max(-1, r.Len()), options)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = reader.Close() }()
+		// Some servers ignore the condition.
+		if o.Listed && b.served(reader) != o.Version {
+			return ErrReplaced
+		}
+		if o.Size >= 0 && reader.Size() != o.Size {
+			return wrongSize(o, reader.Size())
+		}
+		return use(reader)
+	})
+}
+
+func wrongSize(o Object, size int64) error {
+	return pgerr.New(pgerr.DataCorrupted, "could not read %q: it has %d bytes, and should have %d", o.Path, size, o.Size)
+}
+
+func readLocal(path string, r diskcache.Range, use func(io.Reader) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if r.Len() < 0 {
+		r.End = math.MaxInt64
+	}
+	return use(io.NewSectionReader(file, r.Offset, r.Len()))
+}

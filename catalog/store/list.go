@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"gocloud.dev/blob"
+)
+
+const pageSize = 1000
+
+// List returns the entries of one folder whose paths start with prefix, in order. The path of a
+// sub-folder ends in a slash. A folder that does not exist is empty.
+func (s *Store) List(ctx context.Context, prefix string) ([]Object, error) {
+	if !IsURL(prefix) {
+		return listLocal(prefix)
+	}
+	return s.list(ctx, prefix, "/")
+}
+
+// Walk returns the objects at any depth whose URLs start with prefix, in order.
+func (s *Store) Walk(ctx context.Context, prefix string) ([]Object, error) {
+	return s.list(ctx, prefix, "")
+}
+
+// Stat describes the file at a path.
+func (s *Store) Stat(ctx context.Context, path string) (Object, error) {
+	if !IsURL(path) {
+		return statLocal(path)
+	}
+	found, err := s.List(ctx, path)
+	if err != nil {
+		return Object{}, err
+	}
+	if len(found) == 0 || found[0].Path != path {
+		return Object{}, Failure(path, fs.ErrNotExist)
+	}
+	return found[0], nil
+}
+
+func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, error) {
+	b, key, err := s.bucketOf(ctx, prefix)
+	if err != nil {
+		return nil, Failure(prefix, err)
+	}
+	base := strings.TrimSuffix(prefix, key)
+	var objects []Object
+	for token := blob.FirstPageToken; len(token) > 0; {
+		var page []*blob.ListObject
+		var next []byte
+		err := s.request(ctx, b, func(ctx context.Context) (err error) {
+			page, next, err = b.ListPage(ctx, token, pageSize, &blob.ListOptions{Prefix: key, Delimiter: delimiter})
+			return err
+		})
+		if errors.Is(err, fs.ErrNotExist) {
+			err = errors.New("there is no such bucket")
+		}
+		if err != nil {
+			return nil, Failure(prefix, err)
+		}
+		for _, listed := range page {
+			objects = append(objects, Object{Path: base + listed.Key, Size: listed.Size, Version: b.listed(listed), Listed: true})
+		}
+		token = next
+	}
+	return objects, nil
+}
+
+func listLocal(prefix string) ([]Object, error) {
+	folder, start := filepath.Split(prefix)
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil, Failure(folder, err)
+	}
+	var objects []Object
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), start) {
+			continue
+		}
+		if o, err := statLocal(folder + entry.Name()); err == nil {
+			objects = append(objects, o)
+		} else if !Gone(err) {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+func statLocal(path string) (Object, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return Object{}, Failure(path, err)
+	}
+	if info.IsDir() {
+		return Object{Path: path + "/"}, nil
+	}
+	version := fmt.Sprintf("%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano())
+	return Object{Path: path, Size: info.Size(), Version: version, Listed: true}, nil
+}

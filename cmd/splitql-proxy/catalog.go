@@ -1,0 +1,28 @@
+package main
+
+import (
+	"log/slog"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/lake"
+	"splitql-proxy/catalog/store"
+	"splitql-proxy/internal/config"
+)
+
+func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, error) {
+	storage := settings.Storage
+	files := store.New(store.Options{Buckets: storage.Buckets, CacheDir: storage.CacheDir, CacheBytes: storage.CacheSize.Bytes})
+	return lake.Open(catalogOptions(settings, files, logger))
+}
+
+func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Logger) lake.Options {
+	options := lake.Options{Dirs: settings.Dirs, Logger: logger, Store: files, MaxStaleness: settings.Storage.MaxStaleness.Value()}
+	for _, table := range settings.Tables {
+		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files}
+		if table.Path != "" {
+			spec.Paths = []string{table.Path}
+		}
+		options.Tables = append(options.Tables, spec)
+	}
+	return options
+}

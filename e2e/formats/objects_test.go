@@ -1,0 +1,250 @@
+package formats
+
+import (
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"splitql-proxy/e2e/harness"
+	"splitql-proxy/e2e/harness/bucket"
+)
+
+func TestObjectsAnswerAsFilesDo(t *testing.T) {
+	const lakes = "../testdata/lakes"
+	b := bucket.Start(t)
+	b.Upload(t, lakes, "a b/")
+	conn := serve(t, b.Storage(t.TempDir()), "s3://lake/a b")
+	for line := range strings.Lines(string(read(t, lakes+"/cases.tsv"))) {
+		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+		expect(t, conn, fields[1], fields[2])
+	}
+}
+
+// events holds ids from first on, in row groups with dictionaries and Bloom filters.
+func events(t testing.TB, first, rows int) []byte {
+	path := filepath.Join(t.TempDir(), "file")
+	harness.Duck(t, fmt.Sprintf(`COPY (SELECT i AS id, 'k' || i %% 7 AS kind, md5(i::VARCHAR) AS filler, {'n': i %% 3} AS nested FROM range(%d, %d) t(i))
+		TO '%s' (FORMAT parquet, ROW_GROUP_SIZE 2048)`, first, first+rows, path))
+	return read(t, path)
+}
+
+func eventsBucket(t testing.TB, files int) *bucket.Bucket {
+	b := bucket.Start(t)
+	for i := range files {
+		b.Put(t, fmt.Sprintf("events/day=%d/part.parquet", i), events(t, i*10_000, 10_000))
+	}
+	return b
+}
+
+func TestFetchesOnlyWhatIsNeeded(t *testing.T) {
+	b := eventsBucket(t, 4)
+	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
+	expect(t, conn, "SELECT count(*), max(id) FROM events", "40000|39999")
+	expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k3'", "5714")
+	expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k33'", "0")
+	expect(t, conn, "SELECT sum((nested->>'n')::int), sum(a.day) FROM events a JOIN (SELECT id FROM events WHERE day = 1) b USING (id)", "10000|10000")
+	if whole := 4 * len(events(t, 0, 10_000)); b.Bytes.Load() > int64(whole/3) {
+		t.Errorf("fetched %d bytes of %d without the widest column", b.Bytes.Load(), whole)
+	}
+	conn.Must(t, "SET splitql.fragments = 16")
+	expect(t, conn, "SELECT count(DISTINCT filler) FROM events", "40000")
+
+	b.ResetCounts()
+	if got := conn.Must(t, "SELECT sum(id) FROM events").String(); got != "799980000" || b.Lists.Load() > 2 || b.Reads.Load() != 0 {
+		t.Errorf("a warm query gave %s after %d listings and %d reads", got, b.Lists.Load(), b.Reads.Load())
+	}
+	b.Put(t, "events/day=4/part.parquet", parquet(t, "SELECT 20000 AS id"))
+	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		if strings.HasSuffix(r.URL.Path, ".parquet") && !strings.Contains(r.URL.Path, "day=4") {
+			t.Errorf("a refresh read %s", r.URL.Path)
+		}
+		serve.ServeHTTP(w, r)
+	})
+	expect(t, conn, "SELECT sum(id) FROM events", "800000000")
+}
+
+func TestObjectsComeAndGo(t *testing.T) {
+	b := bucket.Start(t)
+	one := parquet(t, "SELECT 1 AS n")
+	for i := range 1010 { // more than a page
+		b.Put(t, fmt.Sprintf("many/_temporary/%d.parquet", i), nil)
+	}
+	for key, content := range map[string][]byte{"many/z.parquet": one, "many/hive": one, "many/README": []byte("plain text, not data"), "many/sub/": nil, "manyfold/a.parquet": one} {
+		b.Put(t, key, content)
+	}
+	conn := serve(t, b.Storage(t.TempDir())+"[[tables]]\nname = 'glob'\npath = 's3://lake/many*/*.parquet'\n[[tables]]\nname = 'listed'\nfiles = ['s3://lake/new.parquet']", "s3://lake/")
+	expect(t, conn, "SELECT (SELECT sum(n) FROM many), (SELECT sum(n) FROM glob)", "2|2")
+	expect(t, conn, "TABLE new", "ERROR 42P01")
+	expect(t, conn, "TABLE listed", "ERROR s3://lake/new.parquet")
+	b.Put(t, "new.parquet", one)
+	expect(t, conn, "SELECT * FROM new, listed", "1|1")
+	b.Put(t, "new.parquet", parquet(t, "SELECT 2 AS n"))
+	expect(t, conn, "TABLE new", "2")
+	b.Put(t, "new.parquet", one[:len(one)-1])
+	expect(t, conn, "TABLE new", `ERROR XX001 could not read "s3://lake/new.parquet"`)
+	b.Delete(t, "new.parquet")
+	expect(t, conn, "TABLE new", "ERROR 42P01")
+}
+
+func TestStalenessSavesListings(t *testing.T) {
+	b := eventsBucket(t, 1)
+	conn := serve(t, b.Storage(t.TempDir())+"max_staleness = '1h'", "s3://lake")
+	expect(t, conn, "SELECT sum(id) FROM events", "49995000")
+	b.ResetCounts()
+	if expect(t, conn, "SELECT sum(id) FROM events", "49995000"); b.Lists.Load() != 0 {
+		t.Errorf("listed %d times", b.Lists.Load())
+	}
+	b.Put(t, "events/day=0/part.parquet", events(t, 0, 5))
+	expect(t, conn, "SELECT count(DISTINCT filler) FROM events", "5")
+}
+
+// flaky fails requests with 503s and cut connections, but no request more than twice in a row.
+func flaky() bucket.Intercept {
+	var mu sync.Mutex
+	random, failures := rand.New(rand.NewPCG(1, 2)), map[string]int{}
+	return func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		mu.Lock()
+		request, fault := r.URL.String()+r.Header.Get("Range"), random.IntN(4)
+		if failures[request]++; failures[request] > 2 || fault > 1 {
+			failures[request], fault = 0, -1
+		}
+		mu.Unlock()
+		switch fault {
+		case 0:
+			http.Error(w, "<Error><Code>SlowDown</Code></Error>", http.StatusServiceUnavailable)
+		case 1:
+			whole := httptest.NewRecorder()
+			serve.ServeHTTP(whole, r)
+			for name, values := range whole.Header() {
+				w.Header()[name] = values
+			}
+			w.Header().Set("Content-Length", fmt.Sprint(whole.Body.Len()))
+			w.WriteHeader(whole.Code)
+			_, _ = w.Write(whole.Body.Bytes()[:whole.Body.Len()/2]) // The server then cuts the connection.
+		default:
+			serve.ServeHTTP(w, r)
+		}
+	}
+}
+
+func TestFaultsAreRetried(t *testing.T) {
+	b := eventsBucket(t, 6)
+	b.Intercept(flaky())
+	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
+	expect(t, conn, "SELECT count(*) FROM events WHERE filler = md5(id::text)", "60000")
+	b.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+	})
+	expect(t, conn, "SELECT count(*) FROM events", "ERROR AccessDenied")
+}
+
+func TestObjectReplacedDuringAQuery(t *testing.T) {
+	b := eventsBucket(t, 2)
+	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
+	expect(t, conn, "SELECT sum(id) FROM events", "199990000")
+	replacement := events(t, 20_000, 10_000)
+	replace := sync.OnceFunc(func() { b.Put(t, "events/day=1/part.parquet", replacement) })
+	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		if r.Header.Get("Range") != "" {
+			replace()
+		}
+		serve.ServeHTTP(w, r)
+	})
+	expect(t, conn, "SELECT count(*), max(id) FROM events WHERE filler = md5(id::text)", "20000|29999")
+}
+
+func eachCached(t *testing.T, dir string, visit func(path string, info fs.FileInfo)) {
+	must(t, filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
+		if err == nil && !info.IsDir() {
+			visit(path, info)
+		}
+		return err
+	}))
+}
+
+func TestCacheSurvivesAKillAndDamage(t *testing.T) {
+	const query, answer = "SELECT count(*) FROM events WHERE filler = md5(id::text)", "30000"
+	b, cache := eventsBucket(t, 3), t.TempDir()
+	config := harness.Config(t, b.Storage(cache))
+	run := func(when string, fetches bool) {
+		b.ResetCounts()
+		server := harness.Start(t, "--config", config, "s3://lake")
+		if expect(t, server.Connect(t), query, answer); (b.Reads.Load() > 0) != fetches {
+			t.Errorf("%s: %d reads", when, b.Reads.Load())
+		}
+		server.Kill()
+	}
+	damage := func(suffix string) {
+		eachCached(t, cache, func(path string, info fs.FileInfo) {
+			if info.Mode().Perm() != 0o600 {
+				t.Errorf("%s has mode %s", path, info.Mode())
+			}
+			if content := read(t, path); strings.HasSuffix(path, suffix) {
+				content[len(content)/2] ^= 1
+				write(t, path, content)
+			}
+		})
+	}
+	run("at first", true)
+	write(t, cache+"/objects-v0-0/old", nil)
+	run("after a kill", false)
+	damage(".data")
+	run("with damaged data", true)
+	damage(".index")
+	run("with damaged indexes", true)
+
+	conn := harness.Start(t, "--config", config, "s3://lake").Connect(t)
+	expect(t, conn, query, answer)
+	must(t, os.RemoveAll(cache))
+	expect(t, conn, query, answer)
+}
+
+func TestTableLargerThanTheCache(t *testing.T) {
+	const limit = 2 << 20
+	b, cache := eventsBucket(t, 16), t.TempDir()
+	conn := serve(t, b.Storage(cache)+fmt.Sprintf("cache_size = '%d B'\n[limits]\nthreads = 2", limit), "s3://lake")
+	const query = "SELECT count(*) FROM events WHERE filler = md5(id::text)"
+	if got := conn.Query(t, harness.Text, query).String(); got != "160000" {
+		t.Errorf("got %s", got)
+	}
+	setMode(t, conn, "off", "off")
+	if got := conn.Query(t, harness.Text, query); got.SQLState() != "53100" {
+		t.Errorf("one statement over it all gave %s", got)
+	}
+	used := int64(0)
+	eachCached(t, cache, func(_ string, info fs.FileInfo) { used += info.Sys().(*syscall.Stat_t).Blocks * 512 })
+	if used > limit {
+		t.Errorf("the cache takes %d bytes", used)
+	}
+}
+
+// serveWithWorker returns a connection to a proxy that has one worker, with the same configuration.
+func serveWithWorker(t *testing.T, toml string, dirs ...string) *harness.Conn {
+	t.Setenv("SPLITQL_WORKER_TOKEN", strings.Repeat("token", 8))
+	args := append([]string{"--config", harness.Config(t, toml)}, dirs...)
+	worker := harness.StartWorker(t, append(args, "--name", "other")...)
+	return harness.Start(t, append(args, "--workers", "http://"+worker.Addr)...).Connect(t)
+}
+
+func expectOnWorker(t *testing.T, conn *harness.Conn, sql, want string) {
+	t.Helper()
+	setMode(t, conn, "always", "off")
+	if plan := conn.Must(t, "EXPLAIN ANALYZE "+sql).String(); !strings.Contains(plan, " on other") || strings.Contains(plan, " on local") {
+		t.Errorf("%s did not run on the worker alone: %s", sql, plan)
+	}
+	expect(t, conn, sql, want)
+}
+
+func TestWorkersFetchForThemselves(t *testing.T) {
+	b := eventsBucket(t, 2)
+	conn := serveWithWorker(t, b.Storage(t.TempDir()), "s3://lake")
+	expectOnWorker(t, conn, "SELECT sum(day) FROM events WHERE filler = md5(id::text)", "10000")
+}
