@@ -2,6 +2,7 @@ package executor
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -96,7 +97,8 @@ func (r *run) answer(facts *prune.Facts, pieces []int, tests, questions []tree.E
 
 // ourFault keeps an error only if it is in SQL that we wrote.
 func ourFault(err error) error {
-	if failure, ok := clientError(err).(*duck.Error); ok && planningKinds.MatchString(failure.Kind) {
+	var failure *duck.Error
+	if errors.As(clientError(err), &failure) && planningKinds.MatchString(failure.Kind) {
 		return err
 	}
 	return nil

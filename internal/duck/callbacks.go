@@ -22,11 +22,11 @@ import (
 
 // Each callback is guarded, since a panic must not unwind through DuckDB's frames.
 var (
-	callCallback    = unsafe.Pointer(C.splitqlCall)
-	bindCallback    = unsafe.Pointer(C.splitqlBind)
-	initCallback    = unsafe.Pointer(C.splitqlInit)
-	scanCallback    = unsafe.Pointer(C.splitqlScan)
-	releaseCallback = unsafe.Pointer(C.splitqlRelease)
+	callCallback    = C.splitqlCall
+	bindCallback    = C.splitqlBind
+	initCallback    = C.splitqlInit
+	scanCallback    = C.splitqlScan
+	releaseCallback = C.splitqlRelease
 )
 
 // hold keeps a Go value alive for DuckDB, which ends that with releaseCallback.
