@@ -30,6 +30,7 @@ lint:
 
 # For example: make bench ARGS='-suites tpch -scale 10'
 bench:
+	.ci/install clients
 	$(WITH_POSTGRES) go test ./e2e/bench -run '^$$' -bench . -benchtime 1x -timeout 0 -args $(ARGS)
 
 # Rewrites the signature tables from PostgreSQL, and the generated docs.

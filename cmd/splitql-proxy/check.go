@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -95,9 +96,14 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 		return errNoTables
 	case failed > 0:
 		return fmt.Errorf("%d of %s cannot be read", failed, english.Plural(len(names), "table", ""))
-	default:
+	case err != nil:
 		return err
 	}
+	problems, err := withDeclarations(files, settings).Problems(ctx)
+	if len(problems) > 0 {
+		return errors.New(strings.Join(problems, "\n"))
+	}
+	return err
 }
 
 var errNoTables = errors.New("there are no tables: each Parquet file, and each sub-folder that holds one, would be a table")

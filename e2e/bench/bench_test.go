@@ -19,8 +19,8 @@ import (
 
 // sizes says how much the suites do.
 type sizes struct {
-	days, rowsPerDay, files, streamRows, runs, clients int
-	scale                                              float64
+	days, rowsPerDay, files, streamRows, runs, clients, tables int
+	scale                                                      float64
 	// only is a regular expression for the names of the queries to run.
 	only string
 	// cache is the server's cache size in the hot suite.
@@ -31,12 +31,13 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files", "the suites to run; tenfold is left out for its size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files,session,catalog", "the suites to run; tenfold is left out for its size")
 )
 
 var suites = map[string]func(*run){
 	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "files": filesSuite,
+	"session": sessionSuite, "catalog": catalogSuite,
 }
 
 func TestMain(m *testing.M) {
@@ -46,6 +47,7 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.streamRows, "stream", 50_000_000, "rows in the stream suite, and 50 times those in the delivery suite")
 	flag.IntVar(&asked.runs, "runs", 5, "timed runs of each query")
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients suite")
+	flag.IntVar(&asked.tables, "tables", 1000, "tables in the catalog suite")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
 	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")
 	flag.BoolVar(&asked.harder, "harder", false, "use a dashboard with many groups, larger joins and unsorted top-k")
@@ -78,7 +80,7 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })

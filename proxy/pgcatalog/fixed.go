@@ -14,6 +14,7 @@ func fixedFillers() map[string]filler {
 		"pg_proc": generated("pg_proc", row{
 			"pronamespace": catalogOID, "proowner": ownerOID, "prolang": internalOID, "procost": "1", "prorows": "0", "proparallel": "s", "prosrc": "",
 		}),
+		"pg_aggregate":      generated("pg_aggregate", row{}),
 		"pg_cast":           generated("pg_cast", row{}),
 		"pg_range":          generated("pg_range", row{}),
 		"pg_opclass":        generated("pg_opclass", row{"opcnamespace": catalogOID, "opcowner": ownerOID}),

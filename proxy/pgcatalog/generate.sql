@@ -13,7 +13,7 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
   JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 JOIN pg_type t ON t.oid = atttypid
 -- Left out: what holds secrets, and what would be untrue if it were empty.
 WHERE nspname = 'pg_catalog' AND (
-    relkind = 'r' AND relname !~ '^pg_(authid|statistic|statistic_ext_data|aggregate|amop|amproc|operator|conversion|ts_.*)$'
+    relkind = 'r' AND relname !~ '^pg_(authid|statistic|statistic_ext_data|amop|amproc|operator|ts_.*)$'
     OR relname = ANY ('{pg_roles,pg_user,pg_group,pg_settings,pg_tables,pg_views,pg_matviews,pg_indexes,pg_sequences,pg_policies,
       pg_rules,pg_stats,pg_locks,pg_available_extensions,pg_available_extension_versions,pg_prepared_xacts,pg_seclabels,
       pg_publication_tables,pg_user_mappings,pg_replication_slots,pg_stat_replication,pg_stat_activity,pg_stat_all_tables,
@@ -38,6 +38,9 @@ COPY (
   SELECT oid, proname, prokind, proisstrict, proretset, provolatile, provariadic, pronargs, prorettype, proargtypes
   FROM pg_proc WHERE pronamespace = 11 AND oid < 10000 ORDER BY 1
 ) TO STDOUT (HEADER);
+
+\o proxy/pgcatalog/builtin/pg_aggregate.tsv
+COPY (SELECT aggfnoid::oid, aggkind, aggnumdirectargs FROM pg_aggregate ORDER BY 1) TO STDOUT (HEADER);
 
 \o proxy/pgcatalog/builtin/pg_cast.tsv
 COPY (SELECT * FROM pg_cast ORDER BY 1) TO STDOUT (HEADER);

@@ -76,12 +76,17 @@ type relation struct {
 // isFunction reports whether the relation stands for a function's result, as pg_get_keywords() does.
 func (r *relation) isFunction() bool { return strings.HasSuffix(r.Name, "()") }
 
-var relations = sync.OnceValue(func() map[catalog.Name]*relation {
-	fillers := map[string]filler{}
+// fillers is keyed by name, with the schema unless that is pg_catalog.
+func fillers() map[string]filler {
+	all := map[string]filler{}
 	for _, group := range []map[string]filler{fixedFillers(), tableFillers(), keyFillers(), standardFillers(), serverFillers()} {
-		maps.Copy(fillers, group)
+		maps.Copy(all, group)
 	}
-	all := map[catalog.Name]*relation{}
+	return all
+}
+
+var relations = sync.OnceValue(func() map[catalog.Name]*relation {
+	all, fillers := map[catalog.Name]*relation{}, fillers()
 	shapes, _ := builtin.ReadFile("builtin/relations.tsv") // it is embedded
 	for line := range strings.Lines(string(shapes) + ownRelations) {
 		f := strings.Split(strings.TrimSpace(line), "\t")
