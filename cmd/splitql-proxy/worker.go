@@ -36,7 +36,7 @@ func workerCommand() *cobra.Command {
 		Short: "Run fragments of queries for a proxy on another machine",
 		Long: `Run fragments of queries for a proxy that was started with --workers. A worker reads only the
 given folders and the configuration's tables, which must have the same paths as for the proxy.
-Both sides read a shared secret from ` + tokenVariable + `.`,
+Both sides read a shared secret from ` + tokenVariable + `. On AWS Lambda it is the function's handler.`,
 		Example: `  splitql-proxy worker /mnt/lake
   splitql-proxy serve --workers http://` + defaultWorkerListen + ` /mnt/lake`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
@@ -73,6 +73,9 @@ func work(ctx context.Context, settings *config.Config, address, name string) er
 	worker, err := executor.NewWorker(engine, cmp.Or(name, fmt.Sprintf("%s:%d", host, os.Getpid())), tables)
 	if err != nil {
 		return err
+	}
+	if onLambda() {
+		return workOnLambda(ctx, worker, token, settings.Workers)
 	}
 	return workOverHTTP(ctx, worker, token, address, settings, logger)
 }

@@ -5,6 +5,8 @@ package fragment
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -35,6 +37,19 @@ var (
 	// ErrUnavailable means that the worker cannot be reached, or does not accept this coordinator.
 	ErrUnavailable = errors.New("the worker is unavailable")
 )
+
+// StatusError marks the error of a request that got an HTTP status other than 200.
+func StatusError(status int, err error) error {
+	switch {
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
+		return fmt.Errorf("%w: %w", ErrBusy, err)
+	case status == http.StatusRequestEntityTooLarge:
+		return fmt.Errorf("%w: %w", ErrDeclined, err)
+	case status < http.StatusInternalServerError && status != http.StatusRequestTimeout:
+		return fmt.Errorf("%w: %w", ErrUnavailable, err)
+	}
+	return err
+}
 
 // Fragment is a SELECT with a hole for each relation that it reads.
 type Fragment struct {

@@ -21,6 +21,9 @@ const Protocol = "splitql-fragment/1"
 // MaxBytes bounds an encoded fragment.
 const MaxBytes = 256 << 20
 
+// WrongToken is what a worker says to a coordinator that fails SameToken.
+const WrongToken = "the token is wrong: set SPLITQL_WORKER_TOKEN alike on both sides"
+
 // SameToken compares tokens in a time that tells nothing of either.
 func SameToken(given, wanted string) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(wanted))

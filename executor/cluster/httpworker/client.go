@@ -87,14 +87,5 @@ func (c *Client) post(ctx context.Context, f *fragment.Fragment) (*http.Response
 
 func (c *Client) refusal(response *http.Response) error {
 	message, _ := io.ReadAll(io.LimitReader(response.Body, maxMessage))
-	err := fmt.Errorf("%s answered %s: %s", c.url.Host, response.Status, bytes.TrimSpace(message))
-	switch status := response.StatusCode; {
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
-		return fmt.Errorf("%w: %w", fragment.ErrBusy, err)
-	case status == http.StatusRequestEntityTooLarge:
-		return fmt.Errorf("%w: %w", fragment.ErrDeclined, err)
-	case status < http.StatusInternalServerError && status != http.StatusRequestTimeout:
-		return fmt.Errorf("%w: %w", fragment.ErrUnavailable, err)
-	}
-	return err
+	return fragment.StatusError(response.StatusCode, fmt.Errorf("%s answered %s: %s", c.url.Host, response.Status, bytes.TrimSpace(message)))
 }

@@ -22,7 +22,7 @@ func Handler(runner fragment.Runner, token string, capacity int) http.Handler {
 	mux.HandleFunc("GET /health", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusOK) })
 	mux.HandleFunc("POST "+fragmentsPath, func(w http.ResponseWriter, r *http.Request) {
 		if given, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); !fragment.SameToken(given, token) {
-			http.Error(w, "the token is wrong: set SPLITQL_WORKER_TOKEN alike on both sides", http.StatusUnauthorized)
+			http.Error(w, fragment.WrongToken, http.StatusUnauthorized)
 			return
 		}
 		select {
