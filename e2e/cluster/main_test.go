@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -131,4 +132,18 @@ func expectTPCH(t testing.TB, proxy *harness.Proxy, queries []tpc.Query) (worker
 	}
 	slices.Sort(workers)
 	return slices.Compact(workers)
+}
+
+func onlyInFull(t *testing.T) {
+	if os.Getenv("SPLITQL_TEST_FULL") == "" {
+		t.Skip("it installs and starts other servers: run make test-full")
+	}
+}
+
+// install returns the folder of a tool's programs.
+func install(t *testing.T, tool string) string {
+	if out, err := exec.Command(filepath.Join(harness.Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
+		t.Fatalf("installing %s: %v\n%s", tool, err, out)
+	}
+	return filepath.Join(harness.Root(), ".tools", tool, "bin")
 }

@@ -1,0 +1,141 @@
+package cluster
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"splitql-proxy/e2e/harness"
+)
+
+const isolatedVariable = "SPLITQL_TEST_ISOLATED"
+
+// isolated runs the test again in namespaces of its own, and reports whether this is that run.
+// There it has no network but loopback, and no process outlives it.
+func isolated(t *testing.T) bool {
+	if os.Getenv(isolatedVariable) == "" {
+		// The shell is process 1, and reaps orphans.
+		cmd := exec.Command("unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc",
+			"sh", "-c", `"$@"; exit $?`, "sh", os.Args[0], "-test.v", "-test.timeout=20m", "-test.run=^"+t.Name()+"$")
+		cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), isolatedVariable+"=1"), t.Output(), t.Output()
+		cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		must(t, cmd.Run())
+		return false
+	}
+	interfaces, err := net.Interfaces()
+	if must(t, err); len(interfaces) != 1 {
+		t.Fatalf("the network is not loopback alone: %v", interfaces)
+	}
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	must(t, err)
+	request, err := unix.NewIfreq("lo")
+	must(t, err)
+	request.SetUint16(unix.IFF_UP | unix.IFF_LOOPBACK)
+	must(t, unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request))
+	return true
+}
+
+// startRay returns the URL of a two-node cluster's Serve application.
+func startRay(t *testing.T, python, config string) string {
+	reports := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	t.Cleanup(reports.Close)
+	// Ray's sockets are in it, so its path must be short.
+	home, err := os.MkdirTemp("/tmp", "ray")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(home) })
+	must(t, os.CopyFS(home, os.DirFS(filepath.Join(harness.Root(), "compose", "ray"))))
+	addr := harness.FreeAddr(t)
+	_, port, _ := net.SplitHostPort(addr)
+	cmd := exec.Command(python, "testdata/two_nodes.py", harness.Program(t), config, port, home)
+	cmd.Env = append(os.Environ(), "HOME="+home, "PYTHONPATH="+home, "RAY_TMPDIR="+home,
+		"RAY_USAGE_STATS_ENABLED=0", "RAY_USAGE_STATS_REPORT_URL="+reports.URL, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0",
+		"RAY_SERVE_PROXY_PREFER_LOCAL_NODE_ROUTING=0")
+	ray := harness.StartDaemon(t, cmd)
+	for deadline := time.Now().Add(5 * time.Minute); !strings.Contains(ray.Log(), "serving\n"); time.Sleep(100 * time.Millisecond) {
+		if ray.Exited() || time.Now().After(deadline) {
+			t.Fatal("Ray did not start")
+		}
+	}
+	return "http://" + addr
+}
+
+func nodesOf(replicas []string) (nodes []string) {
+	for _, replica := range replicas {
+		node, _, _ := strings.Cut(replica, ":")
+		nodes = append(nodes, node)
+	}
+	return slices.Compact(nodes)
+}
+
+// unreadFragment matches a connection in /proc/net/tcp that has at least 256 bytes waiting.
+var unreadFragment = regexp.MustCompile(` 01 [0-9A-F]{8}:0{0,5}[1-9A-F][0-9A-F]{2,7} `)
+
+// killMidFragment freezes a replica's worker. The function that it returns kills the replica as
+// soon as it has passed a fragment on, which Serve then cannot route elsewhere.
+func killMidFragment(t *testing.T, replica string) func() {
+	_, digits, _ := strings.Cut(replica, ":")
+	pid, err := strconv.Atoi(digits)
+	must(t, err)
+	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	worker := slices.IndexFunc(commands, func(path string) bool {
+		command, _ := os.ReadFile(path)
+		return strings.Contains(string(command), "--name="+replica+"\x00")
+	})
+	if worker < 0 {
+		t.Fatalf("replica %s has no worker", replica)
+	}
+	child, err := strconv.Atoi(filepath.Base(filepath.Dir(commands[worker])))
+	must(t, err)
+	must(t, syscall.Kill(child, syscall.SIGSTOP))
+	return func() {
+		for polls := 0; polls < 10 && t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if sockets, _ := os.ReadFile("/proc/net/tcp"); unreadFragment.Match(sockets) {
+				polls++
+			} else {
+				polls = 0
+			}
+		}
+		_ = syscall.Kill(pid, syscall.SIGKILL) // The test sees whether it died.
+	}
+}
+
+func TestRayCluster(t *testing.T) {
+	onlyInFull(t)
+	python := filepath.Join(install(t, "ray"), "python")
+	if harness.Program(t); !isolated(t) {
+		return
+	}
+	dir, queries := tpchLake(t)
+	config := harness.Config(t, fmt.Sprintf("dirs = [%q]\n[log]\nlevel = 'debug'", dir))
+	proxy := harness.Start(t, "--config", config, "--workers", startRay(t, python, config))
+
+	replicas := expectTPCH(t, proxy, queries)
+	if len(nodesOf(replicas)) != 2 {
+		t.Fatalf("fragments ran on %q, want two nodes", replicas)
+	}
+	go killMidFragment(t, replicas[0])()
+	expectTPCH(t, proxy, queries)
+	if !strings.Contains(proxy.Log(), "sending a fragment again") {
+		t.Errorf("no fragment was lost with the replica:\n%s", proxy.Log())
+	}
+	remote, _ := connections(t, proxy)
+	var after []string
+	harness.Eventually(t, "the replica is replaced", func() bool {
+		after = places(t, remote, queries[0].SQL)
+		return len(nodesOf(after)) == 2 && !slices.Contains(after, replicas[0])
+	})
+	t.Logf("replicas before: %q, after: %q", replicas, after)
+}
