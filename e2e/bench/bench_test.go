@@ -31,12 +31,13 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files,session,catalog", "the suites to run; tenfold is left out for its size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files,session,catalog,workers,saturation", "the suites to run; tenfold is left out for its size")
 )
 
 var suites = map[string]func(*run){
 	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "files": filesSuite,
+	"workers": workersSuite, "saturation": saturationSuite,
 	"session": sessionSuite, "catalog": catalogSuite,
 }
 

@@ -163,14 +163,7 @@ func peakMemory(proxy *harness.Proxy) string {
 // settle waits until a server has stopped using the processor, where the system tells it. Work
 // that it does in the background would otherwise slow the peer.
 func settle(proxy *harness.Proxy) {
-	ticks := func() string {
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", proxy.PID()))
-		if fields := strings.Fields(string(stat)); len(fields) > 14 {
-			return fields[13] + " " + fields[14]
-		}
-		return ""
-	}
-	for before := "?"; before != ticks(); time.Sleep(100 * time.Millisecond) {
-		before = ticks()
+	for before := time.Duration(-1); before != cpuTime(proxy); time.Sleep(100 * time.Millisecond) {
+		before = cpuTime(proxy)
 	}
 }

@@ -59,7 +59,7 @@ func startRay(t *testing.T, python, config string) string {
 	must(t, os.CopyFS(home, os.DirFS(filepath.Join(harness.Root(), "compose", "ray"))))
 	addr := harness.FreeAddr(t)
 	_, port, _ := net.SplitHostPort(addr)
-	cmd := exec.Command(python, "testdata/two_nodes.py", harness.Program(t), config, port, home)
+	cmd := exec.Command(python, "testdata/two_nodes.py", harness.Program(t), config, port)
 	cmd.Env = append(os.Environ(), "HOME="+home, "PYTHONPATH="+home, "RAY_TMPDIR="+home,
 		"RAY_USAGE_STATS_ENABLED=0", "RAY_USAGE_STATS_REPORT_URL="+reports.URL, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0",
 		"RAY_SERVE_PROXY_PREFER_LOCAL_NODE_ROUTING=0")

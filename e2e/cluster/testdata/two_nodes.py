@@ -1,6 +1,6 @@
 """Runs the Serve application on a two-node Ray cluster until killed.
 
-Usage: two_nodes.py PROGRAM CONFIG PORT TEMP_DIR
+Usage: two_nodes.py PROGRAM CONFIG PORT
 """
 
 import os
@@ -19,7 +19,7 @@ def check_isolation() -> None:
     assert (Path.home() / "ray_bootstrap_config.yaml").is_file()
 
 
-def main(program: str, config: str, port: str, temp_dir: str) -> None:
+def main(program: str, config: str, port: str) -> None:
     """Start both nodes, with one replica on each."""
     check_isolation()
 
@@ -29,7 +29,7 @@ def main(program: str, config: str, port: str, temp_dir: str) -> None:
     from ray.cluster_utils import Cluster
 
     cluster = Cluster()
-    cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1, include_dashboard=False, temp_dir=temp_dir)
+    cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1, include_dashboard=False)
     cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1)
     ray.init(address=cluster.address, _node_ip_address="127.0.0.1")
     serve.start(proxy_location="HeadOnly", http_options={"host": "127.0.0.1", "port": int(port)})
