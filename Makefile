@@ -27,6 +27,7 @@ lint:
 	"$(TOOLS)/golangci-lint/bin/golangci-lint" run ./...
 	.ci/install ruff
 	"$(TOOLS)/ruff/bin/ruff" check --no-cache e2e/clients
+	compose/lint
 
 # For example: make bench ARGS='-suites tpch -scale 10'
 bench:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,16 +36,22 @@ Run a query twice to see its partial results remembered. Ctrl-C stops the server
 `
 
 func demoCommand() *cobra.Command {
-	var address string
+	var address, dir string
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Write a sample lake to a temporary folder and serve it",
 		Example: `  splitql-proxy demo
   splitql-proxy demo --listen 127.0.0.1:6000`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context(), address) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if dir != "" {
+				return keepSample(cmd.Context(), dir)
+			}
+			return demo(cmd.Context(), address)
+		},
 	}
 	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
+	cmd.Flags().StringVar(&dir, "write", "", "only write the sample, to this new `folder`")
 	return cmd
 }
 
@@ -65,6 +72,26 @@ func demo(ctx context.Context, address string) error {
 	}
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	return serve(ctx, &config.Config{Dirs: []string{dir}}, nil, listener, func() { fmt.Printf(demoGuide, host, port) })
+}
+
+// keepSample leaves a folder that exists as it is, and makes a new one appear only when it is complete.
+func keepSample(ctx context.Context, dir string) error {
+	dir = filepath.Clean(dir)
+	if _, err := os.Lstat(dir); err == nil {
+		fmt.Printf("%s exists, so nothing was written\n", dir)
+		return nil
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".splitql-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	written := filepath.Join(scratch, filepath.Base(dir))
+	if err := writeSample(ctx, written); err != nil {
+		return fmt.Errorf("writing the sample: %w", err)
+	}
+	fmt.Printf("Moving it to %s\n", dir)
+	return os.Rename(written, dir)
 }
 
 func writeSample(ctx context.Context, dir string) error {

@@ -38,7 +38,6 @@ class Settings(BaseModel):
     """Cores for each replica."""
     min_replicas: int = 1
     max_replicas: int = 8
-    max_replicas_per_node: int | None = None
 
 
 def die_with_parent() -> None:
@@ -117,7 +116,6 @@ def build(arguments: dict[str, object]) -> serve.Application:
     deployment = serve.deployment(
         name="splitql-worker",
         ray_actor_options={"num_cpus": settings.cpus},
-        max_replicas_per_node=settings.max_replicas_per_node,
         # A fragment uses all of a replica's cores. The second one fetches meanwhile.
         max_ongoing_requests=2,
         # Beyond this Serve answers 503, and the proxy backs off.
