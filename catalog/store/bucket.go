@@ -185,3 +185,13 @@ func readLocal(path string, r diskcache.Range, use func(io.Reader) error) error 
 	}
 	return use(io.NewSectionReader(file, r.Offset, r.Len()))
 }
+
+// OpenPrefix opens the objects below a URL for a caller that does its own reading and writing.
+// buckets is as in Options.
+func OpenPrefix(ctx context.Context, path string, buckets []string) (*blob.Bucket, error) {
+	b, prefix, err := New(Options{Buckets: buckets}).bucketOf(ctx, strings.TrimSuffix(path, "/")+"/")
+	if err != nil {
+		return nil, err
+	}
+	return blob.PrefixedBucket(b.Bucket, prefix), nil
+}

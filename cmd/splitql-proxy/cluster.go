@@ -42,7 +42,7 @@ func openCluster(ctx context.Context, settings *config.Config, logger *slog.Logg
 	}
 	runners := make([]fragment.Runner, len(workers.URLs))
 	for i, address := range workers.URLs {
-		if runners[i], err = openRunner(ctx, address, token, workers, logger); err != nil {
+		if runners[i], err = openRunner(ctx, address, token, settings, logger); err != nil {
 			return nil, err
 		}
 	}
@@ -51,11 +51,12 @@ func openCluster(ctx context.Context, settings *config.Config, logger *slog.Logg
 	}, runners...), nil
 }
 
-func openRunner(ctx context.Context, address, token string, workers config.Workers, logger *slog.Logger) (fragment.Runner, error) {
+func openRunner(ctx context.Context, address, token string, settings *config.Config, logger *slog.Logger) (fragment.Runner, error) {
+	workers := settings.Workers
 	parsed, err := url.Parse(address)
 	switch {
 	case strings.HasPrefix(address, lambdaScheme):
-		return openLambda(ctx, address, token, workers, logger)
+		return openLambda(ctx, address, token, settings, logger)
 	case err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https":
 		return nil, fmt.Errorf("workers: %q is not a URL such as https://HOST:PORT or lambda://FUNCTION", address)
 	case parsed.Scheme == "http" && !workers.AllowPlaintext && parsed.Hostname() != "localhost" && !net.ParseIP(parsed.Hostname()).IsLoopback():

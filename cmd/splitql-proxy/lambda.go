@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"strings"
 
@@ -12,8 +11,8 @@ import (
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"gocloud.dev/blob"
-	_ "gocloud.dev/blob/s3blob"
 
+	"splitql-proxy/catalog/store"
 	"splitql-proxy/executor/cluster/lambdaworker"
 	"splitql-proxy/executor/fragment"
 	"splitql-proxy/internal/config"
@@ -22,42 +21,38 @@ import (
 const lambdaScheme = "lambda://"
 
 // openLambda takes lambda://FUNCTION, by name or ARN. The region, credentials and endpoint are the AWS SDK's.
-func openLambda(ctx context.Context, address, token string, workers config.Workers, logger *slog.Logger) (fragment.Runner, error) {
+func openLambda(ctx context.Context, address, token string, settings *config.Config, logger *slog.Logger) (fragment.Runner, error) {
 	function := strings.TrimPrefix(address, lambdaScheme)
 	if function == "" || strings.ContainsAny(function, "/? ") {
 		return nil, fmt.Errorf("workers: %q does not name a function, as in lambda://splitql-worker", address)
 	}
-	settings, err := awsconfig.LoadDefaultConfig(ctx)
+	account, err := awsconfig.LoadDefaultConfig(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("workers: %w", err)
 	}
-	if settings.Region == "" {
+	if account.Region == "" {
 		return nil, fmt.Errorf("workers: %s needs a region: set AWS_REGION", address)
 	}
-	staging, err := openStaging(ctx, workers.Staging)
-	return &lambdaworker.Client{API: lambda.NewFromConfig(settings), Function: function, Token: token, Staging: staging, Logger: logger}, err
+	staging, err := openStaging(ctx, settings)
+	return &lambdaworker.Client{API: lambda.NewFromConfig(account), Function: function, Token: token, Staging: staging, Logger: logger}, err
 }
 
-func openStaging(ctx context.Context, address string) (*blob.Bucket, error) {
-	if address == "" {
+func openStaging(ctx context.Context, settings *config.Config) (*blob.Bucket, error) {
+	if settings.Workers.Staging == "" {
 		return nil, nil
 	}
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Scheme != "s3" || parsed.Host == "" {
-		return nil, fmt.Errorf("workers: staging %q is not a URL such as s3://bucket/prefix", address)
-	}
-	bucket, err := blob.OpenBucket(ctx, address)
+	bucket, err := store.OpenPrefix(ctx, settings.Workers.Staging, settings.Storage.Buckets)
 	if err != nil {
 		return nil, fmt.Errorf("workers: staging: %w", err)
 	}
-	return blob.PrefixedBucket(bucket, strings.TrimPrefix(strings.TrimSuffix(parsed.Path, "/")+"/", "/")), nil
+	return bucket, nil
 }
 
 func onLambda() bool { return os.Getenv("AWS_LAMBDA_RUNTIME_API") != "" }
 
 // workOnLambda answers invocations until ctx ends.
-func workOnLambda(ctx context.Context, worker fragment.Runner, token string, workers config.Workers) error {
-	staging, err := openStaging(ctx, workers.Staging)
+func workOnLambda(ctx context.Context, worker fragment.Runner, token string, settings *config.Config) error {
+	staging, err := openStaging(ctx, settings)
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ func work(ctx context.Context, settings *config.Config, address, name string) er
 		return err
 	}
 	if onLambda() {
-		return workOnLambda(ctx, worker, token, settings.Workers)
+		return workOnLambda(ctx, worker, token, settings)
 	}
 	return workOverHTTP(ctx, worker, token, address, settings, logger)
 }

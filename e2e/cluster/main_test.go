@@ -12,19 +12,16 @@ import (
 	"testing"
 
 	"splitql-proxy/e2e/harness"
+	"splitql-proxy/e2e/harness/bucket"
 	"splitql-proxy/e2e/tpc"
 )
 
 const token = "a-token-for-tests-only"
 
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{
-		"SPLITQL_WORKER_TOKEN": token, "AWS_EC2_METADATA_DISABLED": "true", "AWS_REGION": "us-east-1",
-		"AWS_ACCESS_KEY_ID": "splitql", "AWS_SECRET_ACCESS_KEY": "splitql-secret",
-	} {
-		if err := os.Setenv(name, value); err != nil {
-			panic(err)
-		}
+	bucket.UseStaticKeys()
+	if err := os.Setenv("SPLITQL_WORKER_TOKEN", token); err != nil {
+		panic(err)
 	}
 	harness.Main(m)
 }

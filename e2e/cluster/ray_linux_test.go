@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -115,11 +114,12 @@ func killMidFragment(t *testing.T, replica string) func() {
 func TestRayCluster(t *testing.T) {
 	onlyInFull(t)
 	python := filepath.Join(install(t, "ray"), "python")
+	minio := filepath.Join(install(t, "minio"), "minio")
 	if harness.Program(t); !isolated(t) {
 		return
 	}
 	dir, queries := tpchLake(t)
-	config := harness.Config(t, fmt.Sprintf("dirs = [%q]\n[log]\nlevel = 'debug'", dir))
+	config := harness.Config(t, serveFromS3(t, minio, dir)+"[log]\nlevel = 'debug'")
 	proxy := harness.Start(t, "--config", config, "--workers", startRay(t, python, config))
 
 	replicas := expectTPCH(t, proxy, queries)
