@@ -64,6 +64,7 @@ type binder struct {
 	// views holds the views being expanded.
 	views  []*catalog.Table
 	copied int
+	sizes  sizes
 }
 
 // OperatorsFor returns the Operators of a session.
@@ -73,7 +74,7 @@ func OperatorsFor(s *Session) Operators { return &binder{Input: Input{Session: s
 func Bind(in Input) (*Query, error) {
 	q := &Query{Needs: newNeeds(in)}
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
-		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}}
+		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
 		return nil, err

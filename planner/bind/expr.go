@@ -17,6 +17,9 @@ import (
 // expr binds an expression. The result may be an untyped literal or parameter.
 func (b *binder) expr(n *pg.Node, s *scope) (tree.Expr, error) {
 	e, err := b.dispatch(n, s)
+	if err == nil {
+		err = b.sizes.admit(e)
+	}
 	if err != nil {
 		return nil, pgerr.At(err, ownLocation(n))
 	}

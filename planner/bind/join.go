@@ -10,6 +10,10 @@ import (
 )
 
 func (b *binder) join(n *pg.JoinExpr, s *scope) (source, error) {
+	defer b.sizes.ascend(1)
+	if err := b.sizes.descend(1); err != nil {
+		return source{}, err
+	}
 	left, err := b.fromItem(n.Larg, s)
 	if err != nil {
 		return source{}, err

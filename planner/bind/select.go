@@ -57,6 +57,10 @@ func newScope(parent *scope) *scope {
 }
 
 func (b *binder) query(n *pg.Node, parent *scope) (relation, error) {
+	defer b.sizes.ascend(1)
+	if err := b.sizes.descend(1); err != nil {
+		return relation{}, err
+	}
 	stmt := n.GetSelectStmt()
 	if stmt == nil {
 		return relation{}, pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot change data: mapped tables are read-only")

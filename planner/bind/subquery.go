@@ -12,6 +12,10 @@ import (
 
 // subLink binds a subquery in an expression. With truthOnly, NULL and false are alike to the caller.
 func (b *binder) subLink(n *pg.SubLink, s *scope, truthOnly bool) (tree.Expr, error) {
+	defer b.sizes.ascend(sublinkDepth)
+	if err := b.sizes.descend(sublinkDepth); err != nil {
+		return nil, err
+	}
 	r, err := b.query(n.Subselect, s)
 	if err != nil {
 		return nil, err
