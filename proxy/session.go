@@ -49,6 +49,8 @@ type session struct {
 	started time.Time
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// midExchange is set from a message until ReadyForQuery.
+	midExchange bool
 }
 
 func newSession(ctx context.Context, server *Server, client string) *session {
@@ -81,7 +83,7 @@ func (s *session) serve() error {
 		case s.skipping && kind != 'S':
 			continue
 		}
-		s.text = ""
+		s.text, s.midExchange = "", true
 		if err == nil {
 			err = s.dispatch(kind, body)
 		}
@@ -94,6 +96,9 @@ func (s *session) serve() error {
 // receive waits for a message for as long as the session may idle.
 func (s *session) receive() (kind byte, body []byte, err error) {
 	ctx, timeout := s.idle, s.settings.IdleSessionTimeout
+	if s.midExchange {
+		ctx = s.ctx // or a drain would answer a COMMIT that succeeded with an error
+	}
 	if s.tx.state != noTransaction {
 		ctx, timeout = s.ctx, s.options.Limits.IdleTransactionTimeout
 		if own := s.settings.IdleInTransactionTimeout; own > 0 {
@@ -182,6 +187,7 @@ func (s *session) conclude(kind byte, failure error) error {
 
 // ready tells the client that its turn has come.
 func (s *session) ready() error {
+	s.midExchange = false
 	status, state := byte('I'), "idle"
 	switch s.tx.state {
 	case explicitTransaction:
