@@ -95,6 +95,7 @@ func New(options Options) (*Executor, error) {
 	// Partials are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
 	forPartials := min(options.CacheBytes/4, maxPartialBytes)
 	e := &Executor{options: options, partials: partials.New(forPartials), hot: hot.New(options.CacheBytes - forPartials)}
+	dialect.LimitBatches(options.MemoryLimit / 16)
 	var err error
 	if e.profiles, err = lru.New[profileKey, profile](maxProfiles); err != nil {
 		return nil, err

@@ -91,6 +91,8 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 			}
 		case engine.Lost(err) && attempts < maxAttempts:
 			attempts++
+		case lacksRoom(err) && attempts < maxAttempts && e.reclaim(ctx):
+			attempts++
 		case pgerr.From(err).Code != pgerr.InternalError:
 			return nil, err
 		default:
@@ -104,4 +106,19 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 			req.mode, req.failed = split.Off, true
 		}
 	}
+}
+
+func lacksRoom(err error) bool {
+	code := pgerr.From(err).Code
+	return code == pgerr.OutOfMemory || code == pgerr.DiskFull
+}
+
+// reclaim reports whether room was made at the cost of results that nobody is reading.
+func (e *Executor) reclaim(ctx context.Context) bool {
+	instance, err := e.engine.Acquire(nil)
+	if err != nil {
+		return false
+	}
+	defer instance.Release()
+	return instance.Reclaim(ctx)
 }

@@ -28,9 +28,9 @@ var errOverran = errors.New("the statement needs a heavy turn")
 // never waits for a long one. No estimate can tell them apart, so time does: a call that outlasts
 // its light turn moves to a heavy one, or starts over when one is free.
 type admission struct {
-	heavy, light     *semaphore.Weighted
-	threads          int64
-	running, waiting atomic.Int64
+	heavy, light        *semaphore.Weighted
+	heavyTurns, threads int64
+	running, waiting    atomic.Int64
 
 	mu        sync.Mutex
 	lastHeavy time.Time
@@ -38,9 +38,10 @@ type admission struct {
 
 func newAdmission(options Options) *admission {
 	return &admission{
-		heavy:   semaphore.NewWeighted(int64(options.Connections)),
-		light:   semaphore.NewWeighted(int64(lightPerHeavy * options.Connections)),
-		threads: int64(options.Threads),
+		heavy:      semaphore.NewWeighted(int64(options.Connections)),
+		light:      semaphore.NewWeighted(int64(lightPerHeavy * options.Connections)),
+		heavyTurns: int64(options.Connections),
+		threads:    int64(options.Threads),
 	}
 }
 
@@ -78,6 +79,15 @@ func (a *admission) beginHeavy() *turn {
 	a.running.Add(1)
 	a.lastHeavy = time.Now()
 	return &turn{admission: a, queue: a.heavy}
+}
+
+// noneHeavy reports whether no long call is running.
+func (a *admission) noneHeavy() bool {
+	free := a.heavy.TryAcquire(a.heavyTurns)
+	if free {
+		a.heavy.Release(a.heavyTurns)
+	}
+	return free
 }
 
 // lightTurn waits for a short turn.

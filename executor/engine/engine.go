@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
@@ -147,7 +148,7 @@ func (e *Engine) open() (*Instance, error) {
 		return nil, err
 	}
 	e.made++
-	instance := &Instance{Generation: e.made, engine: e, db: db}
+	instance := &Instance{Generation: e.made, engine: e, db: db, paused: map[*Stream]time.Time{}}
 	instance.users.Store(1)
 	if err := instance.Exec(context.Background(), e.confinement()); err != nil {
 		instance.Release()
@@ -175,6 +176,7 @@ func (e *Engine) confinement() string {
 		"allowed_paths = [" + strings.Join(files, ", ") + "]",
 		fmt.Sprintf("memory_limit = '%dB'", e.options.MemoryLimit),
 		fmt.Sprintf("threads = %d", e.options.Threads),
+		"allowed_configs = ['max_streaming_buffer_size']",
 		"max_expression_depth = 2000",
 		// Each version of a file has a name of its own, so a cached footer is never stale.
 		"parquet_metadata_cache = true",

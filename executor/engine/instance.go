@@ -2,11 +2,15 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"splitql-proxy/internal/duck"
 )
+
+const minStreamBuffer, maxStreamBuffer = 1 << 20, 10 << 20
 
 // Instance is one DuckDB instance. It closes when its last user releases it.
 type Instance struct {
@@ -19,6 +23,8 @@ type Instance struct {
 
 	mu   sync.Mutex
 	idle []*duck.Conn
+	// paused holds the streams that wait for their readers, and since when.
+	paused map[*Stream]time.Time
 }
 
 // Retain adds a user.
@@ -37,14 +43,29 @@ func (in *Instance) Release() {
 
 // take never waits: admission bounds the statements that run, and an idle cursor costs only its connection.
 func (in *Instance) take() (*duck.Conn, error) {
+	if conn := in.takeIdle(); conn != nil {
+		return conn, nil
+	}
+	conn, err := in.db.Connect()
+	if err != nil {
+		return nil, err
+	}
+	// Each unread result fills such a buffer.
+	buffer := min(max(in.engine.options.MemoryLimit/512, minStreamBuffer), maxStreamBuffer)
+	if err := conn.Exec(context.Background(), fmt.Sprintf("SET SESSION max_streaming_buffer_size = '%dB'", buffer)); err != nil {
+		conn.Close()
+		return nil, in.checked(err)
+	}
+	return conn, nil
+}
+
+func (in *Instance) takeIdle() (conn *duck.Conn) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if last := len(in.idle) - 1; last >= 0 {
-		conn := in.idle[last]
-		in.idle = in.idle[:last]
-		return conn, nil
+		conn, in.idle = in.idle[last], in.idle[:last]
 	}
-	return in.db.Connect()
+	return conn
 }
 
 func (in *Instance) giveBack(conn *duck.Conn) {

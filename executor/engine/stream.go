@@ -28,8 +28,11 @@ type Stream struct {
 	// abort ends the context of rows.
 	abort context.CancelCauseFunc
 	// slow is set if the last rows took more than a light turn to fetch.
-	slow    bool
+	slow bool
+	// release ends the hold on fetched files.
 	release func()
+	// reclaimed is set if the result was given up during a pause.
+	reclaimed bool
 }
 
 // Stream returns a result that starts with the first call of Next.
@@ -39,11 +42,17 @@ func (in *Instance) Stream(ctx context.Context, statement Statement) *Stream {
 
 // Next returns the next rows, or nil at the end. They live until the next call.
 func (s *Stream) Next() (batch *vector.Batch, err error) {
+	if !s.instance.resume(s) {
+		return nil, errReclaimed
+	}
 	if s.rows != nil {
 		batch, err = s.fetch()
 	} else if batch, err = s.start(false); errors.Is(err, errOverran) {
 		s.Close()
 		batch, err = s.start(true)
+	}
+	if batch != nil && !s.query.Small {
+		s.instance.pause(s)
 	}
 	return batch, s.instance.checked(err)
 }
@@ -112,6 +121,7 @@ func (s *Stream) Types() []vector.Type { return s.rows.Types }
 
 // Close abandons whatever is left.
 func (s *Stream) Close() {
+	s.instance.resume(s)
 	if s.rows != nil {
 		s.rows.Close()
 	}

@@ -62,6 +62,9 @@ func addOverload(set api.ScalarFunctionSet, f vector.Function) {
 	api.AddScalarFunctionToSet(set, scalar)
 }
 
+// maxReused is the largest output whose memory is kept for the next call.
+const maxReused = 4 << 20
+
 func callFunction(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
 	f := held[*function](api.ScalarFunctionGetExtraInfo(info))
 	if err := guard.Run(func() error { return f.call(input, output) }); err != nil {
@@ -82,7 +85,11 @@ func (f *function) call(input api.DataChunk, output api.Vector) (err error) {
 	borrowChunk(args, input)
 
 	out := f.outputs.Get().(*vector.Vector)
-	defer f.outputs.Put(out)
+	defer func() {
+		if out.Size() <= maxReused {
+			f.outputs.Put(out)
+		}
+	}()
 	out.Reset()
 	if err := f.Run(args, out); err != nil {
 		return err

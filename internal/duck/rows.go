@@ -110,12 +110,18 @@ func (r *Rows) dropChunk() {
 	api.DestroyDataChunk(&chunk)
 }
 
-// Close abandons whatever is left. Call it once.
-func (r *Rows) Close() {
-	r.dropChunk()
+// Abandon frees the statement and the connection, but not the last batch. Only Close may follow.
+func (r *Rows) Abandon() {
 	// cgo refuses pointers into a struct that also holds Go pointers.
 	result, statement := r.result, r.statement
+	r.result, r.statement = api.Result{}, api.PreparedStatement{}
 	api.DestroyResult(&result)
 	api.DestroyPrepare(&statement)
 	r.stop()
+}
+
+// Close abandons whatever is left.
+func (r *Rows) Close() {
+	r.dropChunk()
+	r.Abandon()
 }

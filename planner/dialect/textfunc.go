@@ -2,8 +2,10 @@ package dialect
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"iter"
+	"sync/atomic"
 	"unsafe"
 
 	"splitql-proxy/internal/pgerr"
@@ -115,7 +117,7 @@ func goWrite(name string, params []vector.Type, result vector.Type, start func()
 			} else if err != nil {
 				return err
 			}
-			if len(out.Heap) > maxValueBytes || len(out.Children) > 0 && out.Size() > 2*maxValueBytes {
+			if limit := maxBatchBytes(); len(out.Heap) > limit || len(out.Children) > 0 && out.Size() > 2*limit {
 				return errBatchTooLarge
 			}
 		}
@@ -123,7 +125,15 @@ func goWrite(name string, params []vector.Type, result vector.Type, start func()
 	}}
 }
 
-var errBatchTooLarge = pgerr.New(pgerr.OutOfMemory, "out of memory: the results for one batch of rows exceed 1 GB")
+var batchLimit atomic.Int64
+
+// LimitBatches bounds what any function in this process may build for one batch of rows. That is
+// Go's memory, which DuckDB's limit does not cover.
+func LimitBatches(bytes int64) { batchLimit.Store(min(bytes, maxValueBytes)) }
+
+func maxBatchBytes() int { return int(cmp.Or(batchLimit.Load(), maxValueBytes)) }
+
+var errBatchTooLarge = pgerr.New(pgerr.OutOfMemory, "out of memory: the results of a function for one batch of rows are too large")
 
 // sized makes a function refuse results that are too large before it builds any.
 func sized(f vector.Function, size func(argRow) int) vector.Function {
@@ -140,7 +150,7 @@ func sized(f vector.Function, size func(argRow) int) vector.Function {
 			}
 			total += n
 		}
-		if total > maxValueBytes {
+		if total > maxBatchBytes() {
 			return errBatchTooLarge
 		}
 		return run(args, out)
