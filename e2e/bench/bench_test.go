@@ -31,12 +31,12 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,files,session,catalog,workers,saturation", "the suites to run; tenfold is left out for its size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,fairness,files,session,catalog,workers,saturation", "the suites to run; tenfold is left out for its size")
 )
 
 var suites = map[string]func(*run){
 	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
-	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "files": filesSuite,
+	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"workers": workersSuite, "saturation": saturationSuite,
 	"session": sessionSuite, "catalog": catalogSuite,
 }
@@ -47,7 +47,7 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.files, "files", 100_000, "files in the files suite")
 	flag.IntVar(&asked.streamRows, "stream", 50_000_000, "rows in the stream suite, and 50 times those in the delivery suite")
 	flag.IntVar(&asked.runs, "runs", 5, "timed runs of each query")
-	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients suite")
+	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients and fairness suites")
 	flag.IntVar(&asked.tables, "tables", 1000, "tables in the catalog suite")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
 	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")

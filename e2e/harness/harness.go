@@ -51,17 +51,21 @@ func Program(t testing.TB) string {
 	return path
 }
 
+// Race reports whether the tests, and so the server, have the race detector.
+func Race() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 var build = sync.OnceValues(func() (string, error) {
 	if err := dependOnSources(); err != nil {
 		return "", err
 	}
 	path := filepath.Join(Root(), ".tools", "bin", "splitql-proxy")
-	info, ok := debug.ReadBuildInfo()
-	race := ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if race {
+	if Race() {
 		path += "-race"
 	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(race), "-o", path, "./cmd/splitql-proxy")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(Race()), "-o", path, "./cmd/splitql-proxy")
 	cmd.Dir = Root()
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", errors.Join(err, errors.New(string(out)))
