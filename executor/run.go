@@ -102,7 +102,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.plan = split.Split(rewrite.NarrowSums(root, r.snapshot), split.Options{
+	r.plan = split.Split(rewrite.NarrowSums(r.sift(root), r.snapshot), split.Options{
 		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined,
 	})
 	if r.failed {
@@ -130,6 +130,9 @@ func (r *run) prepare() ([]catalog.Column, error) {
 
 // compute runs the steps, and returns the statements whose rows, one after another, are the answer.
 func (r *run) compute() ([]engine.Statement, error) {
+	if !r.explains && rewrite.Empty(r.plan.Root, r.hasNoRows) {
+		return nil, nil
+	}
 	for i, step := range r.plan.Steps {
 		started := time.Now()
 		report := &explain.Step{Name: "step_" + strconv.Itoa(i+1)}
@@ -264,6 +267,17 @@ func (r *run) mostRows(rel tree.Rel) int64 {
 		}
 	case *tree.Values:
 		return int64(len(rel.Rows))
+	case *tree.Scan:
+		if r.memory[rel.Table] != nil {
+			return r.snapshot(rel.Table).Rows
+		}
+	case *tree.Join, *tree.OuterJoin:
+		// An outer join can add a row for each of either side's.
+		rows := int64(1)
+		for _, in := range tree.Inputs(rel) {
+			rows = min(smallResult+1, rows*(r.mostRows(in)+1))
+		}
+		return rows
 	case *tree.Aggregate:
 		if len(rel.Keys) == 0 && rel.Sets == nil {
 			return 1

@@ -36,6 +36,17 @@ SELECT 1::information_schema.cardinal_number, 'a'::information_schema.sql_identi
 SELECT utc_offset, is_dst FROM pg_timezone_names WHERE name = 'Asia/Kathmandu'
 SELECT name, setting, unit FROM pg_settings WHERE name IN ('work_mem', 'max_index_keys', 'TimeZone')
 
+-- Joins with what is empty, or is once it has been sifted.
+SELECT count(*), max(relname) FROM pg_class JOIN pg_inherits ON inhrelid = oid
+SELECT inhrelid, count(*) FROM pg_inherits GROUP BY ROLLUP (1)
+SELECT relname, inhparent, (SELECT 1 FROM pg_enum), EXISTS (TABLE pg_policy), oid NOT IN (SELECT inhrelid FROM pg_inherits), ARRAY(SELECT oid FROM pg_enum) FROM pg_class LEFT JOIN pg_inherits ON inhrelid = oid WHERE relname LIKE 'ord_rs'
+SELECT c.relname, i.inhrelid FROM pg_inherits i FULL JOIN (SELECT * FROM pg_class WHERE relname = 'kinds') c ON inhrelid = c.oid
+SELECT c.relname, i.inhrelid, i IS NULL FROM (SELECT * FROM pg_class WHERE relname = 'kinds') c FULL JOIN pg_inherits i ON inhrelid = c.oid
+SELECT relname, attname FROM pg_class c LEFT JOIN pg_attribute a ON attrelid = c.oid AND attname = 'total' WHERE relnamespace = 2200
+SELECT relname FROM pg_class c WHERE relnamespace = 2200 AND NOT EXISTS (SELECT FROM pg_index WHERE indrelid = c.oid AND indnatts = 1)
+SELECT enumlabel FROM pg_enum UNION SELECT relname FROM pg_class WHERE relname = 'orders'
+SELECT n.nspname, count(*) FROM orders o, pg_namespace n WHERE o.id <= 11 AND n.oid = 11 GROUP BY 1
+
 -- The search path and other settings.
 SELECT current_schema, current_schema(), current_schemas(true), current_schemas(false), pg_table_is_visible('sales.regions'::regclass)
 SELECT set_config('search_path', 'nowhere, sales, public', false), current_setting('search_path')
