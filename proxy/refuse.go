@@ -36,7 +36,7 @@ func (s *session) tableExists(ctx context.Context, table *pg_query.RangeVar) (bo
 		schemas = []string{table.Schemaname}
 	}
 	for _, schema := range schemas {
-		if snapshot, err := s.tables().Snapshot(ctx, schema, table.Relname); snapshot != nil || err != nil {
+		if snapshot, err := s.system().Snapshot(ctx, schema, table.Relname); snapshot != nil || err != nil {
 			return snapshot != nil, err
 		}
 	}

@@ -25,6 +25,7 @@ func TestCatalogQueries(t *testing.T) {
 		}
 	}
 	expect(t, proxy, "SELECT $1::regclass, $2::regtype", "sales.regions|integer", "SALES.regions", "int")
+	expect(t, proxy, "DELETE FROM pg_class", "25006")
 }
 
 // expect checks a query's rows, or its SQLSTATE.
@@ -137,10 +138,10 @@ func TestCatalogFollowsTheFiles(t *testing.T) {
 	expect(t, conn, "SELECT table_name, rows, problem IS NOT NULL FROM splitql.tables WHERE table_name IN ('a', 'damaged') ORDER BY 1", "a|1|f;damaged||t")
 
 	const oids = "SELECT oid, oid > 1600000000 FROM pg_class WHERE relname = 'orders'"
-	before := conn.Must(t, oids).String()
+	before := conn.Must(t, "SELECT 'orders'::regclass::oid").String()
 	if err := os.Remove(filepath.Join(dir, "a.parquet")); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, conn, "SELECT to_regclass('a')", "")
-	expect(t, start(), oids, strings.Replace(before, "|f", "|t", 1))
+	expect(t, start(), oids, before+"|t")
 }

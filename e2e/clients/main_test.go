@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"splitql-proxy/e2e/harness"
@@ -90,8 +89,6 @@ func fileOf(dir, table string) string {
 // pair is the proxy and PostgreSQL, with the same tables, user and database name.
 type pair struct{ proxy, postgres harness.Endpoint }
 
-var twinTurn sync.Mutex
-
 func newPair(t *testing.T) pair {
 	postgres := harness.Postgres(t)
 	dir, config := writeLake(t)
@@ -99,8 +96,6 @@ func newPair(t *testing.T) pair {
 	for name := range tables {
 		conn.LoadParquet(t, name, fileOf(dir, name))
 	}
-	twinTurn.Lock()
-	defer twinTurn.Unlock()
 	for _, sql := range twin {
 		conn.Must(t, sql)
 	}

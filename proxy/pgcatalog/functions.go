@@ -117,7 +117,7 @@ func sessionFunctions() map[string]function {
 
 		// There are no such objects, so no OID stands for one.
 		`pg_get_expr pg_get_ruledef pg_get_triggerdef pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef
-			pg_get_statisticsobjdef_columns pg_statistics_obj_is_visible pg_get_function_sqlbody pg_get_functiondef pg_partition_root
+			pg_get_statisticsobjdef_columns pg_statistics_obj_is_visible pg_get_function_sqlbody pg_partition_root
 			pg_relation_filenode pg_relation_filepath has_sequence_privilege has_server_privilege shobj_description`: always(nil),
 		"pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable pg_column_is_updatable has_tablespace_privilege": always(false),
 		"pg_my_temp_schema pg_relation_is_updatable":    always(0),

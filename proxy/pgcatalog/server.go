@@ -13,6 +13,7 @@ import (
 
 // ownRelations adds to builtin/relations.tsv.
 const ownRelations = `pg_catalog	pg_get_keywords()	0	v	word:text catcode:char barelabel:bool catdesc:text baredesc:text
+pg_catalog	pg_available_extensions()	0	v	name:name default_version:text comment:text
 splitql	tables	0	v	table_schema:name table_name:name files:int8 rows:int8 bytes:int8 problem:text
 splitql	files	0	v	table_schema:name table_name:name path:text rows:int8 bytes:int8 row_groups:int4
 splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8
