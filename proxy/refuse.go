@@ -31,7 +31,7 @@ func (s *session) elsewhere(ctx context.Context, r request) (*statement, error) 
 }
 
 func (s *session) tableExists(ctx context.Context, table *pg_query.RangeVar) (bool, error) {
-	schemas := s.settings.SearchPath
+	schemas := append([]string{"pg_catalog"}, s.settings.SearchPath...)
 	if table.Schemaname != "" {
 		schemas = []string{table.Schemaname}
 	}
