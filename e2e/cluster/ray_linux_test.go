@@ -79,15 +79,8 @@ func nodesOf(replicas []string) (nodes []string) {
 	return slices.Compact(nodes)
 }
 
-// unreadFragment matches a connection in /proc/net/tcp that has at least 256 bytes waiting.
-var unreadFragment = regexp.MustCompile(` 01 [0-9A-F]{8}:0{0,5}[1-9A-F][0-9A-F]{2,7} `)
-
-// killMidFragment freezes a replica's worker. The function that it returns kills the replica as
-// soon as it has passed a fragment on, which Serve then cannot route elsewhere.
-func killMidFragment(t *testing.T, replica string) func() {
-	_, digits, _ := strings.Cut(replica, ":")
-	pid, err := strconv.Atoi(digits)
-	must(t, err)
+// workerOf returns the process id of a replica's worker.
+func workerOf(t *testing.T, replica string) int {
 	commands, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	worker := slices.IndexFunc(commands, func(path string) bool {
 		command, _ := os.ReadFile(path)
@@ -98,7 +91,19 @@ func killMidFragment(t *testing.T, replica string) func() {
 	}
 	child, err := strconv.Atoi(filepath.Base(filepath.Dir(commands[worker])))
 	must(t, err)
-	must(t, syscall.Kill(child, syscall.SIGSTOP))
+	return child
+}
+
+// unreadFragment matches a connection in /proc/net/tcp that has at least 256 bytes waiting.
+var unreadFragment = regexp.MustCompile(` 01 [0-9A-F]{8}:0{0,5}[1-9A-F][0-9A-F]{2,7} `)
+
+// killMidFragment freezes a replica's worker. The function that it returns kills the replica as
+// soon as it has passed a fragment on, which Serve then cannot route elsewhere.
+func killMidFragment(t *testing.T, replica string) func() {
+	_, digits, _ := strings.Cut(replica, ":")
+	pid, err := strconv.Atoi(digits)
+	must(t, err)
+	must(t, syscall.Kill(workerOf(t, replica), syscall.SIGSTOP))
 	return func() {
 		for polls := 0; polls < 10 && t.Context().Err() == nil; time.Sleep(10 * time.Millisecond) {
 			if sockets, _ := os.ReadFile("/proc/net/tcp"); unreadFragment.Match(sockets) {
@@ -111,6 +116,8 @@ func killMidFragment(t *testing.T, replica string) func() {
 	}
 }
 
+const heavy = "SELECT max(md5(l_comment || s_name)) FROM lineitem, supplier"
+
 func TestRayCluster(t *testing.T) {
 	onlyInFull(t)
 	python := filepath.Join(install(t, "ray"), "python")
@@ -122,6 +129,13 @@ func TestRayCluster(t *testing.T) {
 	config := harness.Config(t, serveFromS3(t, minio, dir)+"[log]\nlevel = 'debug'")
 	proxy := harness.Start(t, "--config", config, "--workers", startRay(t, python, config))
 
+	loading, _ := connections(t, proxy)
+	loading.Must(t, "SET splitql.fragments = 16")
+	for deadline := time.Now().Add(3 * time.Minute); len(nodesOf(places(t, loading, heavy))) < 2; {
+		if time.Now().After(deadline) {
+			t.Fatal("the load brought no second replica")
+		}
+	}
 	replicas := expectTPCH(t, proxy, queries)
 	if len(nodesOf(replicas)) != 2 {
 		t.Fatalf("fragments ran on %q, want two nodes", replicas)
@@ -137,5 +151,29 @@ func TestRayCluster(t *testing.T) {
 		after = places(t, remote, queries[0].SQL)
 		return len(nodesOf(after)) == 2 && !slices.Contains(after, replicas[0])
 	})
+	expectCancelThroughRay(t, remote, after)
 	t.Logf("replicas before: %q, after: %q", replicas, after)
+}
+
+func expectCancelThroughRay(t *testing.T, remote *harness.Conn, replicas []string) {
+	ticks := func() (total int) {
+		for _, replica := range replicas {
+			stat, err := os.ReadFile("/proc/" + strconv.Itoa(workerOf(t, replica)) + "/stat")
+			must(t, err)
+			user, _ := strconv.Atoi(strings.Fields(string(stat))[13])
+			total += user
+		}
+		return total
+	}
+	before := ticks()
+	remote.Must(t, "SET statement_timeout = '5s'")
+	const sql = "SELECT max(md5(l_comment || a.s_name || b.s_name || c.s_name)) FROM lineitem, supplier a, supplier b, supplier c"
+	if state := remote.Query(t, harness.Text, sql).SQLState(); state != "57014" || ticks() < before+20 {
+		t.Fatalf("got %q after %d ticks of work", state, ticks()-before)
+	}
+	harness.Eventually(t, "the workers are idle", func() bool {
+		before := ticks()
+		time.Sleep(time.Second)
+		return ticks() == before
+	})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"splitql-proxy/e2e/harness"
+	"splitql-proxy/e2e/tpc"
 )
 
 // startPair starts the workers a and b, and a proxy that uses them.
@@ -115,5 +116,22 @@ func TestLosingWorkers(t *testing.T) {
 	expectSame(t, remote, local, byShop)
 	if log := proxy.Log(); !strings.Contains(log, "running fragments locally") {
 		t.Errorf("the log does not tell of the loss:\n%s", log)
+	}
+}
+
+// TestTPCDSOnWorkers finds SQL that the printer writes and a worker does not admit.
+func TestTPCDSOnWorkers(t *testing.T) {
+	onlyInFull(t)
+	dir := t.TempDir()
+	must(t, tpc.DS.Write(t.Context(), dir, 0.02, 4))
+	queries, err := tpc.DS.Queries(t.Context())
+	must(t, err)
+	proxy, _, _ := startPair(t, dir)
+	remote, local := connections(t, proxy)
+	for _, query := range queries {
+		expectSame(t, remote, local, query.SQL)
+	}
+	if log := proxy.Log(); strings.Contains(log, "locally") {
+		t.Errorf("a fragment fell back:\n%s", log)
 	}
 }

@@ -20,20 +20,23 @@ def check_isolation() -> None:
 
 
 def main(program: str, config: str, port: str) -> None:
-    """Start both nodes, with one replica on each."""
+    """Start both nodes, with room for one replica on each. The second has to be scaled up."""
     check_isolation()
 
     import ray
     import splitql_serve
+    import yaml  # type: ignore[import-untyped]
     from ray import serve
     from ray.cluster_utils import Cluster
+    from ray.serve.schema import ServeDeploySchema
 
     cluster = Cluster()
     cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1, include_dashboard=False)
     cluster.add_node(node_ip_address="127.0.0.1", num_cpus=1)
     ray.init(address=cluster.address, _node_ip_address="127.0.0.1")
     serve.start(proxy_location="HeadOnly", http_options={"host": "127.0.0.1", "port": int(port)})
-    serve.run(splitql_serve.build({"program": program, "config": config, "cpus": 1, "min_replicas": 2, "max_replicas": 2}))
+    shipped = ServeDeploySchema.parse_obj(yaml.safe_load((Path.home() / "serve.yaml").read_text())).applications[0].args
+    serve.run(splitql_serve.build({**shipped, "program": program, "config": config, "min_replicas": 1, "max_replicas": 2}))
     print("serving", flush=True)
     signal.pause()
 
