@@ -36,6 +36,8 @@ func TestCheckReportsEachTable(t *testing.T) {
 		{[]string{"check", dir, config("listen = '0.0.0.0:5433'")}, false, "without .*users"},
 		{[]string{"check", dir, config("[tls]\ncert = 'a.crt'\nkey = 'a.key'")}, false, "a.crt"},
 		{[]string{"check", dir, config("[monitor]\nlisten = '9433'")}, false, ":2: .*not a host and port"},
+		{[]string{"check", dir, config("[[views]]\nname = 'v'\nsql = 'SELECT a, name FROM good, pg_settings, pg_stat_activity'")}, true, `ok +public.v +2 columns`},
+		{[]string{"check", dir, config("[[views]]\nname = 'v'\nsql = 'SELECT c FROM good'")}, false, `FAILED +public.v .*"c"`},
 		{[]string{"--version"}, true, `^splitql-proxy version \S+`},
 		{[]string{"__complete", "plan", "--format", ""}, true, "dot\nhtml\njson\ntext\n"},
 	} {

@@ -88,7 +88,7 @@ const (
 func New(options Options) (*Executor, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	options.Connections = cmp.Or(options.Connections, max(4, options.Threads))
+	options.Connections = cmp.Or(options.Connections, max(2, options.Threads))
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, availableMemory()/10*8)
 	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"fmt"
+	"runtime"
 	"runtime/debug"
 
 	"splitql-proxy/internal/vector"
@@ -81,14 +82,23 @@ func (l *lane) run(conn *link.Conn, before *job) {
 			}
 		}
 	}()
+	l.encode()
+	if l.job.err = before.wait(); l.job.err == nil {
+		l.job.err = conn.Write(l.out)
+	}
+}
+
+// encoding admits a job for each processor. More would only lengthen Go's run queue, in which every other session waits too.
+var encoding = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+func (l *lane) encode() {
+	encoding <- struct{}{}
+	defer func() { <-encoding }()
 	out := l.out[:0]
 	for row := range l.rows.Len {
 		out = l.appendRow(out, l.rows.Columns, row)
 	}
 	l.out = out
-	if l.job.err = before.wait(); l.job.err == nil {
-		l.job.err = conn.Write(out)
-	}
 }
 
 // drain waits until all is written. The connection remembers a failure to write.

@@ -23,7 +23,7 @@ import (
 
 const endless = "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b, generate_series(1, 100000) c WHERE a + b + c = 7"
 
-// trap is a catalog with no tables and one bug.
+// trap is a catalog with nothing but bugs.
 type trap struct{}
 
 func (trap) Names() []catalog.Name { return nil }
@@ -33,6 +33,12 @@ func (trap) Version() int { return 0 }
 func (trap) Snapshot(_ context.Context, _, name string) (*catalog.Snapshot, error) {
 	if name == "bug" {
 		panic("a bug")
+	}
+	if name == "short" { // Its column lacks the rows that it claims.
+		table := &catalog.Table{Schema: "public", Name: name, Columns: textColumns("a")}
+		rows := newBatch(table.Columns)
+		rows.Len = 5000
+		return &catalog.Snapshot{Table: table, Memory: rows}, nil
 	}
 	return nil, nil
 }
@@ -140,6 +146,12 @@ func TestPanicCostsOneConnection(t *testing.T) {
 	if len(server.Sessions()) != 1 || !strings.Contains(server.log.String(), "a bug") {
 		t.Errorf("sessions %v, log %s", server.Sessions(), server.log)
 	}
+}
+
+func TestPanicUnderDuckDBCostsOneQuery(t *testing.T) {
+	conn := startServer(t, Limits{}).connect(t)
+	expectCode(t, exec(conn, "SELECT max(a) FROM short"), "XX000")
+	expectCode(t, exec(conn, "SELECT count(*) FROM generate_series(1, 3)"), "")
 }
 
 func TestVanishedClientStopsItsQuery(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"splitql-proxy/internal/guard"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -133,7 +134,8 @@ func (f *File) fetch(ctx context.Context, data *os.File, size int64, missing []R
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(requestsPerFile)
 	for i, part := range parts {
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer guard.Recover(&err)
 			return source(ctx, part, func(content io.Reader) error {
 				sum, err := f.sum(part, io.TeeReader(content, io.NewOffsetWriter(data, part.Offset)))
 				if err == nil {

@@ -21,6 +21,10 @@ import (
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/parse"
+	"splitql-proxy/proxy"
+	"splitql-proxy/proxy/auth"
+	"splitql-proxy/proxy/pgcatalog"
+	pgsettings "splitql-proxy/proxy/settings"
 )
 
 func checkCommand() *cobra.Command {
@@ -29,8 +33,8 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check [DIR...]",
 		Short: "Check a configuration and its tables, without serving them",
-		Long: `Check what serve would use: the configuration, its users and certificate, and the footer of every
-file of every table. The exit status is 1 if anything is wrong.`,
+		Long: `Check what serve would use: the configuration, its users, certificate and views, and the footer
+of every file of every table. The exit status is 1 if anything is wrong.`,
 		Example: `  splitql-proxy check --config splitql.toml
   splitql-proxy check --read ~/lake`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
@@ -78,8 +82,14 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 	}
 	defer engine.Close()
 
-	session := &executor.Session{Session: *planner.NewSession(time.Now()), Tables: files, Cache: "off"}
+	session, err := adminSession(ctx, engine, withDeclarations(files, settings))
+	if err != nil {
+		return err
+	}
 	names, failed := files.Names(), 0
+	for _, view := range settings.Views {
+		names = append(names, catalog.Name{Schema: view.Schema, Name: view.Name})
+	}
 	report := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, name := range names {
 		verdict := "ok"
@@ -104,6 +114,19 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 		return errors.New(strings.Join(problems, "\n"))
 	}
 	return err
+}
+
+// adminSession sees what a client would, the system's relations included, since views can read those.
+func adminSession(ctx context.Context, engine *executor.Executor, tables *pgcatalog.Catalog) (*executor.Session, error) {
+	admin := &auth.User{Name: "check", Admin: true}
+	values, err := pgsettings.New(admin.Name, 1, nil)
+	system := &pgcatalog.Session{
+		Catalog: tables, Tables: tables, User: admin.Name, Rights: admin, Executor: engine, Context: ctx, Settings: values,
+		Server: proxy.New(proxy.Options{Executor: engine, Tables: tables}),
+	}
+	session := &executor.Session{Session: *planner.NewSession(time.Now()), Tables: system, Cache: "off"}
+	session.Host = system
+	return session, err
 }
 
 var errNoTables = errors.New("there are no tables: each Parquet file, and each sub-folder that holds one, would be a table")

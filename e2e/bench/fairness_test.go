@@ -1,12 +1,15 @@
 package bench
 
 import (
-	"context"
 	"fmt"
+	"net"
 	"slices"
+	"strings"
 	"sync"
 	"text/tabwriter"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -21,7 +24,7 @@ const (
 // load is what other clients do while a short query is timed.
 type load struct {
 	name, sql string
-	// stalls makes the clients stop after the first row.
+	// stalls makes the clients read nothing.
 	stalls bool
 }
 
@@ -66,27 +69,37 @@ func fairnessSuite(r *run) {
 	r.must(table.Flush())
 }
 
+// startLoad has each client repeat a statement. They drop what they get unread, to leave the processors to the server.
 func (r *run) startLoad(proxy *harness.Proxy, l load) (stop func()) {
-	ctx, cancel := context.WithCancel(r.Context())
+	const repeats = 1000
 	var clients sync.WaitGroup
-	for range r.clients {
-		conn := r.uncached(proxy)
-		clients.Go(func() {
-			defer func() { _ = conn.Conn().Close() }()
-			for ctx.Err() == nil {
-				rows := conn.ExecParams(ctx, l.sql, nil, nil, nil, nil)
-				if l.stalls {
-					<-ctx.Done()
-				}
-				if _, err := rows.Close(); err != nil && ctx.Err() == nil {
-					r.Errorf("%s: %v", l.name, err)
-					return
-				}
-			}
-		})
+	sockets := make([]net.Conn, r.clients)
+	message, err := (&pgproto3.Query{String: strings.Repeat(l.sql+";", repeats)}).Encode(nil)
+	r.must(err)
+	for i := range sockets {
+		sockets[i] = r.uncached(proxy).Conn()
+		_, err := sockets[i].Write(message)
+		r.must(err)
+		if !l.stalls {
+			clients.Go(func() { discard(sockets[i]) })
+		}
 	}
 	return func() {
-		cancel()
+		for _, socket := range sockets {
+			_ = socket.Close()
+		}
 		clients.Wait()
+		if strings.Contains(proxy.Log(), "statement failed") {
+			r.Errorf("%s failed:\n%.2000s", l.name, proxy.Log())
+		}
+	}
+}
+
+// discard reads in larger pieces than io.Discard does.
+func discard(socket net.Conn) {
+	for buffer := make([]byte, 1<<18); ; {
+		if _, err := socket.Read(buffer); err != nil {
+			return
+		}
 	}
 }

@@ -111,3 +111,46 @@ func keepAsking(t *testing.T, conn *harness.Conn, done <-chan struct{}) error {
 		}
 	}
 }
+
+// withNegativeSize flips the sign of a column chunk's compressed size, which DuckDB takes for a bug of its own.
+func withNegativeSize(t *testing.T, file []byte) []byte {
+	// In Thrift, the chunk's two sizes are equal two-byte numbers, each after the field header 0x16.
+	for at := footerStart(file); at+6 < len(file); at++ {
+		if file[at] == 0x16 && file[at+1] >= 0x80 && slices.Equal(file[at:at+3], file[at+3:at+6]) {
+			file[at+4] |= 1
+			return file
+		}
+	}
+	t.Fatal("the footer has no sizes")
+	return nil
+}
+
+func TestInvalidatedDuckDBIsReplaced(t *testing.T) {
+	dir := wideLake(t, 1000)
+	path := filepath.Join(dir, "mixed", "2.parquet")
+	for i := range 4 {
+		harness.WriteParquet(t, fmt.Sprintf("%s/mixed/%d.parquet", dir, i), "SELECT i FROM range(50) t(i)")
+	}
+	harness.Duck(t, "COPY (SELECT i FROM range(50) t(i)) TO "+vector.Quote(path)+" (COMPRESSION uncompressed)")
+	file, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, withNegativeSize(t, file), 0o600))
+	s := start(t, dir)
+	conn, bystander := s.Connect(t), s.Connect(t)
+
+	var group errgroup.Group
+	done := make(chan struct{})
+	group.Go(func() error { return keepAsking(t, bystander, done) })
+	queries := []string{"SELECT * FROM mixed", "SELECT i % 2, sum(i) FROM mixed GROUP BY 1", "SELECT i FROM mixed ORDER BY -i"}
+	for _, sql := range queries {
+		if result := conn.Query(t, harness.Text, sql); result.SQLState() != "XX001" || !strings.Contains(result.Err.Message, path) {
+			t.Errorf("%s gave %.200s", sql, result)
+		}
+		expect(t, conn, "SELECT max(length(s)) FROM wide", "128")
+	}
+	close(done)
+	must(t, group.Wait())
+	if replaced := s.metric(t, "splitql_engine_replacements_total"); int(replaced) < len(queries) {
+		t.Errorf("DuckDB was replaced %v times", replaced)
+	}
+}

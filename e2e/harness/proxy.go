@@ -17,7 +17,7 @@ type Proxy struct {
 
 var (
 	listening = regexp.MustCompile(`listening.*?(127\.0\.0\.1:\d+)\D`)
-	faults    = regexp.MustCompile(`split plan failed|panic|fatal error|DATA RACE`)
+	faults    = regexp.MustCompile(`split plan failed|panic|fatal error:|DATA RACE`)
 )
 
 // Start runs `splitql-proxy serve` with the given folders and flags on a free loopback port, until

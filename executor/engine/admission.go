@@ -5,6 +5,7 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -15,70 +16,114 @@ const (
 	heavyRows = 2_000_000
 	// lightPerHeavy is how many light calls may run for each heavy one.
 	lightPerHeavy = 4
-	// lightFor is the processor time that a light turn is good for.
-	lightFor = 40 * time.Millisecond
-	// stalledAfter is how long the heavy queue may stand still before those in it try a light turn.
+	// lightBatches is how many batches of a result are fetched in the light lane.
+	lightBatches = 8
+	// stalledAfter is how long the heavy lane may stand still before those who wait try a shorter one.
 	stalledAfter = 250 * time.Millisecond
+	// checkEvery is how often a limited turn is measured.
+	checkEvery = 15 * time.Millisecond
+	// idleDiscount is how much less time counts when a call spends it waiting, as for a disk.
+	idleDiscount = 10
 )
 
-// errOverran stops a call that has used up its light turn.
-var errOverran = errors.New("the statement needs a heavy turn")
+// errOverran stops a call that has used up its turn.
+var errOverran = errors.New("the statement needs a longer turn")
 
-// admission decides which calls into DuckDB run. There are two queues, so that a short statement
-// never waits for a long one. No estimate can tell them apart, so time does: a call that outlasts
-// its light turn moves to a heavy one, or starts over when one is free.
+// lane admits a number of calls at once, each for a limited processor time.
+type lane struct {
+	*semaphore.Weighted
+	// allows is 0 for no limit.
+	allows time.Duration
+	longer *lane
+}
+
+// admission decides which calls into DuckDB run, so that a short statement never waits for a long
+// one. No estimate can tell them apart, so time does: a call that outlasts its turn moves to a
+// longer lane, or stops and starts over when one has room.
 type admission struct {
-	heavy, light        *semaphore.Weighted
-	heavyTurns, threads int64
-	running, waiting    atomic.Int64
+	// light is for a statement's first batches, and bulk for those after them.
+	light, bulk, heavy *lane
+	heavyTurns         int64
+	running, waiting   atomic.Int64
 
 	mu        sync.Mutex
 	lastHeavy time.Time
 }
 
-func newAdmission(options Options) *admission {
-	return &admission{
-		heavy:      semaphore.NewWeighted(int64(options.Connections)),
-		light:      semaphore.NewWeighted(int64(lightPerHeavy * options.Connections)),
-		heavyTurns: int64(options.Connections),
-		threads:    int64(options.Threads),
-	}
+func newAdmission(heavyTurns int64) *admission {
+	heavy := &lane{Weighted: semaphore.NewWeighted(heavyTurns)}
+	long := &lane{semaphore.NewWeighted(1), 5 * time.Second, heavy}
+	medium := &lane{semaphore.NewWeighted(max(1, heavyTurns/4)), 400 * time.Millisecond, long}
+	light := &lane{semaphore.NewWeighted(lightPerHeavy * heavyTurns), 40 * time.Millisecond, medium}
+	bulk := &lane{semaphore.NewWeighted(heavyTurns), light.allows, medium}
+	return &admission{light: light, bulk: bulk, heavy: heavy, heavyTurns: heavyTurns}
 }
 
-// turn is the right to make one call. Its fields are guarded by the admission's lock.
-type turn struct {
-	*admission
-	// queue is where the turn goes back to. It is nil for a call that overran and had to go on.
-	queue *semaphore.Weighted
-	// abort, if set, stops a call that can start over.
-	abort context.CancelCauseFunc
-
-	timer          *time.Timer
-	checked        time.Time
-	used           time.Duration
-	overran, ended bool
-}
-
-func (a *admission) wait(ctx context.Context, queue *semaphore.Weighted) bool {
+// enter waits for a turn in a lane. For a longer call it prefers a heavy turn, which wastes no
+// work, and tries the lane itself only if heavy turns have stopped coming.
+func (a *admission) enter(ctx context.Context, l *lane, abort context.CancelCauseFunc) (*turn, error) {
 	a.waiting.Add(1)
 	defer a.waiting.Add(-1)
-	return queue.Acquire(ctx, 1) == nil
-}
-
-// heavyTurn waits for a turn of any length.
-func (a *admission) heavyTurn(ctx context.Context) (*turn, error) {
-	if !a.wait(ctx, a.heavy) {
+	if l != a.light && l != a.bulk && l != a.heavy {
+		l = a.heavyOr(ctx, l)
+	} else if l.Acquire(ctx, 1) != nil {
+		l = nil
+	}
+	if l == nil {
 		return nil, context.Cause(ctx)
 	}
-	return a.beginHeavy(), nil
-}
-
-func (a *admission) beginHeavy() *turn {
+	a.running.Add(1)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.running.Add(1)
-	a.lastHeavy = time.Now()
-	return &turn{admission: a, queue: a.heavy}
+	t := &turn{admission: a, lane: l, holds: true, abort: abort}
+	if l == a.heavy {
+		a.lastHeavy = time.Now()
+	} else {
+		t.timer = time.AfterFunc(checkEvery, t.check)
+	}
+	return t, nil
+}
+
+// heavyOr waits in the heavy lane and, once that stalls, in another too. It returns the first to admit it, or nil.
+func (a *admission) heavyOr(ctx context.Context, other *lane) *lane {
+	if a.heavy.TryAcquire(1) {
+		return a.heavy
+	}
+	ctx, settled := context.WithCancel(ctx)
+	defer settled()
+	inOther := make(chan bool, 1)
+	go func() {
+		admitted := a.awaitStall(ctx) && other.Acquire(ctx, 1) == nil
+		settled()
+		inOther <- admitted
+	}()
+	inHeavy := a.heavy.Acquire(ctx, 1) == nil
+	settled()
+	switch admitted := <-inOther; {
+	case inHeavy && admitted:
+		other.Release(1)
+	case admitted:
+		return other
+	case !inHeavy:
+		return nil
+	}
+	return a.heavy
+}
+
+func (a *admission) awaitStall(ctx context.Context) bool {
+	for {
+		a.mu.Lock()
+		left := stalledAfter - time.Since(a.lastHeavy)
+		a.mu.Unlock()
+		if left <= 0 {
+			return true
+		}
+		select {
+		case <-time.After(left):
+		case <-ctx.Done():
+			return false
+		}
+	}
 }
 
 // noneHeavy reports whether no long call is running.
@@ -90,76 +135,66 @@ func (a *admission) noneHeavy() bool {
 	return free
 }
 
-// lightTurn waits for a short turn.
-func (a *admission) lightTurn(ctx context.Context, abort context.CancelCauseFunc) (*turn, error) {
-	if !a.wait(ctx, a.light) {
-		return nil, context.Cause(ctx)
-	}
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.running.Add(1)
-	t := &turn{admission: a, queue: a.light, abort: abort, checked: time.Now()}
-	t.timer = time.AfterFunc(lightFor, t.check)
-	return t, nil
+// turn is the right to make one call. Until it ends, its fields are guarded by the admission's lock.
+type turn struct {
+	*admission
+	// lane is the one that the call is in or, unless holds is set, the one that it needs.
+	lane  *lane
+	holds bool
+	// abort, if set, stops a call that can start over.
+	abort context.CancelCauseFunc
+
+	timer *time.Timer
+	ended bool
+	// used is the call's time up to the moment checked, when the process had taken processed.
+	used, processed time.Duration
+	checked         time.Time
 }
 
-// likelyHeavyTurn is heavyTurn, unless very long calls hold them all. This one may be far shorter.
-func (a *admission) likelyHeavyTurn(ctx context.Context, abort context.CancelCauseFunc) (*turn, error) {
-	if a.heavy.TryAcquire(1) {
-		return a.beginHeavy(), nil
-	}
-	waiting, giveUp := context.WithCancel(ctx)
-	defer giveUp()
-	var watch func()
-	watch = func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		if left := stalledAfter - time.Since(a.lastHeavy); left > 0 && waiting.Err() == nil {
-			time.AfterFunc(left, watch)
-		} else {
-			giveUp()
-		}
-	}
-	watch()
-	if t, err := a.heavyTurn(waiting); err == nil {
-		return t, nil
-	}
-	return a.lightTurn(ctx, abort)
-}
-
-// check ends a light turn once the call has had its time. Calls share the threads, so on a crowded
-// server that takes longer.
+// check charges the call an even share of the process's time, and moves it on once that is too much.
 func (t *turn) check() {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for bad arguments.
+	processed := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.ended {
 		return
 	}
-	crowding := time.Duration(max(1, t.running.Load()/t.threads))
-	t.used, t.checked = t.used+time.Since(t.checked)/crowding, time.Now()
-	if t.used < lightFor {
-		t.timer.Reset(lightFor)
+	if !t.checked.IsZero() {
+		t.used += max((processed-t.processed)/time.Duration(t.running.Load()), time.Since(t.checked)/idleDiscount)
+	}
+	t.checked, t.processed = time.Now(), processed
+	if t.used >= t.lane.allows {
+		t.moveOn()
+	}
+	if t.holds && t.lane != t.heavy {
+		t.timer.Reset(checkEvery)
+	}
+}
+
+func (t *turn) moveOn() {
+	t.lane.Release(1)
+	if t.heavy.TryAcquire(1) {
+		t.lane, t.lastHeavy = t.heavy, time.Now()
 		return
 	}
-	t.light.Release(1)
-	t.queue, t.overran = nil, true
-	if t.heavy.TryAcquire(1) {
-		t.queue, t.lastHeavy = t.heavy, time.Now()
-	} else if t.abort != nil {
+	t.lane = t.lane.longer
+	if t.holds = t.lane.TryAcquire(1); !t.holds && t.abort != nil {
 		t.abort(errOverran)
 	}
 }
 
-// end gives the turn back. After it, overran no longer changes.
-func (t *turn) end() {
+// end gives the turn back, and returns the lane that the call came to.
+func (t *turn) end() *lane {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.running.Add(-1)
-	t.ended = true
-	if t.timer != nil {
+	if t.ended = true; t.timer != nil {
 		t.timer.Stop()
 	}
-	if t.queue != nil {
-		t.queue.Release(1)
+	if t.holds {
+		t.lane.Release(1)
 	}
+	return t.lane
 }

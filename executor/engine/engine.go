@@ -61,7 +61,7 @@ func New(options Options, roots []string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, spill: spill, turns: newAdmission(options)}
+	e := &Engine{options: options, spill: spill, turns: newAdmission(int64(options.Connections))}
 	first, err := e.Acquire(roots)
 	if err != nil {
 		e.Close()

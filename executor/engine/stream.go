@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"time"
 
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
@@ -26,9 +27,10 @@ type Stream struct {
 	conn     *duck.Conn
 	rows     *duck.Rows
 	// abort ends the context of rows.
-	abort context.CancelCauseFunc
-	// slow is set if the last rows took more than a light turn to fetch.
-	slow bool
+	abort   context.CancelCauseFunc
+	batches int
+	// lane is where the next call is admitted.
+	lane *lane
 	// release ends the hold on fetched files.
 	release func()
 	// reclaimed is set if the result was given up during a pause.
@@ -37,7 +39,11 @@ type Stream struct {
 
 // Stream returns a result that starts with the first call of Next.
 func (in *Instance) Stream(ctx context.Context, statement Statement) *Stream {
-	return &Stream{instance: in, ctx: ctx, query: statement}
+	s := &Stream{instance: in, ctx: ctx, query: statement, lane: in.engine.turns.light}
+	if statement.Rows >= heavyRows {
+		s.lane = s.lane.longer
+	}
+	return s
 }
 
 // Next returns the next rows, or nil at the end. They live until the next call.
@@ -47,9 +53,10 @@ func (s *Stream) Next() (batch *vector.Batch, err error) {
 	}
 	if s.rows != nil {
 		batch, err = s.fetch()
-	} else if batch, err = s.start(false); errors.Is(err, errOverran) {
-		s.Close()
-		batch, err = s.start(true)
+	} else {
+		for batch, err = s.start(); errors.Is(err, errOverran); batch, err = s.start() {
+			s.Close()
+		}
 	}
 	if batch != nil && !s.query.Small {
 		s.instance.pause(s)
@@ -58,7 +65,7 @@ func (s *Stream) Next() (batch *vector.Batch, err error) {
 }
 
 // start runs the statement up to its first rows.
-func (s *Stream) start(overran bool) (batch *vector.Batch, err error) {
+func (s *Stream) start() (batch *vector.Batch, err error) {
 	if s.query.Fetch != nil {
 		if s.release, err = s.query.Fetch(s.ctx); err != nil {
 			return nil, err
@@ -66,22 +73,17 @@ func (s *Stream) start(overran bool) (batch *vector.Batch, err error) {
 	}
 	var ctx context.Context
 	ctx, s.abort = context.WithCancelCause(s.ctx)
-	var t *turn
-	switch turns := s.instance.engine.turns; {
-	case overran:
-		t, err = turns.heavyTurn(ctx)
-	case s.query.Rows >= heavyRows:
-		t, err = turns.likelyHeavyTurn(ctx, s.abort)
-	default:
-		t, err = turns.lightTurn(ctx, s.abort)
-	}
+	turns := s.instance.engine.turns
+	t, err := turns.enter(ctx, s.lane, s.abort)
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
 		// An abort can come just after the rows, and would fail the next fetch.
-		if t.end(); ctx.Err() != nil {
+		if s.lane = t.end(); ctx.Err() != nil {
 			batch, err = nil, context.Cause(ctx)
+		} else {
+			s.lane = turns.light // or an export would queue behind long scans for each batch
 		}
 	}()
 	if s.conn, err = s.instance.take(); err != nil {
@@ -98,21 +100,22 @@ func (s *Stream) start(overran bool) (batch *vector.Batch, err error) {
 	return s.rows.Next()
 }
 
-// fetch takes a light turn whatever the statement, or an export would queue behind long scans for each batch.
-func (s *Stream) fetch() (batch *vector.Batch, err error) {
-	var t *turn
-	if turns := s.instance.engine.turns; s.slow {
-		t, err = turns.likelyHeavyTurn(s.ctx, nil)
-	} else {
-		t, err = turns.lightTurn(s.ctx, nil)
-	}
+// fetch cannot start over. If it is slow, the next one waits in a longer lane.
+func (s *Stream) fetch() (*vector.Batch, error) {
+	turns := s.instance.engine.turns
+	t, err := turns.enter(s.ctx, s.lane, nil)
 	if err != nil {
 		return nil, err
 	}
-	defer func() {
-		t.end()
-		s.slow = t.overran
-	}()
+	defer func(started time.Time) {
+		s.lane = t.end()
+		if s.batches++; time.Since(started) >= turns.light.allows {
+			return
+		}
+		if s.lane = turns.bulk; s.batches < lightBatches {
+			s.lane = turns.light
+		}
+	}(time.Now())
 	return s.rows.Next()
 }
 

@@ -17,6 +17,7 @@ import (
 	"gocloud.dev/gcerrors"
 
 	"splitql-proxy/executor/fragment"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 )
 
@@ -53,7 +54,7 @@ func (c *Client) Run(ctx context.Context, f *fragment.Fragment, use func(*vector
 		return fragment.Outcome{}, fmt.Errorf("%w: %w", fragment.ErrDeclined, err)
 	}
 	ended := make(chan error, 1)
-	go func() { ended <- call.invoke(context.WithoutCancel(ctx), event) }()
+	go func() { ended <- guard.Run(func() error { return call.invoke(context.WithoutCancel(ctx), event) }) }()
 	select {
 	case err = <-ended:
 	case <-ctx.Done():
