@@ -1,14 +1,7 @@
 package e2e
 
 import (
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/x509"
-	"encoding/pem"
 	"fmt"
-	"math/big"
-	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -16,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -128,38 +120,19 @@ func TestOlderSessionsGetNoRightsFromNewUsers(t *testing.T) {
 	expectAnswer(t, conn, "SELECT count(*) FROM items", "42501")
 }
 
-// writeCertificate makes a new self-signed certificate for 127.0.0.1.
-func writeCertificate(t *testing.T, dir string) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		t.Fatal(err)
-	}
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
-	template.Subject.CommonName = "127.0.0.1"
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	if err != nil {
-		t.Fatal(err)
-	}
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	if err != nil {
-		t.Fatal(err)
-	}
-	writeText(t, filepath.Join(dir, "cert.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
-	writeText(t, filepath.Join(dir, "key.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
-}
 
 func TestTLS(t *testing.T) {
 	config := harness.Config(t, `
 		tls = {cert = "cert.pem", key = "key.pem"}
 		users = [{name = "ann", secret = "password", admin = true}]`)
 	dir := filepath.Dir(config)
-	writeCertificate(t, dir)
+	harness.WriteCertificate(t, dir)
 	endpoint := loginAs(harness.Start(t, "--config", config, protocolLake(t)), "ann", "password")
 	if err := tryLogin(t, endpoint); codeOf(err) != "28000" {
 		t.Errorf("without TLS: %v", err)
 	}
 	for _, negotiation := range []string{"postgres", "direct"} {
-		writeCertificate(t, dir) // only the newest one verifies
+		harness.WriteCertificate(t, dir) // only the newest one verifies
 		endpoint.Params = url.Values{
 			"sslmode": {"verify-full"}, "sslrootcert": {filepath.Join(dir, "cert.pem")},
 			"sslnegotiation": {negotiation}, "channel_binding": {"require"},

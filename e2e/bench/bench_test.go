@@ -31,12 +31,13 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,clients,fairness,files,session,catalog,workers,saturation", "the suites to run; tenfold is left out for its size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,workers,saturation", "the suites to run; tenfold, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
 	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
+	"wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"workers": workersSuite, "saturation": saturationSuite,
 	"session": sessionSuite, "catalog": catalogSuite,
 }
@@ -84,6 +85,9 @@ func TestSuitesGetRightAnswers(t *testing.T) {
 	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
+		if name == "chdb" && os.Getenv("SPLITQL_TEST_FULL") == "" {
+			continue // Its half a gigabyte is installed only by make test-full.
+		}
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })
 	}
 }

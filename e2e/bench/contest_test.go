@@ -125,10 +125,14 @@ func median(times []time.Duration) time.Duration {
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
 func (r *run) report(title string, queries []query, timings []timing) {
+	r.compare(title, "proxy", "DuckDB", queries, timings)
+}
+
+func (r *run) compare(title, first, second string, queries []query, timings []timing) {
 	r.printf("\n%s\n", title)
 	table := tabwriter.NewWriter(r.out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	row := func(format string, args ...any) { _, _ = fmt.Fprintf(table, format+"\n", args...) }
-	row("\tproxy\tDuckDB\tratio\t")
+	row("\t%s\t%s\tratio\t", first, second)
 	var proxyLogs, peerLogs float64
 	worst := math.Inf(1)
 	for i, t := range timings {

@@ -65,5 +65,5 @@ func hotSuite(r *run) {
 			timings[i].proxy[run], timings[i].note = r.timePeer(p, q), ""
 		}
 	}
-	r.report("The ceiling: DuckDB on imported tables (first column) against DuckDB on Parquet", queries, timings)
+	r.compare("The ceiling: DuckDB on imported tables against DuckDB on Parquet", "imported", "Parquet", queries, timings)
 }
