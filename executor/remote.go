@@ -126,7 +126,7 @@ func (s *stageRun) scanOnWorkers(tasks []*task) error {
 		// Neighbouring hints spread a query evenly, and the same query's files meet the same workers again.
 		f.Hint, f.KeepsColumns = uint64(table.Sum32())+uint64(i), s.session.keepsColumns()
 		spawn(&group, fail, func() (err error) {
-			places[i], err = d.run(ctx, tasks[i], rel, f)
+			places[i], err = d.gather(ctx, tasks[i], rel, f)
 			return err
 		})
 	}
@@ -162,8 +162,8 @@ func (d *dispatch) prepare(t *task) (tree.Rel, *fragment.Fragment) {
 	return rel, d.pack(rel)
 }
 
-// run gathers a task's rows, and says where they were computed.
-func (d *dispatch) run(ctx context.Context, t *task, rel tree.Rel, f *fragment.Fragment) (place string, err error) {
+// gather takes in a task's rows, and says where they were computed.
+func (d *dispatch) gather(ctx context.Context, t *task, rel tree.Rel, f *fragment.Fragment) (place string, err error) {
 	result, err := d.wave.Run(ctx, f)
 	if err != nil && !errors.Is(err, cluster.ErrNotRun) {
 		return "", err
@@ -174,6 +174,9 @@ func (d *dispatch) run(ctx context.Context, t *task, rel tree.Rel, f *fragment.F
 		return explain.Local, d.runTask(ctx, t, d.here(ctx, d.statement(rel)), d.merges.add)
 	}
 	defer result.Close()
+	d.printing.Lock()
+	d.run.report.HotFiles += result.HotFiles
+	d.printing.Unlock()
 	each := func(use func(*vector.Batch) error) ([]vector.Type, error) { return result.Types, result.Each(use) }
 	return result.Worker, d.runTask(ctx, t, each, d.merges.add)
 }

@@ -39,9 +39,9 @@ func NewWorker(e *Executor, name string, pinner Pinner) (*Worker, error) {
 
 // Run implements fragment.Runner.
 func (w *Worker) Run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (fragment.Outcome, error) {
-	types, err := w.run(ctx, f, use)
+	outcome, err := w.run(ctx, f, use)
 	if err == nil || ctx.Err() != nil {
-		return fragment.Outcome{Types: types, Worker: w.name}, err
+		return outcome, err
 	}
 	var raised *pgerr.Error
 	if errors.As(clientError(err), &raised) && isQuerysOwn(raised.Code) {
@@ -56,14 +56,14 @@ func isQuerysOwn(code string) bool {
 	return strings.HasPrefix(code, "21") || strings.HasPrefix(code, "22") || code == pgerr.FeatureNotSupported
 }
 
-func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (types []vector.Type, err error) {
+func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (outcome fragment.Outcome, err error) {
 	defer guard.Recover(&err)
 	defer w.executor.hot.Busy()()
 	r := &run{Executor: w.executor, ctx: ctx, report: &explain.Report{}}
 	defer r.close()
 	// With no roots given, the instance stays confined to those that it started with.
 	if r.instance, err = r.engine.Acquire(nil); err != nil {
-		return nil, err
+		return outcome, err
 	}
 	r.cleanups = append(r.cleanups, r.instance.Release)
 	if f.KeepsColumns {
@@ -72,17 +72,18 @@ func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector
 	}
 	statement, pinned, err := w.unpack(r, f)
 	if err != nil {
-		return nil, err
+		return outcome, err
 	}
 	if err := r.instance.CheckReadOnly(ctx, statement.SQL); err != nil {
-		return nil, fmt.Errorf("refusing to run it: %w", err)
+		return outcome, fmt.Errorf("refusing to run it: %w", err)
 	}
-	types, err = r.instance.Each(ctx, statement, use)
+	outcome.Worker, outcome.HotFiles = w.name, r.report.HotFiles
+	outcome.Types, err = r.instance.Each(ctx, statement, use)
 	// Decoded columns count too: the coordinator relies on this check alone.
 	if r.read = pinned; r.filesChanged() {
-		return nil, errFilesChanged
+		return outcome, errFilesChanged
 	}
-	return types, err
+	return outcome, err
 }
 
 // unpack fills a fragment's holes, and returns the pieces that it reads.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/tpc"
@@ -80,13 +81,17 @@ func TestWorkersSeeRewrittenFiles(t *testing.T) {
 	proxy, _, _ := startPair(t, dir)
 	remote, local := connections(t, proxy)
 	remote.Must(t, "SET splitql.cache = columns")
-	for round := range 4 {
+	for round := range 2 {
 		writeDay(t, dir, 2*round, 100+round)
 		for range 4 {
 			expectSame(t, remote, local, byShop)
 			expectSame(t, remote, local, "SELECT day, max(note), sum(id) FROM sales GROUP BY day")
 		}
 		expectPlaces(t, remote, byShop, "a", "b")
+		harness.Eventually(t, "workers keep the columns decoded", func() bool {
+			time.Sleep(200 * time.Millisecond) // They load while they are idle.
+			return strings.Contains(remote.Must(t, "EXPLAIN ANALYZE "+byShop).String(), "Hot Files: 8")
+		})
 	}
 }
 

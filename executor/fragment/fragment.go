@@ -25,6 +25,8 @@ type Outcome struct {
 	Types []vector.Type
 	// Worker names the process that computed it.
 	Worker string
+	// HotFiles counts the files that it read from decoded columns.
+	HotFiles int
 }
 
 // A Runner's error is one of these, or a *pgerr.Error that the query would raise anywhere, or a
