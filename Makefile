@@ -13,6 +13,7 @@ dist:
 
 test:
 	.ci/install clients
+	.ci/install mysql
 	$(WITH_POSTGRES) go test ./...
 
 # The long runs, then the usual tests under the race detector, the server included, then some fuzzing.

@@ -3,6 +3,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 
 	"splitql-proxy/internal/pgtypes"
@@ -25,6 +26,11 @@ type Table struct {
 
 // Name identifies a table.
 type Name struct{ Schema, Name string }
+
+// Compare orders names by schema and then by table.
+func (n Name) Compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Schema, other.Schema), cmp.Compare(n.Name, other.Name))
+}
 
 // Source finds tables.
 type Source interface {

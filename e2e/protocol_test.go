@@ -84,8 +84,10 @@ func spellReply(reply pgproto3.BackendMessage) string {
 }
 
 // sqlScripts reads testdata/protocol, where a paragraph is a script and its first line its name.
-func sqlScripts(t testing.TB) map[string]script {
-	paths, _ := filepath.Glob("testdata/protocol/*.sql")
+func sqlScripts(t testing.TB) map[string]script { return scriptsIn(t, "testdata/protocol") }
+
+func scriptsIn(t testing.TB, dir string) map[string]script {
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.sql"))
 	if len(paths) == 0 {
 		t.Fatal("no scripts")
 	}
@@ -113,16 +115,21 @@ func TestProtocolRepliesMatchPostgres(t *testing.T) {
 	for _, scripts := range []map[string]script{sqlScripts(t), messageScripts} {
 		for name, messages := range scripts {
 			t.Run(name, func(t *testing.T) {
-				got, want := play(t, proxy.Endpoint, messages), play(t, postgres, messages)
-				if len(got) != len(want) {
-					t.Errorf("got %d exchanges, want %d", len(got), len(want))
-				}
-				for i := range min(len(got), len(want)) {
-					if got[i] != want[i] {
-						t.Errorf("exchange %d: %s\ngot:\n%.1500s\nwant:\n%.1500s", i+1, exchangeName(messages, i), got[i], want[i])
-					}
-				}
+				sameReplies(t, proxy.Endpoint, postgres, messages)
 			})
+		}
+	}
+}
+
+func sameReplies(t *testing.T, proxy, postgres harness.Endpoint, messages script) {
+	t.Helper()
+	got, want := play(t, proxy, messages), play(t, postgres, messages)
+	if len(got) != len(want) {
+		t.Errorf("got %d exchanges, want %d", len(got), len(want))
+	}
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Errorf("exchange %d: %s\ngot:\n%.1500s\nwant:\n%.1500s", i+1, exchangeName(messages, i), got[i], want[i])
 		}
 	}
 }

@@ -38,6 +38,9 @@ func (r *Rows) Next() (*vector.Batch, error) {
 }
 
 func (r *Rows) fetch() (*vector.Batch, error) {
+	if r.run.relay != nil {
+		return r.run.relay()
+	}
 	for r.stream != nil || len(r.statements) > 0 {
 		if r.stream == nil {
 			r.stream, r.statements = r.run.instance.Stream(r.run.ctx, r.statements[0]), r.statements[1:]

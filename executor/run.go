@@ -15,6 +15,7 @@ import (
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/print"
+	"splitql-proxy/planner/remote"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
@@ -37,6 +38,9 @@ type run struct {
 	results   map[*tree.Shared]*gathered
 	// memory holds the loans of tables that have no files.
 	memory map[*catalog.Table]*duck.Loan
+	// pulls holds the steps that read other databases. relay is set if the rows of one are the answer.
+	pulls remote.Fetches
+	relay func() (*vector.Batch, error)
 	// read holds the pieces that statements have been given, to be checked for changes.
 	read []piecesOf
 	// fused holds the steps that are subqueries of the statements that read them.
@@ -102,6 +106,13 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.instance, err = r.engine.Acquire(r.tables.roots()); err != nil {
+		return nil, err
+	}
+	r.cleanups = append(r.cleanups, r.instance.Release)
+	if root, err = r.planPulls(root); err != nil {
+		return nil, err
+	}
 	r.plan = split.Split(rewrite.NarrowSums(r.sift(root), r.snapshot), split.Options{
 		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined,
 	})
@@ -110,10 +121,6 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	}
 	r.report.Reason, r.report.PlanningTime = string(r.plan.Reason), time.Since(started)
 
-	if r.instance, err = r.engine.Acquire(r.tables.roots()); err != nil {
-		return nil, err
-	}
-	r.cleanups = append(r.cleanups, r.instance.Release)
 	if r.session.keepsColumns() && !r.dry {
 		r.columns = r.hot.Open(r.instance)
 		r.cleanups = append(r.cleanups, r.columns.Close)
@@ -138,7 +145,11 @@ func (r *run) compute() ([]engine.Statement, error) {
 		report := &explain.Step{Name: "step_" + strconv.Itoa(i+1)}
 		r.report.Steps = append(r.report.Steps, report)
 		var err error
-		if stage := r.plan.Stages[step]; stage == nil {
+		if fetch := r.pulls.Of(step); fetch != nil {
+			if err = r.pull(step, fetch, report); r.relay != nil {
+				return nil, err
+			}
+		} else if stage := r.plan.Stages[step]; stage == nil {
 			err = r.computeOnce(step, report)
 		} else if s := r.newStageRun(stage, report); r.streams(stage) {
 			return s.statements()

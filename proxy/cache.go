@@ -74,6 +74,9 @@ type parsedText struct {
 	sql        string
 	statements []*pg_query.RawStmt
 
+	// named holds each statement's references, once they have been asked for.
+	named sync.Map
+
 	mu       sync.Mutex
 	bindings map[bindingKey]*binding
 }

@@ -159,7 +159,7 @@ func (s *session) welcome(params map[string]string) error {
 	if err != nil {
 		return err
 	}
-	if s.settings, err = settings.New(s.user, s.options.Limits.Connections, startup); err != nil {
+	if s.settings, err = s.newSettings(startup); err != nil {
 		return err
 	}
 	s.activity.User, s.activity.Database = s.user, s.database

@@ -23,15 +23,15 @@ func (s *session) onParse(message *pgproto3.Parse) error {
 		if err != nil {
 			return err
 		}
-		var node *pg_query.Node
+		var raw *pg_query.RawStmt
 		switch len(text.statements) {
 		case 0:
 		case 1:
-			node = text.statements[0].Stmt
+			raw = text.statements[0]
 		default:
 			return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 		}
-		statement, err := s.route(ctx, request{text: text, node: node, declared: message.ParameterOIDs})
+		statement, err := s.route(ctx, request{text: text, raw: raw, node: raw.GetStmt(), declared: message.ParameterOIDs})
 		if err != nil {
 			return err
 		}

@@ -19,11 +19,11 @@ func (s *session) environment() *executor.Session {
 	values, system := s.settings.Values, s.system()
 	return &executor.Session{
 		Session: bind.Session{
-			Settings:   dialect.Settings{Style: values.Style, Collation: s.options.Collation},
-			SearchPath: values.SearchPath, User: s.user, Database: s.database, PID: s.pid,
+			Settings:   dialect.Settings{Style: values.Style, Collation: s.collation()},
+			SearchPath: s.searchPath(), User: s.user, Database: s.database, PID: s.pid,
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 		},
-		Tables: system, Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
+		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
 	}
 }
 

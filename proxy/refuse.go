@@ -8,6 +8,7 @@ import (
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/upstream"
 )
 
 // elsewhere takes each statement that does not run here. With no other database to send it to,
@@ -20,14 +21,18 @@ func (s *session) elsewhere(ctx context.Context, r request) (*statement, error) 
 		case err != nil:
 			return nil, err
 		case exists:
-			return nil, pgerr.New(pgerr.ReadOnlySQLTransaction, `cannot execute %s: table "%s" is read-only`, name, target.Relname).
-				WithHint("Change a table by adding, replacing or removing its files.")
+			return nil, errReadOnly(name, target)
 		case !r.node.GetDropStmt().GetMissingOk():
 			qualified := strings.TrimPrefix(target.Schemaname+"."+target.Relname, ".")
 			return nil, pgerr.At(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, qualified), target.Location)
 		}
 	}
 	return nil, pgerr.Unsupported("%s", name)
+}
+
+func errReadOnly(command string, table *pg_query.RangeVar) error {
+	return pgerr.New(pgerr.ReadOnlySQLTransaction, `cannot execute %s: table "%s" is read-only`, command, table.Relname).
+		WithHint("Change a table by adding, replacing or removing its files.")
 }
 
 func (s *session) tableExists(ctx context.Context, table *pg_query.RangeVar) (bool, error) {
@@ -60,17 +65,7 @@ func writeTargets(node *pg_query.Node) (targets []*pg_query.RangeVar) {
 	for _, cte := range node.GetSelectStmt().GetWithClause().GetCtes() {
 		targets = append(targets, writeTargets(cte.GetCommonTableExpr().Ctequery)...)
 	}
-	if drop := node.GetDropStmt(); drop.GetRemoveType() == pg_query.ObjectType_OBJECT_TABLE {
-		for _, object := range drop.Objects {
-			names := object.GetList().Items
-			table := &pg_query.RangeVar{Relname: names[len(names)-1].GetString_().Sval, Location: -1}
-			if len(names) > 1 {
-				table.Schemaname = names[len(names)-2].GetString_().Sval
-			}
-			targets = append(targets, table)
-		}
-	}
-	return targets
+	return append(targets, upstream.Dropped(node.GetDropStmt())...)
 }
 
 // commandNames covers the statements whose node is not named after their first words.

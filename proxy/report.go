@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"errors"
 	"log/slog"
 	"strings"
 	"time"
@@ -10,6 +11,7 @@ import (
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
 )
 
 // loggedBytes is how much of a client's text goes into logs and lists of activity.
@@ -23,6 +25,10 @@ func abbreviate(text string) string {
 }
 
 func (s *session) reportError(err error) {
+	if relayed := (*upstream.Error)(nil); errors.As(err, &relayed) {
+		s.conn.Send(&relayed.Response)
+		return
+	}
 	failure := pgerr.From(err)
 	// A client's own mistakes are its business. The server's are the operator's.
 	switch failure.Code[:2] {

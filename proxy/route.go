@@ -15,6 +15,8 @@ import (
 // request is a statement as the client sent it.
 type request struct {
 	text *parsedText
+	// raw is set for a whole statement, as opposed to one inside another.
+	raw *pg_query.RawStmt
 	// node is nil for an empty string.
 	node *pg_query.Node
 	// declared holds the parameter types that the client gave, with 0 for those it left open.
@@ -23,7 +25,7 @@ type request struct {
 
 // about returns the request for a statement inside this one.
 func (r request) about(node *pg_query.Node) request {
-	r.node = node
+	r.raw, r.node = nil, node
 	return r
 }
 
@@ -39,6 +41,10 @@ type statement struct {
 	run     func(ctx context.Context, params []pgvalue.Value) (outcome, error)
 	// query is set for a SELECT.
 	query *executor.Statement
+	// relayed is set for a statement that lives upstream, which has nothing else but its text.
+	relayed *relayed
+	// readsTables is set, if there is an upstream, for one that needs the settings in force there.
+	readsTables bool
 }
 
 // outcome is what running a statement gave.
@@ -63,7 +69,8 @@ func command(run func(ctx context.Context) (tag string, err error)) *statement {
 	}}
 }
 
-// route decides where and how a statement runs. Every statement passes through it.
+// route decides where and how a statement runs. Every statement passes through it, unless
+// place has sent it upstream.
 func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	if err := s.checkRunnable(r.node); err != nil && r.node != nil {
 		return nil, err
@@ -71,6 +78,10 @@ func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	routed, err := s.choose(ctx, r)
 	if err != nil {
 		return nil, err
+	}
+	if s.up.server != nil && r.raw != nil {
+		s.mirror(r, routed)
+		routed.readsTables = len(r.text.references(r.node).Tables) > 0 || r.node.GetExecuteStmt() != nil
 	}
 	routed.text, routed.node = r.text.sql, r.node
 	routed.size = len(r.text.sql) / max(len(r.text.statements), 1)
@@ -121,6 +132,9 @@ func (s *session) choose(ctx context.Context, r request) (*statement, error) {
 	case *pg_query.Node_UnlistenStmt:
 		// Pools send it to reset a connection, and nothing can have been listened to.
 		return command(func(context.Context) (string, error) { return "UNLISTEN", nil }), nil
+	}
+	if s.up.server != nil {
+		return s.routeLoad(ctx, r)
 	}
 	return s.elsewhere(ctx, r)
 }

@@ -17,6 +17,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/upstream"
 )
 
 // Options configure a Server. Only Executor and Tables are needed.
@@ -32,16 +33,20 @@ type Options struct {
 	Certificate    *auth.Certificate
 	AllowPlaintext bool
 	Limits         Limits
+	// Upstream takes what does not run here. If there are Users, only UpstreamUsers reach it.
+	Upstream      *upstream.Server
+	UpstreamUsers map[string]UpstreamUser
 }
 
 // Server accepts clients and runs their statements.
 type Server struct {
-	options  atomic.Pointer[Options]
-	texts    *textCache
-	metrics  metrics
-	throttle *auth.Throttle
-	registry registry
-	started  time.Time
+	options   atomic.Pointer[Options]
+	texts     *textCache
+	metrics   metrics
+	throttle  *auth.Throttle
+	registry  registry
+	screening atomic.Pointer[screening]
+	started   time.Time
 	// sockets counts connections, logged in or not, and cursors the results that are open.
 	sockets, cursors atomic.Int64
 }

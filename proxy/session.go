@@ -35,6 +35,7 @@ type session struct {
 	// reported holds the settings as the client last heard of them.
 	reported *settings.Values
 	tx       transaction
+	up       backend
 
 	statements    map[string]*statement
 	preparedBytes int
@@ -67,12 +68,21 @@ func (s *session) release() {
 	s.server.registry.remove(s.pid)
 	s.tx.stopTimer()
 	s.dropPortals(func(*portal) bool { return true })
+	if s.up.conn != nil {
+		s.up.conn.Close()
+	}
 }
 
 // serve answers messages, and returns why the connection must end.
 func (s *session) serve() error {
 	for {
 		kind, body, err := s.receive()
+		// An error that is still to come from the upstream would have this message skipped.
+		if (kind == 'Q' || kind == 'F') && s.up.conn != nil && s.up.conn.Pending() {
+			if err := s.conclude('H', s.settle()); err != nil {
+				return err
+			}
+		}
 		switch {
 		case kind == 0:
 			return err
@@ -106,6 +116,10 @@ func (s *session) receive() (kind byte, body []byte, err error) {
 		}
 	}
 	kind, body, err = s.conn.Receive(ctx, timeout)
+	if s.up.conn != nil {
+		s.up.conn.StopWatching()
+		s.noteLoss()
+	}
 	switch {
 	case !errors.Is(err, link.ErrIdle):
 		return kind, body, err
@@ -124,6 +138,11 @@ func isFrontendMessage(kind byte) bool {
 }
 
 func (s *session) dispatch(kind byte, body []byte) error {
+	if s.up.server != nil {
+		if sent, err := s.relay(kind, body); sent || err != nil {
+			return err
+		}
+	}
 	switch kind {
 	case 'Q':
 		return handle(body, s.onQuery)
@@ -161,6 +180,10 @@ func handle[M any, P interface {
 // conclude reports a message's failure, and ends the exchange if the message is one that does.
 // It returns an error only if the connection must end.
 func (s *session) conclude(kind byte, failure error) error {
+	ends := kind == 'Q' || kind == 'S' || kind == 'F'
+	if s.up.server != nil && (ends || failure != nil) && s.ctx.Err() == nil && !errors.Is(failure, link.ErrGone) {
+		failure = s.concludeUpstream(failure)
+	}
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
@@ -171,7 +194,7 @@ func (s *session) conclude(kind byte, failure error) error {
 		s.reportError(failure)
 		s.abort()
 	}
-	if kind == 'Q' || kind == 'S' || kind == 'F' {
+	if ends {
 		s.skipping = false
 		if s.tx.state == implicitTransaction {
 			s.commit()
@@ -199,6 +222,10 @@ func (s *session) ready() error {
 		p.activity.State, p.activity.TransactionStart = state, s.tx.started
 		p.activity.Application = s.settings.Text(settings.ApplicationName)
 	})
+	if s.up.conn != nil {
+		s.adoptReported()
+		defer s.watchUpstream()
+	}
 	s.reportSettings()
 	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: status})
 	return s.conn.Flush()

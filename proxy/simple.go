@@ -24,6 +24,13 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 		s.conn.Send(&pgproto3.EmptyQueryResponse{})
 	}
 	for _, raw := range text.statements {
+		if s.up.server != nil {
+			if sent, err := s.relayOne(request{text: text, raw: raw, node: raw.Stmt}); err != nil {
+				return err
+			} else if sent {
+				continue
+			}
+		}
 		err := s.work(text.sql, func(ctx context.Context) error {
 			s.tx.several = len(text.statements) > 1
 			return s.runSimple(ctx, text, raw)
@@ -37,7 +44,7 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 }
 
 func (s *session) runSimple(ctx context.Context, text *parsedText, raw *pg_query.RawStmt) error {
-	statement, err := s.route(ctx, request{text: text, node: raw.Stmt})
+	statement, err := s.route(ctx, request{text: text, raw: raw, node: raw.Stmt})
 	if err == nil && len(statement.params) > 0 || err != nil && pgerr.From(err).Code == pgerr.IndeterminateDatatype {
 		err = cmp.Or(refuseParameters(text.sql, raw), err)
 	}

@@ -33,6 +33,10 @@ type transaction struct {
 	queried bool
 	// pins is nil under READ COMMITTED.
 	pins *pins
+	// joined is set once the upstream takes part. Until then backlog holds the statements that it has
+	// missed. wrapped is set if a BEGIN of our own holds a query string together there.
+	joined, wrapped bool
+	backlog         []string
 	// timer enforces transaction_timeout, which is timeout.
 	timer   *time.Timer
 	timeout time.Duration

@@ -9,10 +9,12 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog/lake"
+	"splitql-proxy/catalog/sqldb"
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/config"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/proxy"
+	"splitql-proxy/proxy/upstream"
 )
 
 // service is a running server and the parts that a new configuration can replace.
@@ -23,6 +25,9 @@ type service struct {
 	server   *proxy.Server
 	settings *config.Config
 	tables   *lake.Catalog
+	// databases has the SQL tables besides those.
+	databases *sqldb.Catalog
+	upstream  *upstream.Server
 }
 
 // reloadOn applies the configuration anew at each signal, until ctx ends.
@@ -54,22 +59,29 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 	if err != nil {
 		return err
 	}
-	old := s.settings
+	old, tables := s.settings, s.tables
 	// The same catalog keeps its statistics, and the results remembered for its files.
 	if !slices.Equal(settings.Dirs, old.Dirs) || !reflect.DeepEqual(settings.Tables, old.Tables) {
-		tables, err := lake.Open(catalogOptions(settings, s.tables.Store(), s.logger))
-		if err != nil {
+		if tables, err = lake.Open(catalogOptions(settings, s.tables.Store(), s.logger)); err != nil {
 			return err
 		}
+	}
+	if err := s.useTables(ctx, &options, tables, settings); err != nil {
+		if tables != s.tables {
+			tables.Close()
+		}
+		return err
+	}
+	if tables != s.tables {
 		defer s.tables.Close()
 		s.tables = tables
 		go func() { _ = guard.Do(func() { tables.Warm(ctx) }) }()
 	}
-	if settings.Listen != old.Listen || settings.Limits != old.Limits || settings.Monitor != old.Monitor || !reflect.DeepEqual(settings.Workers, old.Workers) ||
+	if settings.Listen != old.Listen || settings.Upstream != old.Upstream || settings.Limits != old.Limits || settings.Monitor != old.Monitor || !reflect.DeepEqual(settings.Workers, old.Workers) ||
 		!reflect.DeepEqual(settings.Storage, old.Storage) || settings.Log.Level != old.Log.Level || settings.Log.Format != old.Log.Format {
-		s.logger.Warn("changes to listen, [limits], [storage], [monitor], [workers] and the log's level and format need a restart")
+		s.logger.Warn("changes to listen, [limits], [storage], [upstream], [monitor], [workers] and the log's level and format need a restart")
 	}
-	options.Executor, options.Tables, options.Logger = s.engine, withDeclarations(s.tables, settings), s.logger
+	options.Executor, options.Logger = s.engine, s.logger
 	s.server.Reload(options)
 	s.settings = settings
 	return nil

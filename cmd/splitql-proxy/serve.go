@@ -25,7 +25,7 @@ import (
 const listenUsage = "`address` to listen on (default " + config.DefaultListen + ")"
 
 func serveCommand() *cobra.Command {
-	var address, configFile string
+	var address, configFile, upstreamURL string
 	var workers []string
 	cmd := &cobra.Command{
 		Use:   "serve [DIR...]",
@@ -36,11 +36,14 @@ one is a table in schema public. A configuration file can name tables, globs and
   splitql-proxy serve --listen 127.0.0.1:6000 --config splitql.toml`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			load := func() (*config.Config, error) {
-				settings, err := loadConfig(configFile, dirs)
-				if err == nil && len(workers) > 0 {
-					settings.Workers.URLs = workers
-				}
-				return settings, err
+				return loadConfig(configFile, dirs, func(settings *config.Config) {
+					if len(workers) > 0 {
+						settings.Workers.URLs = workers
+					}
+					if upstreamURL != "" {
+						settings.Upstream = config.Upstream{URL: upstreamURL}
+					}
+				})
 			}
 			settings, err := load()
 			if err != nil {
@@ -58,11 +61,12 @@ one is a table in schema public. A configuration file can name tables, globs and
 	}
 	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
 	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
+	cmd.Flags().StringVar(&upstreamURL, "upstream", "", "`URL` of the PostgreSQL that takes writes and all other tables")
 	cmd.Flags().StringArrayVar(&workers, "workers", nil, "`URL` of workers, to send large scans to; may be repeated")
 	return cmd
 }
 
-func loadConfig(file string, dirs []string) (settings *config.Config, err error) {
+func loadConfig(file string, dirs []string, flags ...func(*config.Config)) (settings *config.Config, err error) {
 	settings = &config.Config{}
 	if file != "" {
 		if settings, err = config.Load(file); err != nil {
@@ -70,7 +74,10 @@ func loadConfig(file string, dirs []string) (settings *config.Config, err error)
 		}
 	}
 	settings.Dirs = append(settings.Dirs, dirs...)
-	if len(settings.Dirs) == 0 && len(settings.Tables) == 0 {
+	for _, apply := range flags {
+		apply(settings)
+	}
+	if len(settings.Dirs) == 0 && len(settings.Tables) == 0 && len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
 		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")
 	}
 	return settings, nil
@@ -154,7 +161,11 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 		return err
 	}
 	defer s.engine.Close()
-	options.Executor, options.Tables, options.Logger = s.engine, withDeclarations(s.tables, settings), s.logger
+	if err := s.useTables(ctx, &options, s.tables, settings); err != nil {
+		return err
+	}
+	defer func() { s.databases.Close() }()
+	options.Executor, options.Logger = s.engine, s.logger
 	s.server = proxy.New(options)
 	stopMonitor, err := s.startMonitor(ctx)
 	if err != nil {

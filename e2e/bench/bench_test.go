@@ -39,6 +39,7 @@ var suites = map[string]func(*run){
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"workers": workersSuite, "saturation": saturationSuite,
+	"pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"session": sessionSuite, "catalog": catalogSuite,
 }
 

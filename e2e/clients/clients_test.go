@@ -1,9 +1,6 @@
 package clients
 
 import (
-	"fmt"
-	"net"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -49,7 +46,7 @@ func TestClientsGetWhatPostgresGives(t *testing.T) {
 	}
 	t.Run("PgBouncer", func(t *testing.T) {
 		t.Parallel()
-		pair{behindPgBouncer(t, p.proxy), behindPgBouncer(t, p.postgres)}.compare(t, python, "drivers.py", "psycopg2")
+		pair{harness.PgBouncer(t, p.proxy, "transaction"), harness.PgBouncer(t, p.postgres, "transaction")}.compare(t, python, "drivers.py", "psycopg2")
 	})
 }
 
@@ -68,32 +65,4 @@ func TestPsqlShowsTheServer(t *testing.T) {
 			}
 		}
 	}
-}
-
-// behindPgBouncer pools a server's connections by transaction.
-func behindPgBouncer(t *testing.T, server harness.Endpoint) harness.Endpoint {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	pooled := server
-	pooled.Addr = listener.Addr().String()
-	_ = listener.Close()
-	host, port, _ := net.SplitHostPort(server.Addr)
-	settings := fmt.Sprintf("[databases]\n* = host=%s port=%s user=%s\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = %d\n"+
-		"unix_socket_dir =\nauth_type = any\npool_mode = transaction\n", host, port, server.User, listener.Addr().(*net.TCPAddr).Port)
-	if os.Geteuid() == 0 {
-		settings += "user = nobody\n" // it refuses to stay root
-	}
-	cmd := exec.CommandContext(t.Context(), tool(t, "clients/debian/usr/sbin/pgbouncer"), harness.Config(t, settings))
-	cmd.Env = []string{"LD_LIBRARY_PATH=" + tool(t, "clients/debian/libraries")}
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	harness.Eventually(t, "PgBouncer listens", func() bool {
-		conn, err := net.Dial("tcp", pooled.Addr)
-		return err == nil && conn.Close() == nil
-	})
-	return pooled
 }

@@ -28,7 +28,7 @@ const patience = 60 * time.Second
 // Main runs a package's tests and then stops the PostgreSQL that they shared.
 func Main(m *testing.M) {
 	code := m.Run()
-	stopPostgres()
+	reference.remove()
 	os.Exit(code)
 }
 

@@ -21,11 +21,9 @@ const nobody = 65534
 
 // reference is the one PostgreSQL server of a test binary.
 var reference struct {
-	once      sync.Once
-	err       error
-	dir       string
-	server    *process
-	admin     Endpoint
+	once sync.Once
+	err  error
+	PostgresServer
 	databases atomic.Int32
 }
 
@@ -53,61 +51,107 @@ func PostgresProgram(t testing.TB, name string) string {
 func Postgres(t testing.TB) Endpoint {
 	t.Helper()
 	bin := filepath.Dir(PostgresProgram(t, "postgres"))
-	reference.once.Do(func() { reference.err = startPostgres(bin) })
+	reference.once.Do(func() { reference.err = reference.create(bin, "--locale=C.UTF-8") })
 	if reference.err != nil {
 		t.Fatalf("starting PostgreSQL: %v", reference.err)
 	}
-	Eventually(t, "PostgreSQL accepts connections", func() bool {
-		if reference.server.Exited() {
-			t.Fatalf("PostgreSQL ended:\n%s", reference.server.Log())
-		}
-		conn, err := pgconn.Connect(t.Context(), reference.admin.URL())
-		return err == nil && conn.Close(context.Background()) == nil
-	})
-	database := reference.admin
+	reference.await(t)
+	database := reference.Endpoint
 	database.Database = fmt.Sprintf("test%d", reference.databases.Add(1))
-	reference.admin.Connect(t).Must(t, "CREATE DATABASE "+database.Database)
+	reference.Connect(t).Must(t, "CREATE DATABASE "+database.Database)
 	return database
 }
 
-func startPostgres(bin string) (err error) {
-	if reference.dir, err = os.MkdirTemp("", "splitql-postgres-"); err != nil {
+// PostgresServer is a PostgreSQL that can be crashed and started again.
+type PostgresServer struct {
+	// Endpoint is its superuser, who alone needs no password.
+	Endpoint
+	bin, dir string
+	server   *process
+}
+
+// OwnPostgres starts a server for one test, with the given flags for initdb.
+func OwnPostgres(t testing.TB, flags ...string) *PostgresServer {
+	t.Helper()
+	p := &PostgresServer{}
+	t.Cleanup(p.remove)
+	if err := p.create(filepath.Dir(PostgresProgram(t, "postgres")), flags...); err != nil {
+		t.Fatalf("starting PostgreSQL: %v", err)
+	}
+	p.await(t)
+	err := os.WriteFile(filepath.Join(p.dir, "pg_hba.conf"), []byte("host all postgres 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"), 0o600)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p.Connect(t).Must(t, "SELECT pg_reload_conf()")
+	return p
+}
+
+// Crash ends every process of the server at once, so that it must recover from its log.
+func (p *PostgresServer) Crash() { p.server.stop(syscall.SIGQUIT) }
+
+// Restart starts a server that has crashed.
+func (p *PostgresServer) Restart(t testing.TB) {
+	t.Helper()
+	if err := p.start(); err != nil {
+		t.Fatal(err)
+	}
+	p.await(t)
+}
+
+func (p *PostgresServer) create(bin string, flags ...string) (err error) {
+	p.bin = bin
+	if p.dir, err = os.MkdirTemp("", "splitql-postgres-"); err != nil {
 		return err
 	}
 	if os.Geteuid() == 0 {
-		if err := os.Chown(reference.dir, nobody, nobody); err != nil {
+		if err := os.Chown(p.dir, nobody, nobody); err != nil {
 			return err
 		}
 	}
-	initdb := postgresCommand(bin, "initdb", "--username=postgres", "--auth=trust", "--locale=C.UTF-8", "--encoding=UTF8", "--no-sync")
+	initdb := p.command("initdb", append([]string{"--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync"}, flags...)...)
 	if out, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, out)
 	}
-	addr, err := freeAddr()
-	if err != nil {
+	p.User, p.Database = "postgres", "postgres"
+	if p.Addr, err = freeAddr(); err != nil {
 		return err
 	}
-	host, port, _ := net.SplitHostPort(addr)
-	reference.admin = Endpoint{Addr: addr, User: "postgres", Database: "postgres"}
-	reference.server, err = startProcess(postgresCommand(bin, "postgres", "-h", host, "-p", port, "-k", "",
+	return p.start()
+}
+
+func (p *PostgresServer) start() (err error) {
+	host, port, _ := net.SplitHostPort(p.Addr)
+	p.server, err = startProcess(p.command("postgres", "-h", host, "-p", port, "-k", "",
 		"--fsync=off", "--TimeZone=UTC", "--jit=off", "--log_min_messages=fatal"))
 	return err
 }
 
-func postgresCommand(bin, program string, args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(bin, program), append([]string{"-D", reference.dir}, args...)...)
-	cmd.Dir = reference.dir
+func (p *PostgresServer) await(t testing.TB) {
+	t.Helper()
+	Eventually(t, "PostgreSQL accepts connections", func() bool {
+		if p.server.Exited() {
+			t.Fatalf("PostgreSQL ended:\n%s", p.server.Log())
+		}
+		conn, err := pgconn.Connect(t.Context(), p.URL())
+		return err == nil && conn.Close(context.Background()) == nil
+	})
+}
+
+func (p *PostgresServer) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(p.bin, program), append([]string{"-D", p.dir}, args...)...)
+	cmd.Dir = p.dir
 	if os.Geteuid() == 0 {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	}
 	return cmd
 }
 
-func stopPostgres() {
-	if reference.server != nil {
-		reference.server.stop(syscall.SIGQUIT)
+func (p *PostgresServer) remove() {
+	if p.server != nil {
+		p.Crash()
 	}
-	if reference.dir != "" {
-		_ = os.RemoveAll(reference.dir)
+	if p.dir != "" {
+		_ = os.RemoveAll(p.dir)
 	}
 }

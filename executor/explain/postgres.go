@@ -13,6 +13,9 @@ func (s *Step) nodeType() string {
 	if s.Kind != "" {
 		return "Stage"
 	}
+	if s.Sent != nil {
+		return "Remote Scan"
+	}
 	return "Compute Once"
 }
 
@@ -47,7 +50,13 @@ func (r *Report) Text() []string {
 		if step.Kind != "" {
 			heading, label = heading+": "+step.Kind+" on "+step.Table, "Fragment SQL"
 		}
+		if step.Sent != nil {
+			heading += " on " + step.Table
+		}
 		add("  ->  %s%s", heading, r.actual(step.Time, r.rowsOf(step)))
+		for _, sql := range step.Sent {
+			add("        Remote SQL: %s", sql)
+		}
 		if step.Kind != "" {
 			add("        Fragments: %d", len(step.Fragments))
 		}
@@ -85,13 +94,14 @@ type node struct {
 	Merges    int      `json:"Merges on Workers,omitempty"`
 	Files     *Files   `json:"Files,omitempty"`
 	SQL       string   `json:"SQL,omitempty"`
+	Sent      []string `json:"Remote SQL,omitempty"`
 	Time      *float64 `json:"Actual Total Time,omitempty"`
 	Rows      *int64   `json:"Actual Rows,omitempty"`
 	Plans     *[]node  `json:"Plans,omitempty"`
 }
 
 func (r *Report) node(nodeType string, step *Step, took time.Duration) node {
-	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline, Merges: step.Merges}
+	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline, Merges: step.Merges, Sent: step.Sent}
 	if step.Kind != "" {
 		n.Fragments, n.Workers = new(len(step.Fragments)), step.workers()
 	}

@@ -46,6 +46,8 @@ type Step struct {
 	Kind, Table string
 	// Outline is the SQL with tables in place of files. SQL is the real one, and for a stage the merge of its partials.
 	Outline, SQL string
+	// Sent holds, for a step that reads Table from another database, the statement for each of its ranges.
+	Sent []string
 	// Reads names the steps that it reads.
 	Reads     []string
 	Fragments []Fragment

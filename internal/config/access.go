@@ -12,12 +12,13 @@ import (
 // User is someone who may log in. Secret is a SCRAM verifier or a password; Load fills it in
 // from SecretEnv or SecretFile.
 type User struct {
-	Name       string   `toml:"name"`
-	Secret     string   `toml:"secret"`
-	SecretEnv  string   `toml:"secret_env"`
-	SecretFile string   `toml:"secret_file"`
-	Tables     []string `toml:"tables"`
-	Admin      bool     `toml:"admin"`
+	Name       string       `toml:"name"`
+	Secret     string       `toml:"secret"`
+	SecretEnv  string       `toml:"secret_env"`
+	SecretFile string       `toml:"secret_file"`
+	Tables     []string     `toml:"tables"`
+	Admin      bool         `toml:"admin"`
+	Upstream   UpstreamRole `toml:"upstream"`
 	// Line is where the user is defined, for later complaints.
 	Line int `toml:"-"`
 }

@@ -47,6 +47,7 @@ func (c *checker) check(config *Config) {
 	}
 	c.checkLimits(&config.Limits)
 	c.checkAccess(config)
+	c.checkDatabases(config)
 	c.checkStorage(&config.Storage)
 	c.checkWorkers(&config.Workers)
 	seen := map[[2]string]bool{}

@@ -26,6 +26,8 @@ type Config struct {
 	Limits    Limits     `toml:"limits"`
 	Storage   Storage    `toml:"storage"`
 	Tables    []Table    `toml:"tables"`
+	SQLTables []SQLTable `toml:"sql_tables"`
+	Upstream  Upstream   `toml:"upstream"`
 	Views     []View     `toml:"views"`
 	Metadata  []Metadata `toml:"metadata"`
 	Users     []User     `toml:"users"`

@@ -79,14 +79,22 @@ func Decode(data []byte) (Number, error) {
 	case scale > maxScale:
 		return Number{}, errBinary("scale")
 	}
-	var digits []byte
+	var short int64
 	for i := range count {
-		if word(4+i) > 9999 {
+		if short = short*10_000 + int64(word(4+i)); word(4+i) > 9999 {
 			return Number{}, errBinary("digit")
 		}
-		digits = fmt.Appendf(digits, "%04d", word(4+i))
 	}
-	n := fromDigits(strings.TrimLeft(string(digits), "0"), (weight+1-count)*groupDigits).Trunc(scale)
+	var n Number
+	if exponent := (weight + 1 - count) * groupDigits; count <= 4 && exponent <= 0 && -exponent <= 16 {
+		n = New(short, -exponent).Trunc(scale)
+	} else {
+		var digits []byte
+		for i := range count {
+			digits = fmt.Appendf(digits, "%04d", word(4+i))
+		}
+		n = fromDigits(strings.TrimLeft(string(digits), "0"), exponent).Trunc(scale)
+	}
 	if sign == negativeSign {
 		n = n.Neg()
 	}

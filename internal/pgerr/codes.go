@@ -2,6 +2,8 @@ package pgerr
 
 // SQLSTATEs, under PostgreSQL's condition names.
 const (
+	UnableToConnect                       = "08001"
+	ConnectionFailure                     = "08006"
 	ProtocolViolation                     = "08P01"
 	FeatureNotSupported                   = "0A000"
 	CardinalityViolation                  = "21000"
@@ -78,6 +80,7 @@ const (
 	DuplicateCursor                       = "42P03"
 	DuplicatePreparedStatement            = "42P05"
 	InvalidCursorDefinition               = "42P11"
+	DuplicateTable                        = "42P07"
 	DuplicateAlias                        = "42712"
 	AmbiguousColumn                       = "42702"
 	AmbiguousFunction                     = "42725"
@@ -97,6 +100,7 @@ const (
 	AdminShutdown                         = "57P01"
 	IdleSessionTimeout                    = "57P05"
 	IOError                               = "58030"
+	FDWError                              = "HV000"
 	InternalError                         = "XX000"
 	DataCorrupted                         = "XX001"
 )

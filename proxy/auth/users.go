@@ -29,6 +29,8 @@ type User struct {
 
 	credentials scram.StoredCredentials
 	grants      []grant
+	// anyName is set if the password alone counts.
+	anyName bool
 }
 
 // NewUser makes a user from a verifier or a password, and patterns for the tables it may read.
@@ -93,13 +95,30 @@ type Users []*User
 
 var anyone = &User{Admin: true}
 
+// AnyoneWith lets in, under any name and as an admin, whoever knows a role's password.
+func AnyoneWith(role, password string) (Users, error) {
+	verifier, err := Verifier(password)
+	if err != nil {
+		return nil, err
+	}
+	user, err := NewUser(role, verifier, nil, true)
+	if err != nil {
+		return nil, err
+	}
+	user.anyName = true
+	return Users{user}, nil
+}
+
+// Anonymous reports whether names count for nothing.
+func (users Users) Anonymous() bool { return len(users) == 0 || users[0].anyName }
+
 // Find returns a user. One that is not listed has no rights and cannot log in.
 func (users Users) Find(name string) *User {
 	if len(users) == 0 {
 		return anyone
 	}
 	for _, user := range users {
-		if user.Name == name {
+		if user.Name == name || user.anyName {
 			return user
 		}
 	}

@@ -2,6 +2,8 @@ package pgcatalog
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -69,3 +71,13 @@ func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.S
 	}
 	return c.tables.Snapshot(ctx, schema, name)
 }
+
+// Names implements catalog.Lister.
+func (c *Catalog) Names() []catalog.Name {
+	names := slices.Concat(c.tables.Names(), slices.Collect(maps.Keys(c.views)))
+	slices.SortFunc(names, catalog.Name.Compare)
+	return slices.Compact(names)
+}
+
+// Version implements catalog.Lister.
+func (c *Catalog) Version() int { return c.tables.Version() }

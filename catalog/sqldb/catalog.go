@@ -1,0 +1,187 @@
+package sqldb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+const (
+	// maxConnections bounds the connections to one database.
+	maxConnections = 32
+	connectTimeout = 5 * time.Second
+	idleLifetime   = time.Minute
+	// describedLifetime is how long a table's columns are taken to stay the same.
+	describedLifetime = time.Second
+)
+
+// errURL never quotes the URL, which may hold a password.
+var errURL = errors.New("its url is not like postgres://role@host/database, mysql://user@host:3306/database or sqlite:PATH")
+
+// database is one kind of database's way to do things.
+type database interface {
+	describe(ctx context.Context, name catalog.Name, from string) (*Relation, error)
+	// begin takes a connection, which sees the snapshot that another has shared, unless that is "".
+	begin(ctx context.Context, snapshot string) (reader, error)
+	sharesSnapshots() bool
+	close()
+}
+
+// reader is one connection.
+type reader interface {
+	share(ctx context.Context) (snapshot string, err error)
+	// sampled returns the clause that reads a share of a table cheaply, or "" if there is none.
+	sampled(ctx context.Context, table string) (clause string, share float64, err error)
+	// texts returns a statement's first column, with nil for NULL.
+	texts(ctx context.Context, sql string) ([]*string, error)
+	rows(ctx context.Context, sql string, types []pgtypes.Type, emit func(*vector.Batch) error) error
+	close()
+}
+
+// Spec maps a name to a Table, as the database spells it, or to a Query.
+type Spec struct {
+	Name              catalog.Name
+	URL, Table, Query string
+	// PartitionOn names the column to cut by. Partitions is 0 to let the source decide.
+	PartitionOn string
+	Partitions  int
+}
+
+// Catalog adds tables in databases to other tables, and hides those of the same name.
+type Catalog struct {
+	catalog.Lister
+	tables    map[catalog.Name]*table
+	databases map[string]database
+}
+
+// Open checks the URLs. It connects only when a table is used.
+func Open(others catalog.Lister, specs []Spec) (*Catalog, error) {
+	c := &Catalog{Lister: others, tables: map[catalog.Name]*table{}, databases: map[string]database{}}
+	for _, spec := range specs {
+		if c.databases[spec.URL] == nil {
+			db, err := open(spec.URL)
+			if err != nil {
+				c.Close()
+				return nil, fmt.Errorf("table %q: %w", spec.Name.Name, err)
+			}
+			c.databases[spec.URL] = db
+		}
+		c.tables[spec.Name] = &table{Spec: spec, db: c.databases[spec.URL]}
+	}
+	return c, nil
+}
+
+func open(url string) (database, error) {
+	switch scheme, rest, _ := strings.Cut(url, ":"); scheme {
+	case "postgres", "postgresql":
+		return openPostgres(url)
+	case "mysql", "mariadb":
+		return openMySQL(url)
+	case "sqlite":
+		return openSQLite(rest)
+	}
+	return nil, errURL
+}
+
+// Close ends the connections, each once its read has ended.
+func (c *Catalog) Close() {
+	for _, db := range c.databases {
+		go db.close()
+	}
+}
+
+// Names implements catalog.Lister.
+func (c *Catalog) Names() []catalog.Name {
+	names := slices.Clone(c.Lister.Names())
+	for name := range c.tables {
+		names = append(names, name)
+	}
+	slices.SortFunc(names, catalog.Name.Compare)
+	return slices.Compact(names)
+}
+
+// Snapshot implements catalog.Source.
+func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	if t := c.tables[catalog.Name{Schema: schema, Name: name}]; t != nil {
+		return t.snapshot(ctx)
+	}
+	return c.Lister.Snapshot(ctx, schema, name)
+}
+
+type table struct {
+	Spec
+	db database
+
+	mu        sync.Mutex
+	latest    *catalog.Snapshot
+	described time.Time
+}
+
+func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
+	t.mu.Lock()
+	latest, fresh := t.latest, time.Since(t.described) < describedLifetime
+	t.mu.Unlock()
+	if fresh {
+		return latest, nil
+	}
+	from := t.Table
+	if from == "" {
+		from = "(" + strings.TrimRight(t.Query, "; \t\r\n") + "\n) AS q"
+	}
+	relation, err := t.db.describe(ctx, t.Name, from)
+	if err != nil {
+		return nil, t.failure(ctx, err)
+	}
+	if latest == nil || !slices.Equal(latest.Table.Columns, relation.Table.Columns) {
+		s := &source{table: t, Relation: relation}
+		if s.key, err = t.keyOf(relation.Table); err != nil {
+			return nil, err
+		}
+		latest = &catalog.Snapshot{Table: relation.Table, Remote: s}
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.latest, t.described = latest, time.Now()
+	return latest, nil
+}
+
+// keyOf finds the column to cut by, or returns -1 if none is asked for.
+func (t *table) keyOf(described *catalog.Table) (int, error) {
+	if t.PartitionOn == "" {
+		return -1, nil
+	}
+	for i, column := range described.Columns {
+		kind := family(column.Type)
+		whole := kind == pgtypes.Numeric && column.Type.Precision > 0 && column.Type.Scale == 0
+		if column.Name == t.PartitionOn && (kind == pgtypes.Int8 || kind == pgtypes.Timestamp || kind == pgtypes.TimestampTZ || whole) {
+			return i, nil
+		}
+	}
+	return 0, pgerr.New(pgerr.UndefinedColumn, `partition_on of table "%s": it has no integer, date or timestamp column "%s"`, t.Name.Name, t.PartitionOn)
+}
+
+// failure names the table in an error from its database.
+func (t *table) failure(ctx context.Context, err error) error {
+	var own *pgerr.Error
+	code := pgerr.FDWError
+	switch remote := postgresCode(err); {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.As(err, &own):
+		code = own.Code
+	case strings.HasPrefix(remote, "22") || strings.HasPrefix(remote, "40") || remote == pgerr.InsufficientPrivilege:
+		code = remote
+	}
+	return pgerr.New(code, `cannot read table "%s" from its database: %v`, t.Name.Name, err)
+}

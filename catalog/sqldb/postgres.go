@@ -1,0 +1,220 @@
+package sqldb
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
+)
+
+// QuotePostgres spells a string so that it means the same whatever standard_conforming_strings says.
+func QuotePostgres(text string) string {
+	if !strings.Contains(text, `\`) {
+		return vector.Quote(text)
+	}
+	return "E" + vector.Quote(strings.ReplaceAll(text, `\`, `\\`))
+}
+
+// NewPostgresRelation returns a relation with no columns yet.
+func NewPostgresRelation(name catalog.Name, from, encoding string) *Relation {
+	r := &Relation{Table: &catalog.Table{Schema: name.Schema, Name: name.Name}, From: from, dialect: dialect{
+		filler: "0::int8", random: "random()",
+		literal: func(v pgvalue.Value) string {
+			if family(v.Type) == pgtypes.Text {
+				return QuotePostgres(v.Text())
+			}
+			return QuotePostgres(v.String()) + "::" + v.Type.Info().Name
+		},
+		exact: func(catalog.Operation, pgtypes.Type, []pgvalue.Value) bool { return true },
+		total: func(total catalog.Total, of pgtypes.Type, sql string) string {
+			if total.Op == catalog.Sum && of.OID == pgtypes.Float4 {
+				sql += "::float8"
+			}
+			if sql = string(total.Op) + "(" + sql + ")"; total.Op == catalog.Sum && family(of) == pgtypes.Int8 {
+				sql += "::numeric"
+			}
+			return sql
+		},
+	}}
+	if encoding == "UTF8" {
+		r.dialect.bytewise = func(sql string) string { return sql + ` COLLATE "C"` }
+	}
+	return r
+}
+
+// PostgresType returns the type under which a column is read, or false if there is none like it here.
+func PostgresType(oid pgtypes.OID, mod int32) (pgtypes.Type, bool) {
+	t := pgtypes.Of(oid).WithMod(mod)
+	if precision, scale := (mod-4)>>16, (mod-4)&0xffff; oid == pgtypes.Numeric && mod >= 4 && precision <= 38 && scale <= precision {
+		t = pgtypes.DeclaredDecimal(uint8(precision), uint8(scale))
+	}
+	element := t
+	if t.IsArray() {
+		element = t.Element()
+	}
+	// The names that reg* types stand for are the other database's.
+	return t, t.Supported() && !strings.HasPrefix(element.Info().Name, "reg") && element.OID != pgtypes.ACLItem && element.OID != pgtypes.NodeTree
+}
+
+// AddPostgresColumn adds a column, as text if its type is not known here. It reports whether it is.
+func (r *Relation) AddPostgresColumn(name string, oid pgtypes.OID, mod int32) bool {
+	t, known := PostgresType(oid, mod)
+	field := Field{SQL: vector.QuoteName(name)}
+	if !known {
+		t, field.SQL = pgtypes.Of(pgtypes.Text), field.SQL+"::text"
+	}
+	field.Read = field.SQL
+	r.Table.Columns, r.Fields = append(r.Table.Columns, catalog.Column{Name: name, Type: t}), append(r.Fields, field)
+	return known
+}
+
+// CheckType returns an error if a result's column is not of the type that was described before.
+func CheckType(expected pgtypes.Type, oid pgtypes.OID, mod int32) error {
+	if oid != expected.OID && (family(expected) != pgtypes.Text || oid != pgtypes.Text) || mod >= 0 && expected.Mod >= 0 && mod != expected.Mod {
+		return errChanged()
+	}
+	return nil
+}
+
+type postgres struct{ pool *pgxpool.Pool }
+
+func openPostgres(url string) (database, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, errURL
+	}
+	config.MaxConns, config.MaxConnIdleTime = maxConnections, idleLifetime
+	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
+	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
+		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn}
+	}
+	params := config.ConnConfig.RuntimeParams
+	params["client_encoding"], params["DateStyle"], params["application_name"] = "UTF8", "ISO", cmp.Or(params["application_name"], "splitql-proxy")
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return postgres{pool}, err
+}
+
+func (p postgres) close() { p.pool.Close() }
+
+func (postgres) sharesSnapshots() bool { return true }
+
+func (p postgres) describe(ctx context.Context, name catalog.Name, from string) (*Relation, error) {
+	conn, err := p.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Release()
+	raw := conn.Conn().PgConn()
+	described, err := raw.Prepare(ctx, "", "SELECT * FROM "+from, nil)
+	if err != nil {
+		return nil, err
+	}
+	r := NewPostgresRelation(name, from, raw.ParameterStatus("server_encoding"))
+	for _, field := range described.Fields {
+		r.AddPostgresColumn(field.Name, field.DataTypeOID, field.TypeModifier)
+	}
+	return r, nil
+}
+
+func (p postgres) begin(ctx context.Context, snapshot string) (reader, error) {
+	conn, err := p.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := postgresReader{conn}
+	sql := "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+	if snapshot != "" {
+		sql += "; SET TRANSACTION SNAPSHOT " + QuotePostgres(snapshot)
+	}
+	if err := conn.Conn().PgConn().Exec(ctx, sql).Close(); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+type postgresReader struct{ conn *pgxpool.Conn }
+
+func (r postgresReader) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	_ = r.conn.Conn().PgConn().Exec(ctx, "ROLLBACK").Close() // the pool drops a connection that is not idle
+	r.conn.Release()
+}
+
+func (r postgresReader) share(ctx context.Context) (string, error) {
+	ids, err := r.texts(ctx, "SELECT pg_export_snapshot()")
+	if err != nil {
+		return "", err
+	}
+	return *ids[0], nil
+}
+
+func (r postgresReader) texts(ctx context.Context, sql string) (texts []*string, err error) {
+	result := r.conn.Conn().PgConn().ExecParams(ctx, sql, nil, nil, nil, nil).Read()
+	for _, row := range result.Rows {
+		if texts = append(texts, nil); row[0] != nil {
+			texts[len(texts)-1] = new(string(row[0]))
+		}
+	}
+	return texts, result.Err
+}
+
+// sampledPages is enough to place cuts within a few percent, even if each page holds neighbouring keys.
+const sampledPages = 1000
+
+// Pages are counted as they are now, in partitions too: statistics may be old or missing.
+const pagesSQL = `SELECT coalesce(sum(pg_relation_size(relid)), pg_relation_size(c.oid)) / current_setting('block_size')::int
+	FROM pg_class c LEFT JOIN pg_partition_tree(c.oid) ON true WHERE c.oid = to_regclass(%s) AND relkind IN ('r', 'p', 'm') GROUP BY c.oid`
+
+func (r postgresReader) sampled(ctx context.Context, table string) (clause string, share float64, err error) {
+	found, err := r.texts(ctx, fmt.Sprintf(pagesSQL, QuotePostgres(table)))
+	if err != nil || len(found) == 0 {
+		return "", 0, err
+	}
+	pages, err := strconv.ParseFloat(*found[0], 64)
+	share = min(1, sampledPages/max(pages, 1))
+	return fmt.Sprintf(" TABLESAMPLE SYSTEM (%g)", 100*share), share, err
+}
+
+func (r postgresReader) rows(ctx context.Context, sql string, types []pgtypes.Type, emit func(*vector.Batch) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	result := r.conn.Conn().PgConn().ExecParams(ctx, sql, nil, nil, nil, []int16{1})
+	var err error
+	for i, field := range result.FieldDescriptions() {
+		err = cmp.Or(err, CheckType(types[i], field.DataTypeOID, field.TypeModifier))
+	}
+	batcher := NewBatcher(types, emit)
+	for err == nil && result.NextRow() {
+		err = batcher.Add(result.Values())
+	}
+	if err != nil {
+		cancel() // or closing would read the rest
+	}
+	_, closeErr := result.Close()
+	if err = cmp.Or(err, closeErr); err != nil {
+		return err
+	}
+	return batcher.Flush()
+}
+
+// postgresCode returns the SQLSTATE of a server's error, or "".
+func postgresCode(err error) string {
+	var failure *pgconn.PgError
+	if errors.As(err, &failure) {
+		return failure.Code
+	}
+	return ""
+}

@@ -1,0 +1,179 @@
+// Package sqldb reads tables that are in PostgreSQL, MySQL or SQLite: it writes their SQL, cuts
+// them into ranges, and reads the ranges side by side.
+package sqldb
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+)
+
+// Relation is a table or query in a database, and how to write SQL about it.
+type Relation struct {
+	Table *catalog.Table
+	// From is what to put in FROM.
+	From    string
+	Fields  []Field
+	dialect dialect
+}
+
+// Field is the source's side of a column.
+type Field struct {
+	// SQL names the column, and Read gives its value in the form that is decoded.
+	SQL, Read string
+	// Opaque is set if the source compares its values in some other way than the column's type would.
+	Opaque bool
+	// Unranked is set if the column should keep the source's order, and cannot.
+	Unranked bool
+}
+
+// dialect is what differs between databases' SQL.
+type dialect struct {
+	literal func(pgvalue.Value) string
+	// bytewise makes text compare by code point. It is nil if the database cannot.
+	bytewise func(sql string) string
+	// exact has the last word on an operation whose types are fit for it.
+	exact func(op catalog.Operation, column pgtypes.Type, values []pgvalue.Value) bool
+	total func(total catalog.Total, of pgtypes.Type, sql string) string
+	// filler is a bigint constant, and random a fresh number between 0 and 1.
+	filler, random string
+}
+
+// family groups the types that compare with each other with no regard to settings.
+func family(t pgtypes.Type) pgtypes.OID {
+	switch t.OID {
+	case pgtypes.Int2, pgtypes.Int4, pgtypes.Int8:
+		return pgtypes.Int8
+	case pgtypes.Float4, pgtypes.Float8:
+		return pgtypes.Float8
+	case pgtypes.Text, pgtypes.Varchar:
+		return pgtypes.Text
+	case pgtypes.Date, pgtypes.Timestamp:
+		return pgtypes.Timestamp
+	case pgtypes.Numeric, pgtypes.TimestampTZ, pgtypes.Time, pgtypes.Bool, pgtypes.UUID:
+		return t.OID
+	}
+	return 0
+}
+
+// Exact implements catalog.Remote.
+func (r *Relation) Exact(op catalog.Operation, column int, values []pgvalue.Value) bool {
+	t, field := r.Table.Columns[column].Type, r.Fields[column]
+	kind := family(t)
+	switch {
+	case op == catalog.Rank:
+		return !field.Unranked
+	case op == catalog.IsNull || op == catalog.IsNotNull || op == catalog.Count:
+		return r.dialect.exact(op, t, nil)
+	case field.Opaque || kind == 0 || kind == pgtypes.Text && r.dialect.bytewise == nil,
+		slices.ContainsFunc(values, func(v pgvalue.Value) bool { return family(v.Type) != kind }),
+		op == catalog.Sum && kind != pgtypes.Int8 && kind != pgtypes.Float8 && (kind != pgtypes.Numeric || t.Precision > widestSummed),
+		(op == catalog.Min || op == catalog.Max) && (kind == pgtypes.Bool || kind == pgtypes.UUID):
+		return false
+	}
+	return r.dialect.exact(op, t, values)
+}
+
+// widestSummed is the most digits of a DECIMAL whose sum surely has no more than 38.
+const widestSummed = 26
+
+// compared returns a column as it must be written to be compared.
+func (r *Relation) compared(column int) string {
+	if family(r.Table.Columns[column].Type) == pgtypes.Text && r.dialect.bytewise != nil {
+		return r.dialect.bytewise(r.Fields[column].SQL)
+	}
+	return r.Fields[column].SQL
+}
+
+// Select writes a request's statement, with further conditions that are SQL already.
+func (r *Relation) Select(request catalog.Request, also ...string) string {
+	var list, groups, order []string
+	for i, column := range request.Columns {
+		switch {
+		case column == catalog.AllRows:
+			list = append(list, r.dialect.filler)
+		case len(request.Totals) > 0 && family(r.Table.Columns[column].Type) == pgtypes.Text:
+			list, groups = append(list, r.compared(column)), append(groups, strconv.Itoa(i+1))
+		case len(request.Totals) > 0:
+			groups = append(groups, strconv.Itoa(i+1))
+			fallthrough
+		default:
+			list = append(list, r.Fields[column].Read)
+		}
+	}
+	for _, total := range request.Totals {
+		switch {
+		case total.Column == catalog.AllRows:
+			list = append(list, "count(*)")
+		case total.Op == catalog.Count:
+			list = append(list, "count("+r.Fields[total.Column].SQL+")")
+		default:
+			list = append(list, r.dialect.total(total, r.Table.Columns[total.Column].Type, r.compared(total.Column)))
+		}
+	}
+	for _, key := range request.Order {
+		order = append(order, r.compared(key.Column)+
+			map[bool]string{true: " DESC"}[key.Descending]+map[bool]string{false: " NULLS LAST", true: " NULLS FIRST"}[key.NullsFirst])
+	}
+	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + r.From + r.where(request.Where, also...) +
+		clause(" GROUP BY ", groups, ", ") + clause(" ORDER BY ", order, ", ")
+	if request.Limit > 0 {
+		sql += " LIMIT " + strconv.FormatInt(request.Limit, 10)
+	}
+	return sql
+}
+
+func clause(keyword string, parts []string, separator string) string {
+	if len(parts) == 0 {
+		return ""
+	}
+	return keyword + strings.Join(parts, separator)
+}
+
+func (r *Relation) where(conditions []catalog.Condition, also ...string) string {
+	return clause(" WHERE ", append(r.conditions(conditions), also...), " AND ")
+}
+
+func (r *Relation) conditions(conditions []catalog.Condition) []string {
+	written := make([]string, len(conditions))
+	for i, c := range conditions {
+		written[i] = r.condition(c)
+	}
+	return written
+}
+
+func (r *Relation) condition(c catalog.Condition) string {
+	switch c.Op {
+	case catalog.And, catalog.Or:
+		return "(" + strings.Join(r.conditions(c.Parts), " "+string(c.Op)+" ") + ")"
+	case catalog.Not:
+		return "NOT (" + r.condition(c.Parts[0]) + ")"
+	case catalog.IsNull, catalog.IsNotNull:
+		return r.Fields[c.Column].SQL + " " + string(c.Op)
+	}
+	values := make([]string, len(c.Values))
+	for i, value := range c.Values {
+		values[i] = r.dialect.literal(value)
+	}
+	test := " " + string(c.Op) + " " + values[0]
+	if c.Op == catalog.In {
+		test = " IN (" + strings.Join(values, ", ") + ")"
+	}
+	plain, exact := r.Fields[c.Column].SQL, r.compared(c.Column)
+	if exact != plain && (c.Op == catalog.Equal || c.Op == catalog.In) && isASCII(c.Values) {
+		// Equal bytes are equal in any collation, and only the column's own can use its index.
+		return "(" + plain + test + " AND " + exact + test + ")"
+	}
+	return exact + test
+}
+
+// isASCII reports whether texts fit every character set.
+func isASCII(values []pgvalue.Value) bool {
+	return !slices.ContainsFunc(values, func(v pgvalue.Value) bool {
+		return strings.ContainsFunc(v.Text(), func(r rune) bool { return r > '~' })
+	})
+}

@@ -1,0 +1,190 @@
+// Package databases tests the proxy in front of real databases: an upstream, and SQL tables.
+package databases
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"splitql-proxy/e2e/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func eventsLake(t *testing.T) string {
+	dir := t.TempDir()
+	harness.WriteParquet(t, filepath.Join(dir, "events", "0.parquet"), "SELECT range::INTEGER AS id, ['a', 'B', 'c'][range % 3 + 1] AS kind FROM range(30)")
+	return dir
+}
+
+// expect checks each statement's rows, or its SQLSTATE.
+func expect(t *testing.T, conn *harness.Conn, pairs ...string) {
+	t.Helper()
+	for i := 0; i < len(pairs); i += 2 {
+		if got := conn.Query(t, harness.Text, pairs[i]); got.String() != pairs[i+1] && (got.Err == nil || got.SQLState() != pairs[i+1]) {
+			t.Errorf("%s\ngot  %s\nwant %s", pairs[i], got, pairs[i+1])
+		}
+	}
+}
+
+func run(t *testing.T, conn *harness.Conn, sql string) {
+	t.Helper()
+	if err := conn.Exec(harness.Context(t), sql).Close(); err != nil {
+		t.Fatalf("%.200s: %v", sql, err)
+	}
+}
+
+func as(e harness.Endpoint, user, password string) harness.Endpoint {
+	e.User, e.Password = user, password
+	return e
+}
+
+func TestOwnServer(t *testing.T) {
+	server := harness.OwnPostgres(t, "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US")
+	run(t, server.Connect(t), `CREATE ROLE app LOGIN PASSWORD 'secret'; CREATE ROLE clerk LOGIN PASSWORD 'desk';
+		ALTER ROLE app SET TimeZone = 'Asia/Tokyo';
+		CREATE TABLE ledger (id int, tenant text); INSERT INTO ledger VALUES (1, 'clerk'), (2, 'other'); CREATE TABLE vault (id int);
+		GRANT ALL ON ledger, vault TO app; GRANT SELECT ON ledger TO clerk;
+		ALTER TABLE ledger ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON ledger USING (tenant = current_user OR current_user = 'app')`)
+	dir := eventsLake(t)
+	t.Run("the role's password, defaults and locale", func(t *testing.T) {
+		proxy := harness.Start(t, "--upstream", as(server.Endpoint, "app", "secret").URL(), dir)
+		if conn, err := pgconn.Connect(t.Context(), as(proxy.Endpoint, "app", "guess").URL()); err == nil {
+			_ = conn.Close(t.Context())
+			t.Fatal("a client got in without the upstream's password")
+		}
+		expect(t, as(proxy.Endpoint, "postgres", "secret").Connect(t),
+			"SELECT DISTINCT kind FROM events ORDER BY 1", "a;B;c",
+			"SELECT timestamptz '2024-01-01 00:00+00' FROM events LIMIT 1", "2024-01-01 09:00:00+09",
+			"SELECT current_user", "app")
+	})
+	t.Run("each user has one role", func(t *testing.T) { testRoles(t, server, dir) })
+	t.Run("a crash loses nothing that was acknowledged", func(t *testing.T) { testCrash(t, server, dir) })
+}
+
+func testRoles(t *testing.T, server *harness.PostgresServer, dir string) {
+	proxy := harness.Start(t, dir, "--config", harness.Config(t, fmt.Sprintf(`
+		upstream.url = %q
+		users = [
+			{ name = "ann", secret = "a", tables = ["*.*"], upstream = { role = "clerk", password = "desk" } },
+			{ name = "postgres", secret = "p", tables = ["*.*"] },
+			{ name = "tool", secret = "t", tables = ["none"], upstream = { role = "app", password = "secret", catalog = "upstream" } },
+		]`, server.URL())))
+	expect(t, as(proxy.Endpoint, "ann", "a").Connect(t),
+		"SELECT session_user", "clerk", "TABLE vault", "42501", "SELECT * FROM vault, events", "42501", "SET ROLE app", "42501",
+		"SELECT tenant FROM ledger JOIN events USING (id)", "clerk", "INSERT INTO vault SELECT id FROM events", "42501",
+		"SELECT relkind FROM pg_class WHERE relname = 'events'", "f")
+	expect(t, as(proxy.Endpoint, "postgres", "p").Connect(t), "TABLE ledger", "42P01", "SELECT count(*) FROM events", "30")
+	expect(t, as(proxy.Endpoint, "tool", "t").Connect(t), "SELECT count(*) FROM pg_class WHERE relname = 'events'", "0", "TABLE events", "42501")
+	other := as(proxy.Endpoint, "ann", "a")
+	other.Params = url.Values{"options": {"-c user=postgres"}}
+	if conn, err := pgconn.Connect(t.Context(), other.URL()); err == nil {
+		_ = conn.Close(t.Context())
+		t.Error("a startup option named another role")
+	}
+}
+
+func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
+	proxy := harness.Start(t, "--upstream", server.URL(), dir)
+	writer, open, locker := proxy.Connect(t), proxy.Connect(t), proxy.Connect(t)
+	run(t, open, "SET TimeZone = 'Asia/Tokyo'; CREATE TABLE acked (n int)")
+	if _, err := open.Prepare(t.Context(), "kept", "SELECT count(*) FROM acked WHERE n < 0", nil); err != nil {
+		t.Fatal(err)
+	}
+	run(t, open, "BEGIN; INSERT INTO acked VALUES (-1); SAVEPOINT s")
+	run(t, locker, "SELECT pg_advisory_lock(1)")
+	acknowledged := 0
+	crashed := make(chan struct{})
+	for writer.Exec(t.Context(), fmt.Sprintf("BEGIN; INSERT INTO acked VALUES (%d); COMMIT", acknowledged)).Close() == nil {
+		if acknowledged++; acknowledged == 50 {
+			go func() { server.Crash(); close(crashed) }()
+		}
+	}
+	if acknowledged < 50 {
+		t.Fatalf("only %d writes went through", acknowledged)
+	}
+	<-crashed
+	expect(t, proxy.Connect(t), "SELECT 1", "1", "SELECT count(*) FROM events", "30", "SHOW standard_conforming_strings", "on",
+		"SELECT current_schema()", "public", "BEGIN", "", "SET work_mem = '8MB'", "", "COMMIT", "", "TABLE acked", "08001",
+		"INSERT INTO acked SELECT id FROM events", "08001", "SELECT count(*) FROM events", "30")
+	expect(t, harness.Start(t, "--upstream", server.URL(), dir).Connect(t), "SELECT count(*) FROM events", "30", "TABLE acked", "08001")
+
+	server.Restart(t)
+	expect(t, open, "ROLLBACK TO s", "08006", "SELECT 1", "25P02", "ROLLBACK", "", "SELECT current_setting('TimeZone')", "Asia/Tokyo",
+		// One more may have been committed without an answer, and none twice.
+		fmt.Sprintf("SELECT count(*), count(DISTINCT n), min(n) FROM acked WHERE n <> %d", acknowledged), fmt.Sprintf("%d|%[1]d|0", acknowledged))
+	if result := open.ExecPrepared(t.Context(), "kept", nil, nil, nil).Read(); result.Err != nil || string(result.Rows[0][0]) != "0" {
+		t.Errorf("a prepared statement after the restart: %q, %v", result.Rows, result.Err)
+	}
+	if locker.Exec(t.Context(), "SELECT 1").Close() == nil {
+		t.Error("a session went on without its advisory lock")
+	}
+}
+
+func TestNotifyCancelAndLazyConnection(t *testing.T) {
+	postgres := harness.Postgres(t)
+	direct := postgres.Connect(t)
+	proxy := harness.Start(t, "--upstream", postgres.URL(), eventsLake(t))
+	proxy.Params = url.Values{"application_name": {"watched"}}
+	conn := proxy.Connect(t)
+	const watched = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'watched'"
+	run(t, conn, "SET extra_float_digits = 3; BEGIN; SELECT count(*) FROM events; COMMIT; SELECT 1")
+	expect(t, direct, watched, "0")
+
+	run(t, conn, "LISTEN news")
+	run(t, direct, "NOTIFY news")
+	if err := conn.WaitForNotification(harness.Context(t)); err != nil {
+		t.Fatal(err)
+	}
+	for _, sql := range []string{"SELECT pg_sleep(60)", "SELECT * FROM events, slow"} {
+		run(t, direct, "CREATE OR REPLACE VIEW slow AS SELECT pg_sleep(60)::text")
+		results := conn.Exec(harness.Context(t), sql)
+		harness.Eventually(t, "it sleeps", func() bool { return direct.Must(t, watched+" AND wait_event = 'PgSleep'").String() == "1" })
+		if err := conn.CancelRequest(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if err := results.Close(); err == nil || !strings.Contains(err.Error(), "57014") {
+			t.Errorf("%s: %v", sql, err)
+		}
+	}
+	_ = conn.Close(t.Context())
+	harness.Eventually(t, "the upstream's connection ends", func() bool { return direct.Must(t, watched).String() == "0" })
+}
+
+func TestRefusals(t *testing.T) {
+	postgres := harness.Postgres(t)
+	run(t, postgres.Connect(t), `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TABLE t (id int, mood mood, host inet); CREATE TABLE events (old int)`)
+	proxy := harness.Start(t, "--upstream", postgres.URL(), eventsLake(t))
+	harness.Eventually(t, "the hidden table is reported", func() bool { return strings.Contains(proxy.Log(), "public.events") })
+	expect(t, proxy.Connect(t),
+		"DELETE FROM events", "25006", "DROP TABLE events", "25006", "INSERT INTO events SELECT * FROM events", "25006", "COPY events FROM STDIN", "25006",
+		"UPDATE t SET id = 1 FROM events", "0A000", "CREATE VIEW v AS TABLE events", "0A000", "SELECT t.id FROM t, events FOR UPDATE", "0A000",
+		"SELECT host FROM t, events", "0A000", "SELECT t.id FROM t, events WHERE host IS NULL", "",
+		"SELECT m FROM (SELECT mood AS m FROM t GROUP BY 1) t, events ORDER BY m", "0A000", "SELECT max(mood) FROM t, events", "0A000",
+		"SELECT mood, count(*) FROM t, events GROUP BY 1 ORDER BY 2, mood || ''", "",
+		"SET DateStyle = German", "", "SELECT date '2024-02-01'", "01.02.2024", "TABLE events", "0A000", "RESET DateStyle", "", "SELECT count(*) FROM events", "30",
+		"SET splitql.split = off", "", "SHOW splitql.split", "off", "SELECT current_setting('splitql.split')", "off")
+}
+
+func TestCatalogShowsBothSides(t *testing.T) {
+	postgres, dir := harness.Postgres(t), eventsLake(t)
+	run(t, postgres.Connect(t), "CREATE TABLE accounts (id int); CREATE TABLE events (old int)")
+	proxy := harness.Start(t, "--upstream", postgres.URL(), dir, "--config",
+		harness.Config(t, fmt.Sprintf("tables = [{ schema = 'lake', name = 'archive', path = %q }]", filepath.Join(dir, "events"))))
+	expect(t, proxy.Connect(t),
+		"SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema IN ('public', 'lake') ORDER BY 2",
+		"public|accounts|BASE TABLE;lake|archive|FOREIGN;public|events|FOREIGN",
+		"SELECT column_name, data_type FROM information_schema.columns c WHERE table_name = 'events' ORDER BY ordinal_position", "id|integer;kind|text",
+		"SELECT attname FROM pg_catalog.pg_attribute WHERE pg_catalog.pg_attribute.attrelid = 'lake.archive'::regclass ORDER BY attnum", "id;kind",
+		"SELECT relname FROM pg_class WHERE relkind = 'f' AND has_table_privilege(oid, 'SELECT') AND NOT pg_table_is_visible(oid)", "archive")
+	out, err := proxy.Psql(t, "-At", "-c", `\d`, "-c", `\d events`, "-c", `\d+ lake.archive`, "-c", `\dt`, "-v", "ON_ERROR_STOP=1").CombinedOutput()
+	for _, want := range []string{"public|accounts|table", "public|events|foreign table", "kind|text"} {
+		if err != nil || !strings.Contains(string(out), want) {
+			t.Errorf("psql did not show %q (%v):\n%s", want, err, out)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"strconv"
+	"strings"
+)
+
+const maxPartitions = 1000
+
+// Upstream is the PostgreSQL that takes what does not run here. Load fills URL in from URLEnv.
+type Upstream struct {
+	URL    string `toml:"url"`
+	URLEnv string `toml:"url_env"`
+}
+
+// UpstreamRole is how a user reaches the upstream. Load fills Password in from PasswordEnv.
+type UpstreamRole struct {
+	Role        string `toml:"role"`
+	Password    string `toml:"password"`
+	PasswordEnv string `toml:"password_env"`
+	// Catalog is "both", or "upstream" to leave the mapped tables out of catalog queries.
+	Catalog string `toml:"catalog"`
+}
+
+// SQLTable maps a name to a table or query in a database. Load fills URL in from URLEnv.
+type SQLTable struct {
+	Schema      string `toml:"schema"`
+	Name        string `toml:"name"`
+	URL         string `toml:"url"`
+	URLEnv      string `toml:"url_env"`
+	Table       string `toml:"table"`
+	Query       string `toml:"query"`
+	PartitionOn string `toml:"partition_on"`
+	Partitions  int    `toml:"partitions"`
+}
+
+func (c *checker) checkDatabases(config *Config) {
+	c.fromEnv("upstream.url", &config.Upstream.URL, config.Upstream.URLEnv)
+	for i := range config.Users {
+		role, key := &config.Users[i].Upstream, "users."+strconv.Itoa(i)+".upstream"
+		if role.Role == "" && *role != (UpstreamRole{}) {
+			c.complain(key, "upstream needs a role")
+		}
+		c.fromEnv(key+".password", &role.Password, role.PasswordEnv)
+		c.checkChoice(key+".catalog", role.Catalog, "both", "upstream")
+	}
+	seen := map[[2]string]bool{}
+	for _, table := range config.Tables {
+		seen[[2]string{cmp.Or(table.Schema, "public"), table.Name}] = true
+	}
+	for i := range config.SQLTables {
+		table, key := &config.SQLTables[i], "sql_tables."+strconv.Itoa(i)
+		c.checkSQLTable(key, table)
+		name := [2]string{table.Schema, table.Name}
+		if seen[name] {
+			c.complain(key+".name", "table %s.%s is defined twice", table.Schema, table.Name)
+		}
+		seen[name] = true
+	}
+}
+
+func (c *checker) checkSQLTable(key string, table *SQLTable) {
+	c.checkName(key, &table.Schema, table.Name)
+	if c.fromEnv(key+".url", &table.URL, table.URLEnv); table.URL == "" && table.URLEnv == "" {
+		c.complain(key, "table %q needs url or url_env", table.Name)
+	}
+	if path, ok := strings.CutPrefix(table.URL, "sqlite:"); ok {
+		path = strings.TrimPrefix(path, "//")
+		c.resolve(key+".url", &path)
+		table.URL = "sqlite:" + path
+	}
+	if (table.Table == "") == (table.Query == "") {
+		c.complain(key, "table %q needs either table or query", table.Name)
+	}
+	if table.Partitions < 0 || table.Partitions > maxPartitions || table.Partitions > 0 && table.PartitionOn == "" {
+		c.complain(key+".partitions", "partitions needs partition_on, and must be between 1 and %d", maxPartitions)
+	}
+}
+
+// fromEnv fills in a value from the variable that the key's _env twin names, if it names one.
+func (c *checker) fromEnv(key string, value *string, variable string) {
+	switch {
+	case variable == "":
+	case *value != "":
+		c.complain(key+"_env", "give the value or its environment variable, not both")
+	default:
+		if *value = os.Getenv(variable); *value == "" {
+			c.complain(key+"_env", "the environment variable is empty or not set")
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
+)
+
+// backend is a session's side of the upstream. Its connection opens on first need.
+type backend struct {
+	// server is nil if there is no upstream, or the user has no role there.
+	server  *upstream.Server
+	account upstream.Account
+	// startup holds the client's settings for the upstream's startup message.
+	startup   map[string]string
+	ownSchema bool
+
+	conn *upstream.Conn
+	// interrupt cancels what conn is running.
+	interrupt context.CancelCauseFunc
+	// lost is why the last connection ended, until the client has been told.
+	lost error
+	// stateful is set once the connection may hold something that a new one would silently lack.
+	stateful, listens bool
+	// copyBound is set while a portal may start COPY FROM.
+	copyBound bool
+
+	// stale is set once the upstream has run something since settings and temporary were read.
+	stale     bool
+	custom    []string
+	temporary map[string]bool
+	described described
+}
+
+// notifyDelay is how long a session that has not asked for notifications idles before it looks for any.
+const notifyDelay = 20 * time.Millisecond
+
+// newSettings starts a session's settings as the upstream would, if it has one.
+func (s *session) newSettings(startup []settings.Pair) (settings.Session, error) {
+	account, ok := s.options.upstreamAccount(s.user)
+	if !ok {
+		return settings.New(s.user, s.options.Limits.Connections, startup)
+	}
+	s.up = backend{server: s.options.Upstream, account: account, startup: map[string]string{}}
+	var own, shared []settings.Pair
+	if profile := s.up.server.Profile(account); profile != nil {
+		s.up.ownSchema = profile.OwnSchema
+		for name, value := range profile.Settings {
+			shared = append(shared, settings.Pair{Name: name, Value: value})
+		}
+	}
+	for _, pair := range startup {
+		switch name := strings.ToLower(pair.Name); {
+		case settings.Own(name):
+			own = append(own, pair)
+		case slices.Contains([]string{"user", "database", "options", "replication"}, name) || strings.HasPrefix(name, "_pq_."):
+			return settings.Session{}, settings.Unrecognized(name) // in a startup message they are no settings
+		default:
+			s.up.startup[name], shared = pair.Value, append(shared, pair)
+		}
+	}
+	session, err := settings.New(s.user, s.options.Limits.Connections, own)
+	session.AdoptAtLogin(shared)
+	return session, err
+}
+
+// UpstreamUser is how a user reaches the upstream.
+type UpstreamUser struct {
+	upstream.Account
+	// OwnCatalog leaves the mapped tables out of catalog queries.
+	OwnCatalog bool
+}
+
+func (o *Options) upstreamAccount(user string) (upstream.Account, bool) {
+	if o.Upstream != nil && o.Users.Anonymous() {
+		return o.Upstream.Account(), true
+	}
+	found, ok := o.UpstreamUsers[user]
+	return found.Account, ok && o.Upstream != nil
+}
+
+// join returns the connection, once it has caught up with the session's transaction.
+func (s *session) join(ctx context.Context) (*upstream.Conn, error) {
+	switch {
+	case s.tx.state == failedTransaction:
+		return nil, errFailedTransaction()
+	case s.up.lost != nil:
+		return nil, s.up.lost
+	case s.up.conn == nil:
+		if err := s.dial(ctx); err != nil {
+			return nil, err
+		}
+	}
+	conn := s.up.conn
+	for _, sql := range s.tx.backlog {
+		conn.Command(sql, false, nil)
+	}
+	if s.tx.several && s.tx.state == implicitTransaction && !s.tx.wrapped {
+		conn.Command("BEGIN", false, nil)
+		s.tx.wrapped = true
+	}
+	s.tx.backlog, s.tx.joined = nil, true
+	return conn, nil
+}
+
+func (s *session) dial(ctx context.Context) error {
+	conn, err := s.up.server.Connect(ctx, s.ctx, s.up.account, s.up.startup, s.conn)
+	if err != nil {
+		s.log.Debug("cannot reach the upstream", "error", err, "detail", pgerr.From(err).Detail)
+		return err
+	}
+	for _, pair := range s.tx.origin.settings.SinceLogin() {
+		conn.Command("SELECT pg_catalog.set_config("+sqldb.QuotePostgres(pair.Name)+", "+sqldb.QuotePostgres(pair.Value)+", false)", false, nil)
+	}
+	conn.Sync()
+	if err := conn.Await(ctx); err != nil {
+		conn.Close()
+		return err
+	}
+	s.up.conn, s.up.stale, s.up.interrupt = conn, true, func(error) { conn.Cancel() }
+	return nil
+}
+
+// settle waits for the replies to all that has been relayed.
+func (s *session) settle() error {
+	conn := s.up.conn
+	if conn == nil || !conn.Pending() && conn.Lost() == nil {
+		return nil
+	}
+	var outer context.CancelCauseFunc
+	s.update(func(p *presence) { outer, p.interrupt = p.interrupt, s.up.interrupt })
+	err := conn.Settle()
+	s.update(func(p *presence) { p.interrupt = outer })
+	s.noteLoss()
+	return err
+}
+
+// await is settle for the proxy's own commands, inside a statement that ctx governs.
+func (s *session) await(ctx context.Context) error {
+	err := s.up.conn.Await(ctx)
+	s.noteLoss()
+	return err
+}
+
+// noteLoss lets go of a connection that has broken. A session that could not do without it ends too.
+func (s *session) noteLoss() {
+	lost := s.up.conn.Lost()
+	if lost == nil {
+		return
+	}
+	s.up.conn.Close()
+	s.up.conn, s.up.lost, s.up.temporary = nil, lost, nil
+	if s.ctx.Err() == nil {
+		s.log.Warn("lost a connection to the upstream", "cause", pgerr.From(lost).Detail)
+	}
+	if s.up.stateful {
+		s.terminate(lost)
+	}
+}
+
+// watchUpstream lets notifications through until the client speaks.
+func (s *session) watchUpstream() {
+	switch {
+	case s.up.listens:
+		s.up.conn.Watch(0, s.terminate)
+	case s.up.stateful:
+		s.up.conn.Watch(notifyDelay, s.terminate)
+	default:
+		s.up.conn.Watch(notifyDelay, nil)
+	}
+}
+
+// adoptReported takes on the settings that the upstream has announced.
+func (s *session) adoptReported() {
+	for name, value := range s.up.conn.Reported {
+		s.settings.Adopt(name, value)
+	}
+	clear(s.up.conn.Reported)
+}
+
+const temporarySQL = `SELECT relname FROM pg_catalog.pg_class WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()`
+
+// agree reads what the upstream's statements may have changed that a local query depends on.
+func (s *session) agree(ctx context.Context) error {
+	conn := s.up.conn
+	if conn == nil || !s.up.stale || s.tx.state == failedTransaction {
+		return nil
+	}
+	// The upstream reports the first few only at the end of an exchange.
+	names := slices.Concat([]string{"TimeZone", "DateStyle", "IntervalStyle"}, upstream.Shared, s.up.custom)
+	var values, temporary [][]*string
+	conn.Command("SELECT "+upstream.SettingsList(names), false, upstream.TextRows(&values))
+	conn.Command(temporarySQL, false, upstream.TextRows(&temporary))
+	if !s.tx.joined {
+		conn.Sync()
+	}
+	if err := s.await(ctx); upstream.Unreachable(err) && !s.tx.joined {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for i, value := range values[0] {
+		if value != nil {
+			s.settings.Adopt(names[i], *value)
+		}
+	}
+	s.up.stale, s.up.temporary = false, map[string]bool{}
+	for _, row := range temporary {
+		s.up.temporary[*row[0]] = true
+	}
+	return nil
+}
+
+// collation is the configured one, or else the upstream's.
+func (s *session) collation() string {
+	if s.options.Collation == "" && s.options.Upstream != nil {
+		return s.options.Upstream.Collation()
+	}
+	return s.options.Collation
+}

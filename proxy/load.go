@@ -1,0 +1,230 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/upstream"
+)
+
+// A load is a write whose rows come from mapped tables. They are copied into a temporary table, and
+// the upstream runs the client's statement over that, so casts, defaults, ON CONFLICT, triggers and
+// row security are all its own.
+const stagingTable = "splitql_staging"
+
+// routeLoad takes the statements that name a mapped table and are no query.
+func (s *session) routeLoad(ctx context.Context, r request) (*statement, error) {
+	outer := proto.Clone(r.node).(*pg_query.Node)
+	outer, slot := loadedQuery(outer)
+	if slot == nil {
+		return nil, s.refuseLoad(ctx, r, r.node)
+	}
+	query := *slot
+	*slot = nil
+	if err := s.refuseLoad(ctx, r, outer); err != nil {
+		return nil, err
+	}
+	inner, err := s.routeInner(ctx, r, query)
+	if err != nil {
+		return nil, err
+	}
+	returned, err := s.describeReturning(ctx, outer.GetInsertStmt())
+	if err != nil {
+		return nil, err
+	}
+	*slot = stagedQuery(query.GetSelectStmt(), inner.query.Columns)
+	sql, err := deparse(outer)
+	load := &statement{params: inner.params, columns: func() ([]catalog.Column, bool) { return returned, returned != nil }}
+	load.run = func(ctx context.Context, params []pgvalue.Value) (outcome, error) {
+		if err := s.stage(ctx, inner, params, outer.GetCreateTableAsStmt().GetInto().GetSkipData()); err != nil {
+			return outcome{}, err
+		}
+		return s.runLoad(ctx, sql, returned)
+	}
+	s.remember(r.text.references(r.node), r.node)
+	return load, err
+}
+
+func deparse(node *pg_query.Node) (string, error) {
+	tree, err := pg_query.Parse("") // for the version that the deparser insists on
+	if err != nil {
+		return "", err
+	}
+	tree.Stmts = []*pg_query.RawStmt{{Stmt: node}}
+	return pg_query.Deparse(tree)
+}
+
+// loadedQuery finds the query in INSERT, CREATE TABLE AS or SELECT INTO. It may change the statement's form.
+func loadedQuery(node *pg_query.Node) (_ *pg_query.Node, slot **pg_query.Node) {
+	if query := node.GetSelectStmt(); query.GetIntoClause() != nil {
+		create := &pg_query.CreateTableAsStmt{Query: node, Into: query.IntoClause, Objtype: pg_query.ObjectType_OBJECT_TABLE}
+		query.IntoClause, node = nil, &pg_query.Node{Node: &pg_query.Node_CreateTableAsStmt{CreateTableAsStmt: create}}
+	}
+	if create := node.GetCreateTableAsStmt(); create.GetObjtype() == pg_query.ObjectType_OBJECT_TABLE && create.Query.GetSelectStmt() != nil {
+		return node, &create.Query
+	}
+	insert := node.GetInsertStmt()
+	query := insert.GetSelectStmt().GetSelectStmt()
+	if query == nil {
+		return node, nil
+	}
+	if query.WithClause == nil {
+		query.WithClause, insert.WithClause = insert.WithClause, nil
+	}
+	if insert.WithClause != nil {
+		return node, nil
+	}
+	return node, &insert.SelectStmt
+}
+
+// refuseLoad says why a part of a statement cannot go upstream, or returns nil if it can.
+func (s *session) refuseLoad(ctx context.Context, r request, part *pg_query.Node) error {
+	refs := upstream.Find(part)
+	mapped, err := s.mappedTables(ctx, refs.Tables)
+	if err != nil {
+		return err
+	}
+	created := []*pg_query.RangeVar{part.GetCreateStmt().GetRelation(), part.GetCreateTableAsStmt().GetInto().GetRel(), part.GetViewStmt().GetView()}
+	for _, table := range mapped {
+		isIt := func(t *pg_query.RangeVar) bool { return proto.Equal(t, table) }
+		if slices.Contains(created, table) {
+			return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, table.Relname).WithHint("It is a mapped table.")
+		}
+		if slices.ContainsFunc(writeTargets(part), isIt) {
+			return errReadOnly(commandName(r.node), table)
+		}
+	}
+	switch {
+	case len(mapped) > 0 || part == r.node:
+		return pgerr.Unsupported("%s over mapped tables", commandName(r.node)).
+			WithHint("Copy the rows with CREATE TEMP TABLE ... AS first. Only that, SELECT INTO and INSERT ... SELECT can write what mapped tables hold.")
+	case refs.Params:
+		return pgerr.Unsupported("a parameter outside the SELECT of an INSERT that reads mapped tables")
+	}
+	return nil
+}
+
+// stagedQuery selects the staged rows. Literals stay literals, so that they take their column's type.
+func stagedQuery(original *pg_query.SelectStmt, columns []catalog.Column) *pg_query.Node {
+	query := selectOf()
+	staged := query.GetSelectStmt()
+	given := original.TargetList
+	if len(original.ValuesLists) == 1 {
+		given = original.ValuesLists[0].GetList().Items
+	}
+	for i, column := range columns {
+		value := pg_query.MakeColumnRefNode([]*pg_query.Node{pg_query.MakeStrNode(fmt.Sprint("c", i))}, -1)
+		if len(given) == len(columns) && given[i].GetAConst() != nil {
+			value = given[i]
+		} else if len(given) == len(columns) && given[i].GetResTarget().GetVal().GetAConst() != nil {
+			value = given[i].GetResTarget().Val
+		}
+		staged.TargetList = append(staged.TargetList, pg_query.MakeResTargetNodeWithNameAndVal(column.Name, value, -1))
+	}
+	staged.FromClause = []*pg_query.Node{pg_query.MakeFullRangeVarNode(temporarySchema, stagingTable, "staged", -1)}
+	return query
+}
+
+// describeReturning returns nil for a statement that returns no rows.
+func (s *session) describeReturning(ctx context.Context, insert *pg_query.InsertStmt) (columns []catalog.Column, _ error) {
+	if len(insert.GetReturningList()) == 0 {
+		return nil, nil
+	}
+	sql, err := deparse(&pg_query.Node{Node: &pg_query.Node_InsertStmt{InsertStmt: &pg_query.InsertStmt{Relation: insert.Relation, ReturningList: insert.ReturningList}}})
+	if err != nil {
+		return nil, err
+	}
+	conn, err := s.join(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn.Describe(sql, func(kind byte, body []byte) error {
+		var described pgproto3.RowDescription
+		if kind != 'T' {
+			return nil
+		}
+		err := described.Decode(body)
+		for _, field := range described.Fields {
+			t, known := sqldb.PostgresType(field.DataTypeOID, field.TypeModifier)
+			if columns = append(columns, catalog.Column{Name: string(field.Name), Type: t}); !known {
+				return pgerr.Unsupported(`the type of "%s" in RETURNING of an INSERT that reads mapped tables`, field.Name).WithHint("Cast it to text.")
+			}
+		}
+		return err
+	})
+	err = s.await(ctx)
+	return columns, err
+}
+
+// stage runs a query into the staging table.
+func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.Value, empty bool) error {
+	var types []string
+	for _, column := range inner.query.Columns {
+		types = append(types, fmt.Sprintf("pg_catalog.format_type(%d, %d)", column.Type.OID, column.Type.Mod))
+	}
+	var named [][]*string
+	if err := s.ask(ctx, "SELECT "+strings.Join(types, ", "), false, upstream.TextRows(&named)); err != nil {
+		return err
+	}
+	for i, name := range named[0] {
+		types[i] = fmt.Sprint("c", i, " ", *name)
+	}
+	if err := s.tell(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || empty {
+		return err
+	}
+	// By the time that it has started, the query has fetched all that it needs from the upstream.
+	rows, err := s.start(ctx, inner.query, params)
+	if err != nil {
+		return err
+	}
+	defer rows.close()
+	encoder := encode.NewCopy(rows.columns(), &encode.CopyOptions{Format: encode.CopyBinary}, s.settings.Style)
+	appendRow := encoder.NewRow()
+	err = s.up.conn.CopyFrom(ctx, "COPY "+temporarySchema+"."+stagingTable+" FROM STDIN (FORMAT binary)", func(out []byte) ([]byte, bool, error) {
+		run, err := rows.next(ctx, math.MaxInt64)
+		if run.len() == 0 {
+			return encoder.Trailer(out), false, err
+		}
+		for row := run.from; row < run.to; row++ {
+			out = appendRow(out, run.batch.Columns, row)
+		}
+		return out, true, nil
+	})
+	s.noteLoss()
+	return err
+}
+
+func (s *session) runLoad(ctx context.Context, sql string, returned []catalog.Column) (result outcome, err error) {
+	types := make([]pgtypes.Type, len(returned))
+	for i, column := range returned {
+		types[i] = column.Type
+	}
+	kept := newBatch(returned)
+	err = upstreamReading{s, sql, types, &result.tag}.Run(ctx, func(batch *vector.Batch) error {
+		if kept.AppendRows(batch, 0, batch.Len); kept.Size() > maxScrollBytes {
+			return pgerr.New(pgerr.ProgramLimitExceeded, "an INSERT that reads mapped tables may return %d MB of rows", maxScrollBytes>>20)
+		}
+		return nil
+	})
+	if err != nil {
+		return outcome{}, err
+	}
+	if returned != nil {
+		result.rows = &cursor{fields: returned, ahead: span{kept, 0, kept.Len}}
+	}
+	return result, s.tell(ctx, "DROP TABLE "+temporarySchema+"."+stagingTable)
+}

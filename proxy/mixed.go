@@ -1,0 +1,187 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/upstream"
+)
+
+// bothSides adds the upstream's tables to the local ones, as the session's own transaction sees them.
+type bothSides struct {
+	local   catalog.Source
+	session *session
+}
+
+func (s *session) withUpstreamTables(local catalog.Source) catalog.Source {
+	if s.up.server == nil {
+		return local
+	}
+	return bothSides{local, s}
+}
+
+func (b bothSides) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	snapshot, err := b.local.Snapshot(ctx, schema, name)
+	if snapshot != nil || err != nil {
+		return snapshot, err
+	}
+	return b.session.upstreamTable(ctx, schema, name)
+}
+
+// described holds the upstream's tables for the length of one statement.
+type described struct {
+	at     time.Time
+	tables map[catalog.Name]*catalog.Snapshot
+}
+
+// upstreamTable returns nil if the upstream has no such table. It does not ask where it can tell that.
+func (s *session) upstreamTable(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	switch schema {
+	case "pg_catalog", "information_schema", "splitql":
+		return nil, nil
+	case temporarySchema:
+		if !s.up.temporary[name] {
+			return nil, nil
+		}
+	case s.up.account.Role:
+		if !s.up.ownSchema && s.screen().Maps("", name) {
+			return nil, nil
+		}
+	}
+	if !s.up.described.at.Equal(s.started) {
+		s.up.described = described{s.started, map[catalog.Name]*catalog.Snapshot{}}
+	}
+	key := catalog.Name{Schema: schema, Name: name}
+	if snapshot, known := s.up.described.tables[key]; known {
+		return snapshot, nil
+	}
+	snapshot, err := s.describeUpstream(ctx, key)
+	if upstream.Unreachable(err) && !s.tx.joined && s.screen().Maps("", name) {
+		snapshot, err = nil, nil // mapped tables must not go down with the upstream
+	}
+	if err == nil {
+		s.up.described.tables[key] = snapshot
+	}
+	return snapshot, err
+}
+
+// columnsSQL gives a table with no columns a row of NULLs. Domains count as their base types.
+const columnsSQL = `SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod), typtype = 'e',
+	CASE WHEN collisdeterministic THEN collname ELSE collname || '?' END, pg_catalog.format_type(atttypid, NULL)
+	FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+	LEFT JOIN pg_catalog.pg_type t ON t.oid = atttypid LEFT JOIN pg_catalog.pg_collation o ON o.oid = attcollation
+	WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname = `
+
+func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*catalog.Snapshot, error) {
+	namespace := "(SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + sqldb.QuotePostgres(name.Schema) + ")"
+	if name.Schema == temporarySchema {
+		namespace = "pg_catalog.pg_my_temp_schema()"
+	}
+	var rows [][]*string
+	err := s.ask(ctx, columnsSQL+sqldb.QuotePostgres(name.Name)+" AND relnamespace = "+namespace+" ORDER BY attnum", false, upstream.TextRows(&rows))
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	from := vector.QuoteName(name.Schema) + "." + vector.QuoteName(name.Name)
+	t := &upstreamRows{sqldb.NewPostgresRelation(name, from, s.settings.Text("server_encoding")), s, map[int]string{}}
+	for i, row := range rows {
+		if row[0] == nil {
+			break
+		}
+		oid, _ := strconv.ParseUint(*row[1], 10, 32)
+		mod, _ := strconv.ParseInt(*row[2], 10, 32)
+		known := t.AddPostgresColumn(*row[0], pgtypes.OID(oid), int32(mod))
+		if t.Fields[i].Unranked = *row[3] == "t"; !known && !t.Fields[i].Unranked {
+			t.refused[i], t.Fields[i].Opaque = "type "+*row[5], true
+		}
+		if collation := row[4]; collation != nil {
+			if t.Table.Columns[i].Type.Collation, err = collate.Canonical(*collation); err != nil {
+				t.refused[i], t.Fields[i].Opaque = "a collation of the upstream's own", true
+			}
+		}
+	}
+	return &catalog.Snapshot{Table: t.Table, Remote: t}, nil
+}
+
+// ask runs a query of the proxy's own in the session's transaction.
+func (s *session) ask(ctx context.Context, sql string, binary bool, sink upstream.Sink) error {
+	conn, err := s.join(ctx)
+	if err != nil {
+		return err
+	}
+	conn.Command(sql, binary, sink)
+	return s.await(ctx)
+}
+
+// upstreamRows reads one of the upstream's tables over the client's own connection. It implements catalog.Remote.
+type upstreamRows struct {
+	*sqldb.Relation
+	session *session
+	// refused says, for each column that would not behave here as it does there, why not.
+	refused map[int]string
+}
+
+func (*upstreamRows) Streams() bool { return false }
+
+func (t *upstreamRows) Plan(_ context.Context, request catalog.Request) (catalog.Reading, error) {
+	for _, column := range request.Columns {
+		if why := t.refused[column]; why != "" {
+			return nil, pgerr.Unsupported(`reading column "%s", which has %s, together with mapped tables`, t.Table.Columns[column].Name, why).
+				WithHint("Read it through an upstream view that casts it to text.")
+		}
+	}
+	return upstreamReading{t.session, t.Select(request), request.Types(t.Table), new(string)}, nil
+}
+
+type upstreamReading struct {
+	session *session
+	sql     string
+	types   []pgtypes.Type
+	// tag receives the command tag.
+	tag *string
+}
+
+func (r upstreamReading) Statements() []string { return []string{r.sql} }
+
+func (upstreamReading) Close() {}
+
+func (r upstreamReading) Run(ctx context.Context, emit func(*vector.Batch) error) error {
+	batcher := sqldb.NewBatcher(r.types, emit)
+	var row pgproto3.DataRow
+	err := r.session.ask(ctx, r.sql, true, func(kind byte, body []byte) error {
+		switch kind {
+		case 'T':
+			var described pgproto3.RowDescription
+			if err := described.Decode(body); err != nil {
+				return err
+			}
+			for i, field := range described.Fields[:min(len(described.Fields), len(r.types))] {
+				if err := sqldb.CheckType(r.types[i], field.DataTypeOID, field.TypeModifier); err != nil {
+					return err
+				}
+			}
+		case 'C':
+			*r.tag = string(bytes.TrimSuffix(body, []byte{0}))
+		case 'D':
+			if err := row.Decode(body); err != nil {
+				return err
+			}
+			return batcher.Add(row.Values)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return batcher.Flush()
+}

@@ -1,0 +1,285 @@
+package proxy
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
+)
+
+// side is where a statement belongs.
+type side int
+
+const (
+	// here includes the statements that mirror then repeats upstream.
+	here side = iota
+	there
+	// thereIfUp is for what both sides can answer, the upstream better.
+	thereIfUp
+	// byTables depends on what its names stand for.
+	byTables
+)
+
+// place is the router's first step when there is an upstream. It returns the text to send there,
+// over a connection that is then ready, or false for a statement that goes on to route.
+func (s *session) place(r request) (sql string, sent bool, err error) {
+	refs := r.text.references(r.node)
+	where := s.sideOf(r.node, refs)
+	if where == byTables {
+		if err := s.settle(); err != nil {
+			return "", false, err
+		}
+		mapped, err := s.mappedTables(s.ctx, refs.Tables)
+		if err != nil {
+			return "", false, err
+		}
+		only := func(t *pg_query.RangeVar) bool { return !t.Inh && !slices.Contains(mapped, t) }
+		if len(mapped) > 0 && len(mapped) < len(refs.Tables) && (refs.Locks || slices.ContainsFunc(refs.Tables, only)) {
+			return "", false, pgerr.Unsupported("locking rows, or ONLY, in a query that reads both mapped tables and the upstream's")
+		}
+		if len(mapped) > 0 || len(refs.Tables) == 0 {
+			return "", false, s.prepareToRead(s.ctx)
+		}
+		where = there
+	}
+	if where == here {
+		return "", false, nil
+	}
+	if _, err := s.join(s.ctx); where == thereIfUp && upstream.Unreachable(err) && !s.tx.joined {
+		return "", false, s.standIn(r, refs, err)
+	} else if err != nil {
+		return "", false, err
+	}
+	s.remember(refs, r.node)
+	if where == thereIfUp {
+		sql, err = s.withMappedTables(r, refs)
+		return sql, err == nil, err
+	}
+	return r.sql(), true, nil
+}
+
+// standIn lets a statement run here for an upstream that is down, if it can.
+func (s *session) standIn(r request, refs *upstream.References, down error) error {
+	if refs.Stateful {
+		return down
+	}
+	if _, err := s.route(s.ctx, r); err != nil {
+		return down
+	}
+	if len(refs.Tables) > 0 {
+		s.warn(pgerr.UnableToConnect, "the upstream database is unavailable, so the catalog shows only mapped tables")
+	}
+	return nil
+}
+
+// sideOf judges a statement by its form.
+func (s *session) sideOf(node *pg_query.Node, refs *upstream.References) side {
+	switch n := node.GetNode().(type) {
+	case nil, *pg_query.Node_VariableSetStmt, *pg_query.Node_DiscardStmt, *pg_query.Node_UnlistenStmt:
+		return here
+	case *pg_query.Node_TransactionStmt:
+		return either(n.TransactionStmt.Kind >= pg_query.TransactionStmtKind_TRANS_STMT_PREPARE, there, here)
+	case *pg_query.Node_VariableShowStmt:
+		return either(settings.Own(n.VariableShowStmt.Name), here, thereIfUp)
+	case *pg_query.Node_FetchStmt:
+		return either(s.portals[n.FetchStmt.Portalname] != nil || s.up.conn == nil, here, there)
+	case *pg_query.Node_ClosePortalStmt:
+		name := n.ClosePortalStmt.Portalname
+		return either(name == "" || s.portals[name] != nil || s.up.conn == nil, here, there)
+	case *pg_query.Node_DeallocateStmt:
+		return either(n.DeallocateStmt.Isall || s.statements[n.DeallocateStmt.Name] != nil || s.up.conn == nil, here, there)
+	case *pg_query.Node_PrepareStmt:
+		if prepared := s.statements[n.PrepareStmt.Name]; prepared != nil && prepared.relayed == nil {
+			return here // which refuses the name
+		}
+	case *pg_query.Node_ExecuteStmt:
+		return either(s.isRelayed(n.ExecuteStmt.Name), there, byTables)
+	case *pg_query.Node_ExplainStmt:
+		if n.ExplainStmt.Query.GetExecuteStmt() != nil {
+			return s.sideOf(n.ExplainStmt.Query, refs)
+		}
+	}
+	screen := s.screen()
+	query := node.GetSelectStmt()
+	switch {
+	case slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool { return screen.Maps(t.Schemaname, t.Relname) }):
+		return byTables
+	case refs.Own:
+		return here
+	case query == nil || query.IntoClause != nil:
+		return there
+	case isLiteral(query) && !s.up.listens:
+		return here
+	case slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool { return !upstream.InCatalog(t) }):
+		return there
+	}
+	return thereIfUp
+}
+
+func either(condition bool, yes, no side) side {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+// isLiteral picks out the likes of SELECT 1, by which pools check a connection.
+func isLiteral(query *pg_query.SelectStmt) bool {
+	return len(query.TargetList) == 1 && query.TargetList[0].GetResTarget().Val.GetAConst().GetIval() != nil &&
+		query.FromClause == nil && query.WhereClause == nil && query.WithClause == nil && query.HavingClause == nil && query.SortClause == nil
+}
+
+// whollyUpstream reports whether a query string can go as it is, though the screen did not pass it.
+func (s *session) whollyUpstream(sql []byte) (bool, error) {
+	text, err := s.server.texts.parse(string(sql))
+	if err != nil {
+		return s.placeUnparsed(sql, err)
+	}
+	if len(text.statements) < 2 {
+		return false, nil
+	}
+	for _, raw := range text.statements {
+		if s.sideOf(raw.Stmt, text.references(raw.Stmt)) != there {
+			return false, nil
+		}
+	}
+	for _, raw := range text.statements {
+		s.remember(text.references(raw.Stmt), raw.Stmt)
+	}
+	return true, nil
+}
+
+// placeUnparsed sends on a text that is too long, too new or in another encoding, unless it may
+// name a mapped table. The caller then finds the parser's error again.
+func (s *session) placeUnparsed(sql []byte, failure error) (bool, error) {
+	if s.screen().Mentions(sql) || s.tx.state == failedTransaction {
+		return false, nil
+	}
+	s.begin()
+	_, err := s.join(s.ctx)
+	if upstream.Unreachable(err) && !s.tx.joined {
+		return false, nil
+	}
+	s.up.stateful = s.up.stateful || pgerr.From(failure).Code != pgerr.SyntaxError
+	return err == nil, err
+}
+
+// placePrepared is place for the text of a Parse message. It returns "" for one that stays here.
+func (s *session) placePrepared(sql string) (sent string, copies bool, err error) {
+	text, err := s.server.texts.parse(sql)
+	if err != nil {
+		if ok, err := s.placeUnparsed([]byte(sql), err); !ok {
+			return "", false, err
+		}
+		return sql, true, nil
+	}
+	if len(text.statements) != 1 {
+		return "", false, nil
+	}
+	r := request{text: text, raw: text.statements[0], node: text.statements[0].Stmt}
+	if sent, _, err = s.place(r); sent == r.sql() {
+		sent = sql
+	}
+	return sent, r.node.GetCopyStmt().GetIsFrom(), err
+}
+
+// prepareToRead makes sure that a local query runs under the settings that the upstream has.
+func (s *session) prepareToRead(ctx context.Context) error {
+	if err := s.settle(); err != nil {
+		return err
+	}
+	if err := s.agree(ctx); err != nil {
+		return err
+	}
+	return s.settings.Honoured()
+}
+
+// mappedTables keeps the names that stand for mapped tables, and not for the upstream's.
+func (s *session) mappedTables(ctx context.Context, tables []*pg_query.RangeVar) (mapped []*pg_query.RangeVar, err error) {
+	if err := s.agree(ctx); err != nil {
+		return nil, err
+	}
+	screen := s.screen()
+	for _, table := range tables {
+		if !screen.Maps(table.Schemaname, table.Relname) || table.Relpersistence == "t" {
+			continue
+		}
+		found := table.Schemaname != ""
+		if !found {
+			if found, err = s.resolvesHere(ctx, table.Relname); err != nil {
+				return nil, err
+			}
+		}
+		if found {
+			mapped = append(mapped, table)
+		}
+	}
+	return mapped, nil
+}
+
+func (s *session) resolvesHere(ctx context.Context, name string) (bool, error) {
+	path := s.searchPath()
+	first := slices.IndexFunc(path, func(schema string) bool { return s.screen().Maps(schema, name) })
+	for _, schema := range path[:max(first, 0)] {
+		if table, err := s.upstreamTable(ctx, schema, name); table != nil || err != nil {
+			return false, err
+		}
+	}
+	return first >= 0, nil
+}
+
+// searchPath starts with the schema of temporary tables, if there are any.
+func (s *session) searchPath() []string {
+	if path := s.settings.SearchPath; len(s.up.temporary) > 0 && !slices.Contains(path, temporarySchema) {
+		return append([]string{temporarySchema}, path...)
+	}
+	return s.settings.SearchPath
+}
+
+const temporarySchema = "pg_temp"
+
+// screenLifetime bounds how long a new table can go unseen where the file system does not report it.
+const screenLifetime = time.Second
+
+// screening is the screen for one state of the mapped tables.
+type screening struct {
+	*upstream.Screen
+	tables  catalog.Lister
+	version int
+	made    time.Time
+}
+
+func (s *session) screen() *upstream.Screen {
+	tables := s.options.Tables
+	version := tables.Version()
+	known := s.server.screening.Load()
+	if known == nil || known.tables != catalog.Lister(tables) || known.version != version || time.Since(known.made) > screenLifetime {
+		known = &screening{upstream.NewScreen(tables.Names()), tables, version, time.Now()}
+		s.server.screening.Store(known)
+	}
+	return known.Screen
+}
+
+// references lists what one of the text's statements names.
+func (t *parsedText) references(node *pg_query.Node) *upstream.References {
+	if known, ok := t.named.Load(node); ok {
+		return known.(*upstream.References)
+	}
+	refs := upstream.Find(node)
+	t.named.Store(node, refs)
+	return refs
+}
+
+// sql returns the statement's own part of the text.
+func (r request) sql() string {
+	if r.raw.StmtLen == 0 {
+		return r.text.sql[r.raw.StmtLocation:]
+	}
+	return r.text.sql[r.raw.StmtLocation:][:r.raw.StmtLen]
+}

@@ -1,0 +1,70 @@
+package settings
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"splitql-proxy/internal/pgerr"
+)
+
+// Adopt takes on a value that another server has in force, whether or not it could be set here.
+// A name that is neither known nor custom is left out.
+func (s *Session) Adopt(name, value string) {
+	name = strings.ToLower(name)
+	d := byName[name]
+	if d != nil && d.check != nil {
+		if checked, err := d.check(d, value, s.Values); err == nil {
+			value = checked
+		}
+	}
+	if known, exists := s.Get(name); exists && known == value || d == nil && !strings.Contains(name, ".") {
+		return
+	}
+	s.lasting, s.Values = s.lasting.with(name, value), s.with(name, value)
+}
+
+// AdoptAtLogin is Adopt for values that RESET returns to.
+func (s *Session) AdoptAtLogin(pairs []Pair) {
+	for _, pair := range pairs {
+		s.Adopt(pair.Name, pair.Value)
+	}
+	s.initial = s.lasting
+}
+
+// decisive lists the settings that another server may give a value under which answers here would differ.
+var decisive = []string{"datestyle", "intervalstyle", "timezone", "client_encoding", "standard_conforming_strings", "array_nulls", "transform_null_equals"}
+
+// Honoured returns an error if a setting has been adopted with a value that is not supported.
+func (v *Values) Honoured() error {
+	for _, name := range decisive {
+		if value, changed := v.changed[name]; changed {
+			if _, err := byName[name].check(byName[name], value, v); err != nil {
+				return pgerr.Unsupported(`reading mapped tables with %s "%s"`, byName[name].name, value)
+			}
+		}
+	}
+	return nil
+}
+
+// Inert reports whether a setting is accepted without effect, and so with little checking.
+func Inert(name string) bool {
+	d := byName[strings.ToLower(name)]
+	return d != nil && d.about == noEffect
+}
+
+// Own reports whether a setting is one that only this server has.
+func Own(name string) bool { return strings.HasPrefix(strings.ToLower(name), "splitql.") }
+
+// SinceLogin lists the committed changes that another server would need to catch up with this session.
+func (s *Session) SinceLogin() []Pair {
+	var pairs []Pair
+	for _, name := range slices.Sorted(maps.Keys(s.lasting.changed)) {
+		d, value := byName[name], s.lasting.changed[name]
+		identity := name == "role" || name == "session_authorization"
+		if value != s.initial.Text(name) && !Own(name) && !identity && (d == nil || d.check != nil) {
+			pairs = append(pairs, Pair{name, value})
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,223 @@
+package upstream
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/proxy/link"
+)
+
+const (
+	headerBytes = 5
+	bufferBytes = 32 << 10
+	// safeWriteBytes fits any socket's buffer, so writing it cannot wait for replies to be read.
+	safeWriteBytes = 8 << 10
+	// backlogBytes is how much may be queued before the replies to it are due.
+	backlogBytes = 64 << 10
+)
+
+// Conn is one client's connection to the upstream. Messages are queued, and Settle sends them and
+// deals with their replies. Only Cancel may be called from another goroutine.
+type Conn struct {
+	// Status is the transaction status that the upstream last gave: I, T or E.
+	Status byte
+	// Reported gathers the settings that the upstream has announced, until the caller clears it.
+	Reported map[string]string
+
+	raw     *pgconn.HijackedConn
+	socket  net.Conn
+	client  *link.Conn
+	life    context.Context
+	release func() bool
+
+	in         []byte
+	start, end int
+	out        []byte
+	expected   []expectation
+	// unsynced is set while the upstream waits for a Sync, and skipping while it ignores all else.
+	unsynced, skipping bool
+	// littered is set if an error may have left the proxy's own statement or portal open.
+	littered bool
+	lost     error
+
+	watcher watcher
+	busy    atomic.Bool
+	// cancelling is held while a request to cancel is on its way.
+	cancelling sync.Mutex
+}
+
+// expectation is a message whose replies are still to come.
+type expectation struct {
+	kind byte
+	// own is set for the proxy's messages, whose replies go to sink, if anywhere.
+	own  bool
+	sink Sink
+	// undo is called if the message fails or is skipped.
+	undo func()
+}
+
+// Sink takes a reply to one of the proxy's own messages. The body lasts until it returns.
+type Sink func(kind byte, body []byte) error
+
+// Error is the upstream's own error, which reaches the client with all of its fields.
+type Error struct{ Response pgproto3.ErrorResponse }
+
+func (e *Error) Error() string { return e.Response.Message }
+
+// Unwrap gives the error in the form that the rest of the proxy knows.
+func (e *Error) Unwrap() error {
+	return &pgerr.Error{Code: e.Response.Code, Message: e.Response.Message}
+}
+
+func newConn(life context.Context, raw *pgconn.HijackedConn, client *link.Conn) *Conn {
+	c := &Conn{Status: 'I', Reported: raw.ParameterStatuses, raw: raw, socket: raw.Conn, client: client, life: life, in: make([]byte, bufferBytes)}
+	raw.Frontend = nil
+	c.release = context.AfterFunc(life, func() {
+		busy := c.busy.Load()
+		_ = c.socket.SetDeadline(past)
+		if busy {
+			c.sendCancel()
+		}
+	})
+	return c
+}
+
+// Close ends the connection, which rolls back whatever was not committed.
+func (c *Conn) Close() {
+	c.release()
+	c.stopWatcher()
+	if c.lost == nil && len(c.expected) == 0 {
+		_ = c.socket.SetWriteDeadline(time.Now().Add(time.Second))
+		_, _ = c.socket.Write([]byte{'X', 0, 0, 0, 4})
+	}
+	_ = c.socket.Close()
+}
+
+// Lost returns why the connection can no longer be used, or nil.
+func (c *Conn) Lost() error { return c.lost }
+
+// Unsynced reports whether messages of the extended protocol have gone without a Sync after them.
+func (c *Conn) Unsynced() bool { return c.unsynced }
+
+// Pending reports whether any replies are due.
+func (c *Conn) Pending() bool { return len(c.expected) > 0 }
+
+// Backlogged reports whether it is time to Settle, though the client has not asked for replies.
+func (c *Conn) Backlogged() bool { return len(c.out) >= backlogBytes }
+
+// Forward queues a client's message as it is. undo, if set, is called unless it succeeds.
+func (c *Conn) Forward(kind byte, body []byte, undo func()) {
+	c.frame(kind, body)
+	c.expect(expectation{kind: kind, undo: undo})
+}
+
+// Repeat queues a client's earlier message again, and keeps the reply from it.
+func (c *Conn) Repeat(kind byte, body []byte, undo func()) {
+	c.frame(kind, body)
+	c.expect(expectation{kind: kind, own: true, undo: undo})
+}
+
+// Sync queues a Sync, if one is due.
+func (c *Conn) Sync() {
+	if c.unsynced {
+		c.Repeat('S', nil, nil)
+	}
+}
+
+func (c *Conn) frame(kind byte, body []byte) {
+	c.out = append(binary.BigEndian.AppendUint32(append(c.out, kind), uint32(len(body)+4)), body...)
+}
+
+func (c *Conn) expect(e expectation) {
+	c.unsynced = !endsExchange(e.kind)
+	c.expected = append(c.expected, e)
+}
+
+func endsExchange(kind byte) bool { return kind == 'S' || kind == 'Q' || kind == 'F' }
+
+// send writes what is queued. A long write goes on while replies are read, or each side could wait for the other.
+func (c *Conn) send() (wait func()) {
+	out := c.out
+	if len(out) <= safeWriteBytes {
+		c.write()
+		return func() {}
+	}
+	c.out = nil
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = c.socket.Write(out) // the read fails too, and may know why
+	}()
+	return func() { <-done }
+}
+
+func (c *Conn) write() {
+	_, _ = c.socket.Write(c.out) // the next read fails too, and may know why
+	c.out = c.out[:0]
+}
+
+// buffered returns the next message if all of it has been read, and else how long it is known to be.
+func (c *Conn) buffered() (message []byte, size int) {
+	have := c.in[c.start:c.end]
+	if len(have) < headerBytes {
+		return nil, headerBytes
+	}
+	if size = 1 + int(binary.BigEndian.Uint32(have[1:])); len(have) < size {
+		return nil, size
+	}
+	return have[:size], size
+}
+
+// peek waits for the next message, and leaves it in place. After a timeout it can be called again.
+func (c *Conn) peek() ([]byte, error) {
+	for {
+		message, size := c.buffered()
+		if size < headerBytes {
+			return nil, errors.New("it sent a message of an impossible length")
+		}
+		if message != nil {
+			return message, nil
+		}
+		rest := c.in[c.start:c.end]
+		if size > len(c.in) || size <= bufferBytes && len(rest) <= bufferBytes && len(c.in) > bufferBytes {
+			c.in = make([]byte, max(size, bufferBytes))
+		}
+		c.start, c.end = 0, copy(c.in, rest)
+		n, err := c.socket.Read(c.in[c.end:])
+		if c.end += n; n == 0 && err != nil {
+			return nil, err
+		}
+	}
+}
+
+// lose gives the connection up. Nothing that was queued on it is ever sent again.
+func (c *Conn) lose(cause string) error {
+	c.lost = errLost(cause)
+	if c.life.Err() != nil {
+		c.lost = context.Cause(c.life)
+	}
+	c.abandon(len(c.expected))
+	c.unsynced = false
+	_ = c.socket.Close()
+	return c.lost
+}
+
+// abandon drops the first n expectations, whose messages failed or were skipped.
+func (c *Conn) abandon(n int) {
+	for _, e := range slices.Backward(c.expected[:n]) {
+		if e.undo != nil {
+			e.undo()
+		}
+	}
+	c.expected = c.expected[n:]
+}

@@ -1,0 +1,115 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+)
+
+// ownName names the statement and portal of the proxy's own commands. Those use the extended
+// protocol, which leaves the client's unnamed statement and implicit transaction as they are.
+const ownName = "splitql-proxy"
+
+// Command queues a statement of the proxy's own. Its replies go to sink, which may be nil.
+// Rows in binary come after their description.
+func (c *Conn) Command(sql string, binary bool, sink Sink) {
+	c.open(sql, binary, sink)
+	c.shut()
+}
+
+func (c *Conn) parse(sql string) {
+	if c.littered {
+		c.littered = false
+		c.shut()
+	}
+	c.own(&pgproto3.Parse{Name: ownName, Query: sql}, nil)
+}
+
+func (c *Conn) open(sql string, binary bool, sink Sink) {
+	bind := &pgproto3.Bind{PreparedStatement: ownName, DestinationPortal: ownName}
+	if binary {
+		bind.ResultFormatCodes = []int16{pgproto3.BinaryFormat}
+	}
+	c.parse(sql)
+	c.own(bind, nil)
+	if binary {
+		c.own(&pgproto3.Describe{ObjectType: 'P', Name: ownName}, sink)
+	}
+	c.own(&pgproto3.Execute{Portal: ownName}, sink)
+}
+
+func (c *Conn) shut() {
+	c.own(&pgproto3.Close{ObjectType: 'P', Name: ownName}, nil)
+	c.own(&pgproto3.Close{ObjectType: 'S', Name: ownName}, nil)
+}
+
+func (c *Conn) own(message pgproto3.FrontendMessage, sink Sink) {
+	start := len(c.out)
+	out, err := message.Encode(c.out)
+	if err != nil {
+		_ = c.lose(err.Error())
+		return
+	}
+	c.out = out
+	c.expect(expectation{kind: out[start], own: true, sink: sink})
+}
+
+// Abort queues a failure, so that the upstream's transaction ends as the proxy's has.
+func (c *Conn) Abort() {
+	if !c.skipping && (c.unsynced || c.Status == 'T') {
+		// The upstream logs this text as a syntax error.
+		c.own(&pgproto3.Parse{Name: ownName, Query: `"a statement failed in splitql-proxy"`}, nil)
+	}
+	c.Sync()
+}
+
+// Await is Settle, and cancels the upstream's statement if ctx ends.
+func (c *Conn) Await(ctx context.Context) error {
+	defer context.AfterFunc(ctx, c.Cancel)()
+	return c.Settle()
+}
+
+// TextRows returns a sink that appends each row to rows, with nil for NULL.
+func TextRows(rows *[][]*string) Sink {
+	return func(kind byte, body []byte) error {
+		var row pgproto3.DataRow
+		if kind != 'D' {
+			return nil
+		}
+		err := row.Decode(body)
+		values := make([]*string, len(row.Values))
+		for i, value := range row.Values {
+			if value != nil {
+				values[i] = new(string(value))
+			}
+		}
+		*rows = append(*rows, values)
+		return err
+	}
+}
+
+// Describe queues a request for the columns of a statement, which does not run.
+func (c *Conn) Describe(sql string, sink Sink) {
+	c.parse(sql)
+	c.own(&pgproto3.Describe{ObjectType: 'S', Name: ownName}, sink)
+	c.shut()
+}
+
+// CopyFrom runs COPY FROM STDIN into a table that has no triggers, and so sends nothing back meanwhile.
+// fill appends CopyData messages, and reports whether there are more.
+func (c *Conn) CopyFrom(ctx context.Context, sql string, fill func(out []byte) (_ []byte, more bool, _ error)) (err error) {
+	c.open(sql, false, nil)
+	for more := true; more && err == nil; {
+		if c.out, more, err = fill(c.out); c.Backlogged() {
+			c.write()
+		}
+	}
+	if err != nil {
+		c.frame('f', []byte("its query failed\x00"))
+	} else {
+		c.frame('c', nil)
+	}
+	c.shut()
+	return cmp.Or(err, c.Await(ctx))
+}

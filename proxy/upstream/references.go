@@ -1,0 +1,144 @@
+package upstream
+
+import (
+	"slices"
+	"strings"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// References is what a statement names.
+type References struct {
+	// Tables leaves out the names that stand for a CTE.
+	Tables []*pg_query.RangeVar
+	Calls  []*pg_query.FuncCall
+	// Classes holds the strings that are cast to regclass.
+	Classes []*pg_query.A_Const
+	// SystemColumns is set if it reads a column such as tableoid or xmin.
+	SystemColumns bool
+	// Settings holds the custom names that it gives to set_config.
+	Settings []string
+	// Params is set if it has parameters, and Locks if it has the likes of FOR UPDATE.
+	Params, Locks bool
+	// Own is set if it uses the proxy's own schema or settings.
+	Own bool
+	// Stateful is set if it may leave something in its session that a new connection would lack,
+	// and that later statements would miss without an error.
+	Stateful bool
+}
+
+// Find lists a statement's references.
+func Find(statement *pg_query.Node) *References {
+	r := &References{}
+	r.walk(statement.ProtoReflect(), nil)
+	return r
+}
+
+func (r *References) walk(message protoreflect.Message, ctes []string) {
+	switch node := message.Interface().(type) {
+	case *pg_query.RangeVar:
+		if node.Schemaname != "" || !slices.Contains(ctes, node.Relname) {
+			r.Tables = append(r.Tables, node)
+		}
+		r.Stateful = r.Stateful || node.Relpersistence == "t"
+		r.Own = r.Own || node.Schemaname == ownSchema
+		return
+	case *pg_query.LockingClause:
+		r.Locks = true
+		return
+	case *pg_query.WithClause:
+		return
+	case interface{ GetWithClause() *pg_query.WithClause }:
+		ctes = r.with(node.GetWithClause(), ctes)
+	case *pg_query.FuncCall:
+		r.call(node)
+	case *pg_query.TypeCast:
+		if text := node.Arg.GetAConst(); text.GetSval() != nil && LastName(node.TypeName.Names) == "regclass" {
+			r.Classes = append(r.Classes, text)
+		}
+	case *pg_query.ColumnRef:
+		r.SystemColumns = r.SystemColumns || slices.Contains([]string{"tableoid", "xmin", "xmax", "ctid"}, LastName(node.Fields))
+	case *pg_query.ParamRef:
+		r.Params = true
+	case *pg_query.DropStmt:
+		r.Tables = append(r.Tables, Dropped(node)...)
+	case *pg_query.ListenStmt, *pg_query.LoadStmt:
+		r.Stateful = true
+	}
+	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		switch {
+		case field.Message() == nil:
+		case field.IsList():
+			for i := range value.List().Len() {
+				r.walk(value.List().Get(i).Message(), ctes)
+			}
+		default:
+			r.walk(value.Message(), ctes)
+		}
+		return true
+	})
+}
+
+// with walks a statement's CTEs, each of which sees those before it or, if recursive, all.
+func (r *References) with(clause *pg_query.WithClause, outer []string) []string {
+	all := slices.Clip(outer)
+	for _, cte := range clause.GetCtes() {
+		all = append(all, cte.GetCommonTableExpr().Ctename)
+	}
+	for i, cte := range clause.GetCtes() {
+		visible := all
+		if !clause.Recursive {
+			visible = all[:len(outer)+i]
+		}
+		r.walk(cte.ProtoReflect(), visible)
+	}
+	return all
+}
+
+func (r *References) call(call *pg_query.FuncCall) {
+	r.Calls = append(r.Calls, call)
+	setting := ""
+	if len(call.Args) > 0 {
+		setting = call.Args[0].GetAConst().GetSval().GetSval()
+	}
+	switch name := LastName(call.Funcname); {
+	case len(call.Funcname) > 1 && call.Funcname[0].GetString_().GetSval() == ownSchema,
+		(name == "set_config" || name == "current_setting") && strings.HasPrefix(strings.ToLower(setting), ownSchema+"."):
+		r.Own = true
+	case name == "set_config":
+		if strings.Contains(setting, ".") {
+			r.Settings = append(r.Settings, setting)
+		}
+		r.Stateful = true
+	case strings.Contains(name, "advisory_lock"):
+		r.Stateful = true
+	}
+}
+
+// LastName returns a qualified name without its qualifiers.
+func LastName(names []*pg_query.Node) string { return names[len(names)-1].GetString_().GetSval() }
+
+const ownSchema = "splitql"
+
+// InCatalog reports whether a name is that of a system catalog or view.
+func InCatalog(table *pg_query.RangeVar) bool {
+	schema := table.Schemaname
+	return schema == "pg_catalog" || schema == "information_schema" || schema == "" && strings.HasPrefix(table.Relname, "pg_")
+}
+
+// Dropped lists the tables and views that a DROP names.
+func Dropped(node *pg_query.DropStmt) (tables []*pg_query.RangeVar) {
+	switch node.GetRemoveType() {
+	case pg_query.ObjectType_OBJECT_TABLE, pg_query.ObjectType_OBJECT_FOREIGN_TABLE, pg_query.ObjectType_OBJECT_VIEW:
+		for _, object := range node.Objects {
+			names := object.GetList().Items
+			table := &pg_query.RangeVar{Relname: LastName(names), Inh: true, Location: -1}
+			if len(names) > 1 {
+				table.Schemaname = LastName(names[:len(names)-1])
+			}
+			tables = append(tables, table)
+		}
+	}
+	return tables
+}

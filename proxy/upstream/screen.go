@@ -1,0 +1,107 @@
+package upstream
+
+import (
+	"bytes"
+
+	"splitql-proxy/catalog"
+)
+
+const maxNameBytes = 63
+
+// Screen knows the mapped tables' names, and picks out without parsing the plain reads and writes
+// that cannot concern them. Parsing such a statement would cost more than relaying it.
+type Screen struct {
+	tables map[catalog.Name]bool
+	names  map[string]bool
+	// words holds the first word of each name. A name with none could be anywhere.
+	words map[string]bool
+}
+
+// NewScreen returns the screen for some tables.
+func NewScreen(tables []catalog.Name) *Screen {
+	s := &Screen{tables: map[catalog.Name]bool{}, names: map[string]bool{}, words: map[string]bool{}}
+	for _, table := range tables {
+		word, _ := nextWord([]byte(table.Name), nil)
+		s.tables[table], s.names[table.Name], s.words[string(word)] = true, true, true
+	}
+	return s
+}
+
+// Maps reports whether a table is mapped. With no schema, it reports whether one of that name is.
+func (s *Screen) Maps(schema, name string) bool {
+	return schema == "" && s.names[name] || s.tables[catalog.Name{Schema: schema, Name: name}]
+}
+
+// Mentions reports whether a text may name a mapped table.
+func (s *Screen) Mentions(sql []byte) bool {
+	var buffer [maxNameBytes]byte
+	for word, rest := nextWord(sql, buffer[:0]); len(word) > 0; word, rest = nextWord(rest, buffer[:0]) {
+		if s.mayBeName(word, rest) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeName counts U&"...", whose escapes can spell any name.
+func (s *Screen) mayBeName(word, rest []byte) bool {
+	return s.words[string(word)] || string(word) == "u" && bytes.HasPrefix(rest, []byte("&")) || s.words[""] && bytes.IndexByte(rest, '"') >= 0
+}
+
+// needsParsing picks out the words of statements that concern the catalog or the session.
+func needsParsing(word []byte) bool {
+	switch string(word) {
+	case "information_schema", "splitql", "set_config", "regclass", "to_regclass", "temp", "temporary":
+		return true
+	}
+	return bytes.HasPrefix(word, []byte("pg_"))
+}
+
+// Passes reports whether a text is surely one query or write that is the upstream's alone. It reads
+// the words in strings and comments too, which can only make it say no.
+func (s *Screen) Passes(sql []byte) bool {
+	var buffer [maxNameBytes]byte
+	sql = bytes.TrimRight(sql, "; \t\r\n")
+	word, rest := nextWord(sql, buffer[:0])
+	// A first word that is in a comment says nothing of the statement.
+	if bytes.IndexByte(sql, ';') >= 0 || len(bytes.TrimLeft(sql, " \t\r\n(")) != len(word)+len(rest) {
+		return false
+	}
+	usesTable := true
+	switch string(word) {
+	case "select":
+		usesTable = false
+	case "insert", "update", "delete", "merge", "with":
+	default:
+		return false
+	}
+	for len(word) > 0 {
+		if s.mayBeName(word, rest) || needsParsing(word) {
+			return false
+		}
+		usesTable = usesTable || string(word) == "from"
+		word, rest = nextWord(rest, buffer[:0])
+	}
+	return usesTable
+}
+
+// nextWord appends to word, in lower case, as much of the next run of an identifier's letters as a name keeps.
+func nextWord(text, word []byte) (_, rest []byte) {
+	i := 0
+	for i < len(text) && !inWord(text[i]) {
+		i++
+	}
+	for ; i < len(text) && inWord(text[i]); i++ {
+		if b := text[i]; len(word) < maxNameBytes {
+			if 'A' <= b && b <= 'Z' {
+				b += 'a' - 'A'
+			}
+			word = append(word, b)
+		}
+	}
+	return word, text[i:]
+}
+
+func inWord(b byte) bool {
+	return 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' || '0' <= b && b <= '9' || b == '_' || b >= 0x80
+}
