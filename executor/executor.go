@@ -89,7 +89,7 @@ func New(options Options) (*Executor, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	options.Connections = cmp.Or(options.Connections, max(2, options.Threads))
-	options.MemoryLimit = cmp.Or(options.MemoryLimit, availableMemory()/10*8)
+	options.MemoryLimit = cmp.Or(options.MemoryLimit, defaultMemory(availableMemory()))
 	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 
 	// Partials are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
@@ -113,6 +113,12 @@ func New(options Options) (*Executor, error) {
 		return nil
 	})
 	return e, nil
+}
+
+// defaultMemory leaves room for what no limit covers: the program, its connections and freed memory.
+func defaultMemory(available int64) int64 {
+	const program, least = 224 << 20, 64 << 20
+	return max(least, min(available/10*8, available-program))
 }
 
 // availableMemory is the container's limit, or else the machine's memory.
