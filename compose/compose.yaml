@@ -99,7 +99,7 @@ services:
         condition: service_healthy
     ports:
       - '127.0.0.1:5435:5433'
-    command: [serve, --config, /etc/splitql/lake.toml, --upstream, 'postgres://demo:${SPLITQL_PASSWORD}@postgres/demo?sslmode=disable']
+    command: [serve, --config, /etc/splitql/upstream.toml]
     profiles: [upstream]
 
   ray-head:

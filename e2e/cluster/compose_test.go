@@ -12,7 +12,7 @@ import (
 
 func TestComposeConfigurationsLoad(t *testing.T) {
 	t.Setenv("SPLITQL_PASSWORD", token)
-	for _, name := range []string{"lake", "s3", "ray"} {
+	for _, name := range []string{"lake", "upstream", "s3", "ray"} {
 		if _, err := config.Load(filepath.Join(harness.Root(), "compose", "config", name+".toml")); err != nil {
 			t.Error(err)
 		}
