@@ -15,6 +15,8 @@ type Snapshot struct {
 	Rows, Bytes int64
 	// Memory holds the rows of a table that has no files, such as one of pg_catalog.
 	Memory *vector.Batch
+	// Partitioning is how the configuration asks for fragments to be cut.
+	Partitioning Partitioning
 	// Remote reads a table whose rows are in a database. Such a snapshot has nothing else but its Table.
 	Remote Remote
 	// Bounds returns a column's statistics. It is cheap after its first call for a column.

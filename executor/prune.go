@@ -36,6 +36,8 @@ type candidate struct {
 	index, row int
 	// needs holds the conjuncts that some of its rows may fail.
 	needs conjunctSet
+	// repeated is set if an earlier fragment reads other rows of it.
+	repeated bool
 }
 
 func piecesIn(candidates []candidate) []*catalog.Piece {

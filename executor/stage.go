@@ -73,7 +73,8 @@ func (s *stageRun) statements() ([]engine.Statement, error) {
 	}
 	defer s.countOthers()
 	s.report.Streamed = true
-	return tree.Each(s.tasks(s.missing), s.fragment), nil
+	tasks, err := s.allTasks()
+	return s.fragments(tasks), err
 }
 
 func (s *stageRun) compute() error {
@@ -85,8 +86,9 @@ func (s *stageRun) compute() error {
 		if known, ok := s.profiles.Get(s.profileKey()); ok && known.declined && s.mode == split.Auto {
 			return &declinedError{s.stage.Origin}
 		}
-		s.fragments(s.tasks(s.missing))
-		return nil
+		tasks, err := s.allTasks()
+		s.fragments(tasks)
+		return err
 	}
 	s.out = s.newGathered(s.stage.Shared, s.stage)
 	agg, _ := s.rel.(*tree.Aggregate)
@@ -95,6 +97,11 @@ func (s *stageRun) compute() error {
 		if err := s.know(agg, true); err != nil {
 			return err
 		}
+	}
+	if tasks, err := s.rangeTasks(); err != nil {
+		return err
+	} else if tasks != nil {
+		return s.scan(tasks)
 	}
 	release, err := s.recall()
 	if err != nil {
@@ -167,13 +174,17 @@ func (s *stageRun) fragment(t *task) engine.Statement {
 
 func (s *stageRun) relationOf(t *task) tree.Rel {
 	variant := split.Variant{Pieces: piecesIn(t.parts), Where: needsOf(t.parts).of(s.driver.Where), PerPiece: t.perPiece, Keys: s.keysOf(t.parts)}
-	return s.align(split.Fragment(s.rel, variant), t.parts)
+	rel := s.rel
+	if t.within != nil {
+		rel = t.within.restrict(rel)
+	}
+	return s.align(split.Fragment(rel, variant), t.parts)
 }
 
 // note adds a task to the report.
 func (s *stageRun) note(t *task, sql string) {
 	for _, part := range t.parts {
-		if part.piece.FirstRow == 0 && !t.trial {
+		if part.piece.FirstRow == 0 && !part.repeated && !t.trial {
 			s.report.Files.Scanned++
 		}
 	}

@@ -10,6 +10,8 @@ import (
 // task is one fragment: a statement over some of the driver's pieces.
 type task struct {
 	parts []candidate
+	// within, if set, restricts it to a range of their rows.
+	within *valueRange
 	// keeps asks for the result to be held for the cache: one for each part if perPiece, else one for all.
 	keeps, perPiece bool
 	// trial marks a task that only measures, and whose rows are not part of the answer.

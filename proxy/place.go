@@ -51,7 +51,10 @@ func (s *session) place(r request) (sql string, sent bool, err error) {
 	if where == here {
 		return "", false, nil
 	}
-	if _, err := s.join(s.ctx); where == thereIfUp && upstream.Unreachable(err) && !s.tx.joined {
+	if where == thereIfUp && s.up.lost != nil && s.up.conn == nil && !s.tx.joined {
+		_ = s.dial(s.ctx) // If the upstream is back, the client must hear of the loss, and not get a stand-in's answers.
+	}
+	if _, err := s.join(s.ctx); where == thereIfUp && upstream.Unreachable(err) && !s.tx.joined && s.up.conn == nil {
 		return "", false, s.standIn(r, refs, err)
 	} else if err != nil {
 		return "", false, err

@@ -39,6 +39,7 @@ type Options struct {
 
 // TableSpec names a table and its data.
 type TableSpec struct {
+	Partitioning catalog.Partitioning
 	catalog.Name
 	// Paths are absolute folders, files or globs, or else all of them are URLs.
 	Paths []string
@@ -92,6 +93,9 @@ func Open(options Options) (*Catalog, error) {
 			c.addRoot(roots[i].path)
 		}
 		c.configured[spec.Name] = c.newSource(spec.Name, roots, true)
+		if spec.Partitioning.On != "" {
+			c.configured[spec.Name] = &partitioned{source: c.configured[spec.Name], by: spec.Partitioning}
+		}
 	}
 	if len(c.urls) > 0 {
 		dir, err := c.store.CacheDir()

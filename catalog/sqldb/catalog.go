@@ -51,9 +51,7 @@ type reader interface {
 type Spec struct {
 	Name              catalog.Name
 	URL, Table, Query string
-	// PartitionOn names the column to cut by. Partitions is 0 to let the source decide.
-	PartitionOn string
-	Partitions  int
+	catalog.Partitioning
 }
 
 // Catalog adds tables in databases to other tables, and hides those of the same name.
@@ -143,7 +141,7 @@ func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
 	}
 	if latest == nil || !slices.Equal(latest.Table.Columns, relation.Table.Columns) {
 		s := &source{table: t, Relation: relation}
-		if s.key, err = t.keyOf(relation.Table); err != nil {
+		if s.key, err = t.Key(relation.Table); err != nil {
 			return nil, err
 		}
 		latest = &catalog.Snapshot{Table: relation.Table, Remote: s}
@@ -152,21 +150,6 @@ func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
 	defer t.mu.Unlock()
 	t.latest, t.described = latest, time.Now()
 	return latest, nil
-}
-
-// keyOf finds the column to cut by, or returns -1 if none is asked for.
-func (t *table) keyOf(described *catalog.Table) (int, error) {
-	if t.PartitionOn == "" {
-		return -1, nil
-	}
-	for i, column := range described.Columns {
-		kind := family(column.Type)
-		whole := kind == pgtypes.Numeric && column.Type.Precision > 0 && column.Type.Scale == 0
-		if column.Name == t.PartitionOn && (kind == pgtypes.Int8 || kind == pgtypes.Timestamp || kind == pgtypes.TimestampTZ || whole) {
-			return i, nil
-		}
-	}
-	return 0, pgerr.New(pgerr.UndefinedColumn, `partition_on of table "%s": it has no integer, date or timestamp column "%s"`, t.Name.Name, t.PartitionOn)
 }
 
 // failure names the table in an error from its database.

@@ -26,8 +26,8 @@ func (s *source) rangeCount(request catalog.Request) int {
 	switch {
 	case s.key < 0 || request.Limit > 0:
 		return 1
-	case s.Partitions > 0:
-		return s.Partitions
+	case s.Count > 0:
+		return s.Count
 	case !s.db.sharesSnapshots() || len(request.Totals) > 0:
 		return 1
 	}
@@ -41,13 +41,14 @@ func (s *source) ranges(ctx context.Context, r reader, request catalog.Request) 
 		return nil, nil
 	}
 	keys, rows, err := s.sample(ctx, r, request.Where, count)
-	if s.Partitions == 0 {
+	if s.Count == 0 {
 		count = min(count, int(rows/rowsPerRange))
 	}
 	key := s.Fields[s.key].SQL
 	var ranges []string
 	lower := key + " IS NULL OR "
-	for _, cut := range cuts(keys, count) {
+	for _, start := range catalog.Cuts(len(keys), count, func(i int) bool { return keys[i] == nil || keys[i-1] != nil && *keys[i-1] == *keys[i] }) {
+		cut := *keys[start]
 		// A number in quotes could be compared as a float. The rest is the database's own text for a value.
 		if _, err := strconv.ParseUint(strings.TrimPrefix(cut, "-"), 10, 64); err != nil {
 			cut = vector.Quote(cut)
@@ -78,7 +79,7 @@ func (s *source) sample(ctx context.Context, r reader, where []catalog.Condition
 			return nil, 0, err
 		}
 		found, _ := strconv.ParseFloat(*counted[0], 64)
-		if s.Partitions == 0 && found/share < 2*rowsPerRange {
+		if s.Count == 0 && found/share < 2*rowsPerRange {
 			return nil, 0, nil
 		}
 		// A narrow filter leaves too little of a sample of pages.
@@ -90,33 +91,4 @@ func (s *source) sample(ctx context.Context, r reader, where []catalog.Condition
 		keys, err = r.texts(ctx, "SELECT "+field.Read+" FROM "+from+s.where(where, thinned)+" ORDER BY "+field.SQL+" IS NOT NULL, "+field.SQL)
 		return keys, found / share, err
 	}
-}
-
-// cuts divides sorted keys into up to count runs of about one length, and returns the first key of
-// each but the first. Equal keys stay together, and what a frequent one leaves is divided anew.
-func cuts(keys []*string, count int) (firsts []string) {
-	same := func(i int) bool { return keys[i] == nil || keys[i-1] != nil && *keys[i-1] == *keys[i] }
-	for start := 0; count > 1; count-- {
-		target := start + max(1, (len(keys)-start)/count)
-		if target >= len(keys) {
-			break
-		}
-		before, after := target, target
-		for before > start && same(before) {
-			before--
-		}
-		for after < len(keys) && same(after) {
-			after++
-		}
-		switch {
-		case before > start && (after == len(keys) || target-before <= after-target):
-			start = before
-		case after < len(keys):
-			start = after
-		default:
-			return firsts
-		}
-		firsts = append(firsts, *keys[start])
-	}
-	return firsts
 }

@@ -21,7 +21,7 @@ func openDatabases(tables *lake.Catalog, settings *config.Config) (*sqldb.Catalo
 	for i, t := range settings.SQLTables {
 		specs[i] = sqldb.Spec{
 			Name: catalog.Name{Schema: t.Schema, Name: t.Name}, URL: t.URL, Table: t.Table, Query: t.Query,
-			PartitionOn: t.PartitionOn, Partitions: t.Partitions,
+			Partitioning: catalog.Partitioning{On: t.PartitionOn, Count: t.Partitions},
 		}
 	}
 	return sqldb.Open(tables, specs)

@@ -103,7 +103,7 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 		t.Errorf("a limit is sent as %s", sent)
 	}
 	expect(t, conn, "TABLE missing", "HV000", "TABLE by_name", "42703", "DELETE FROM whole", "25006",
-		"SELECT count(*) FROM information_schema.columns WHERE table_name = 'whole'", "6")
+		"SELECT count(*) FROM information_schema.columns WHERE table_name = 'whole'", "6", "SELECT count(*) > 0 FROM splitql.tables", "t")
 	return conn
 }
 

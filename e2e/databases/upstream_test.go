@@ -90,13 +90,14 @@ func testRoles(t *testing.T, server *harness.PostgresServer, dir string) {
 
 func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 	proxy := harness.Start(t, "--upstream", server.URL(), dir)
-	writer, open, locker := proxy.Connect(t), proxy.Connect(t), proxy.Connect(t)
+	writer, open, locker, idle := proxy.Connect(t), proxy.Connect(t), proxy.Connect(t), proxy.Connect(t)
 	run(t, open, "SET TimeZone = 'Asia/Tokyo'; CREATE TABLE acked (n int)")
 	if _, err := open.Prepare(t.Context(), "kept", "SELECT count(*) FROM acked WHERE n < 0", nil); err != nil {
 		t.Fatal(err)
 	}
 	run(t, open, "BEGIN; INSERT INTO acked VALUES (-1); SAVEPOINT s")
 	run(t, locker, "SELECT pg_advisory_lock(1)")
+	run(t, idle, "TABLE acked")
 	acknowledged := 0
 	crashed := make(chan struct{})
 	for writer.Exec(t.Context(), fmt.Sprintf("BEGIN; INSERT INTO acked VALUES (%d); COMMIT", acknowledged)).Close() == nil {
@@ -108,12 +109,14 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 		t.Fatalf("only %d writes went through", acknowledged)
 	}
 	<-crashed
+	expect(t, idle, "SELECT count(*) FROM events", "30", "SELECT current_schema()", "public")
 	expect(t, proxy.Connect(t), "SELECT 1", "1", "SELECT count(*) FROM events", "30", "SHOW standard_conforming_strings", "on",
 		"SELECT current_schema()", "public", "BEGIN", "", "SET work_mem = '8MB'", "", "COMMIT", "", "TABLE acked", "08001",
 		"INSERT INTO acked SELECT id FROM events", "08001", "SELECT count(*) FROM events", "30")
 	expect(t, harness.Start(t, "--upstream", server.URL(), dir).Connect(t), "SELECT count(*) FROM events", "30", "TABLE acked", "08001")
 
 	server.Restart(t)
+	expect(t, idle, "SELECT to_regclass('acked')", "08006", "SELECT to_regclass('acked')", "acked")
 	expect(t, open, "ROLLBACK TO s", "08006", "SELECT 1", "25P02", "ROLLBACK", "", "SELECT current_setting('TimeZone')", "Asia/Tokyo",
 		// One more may have been committed without an answer, and none twice.
 		fmt.Sprintf("SELECT count(*), count(DISTINCT n), min(n) FROM acked WHERE n <> %d", acknowledged), fmt.Sprintf("%d|%[1]d|0", acknowledged))

@@ -101,6 +101,7 @@ func (c *checker) checkSize(key string, size Size) {
 
 func (c *checker) checkTable(key string, table *Table) {
 	c.checkName(key, &table.Schema, table.Name)
+	c.checkPartitions(key, table.PartitionOn, table.Partitions)
 	if (table.Path == "") == (len(table.Files) == 0) {
 		c.complain(key+".path", "table %q needs either path or files", table.Name)
 	}

@@ -49,10 +49,12 @@ type Limits struct {
 
 // Table maps a name to either Path, which is a folder, a file or a glob, or Files.
 type Table struct {
-	Schema string   `toml:"schema"`
-	Name   string   `toml:"name"`
-	Path   string   `toml:"path"`
-	Files  []string `toml:"files"`
+	Schema      string   `toml:"schema"`
+	Name        string   `toml:"name"`
+	Path        string   `toml:"path"`
+	Files       []string `toml:"files"`
+	PartitionOn string   `toml:"partition_on"`
+	Partitions  int      `toml:"partitions"`
 }
 
 // Size is a number of bytes, written like 2GB or 2 GiB.

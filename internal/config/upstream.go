@@ -74,7 +74,11 @@ func (c *checker) checkSQLTable(key string, table *SQLTable) {
 	if (table.Table == "") == (table.Query == "") {
 		c.complain(key, "table %q needs either table or query", table.Name)
 	}
-	if table.Partitions < 0 || table.Partitions > maxPartitions || table.Partitions > 0 && table.PartitionOn == "" {
+	c.checkPartitions(key, table.PartitionOn, table.Partitions)
+}
+
+func (c *checker) checkPartitions(key, column string, count int) {
+	if count < 0 || count > maxPartitions || count > 0 && column == "" {
 		c.complain(key+".partitions", "partitions needs partition_on, and must be between 1 and %d", maxPartitions)
 	}
 }
