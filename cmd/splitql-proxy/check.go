@@ -62,8 +62,11 @@ func checkAccess(settings *config.Config) error {
 	if err := checkExposure(address, settings); err != nil {
 		return err
 	}
-	_, err = clientOptions(settings)
-	return err
+	options, err := clientOptions(settings)
+	if err != nil {
+		return err
+	}
+	return upstreamOptions(&options, settings, nil)
 }
 
 func checkTables(ctx context.Context, out io.Writer, settings *config.Config, read bool) error {
@@ -82,11 +85,16 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 	}
 	defer engine.Close()
 
-	session, err := adminSession(ctx, engine, withDeclarations(files, settings))
+	tables, err := openDatabases(files, settings)
 	if err != nil {
 		return err
 	}
-	names, failed := files.Names(), 0
+	defer tables.Close()
+	session, err := adminSession(ctx, engine, withDeclarations(tables, settings))
+	if err != nil {
+		return err
+	}
+	names, failed := tables.Names(), 0
 	for _, view := range settings.Views {
 		names = append(names, catalog.Name{Schema: view.Schema, Name: view.Name})
 	}
@@ -109,7 +117,7 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 	case err != nil:
 		return err
 	}
-	problems, err := withDeclarations(files, settings).Problems(ctx)
+	problems, err := withDeclarations(tables, settings).Problems(ctx)
 	if len(problems) > 0 {
 		return errors.New(strings.Join(problems, "\n"))
 	}
