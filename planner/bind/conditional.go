@@ -68,7 +68,7 @@ func (b *binder) caseArms(n *pg.CaseExpr, subject tree.Expr, s *scope) (tree.Exp
 	for i := range conditions {
 		sql.WriteString(" WHEN " + slot(len(results)+i+1) + " THEN " + slot(i+2))
 	}
-	return tree.Raw("CASE"+sql.String()+" ELSE $1 END", results[0].Type(), slices.Concat(results, conditions)...), nil
+	return &tree.Call{Name: tree.OpCase, SQL: "CASE" + sql.String() + " ELSE $1 END", Args: slices.Concat(results, conditions), Of: results[0].Type()}, nil
 }
 
 func (b *binder) commonArgs(construct string, nodes []*pg.Node, s *scope) ([]tree.Expr, error) {
@@ -85,7 +85,7 @@ func (b *binder) coalesce(n *pg.CoalesceExpr, s *scope) (tree.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		return tree.Raw("coalesce("+tree.Slots(1, len(args), ", ")+")", args[0].Type(), args...), nil
+		return &tree.Call{Name: tree.OpCoalesce, SQL: "coalesce(" + tree.Slots(1, len(args), ", ") + ")", Args: args, Of: args[0].Type()}, nil
 	})
 }
 

@@ -170,6 +170,10 @@ func (b *binder) condition(n *pg.Node, s *scope) (tree.Expr, error) {
 		e, err := b.subLink(link, s, true)
 		return e, pgerr.At(err, link.Location)
 	}
+	if e := n.GetAExpr(); e.GetKind() == pg.A_Expr_Kind_AEXPR_IN && lastName(e.Name) == "=" && e.Lexpr.GetRowExpr() != nil {
+		test, err := b.inRows(e, s)
+		return test, pgerr.At(err, e.Location)
+	}
 	return b.expr(n, s)
 }
 

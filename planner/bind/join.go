@@ -35,7 +35,10 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) (source, error) {
 		using = sharedNames(left.top(), right.top())
 	}
 	joined := &item{}
-	for _, name := range using {
+	for i, name := range using {
+		if !n.IsNatural && slices.Contains(using[:i], name) {
+			return source{}, pgerr.New(pgerr.DuplicateColumn, "column name %q appears more than once in USING clause", name)
+		}
 		condition, merged, err := b.usingColumn(name, left.top(), right.top(), n.Jointype)
 		if err != nil {
 			return source{}, err

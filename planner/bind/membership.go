@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -35,6 +37,39 @@ func (b *binder) inList(value tree.Expr, items []tree.Expr) (tree.Expr, error) {
 		}
 	}
 	return b.inValues(all)
+}
+
+// inRows binds the condition (a, b) IN ((1, 2), …). A long list of constants becomes a join.
+func (b *binder) inRows(n *pg.A_Expr, s *scope) (tree.Expr, error) {
+	all, err := b.exprs(append([]*pg.Node{n.Lexpr}, n.Rexpr.GetList().Items...), s)
+	if err != nil {
+		return nil, err
+	}
+	value, items := all[0], all[1:]
+	fields := value.(*tree.Call).Args
+	irregular := func(e tree.Expr) bool {
+		return !isRow(e) || len(e.(*tree.Call).Args) != len(fields) || !tree.Uniform(e)
+	}
+	if len(items) <= maxListed || slices.ContainsFunc(items, irregular) {
+		return b.inList(value, items)
+	}
+	values := &tree.Values{Rows: make([][]tree.Expr, len(items))}
+	for i, field := range fields {
+		cells, err := each(items, func(item tree.Expr) (tree.Expr, error) {
+			c, err := b.resolveOperator("=", field, item.(*tree.Call).Args[i])
+			if err != nil {
+				return nil, err
+			}
+			return c.args[1], nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		if err := b.addColumn(values, cells); err != nil {
+			return nil, err
+		}
+	}
+	return b.quantifiedRows("=", value, values, false, true)
 }
 
 // inValues tests whether the first of values, which have one type, equals another.

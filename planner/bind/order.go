@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -182,11 +183,30 @@ func (b *binder) finish(stmt *pg.SelectStmt, rel tree.Rel, sel *selection, s *sc
 	if sort.Limit, err = b.rowCount(stmt.LimitCount, "LIMIT", pgerr.InvalidRowCountInLimitClause, s); err != nil {
 		return relation{}, err
 	}
-	if len(keys) > 0 || sort.Limit != nil || sort.Offset != nil {
+	if len(tree.Uses(sort.Limit, sort.Offset)) > 0 {
+		rel = limitByNumbering(sort)
+	} else if len(keys) > 0 || sort.Limit != nil || sort.Offset != nil {
 		rel = sort
 	}
 	names := tree.Each(sel.targets[:sel.visible], func(t field) string { return t.name })
 	return relation{tree.Select(rel, columns[:sel.visible]), names, sel.untyped}, nil
+}
+
+// limitByNumbering applies a LIMIT or OFFSET that depends on an outer query, which DuckDB's own cannot.
+func limitByNumbering(sort *tree.Sort) tree.Rel {
+	window := &tree.Window{In: sort.In}
+	number := func(name string) tree.Expr {
+		return addFunc(&window.Funcs, tree.Func{Name: name, Over: &tree.Frame{Order: sort.Keys}})
+	}
+	place, offset := number("row_number"), cmp.Or(sort.Offset, tree.Int(0))
+	tests := []tree.Expr{tree.Raw("$1 > coalesce($2, 0)", tree.Boolean, place, offset)}
+	if sort.WithTies {
+		place = number("rank")
+	}
+	if sort.Limit != nil {
+		tests = append(tests, tree.Raw("coalesce($3 > 0 AND $1 - coalesce($2, 0) <= $3, true)", tree.Boolean, place, offset, sort.Limit))
+	}
+	return &tree.Sort{In: tree.Where(window, tests), Keys: []tree.SortKey{{Expr: window.Funcs[0].Column}}}
 }
 
 // rowCount binds LIMIT or OFFSET. It returns nil for none, and a constant wherever it can.
@@ -198,10 +218,8 @@ func (b *binder) rowCount(n *pg.Node, clause, negativeCode string, s *scope) (tr
 	if err != nil {
 		return nil, err
 	}
-	if uses := tree.Uses(e); s.block.inputs.HasAny(uses) {
+	if s.block.inputs.HasAny(tree.Uses(e)) {
 		return nil, fail(locationOf(n), pgerr.InvalidColumnReference, "argument of %s must not contain variables", clause)
-	} else if len(uses) > 0 {
-		return nil, pgerr.At(pgerr.Unsupported("%s that depends on an outer query", clause), locationOf(n))
 	}
 	value, known := b.constant(e)
 	switch {

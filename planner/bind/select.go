@@ -248,18 +248,24 @@ func (b *binder) values(lists []*pg.Node, s *scope) (relation, error) {
 	if i := slices.IndexFunc(rows, func(row []tree.Expr) bool { return len(row) != len(rows[0]) }); i >= 0 {
 		return relation{}, fail(locationOf(lists[i].GetList().Items[0]), pgerr.SyntaxError, "VALUES lists must all be the same length")
 	}
-	values, result := &tree.Values{Rows: rows}, relation{}
+	values := &tree.Values{Rows: make([][]tree.Expr, len(rows))}
 	for c := range rows[0] {
-		cells, err := b.common("VALUES", tree.Each(rows, func(row []tree.Expr) tree.Expr { return row[c] }))
-		if err != nil {
+		if err := b.addColumn(values, tree.Each(rows, func(row []tree.Expr) tree.Expr { return row[c] })); err != nil {
 			return relation{}, err
 		}
-		for r, cell := range cells {
-			rows[r][c] = cell
-		}
-		name := "column" + strconv.Itoa(c+1)
-		values.Columns, result.names = append(values.Columns, &tree.Column{Name: name, Of: cells[0].Type()}), append(result.names, name)
 	}
-	result.rel = values
-	return result, nil
+	return relation{rel: values, names: tree.Each(values.Columns, func(c *tree.Column) string { return c.Name })}, nil
+}
+
+// addColumn gives each row one more cell, and the cells one type.
+func (b *binder) addColumn(values *tree.Values, cells []tree.Expr) error {
+	cells, err := b.common("VALUES", cells)
+	if err != nil {
+		return err
+	}
+	for r, cell := range cells {
+		values.Rows[r] = append(values.Rows[r], cell)
+	}
+	values.Columns = append(values.Columns, &tree.Column{Name: "column" + strconv.Itoa(len(values.Columns)+1), Of: cells[0].Type()})
+	return nil
 }

@@ -62,7 +62,6 @@ func arrayOf(rel tree.Rel) (tree.Expr, error) {
 	}
 	t := element.Of.Array()
 	list := tree.Func{Column: &tree.Column{Of: t}, Name: "list", Args: []tree.Expr{element}}
-	rel, list.Order = tree.ExposeOrder(rel)
 	agg := &tree.Aggregate{In: rel, Funcs: []tree.Func{list}}
 	return scalarOf(agg, tree.Raw("coalesce($1, [])", t, list.Column)), nil
 }

@@ -180,7 +180,7 @@ func (p *printer) sort(r *tree.Sort) *block {
 	if r.WithTies && limit != nil {
 		last := p.expr(limit)
 		if offset != nil {
-			last += " + coalesce(" + p.expr(offset) + ", 0)"
+			last += " + coalesce(" + p.expr(offset) + ", 0) AND " + last + " > 0"
 		}
 		b.tail, limit = " QUALIFY rank() "+p.over(&tree.Frame{Order: r.Keys})+" <= "+last, nil
 	}

@@ -15,7 +15,7 @@ func Normalize(root tree.Rel) tree.Rel {
 	root = inlineShared(root)
 	sources := tree.Sources(root)
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = n.exactly(pushDown(useOrder(root), nil), root.Outputs())
+	root = n.exactly(pushDown(useOrder(keepOrder(guardBranches(root))), nil), root.Outputs())
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
 		outputs, needed := source.Rel.Outputs(), n.read[source]
@@ -29,7 +29,7 @@ func Normalize(root tree.Rel) tree.Rel {
 				items[i] = tree.Define(c.Name, tree.Bool(false))
 			}
 		}
-		source.Rel = &tree.Project{In: n.narrow(pushDown(useOrder(source.Rel), nil), needed), Items: items}
+		source.Rel = &tree.Project{In: n.narrow(pushDown(useOrder(guardBranches(source.Rel)), nil), needed), Items: items}
 	}
 	return root
 }
@@ -55,37 +55,4 @@ func inlineShared(root tree.Rel) tree.Rel {
 		source.Rel = inline(source.Rel)
 	}
 	return inline(root)
-}
-
-// useOrder hands the order of a sorted subquery to the aggregates above it that collect values,
-// as people who write array_agg over one expect, and then drops the sort unless it has a limit.
-func useOrder(r tree.Rel) tree.Rel {
-	r = tree.MapChildren(r, useOrder)
-	agg, ok := r.(*tree.Aggregate)
-	if !ok {
-		return r
-	}
-	in, keys := tree.ExposeOrder(agg.In)
-	if len(keys) == 0 {
-		return r
-	}
-	funcs := tree.Each(agg.Funcs, func(f tree.Func) tree.Func {
-		if (f.Name == "list" || f.Name == "string_agg") && len(f.Order) == 0 && !f.Distinct && !f.AnyOrder {
-			f.Order = keys
-		}
-		return f
-	})
-	return &tree.Aggregate{In: unsorted(in), Keys: agg.Keys, Sets: agg.Sets, Funcs: funcs}
-}
-
-func unsorted(r tree.Rel) tree.Rel {
-	switch r := r.(type) {
-	case *tree.Sort:
-		if r.Limit == nil && r.Offset == nil {
-			return r.In
-		}
-	case *tree.Project, *tree.Filter:
-		return tree.Mapper{Rel: unsorted}.Map(r)
-	}
-	return r
 }

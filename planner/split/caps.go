@@ -20,10 +20,13 @@ func (s *splitter) aggregate(agg *tree.Aggregate) tree.Rel {
 	return phases.finish(gathered, tree.Pass(tree.Defined(agg.Keys)))
 }
 
+// maxValueSets is how many sets the bits of grouping() can tell apart.
+const maxValueSets = 62
+
 // partials gathers agg's calls over in, grouped by keys.
 func (s *splitter) partials(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) (*phases, tree.Rel) {
 	p := inPhases(agg, in, keys)
-	if s.Mode == Auto && p.collects && s.pathTo(in) != nil {
+	if (s.Mode == Auto && p.collects || len(p.valueSets) > maxValueSets) && s.pathTo(in) != nil {
 		return nil, s.refuse(NeedsAllRows)
 	}
 	return p, s.gather(Partials, p.partial, agg.Outputs())

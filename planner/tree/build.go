@@ -85,24 +85,6 @@ func Definitions(items []Item) map[*Column]Expr {
 	return definitions
 }
 
-// ExposeOrder returns the keys by which r's rows are sorted, if they are, and r with their columns
-// among its outputs.
-func ExposeOrder(r Rel) (Rel, []SortKey) {
-	switch r := r.(type) {
-	case *Sort:
-		return r, r.Keys
-	case *Filter:
-		in, keys := ExposeOrder(r.In)
-		return &Filter{In: in, Where: r.Where}, keys
-	case *Project:
-		in, keys := ExposeOrder(r.In)
-		available, passed := SetOf(in.Outputs()), SetOf(r.Outputs())
-		missing := slices.DeleteFunc(Uses(KeyExprs(keys)...), func(c *Column) bool { return passed[c] || !available[c] })
-		return &Project{In: in, Items: slices.Concat(r.Items, Pass(missing))}, keys
-	}
-	return r, nil
-}
-
 // KeyExprs lists the expressions of sort keys.
 func KeyExprs(keys []SortKey) []Expr { return Each(keys, func(k SortKey) Expr { return k.Expr }) }
 

@@ -65,6 +65,9 @@ const (
 	// OpInArray is true if the first argument equals an element of the second.
 	OpInArray = "IN ARRAY"
 	OpCast    = "CAST"
+	// OpCase has the value of ELSE, then those of the arms, and then their conditions.
+	OpCase     = "CASE"
+	OpCoalesce = "COALESCE"
 	// OpHost is a call that the session answers. See bind.Host.
 	OpHost = "HOST"
 )
@@ -205,7 +208,7 @@ func Equal(a, b Expr) bool {
 		return ok && Equal(a.Body, Substitute(b.Body, map[*Column]Expr{b.Element: a.Element}))
 	case *Subquery:
 		b, ok := b.(*Subquery)
-		return ok && a.SQL == b.SQL && a.Rel == b.Rel && Equal(a.Test, b.Test)
+		return ok && a.SQL == b.SQL && sameRel(a.Rel, b.Rel) && Equal(a.Test, b.Test)
 	}
 	return a == b
 }
