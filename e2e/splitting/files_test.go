@@ -138,7 +138,18 @@ func TestHugeFilesAreCutIntoFragments(t *testing.T) {
 	if got := analyze(t, conn, sql).Files; got.Cached != 1 {
 		t.Errorf("second run: %+v", got)
 	}
-	expectSame(t, conn, plainly(t, proxy), sql)
+	for _, sql := range []string{sql, "SELECT id, code FROM sales ORDER BY amount DESC, id LIMIT 5", "SELECT count(*) FROM (SELECT code FROM sales LIMIT 5 OFFSET 5) t"} {
+		expectSame(t, conn, plainly(t, proxy), sql)
+	}
+}
+
+func TestMoreDistinctAggregatesThanGroupingCanTellApart(t *testing.T) {
+	proxy := harness.Start(t, dailyLake(t, 2, 100))
+	sql := "SELECT count(*)"
+	for i := range 70 {
+		sql += fmt.Sprintf(", count(DISTINCT id %% %d)", i+1)
+	}
+	expectSame(t, connect(t, proxy, "splitql.split = always"), plainly(t, proxy), sql+" FROM sales")
 }
 
 func TestWindowsFinishInsideFragmentsUntilAFileOverlaps(t *testing.T) {

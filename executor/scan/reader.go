@@ -88,6 +88,12 @@ func (r *reader) writeCall(sql *strings.Builder) {
 	if len(fields) == 0 {
 		fields = []string{"'': {name: 'unused', type: 'VARCHAR', default_value: NULL}"}
 	}
+	if r.pieces[0].Partial {
+		// Unless the column is declared, DuckDB fails on a filter of it beneath a LIMIT.
+		if sql.WriteString(", file_row_number = true"); !r.mapped {
+			fields = append(fields, "'file_row_number': 'BIGINT'")
+		}
+	}
 	if r.mapped {
 		fmt.Fprintf(sql, ", explicit_cardinality = %d, schema = MAP {%s}", r.rows, strings.Join(fields, ", "))
 	} else {

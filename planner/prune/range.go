@@ -44,7 +44,11 @@ func (f *Facts) rangeOf(e tree.Expr) *valueRange {
 			return nil
 		}
 		inner := f.rangeOf(e.Args[moving])
-		if inner != nil && usesLocalTime(e, moving) {
+		// Bounds are written out several times, so long chains of calls would take for ever to plan.
+		if inner == nil || !tree.Repeatable(inner.low) && !tree.HasSubquery(inner.low) {
+			return nil
+		}
+		if usesLocalTime(e, moving) {
 			inner = f.widen(inner, f.zoneOf(e))
 		}
 		if inner == nil {
@@ -58,7 +62,7 @@ func (f *Facts) rangeOf(e tree.Expr) *valueRange {
 		}
 		// A fixed argument that is NULL makes every value NULL.
 		someNull := inner.someNull
-		if len(e.Args) > 1 {
+		if slices.ContainsFunc(e.Args, func(arg tree.Expr) bool { _, known := constantOf(arg); return !known && arg != e.Args[moving] }) {
 			someNull = tree.Or(someNull, tree.Postfix(tree.OpIsNull, apply(inner.low)))
 		}
 		return &valueRange{apply(inner.low), apply(inner.high), inner.someValue, someNull}
