@@ -125,11 +125,7 @@ func (b *binder) resolveFunction(name string, args []tree.Expr, names []string, 
 		return nil, noSuchFunction(name, args, err)
 	}
 	if spread {
-		array, ok := args[len(args)-1].(*tree.Call)
-		if !ok || array.Name != arrayConstructor {
-			return nil, pgerr.Unsupported("VARIADIC with anything but ARRAY[...]")
-		}
-		return b.resolveFunction(name, slices.Concat(args[:len(args)-1], array.Args), nil, false)
+		return b.spreadCall(m, args)
 	}
 	if len(names) > 0 || len(args) < len(m.Args) {
 		if args, err = b.withDefaults(m, args); err != nil {
@@ -138,6 +134,36 @@ func (b *binder) resolveFunction(name string, args []tree.Expr, names []string, 
 		m.Declared = m.Args[:len(args)]
 	}
 	return b.convertArgs(m, args)
+}
+
+// arrayForms gives what some variadic functions are, for an array whose length is not known.
+var arrayForms = map[string]string{
+	"json_extract_path": "#>", "jsonb_extract_path": "#>", "json_extract_path_text": "#>>", "jsonb_extract_path_text": "#>>",
+}
+
+// spreadCall resolves a call whose last argument is marked VARIADIC.
+func (b *binder) spreadCall(m signature.Match, args []tree.Expr) (*call, error) {
+	last := len(args) - 1
+	if symbol := arrayForms[m.Name]; symbol != "" {
+		c, err := b.convertArgs(m, args)
+		if err != nil {
+			return nil, err
+		}
+		return b.resolveOperator(symbol, c.args...)
+	}
+	if !args[last].Type().IsArray() {
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
+	}
+	if elements, listed := b.elementsOf(args[last]); listed && len(elements) > 0 {
+		return b.resolveFunction(m.Name, slices.Concat(args[:last], elements), nil, false)
+	}
+	switch m.Name {
+	case "concat":
+		return b.resolveFunction("array_to_string", []tree.Expr{args[0], &tree.Const{Value: pgvalue.OfText(pgtypes.Text, "")}}, nil, false)
+	case "concat_ws":
+		return b.resolveFunction("array_to_string", []tree.Expr{args[1], args[0]}, nil, false)
+	}
+	return nil, pgerr.Unsupported("%s with a VARIADIC array of unknown length", m.Name)
 }
 
 // withDefaults puts arguments in the routine's order and fills in the rest.

@@ -52,6 +52,9 @@ func (b *binder) typeCast(n *pg.TypeCast, s *scope) (tree.Expr, error) {
 	if err != nil {
 		return nil, pgerr.At(err, n.TypeName.Location)
 	}
+	if e, err := b.bitsAsInteger(n.Arg.GetTypeCast(), to, s); e != nil || err != nil {
+		return e, err
+	}
 	var e tree.Expr
 	if array := n.Arg.GetAArrayExpr(); array != nil && to.IsArray() {
 		e, err = b.array(array, s, new(to.Element()))

@@ -82,13 +82,14 @@ func (b *binder) dispatch(node *pg.Node, s *scope) (tree.Expr, error) {
 	case *pg.Node_SetToDefault:
 		return nil, pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context")
 	}
+	if e, err := b.sqlJSON(node, s); e != nil || err != nil {
+		return e, err
+	}
 	return nil, unsupportedNode(node)
 }
 
 var constructNames = map[string]string{
-	"JsonArrayAgg": "JSON_ARRAYAGG", "JsonObjectAgg": "JSON_OBJECTAGG", "JsonArrayConstructor": "JSON_ARRAY",
-	"JsonArrayQueryConstructor": "JSON_ARRAY", "JsonObjectConstructor": "JSON_OBJECT", "JsonIsPredicate": "IS JSON",
-	"JsonFuncExpr": "JSON_EXISTS, JSON_QUERY or JSON_VALUE", "JsonTable": "JSON_TABLE", "JsonParseExpr": "JSON()",
+	"JsonArrayQueryConstructor": "JSON_ARRAY over a query", "JsonTable": "JSON_TABLE", "JsonParseExpr": "JSON()",
 	"JsonScalarExpr": "JSON_SCALAR", "JsonSerializeExpr": "JSON_SERIALIZE",
 	"XmlExpr": "XML", "XmlSerialize": "XMLSERIALIZE", "RangeTableFunc": "XMLTABLE",
 }

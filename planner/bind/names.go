@@ -52,6 +52,16 @@ func (b *binder) impliedName(n *pg.Node) (name string, firm bool) {
 		name = extremeName(n.MinMaxExpr)
 	case *pg.Node_SqlvalueFunction:
 		name = keywordName(n.SqlvalueFunction)
+	case *pg.Node_JsonFuncExpr:
+		name = jsonQueryName(n.JsonFuncExpr)
+	case *pg.Node_JsonObjectConstructor:
+		name = "json_object"
+	case *pg.Node_JsonArrayConstructor:
+		name = "json_array"
+	case *pg.Node_JsonObjectAgg:
+		name = "json_objectagg"
+	case *pg.Node_JsonArrayAgg:
+		name = "json_arrayagg"
 	}
 	return name, name != ""
 }

@@ -19,6 +19,11 @@ func (b *binder) operatorExpr(n *pg.A_Expr, s *scope) (tree.Expr, error) {
 	if link := n.Rexpr.GetSubLink(); n.Lexpr.GetRowExpr() != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK {
 		return b.compareWithRowOf(symbol, n.Lexpr, link, s)
 	}
+	if n.Kind == pg.A_Expr_Kind_AEXPR_OP {
+		if e, err := b.rangeTest(symbol, n.Lexpr, n.Rexpr, s); e != nil || err != nil {
+			return e, err
+		}
+	}
 	nodes := []*pg.Node{n.Lexpr, n.Rexpr}
 	if list := n.Rexpr.GetList(); list != nil {
 		nodes = append(nodes[:1], list.Items...)

@@ -59,11 +59,15 @@ func pathItems(path *jsonpath.Path, r argRow) ([]string, error) {
 
 func pathQuery(path *jsonpath.Path, r argRow, out *vector.Vector) error {
 	items, err := pathItems(path, r)
+	appendItems(out, items)
+	return err
+}
+
+func appendItems(out *vector.Vector, items []string) {
 	for _, item := range items {
 		out.Children[0].AppendText(item)
 	}
 	out.EndList(len(items))
-	return err
 }
 
 func pathExists(path *jsonpath.Path, r argRow, out *vector.Vector) error {

@@ -68,3 +68,6 @@ SELECT array_agg(DISTINCT status COLLATE "unicode"), string_agg(DISTINCT status 
 SELECT upper('éßi' COLLATE "C"), upper('éßi' COLLATE "de-x-icu"), upper('i' COLLATE "tr-x-icu"), lower('ΟΔΟΣ' COLLATE "unicode"), initcap('éa bé' COLLATE "POSIX"), upper('é' COLLATE "pg_c_utf8"), initcap('o''neil de-la' COLLATE "unicode");
 SELECT 'É' COLLATE "C" ILIKE 'é', 'É' COLLATE "C" ~* 'é', 'é' COLLATE "C" ~ '\w', 'É' COLLATE "unicode" ILIKE 'é';
 SELECT 'a' COLLATE "nonsense";
+SELECT concat_ws('|', VARIADIC string_to_array(tags, ',', '')), concat(VARIADIC string_to_array(tags, ',')), format('%s-%s', VARIADIC '{a,b}'::text[]) FROM products
+SELECT ('x' || substr(md5(note), 1, 8))::bit(32)::int, ('x' || md5(note))::bit(64)::bigint, ('x' || md5(note))::bit(32)::bigint, ('x' || to_hex(id))::bit(14)::int, '101'::bit(4)::int FROM orders WHERE id < 30
+SELECT ('x' || note)::bit(32)::int FROM orders

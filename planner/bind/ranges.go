@@ -1,0 +1,106 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/tree"
+)
+
+// There are no range values. A range that is built only to be tested becomes comparisons.
+
+var rangeElements = map[string]pgtypes.OID{
+	"int4range": pgtypes.Int4, "int8range": pgtypes.Int8, "numrange": pgtypes.Numeric,
+	"daterange": pgtypes.Date, "tsrange": pgtypes.Timestamp, "tstzrange": pgtypes.TimestampTZ,
+}
+
+// span is a range, in which a NULL is no bound.
+type span struct {
+	low, high         tree.Expr
+	withLow, withHigh bool
+	// reversed tests for bounds in the wrong order.
+	reversed tree.Expr
+}
+
+func isRangeCall(n *pg.Node) bool {
+	call := n.GetFuncCall()
+	return call != nil && rangeElements[functionName(call)] != 0
+}
+
+// rangeTest binds range @> value, value <@ range and range && range. It returns nil for anything else.
+func (b *binder) rangeTest(symbol string, left, right *pg.Node, s *scope) (tree.Expr, error) {
+	if symbol == "<@" {
+		symbol, left, right = "@>", right, left
+	}
+	if !isRangeCall(left) || symbol != map[bool]string{false: "@>", true: "&&"}[isRangeCall(right)] {
+		return nil, nil
+	}
+	outer, err := b.span(left.GetFuncCall(), s)
+	if err != nil {
+		return nil, err
+	}
+	if symbol == "@>" {
+		value, err := b.expr(right, s)
+		if err != nil || value.Type().OID != outer.low.Type().OID {
+			return nil, err
+		}
+		return once(value, func(value tree.Expr) (tree.Expr, error) {
+			test, err := b.meet(outer, span{value, value, true, true, tree.Bool(false)})
+			return tree.When(tree.Postfix(tree.OpIsNotNull, value), test), err
+		})
+	}
+	other, err := b.span(right.GetFuncCall(), s)
+	if err != nil || other.low.Type().OID != outer.low.Type().OID {
+		return nil, err
+	}
+	return b.meet(outer, other)
+}
+
+func (b *binder) span(n *pg.FuncCall, s *scope) (span, error) {
+	c, err := b.resolve(n, s)
+	if err != nil {
+		return span{}, err
+	}
+	ends := "[)"
+	if len(c.args) == 3 {
+		value, known := b.constant(c.args[2])
+		if known {
+			ends = value.String()
+		} else if b.Params != nil || len(b.params) == 0 {
+			return span{}, pgerr.Unsupported("a range whose bound flags are computed")
+		}
+	}
+	if ends != "[)" && ends != "[]" && ends != "(]" && ends != "()" {
+		return span{}, pgerr.New(pgerr.SyntaxError, "invalid range bound flags")
+	}
+	r := span{low: c.args[0], high: c.args[1], withLow: ends[0] == '[', withHigh: ends[1] == ']'}
+	if !tree.Repeatable(r.low) || !tree.Repeatable(r.high) {
+		return span{}, pgerr.Unsupported("a range with a subquery or a volatile function in a bound")
+	}
+	if r.reversed, err = b.Operator(">", r.low, r.high); err != nil {
+		return span{}, err
+	}
+	// Between whole numbers or days there is nothing, so (1, 2) is empty.
+	if oid := r.low.Type().OID; !r.withLow && (oid == pgtypes.Int4 || oid == pgtypes.Int8 || oid == pgtypes.Date) {
+		r.withLow = true
+		r.low, err = b.Operator("+", r.low, &tree.Const{Value: pgvalue.Fixed(pgtypes.Int4, int32(1))})
+	}
+	return r, err
+}
+
+// meet tests whether two ranges share a value: each starts before both end.
+func (b *binder) meet(x, y span) (tree.Expr, error) {
+	tests, err := each([][2]span{{x, x}, {y, y}, {x, y}, {y, x}}, func(pair [2]span) (tree.Expr, error) {
+		symbol := map[bool]string{false: "<", true: "<="}[pair[0].withLow && pair[1].withHigh]
+		test, err := b.Operator(symbol, pair[0].low, pair[1].high)
+		return tree.Postfix(tree.OpIsFalse, test), err
+	})
+	if err != nil {
+		return nil, err
+	}
+	checked := "CASE WHEN $1 OR $2 THEN error('" + pgerr.Tag(pgerr.DataException) +
+		"range lower bound must be less than or equal to range upper bound') ELSE NOT $3 END"
+	return tree.Raw(checked, tree.Boolean, x.reversed, y.reversed, tree.Or(tests...)), nil
+}

@@ -1,0 +1,174 @@
+package bind
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/tree"
+)
+
+// The SQL standard's JSON syntax, in terms of PostgreSQL's own functions.
+
+// sqlJSON returns nil for a node that is not such syntax.
+func (b *binder) sqlJSON(node *pg.Node, s *scope) (tree.Expr, error) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_JsonIsPredicate:
+		return b.isJSON(n.JsonIsPredicate, s)
+	case *pg.Node_JsonFuncExpr:
+		return b.jsonQuery(n.JsonFuncExpr, s)
+	case *pg.Node_JsonObjectConstructor:
+		c := n.JsonObjectConstructor
+		var args []*pg.Node
+		for _, pair := range c.Exprs {
+			args = append(args, pair.GetJsonKeyValue().Key, jsonValue(pair.GetJsonKeyValue().Value))
+		}
+		return b.buildJSON(dialect.JSONObject(c.AbsentOnNull, c.Unique), args, c.Output, s)
+	case *pg.Node_JsonArrayConstructor:
+		c := n.JsonArrayConstructor
+		args := tree.Each(c.Exprs, func(n *pg.Node) *pg.Node { return jsonValue(n.GetJsonValueExpr()) })
+		return b.buildJSON(dialect.JSONArray(c.AbsentOnNull), args, c.Output, s)
+	case *pg.Node_JsonArrayAgg:
+		agg := n.JsonArrayAgg
+		return b.aggregateJSON("_agg"+suffix(agg.AbsentOnNull, "_strict"), agg.Constructor, s, jsonValue(agg.Arg))
+	case *pg.Node_JsonObjectAgg:
+		agg := n.JsonObjectAgg
+		name := "_object_agg" + suffix(agg.Unique, "_unique") + suffix(agg.AbsentOnNull, "_strict")
+		return b.aggregateJSON(name, agg.Constructor, s, agg.Arg.Key, jsonValue(agg.Arg.Value))
+	}
+	return nil, nil
+}
+
+func suffix(wanted bool, text string) string {
+	if wanted {
+		return text
+	}
+	return ""
+}
+
+// jsonValue applies FORMAT JSON.
+func jsonValue(n *pg.JsonValueExpr) *pg.Node {
+	if n.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON {
+		return n.RawExpr
+	}
+	json := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("json")}, Location: -1}
+	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: n.RawExpr, TypeName: json, Location: -1}}}
+}
+
+func (b *binder) isJSON(n *pg.JsonIsPredicate, s *scope) (tree.Expr, error) {
+	e, err := b.typedExpr(n.Expr, s)
+	if err != nil {
+		return nil, err
+	}
+	switch t := e.Type(); {
+	case t.OID == pgtypes.Bytea:
+		return nil, pgerr.Unsupported("IS JSON on bytea")
+	case t.OID != pgtypes.JSON && t.OID != pgtypes.JSONB && (t.IsArray() || !collatable(t)):
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t)
+	}
+	kind := strings.ToLower(strings.TrimPrefix(n.ItemType.String(), "JS_TYPE_"))
+	return &tree.Call{SQL: dialect.IsJSON(kind, n.UniqueKeys), Args: []tree.Expr{e}, Of: tree.Boolean, Strict: true}, nil
+}
+
+// returning gives the type that RETURNING names, or else the usual one.
+func returning(n *pg.JsonOutput, usual pgtypes.OID) (pgtypes.Type, error) {
+	if n == nil {
+		return pgtypes.Of(usual), nil
+	}
+	t, err := TypeOf(n.TypeName)
+	if err == nil && (t.OID == pgtypes.Bytea || t.IsArray() || t.Mod != pgtypes.NoMod && collatable(t)) {
+		err = pgerr.Unsupported("RETURNING %s", t)
+	}
+	return t, err
+}
+
+// builtAs chooses between json and jsonb: a constructor with a jsonb among its values gives a jsonb.
+func builtAs(output *pg.JsonOutput, args []tree.Expr) (built, returned pgtypes.Type, err error) {
+	usual := pgtypes.JSON
+	for _, arg := range args {
+		if arg.Type().OID == pgtypes.JSONB {
+			usual = pgtypes.JSONB
+		}
+	}
+	if returned, err = returning(output, usual); returned.OID == pgtypes.JSONB {
+		return returned, returned, err
+	}
+	return pgtypes.Of(pgtypes.JSON), returned, err
+}
+
+func (b *binder) typedExprs(nodes []*pg.Node, s *scope) ([]tree.Expr, error) {
+	return each(nodes, func(n *pg.Node) (tree.Expr, error) { return b.typedExpr(n, s) })
+}
+
+func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, error), nodes []*pg.Node, output *pg.JsonOutput, s *scope) (tree.Expr, error) {
+	args, err := b.typedExprs(nodes, s)
+	if err != nil {
+		return nil, err
+	}
+	built, returned, err := builtAs(output, args)
+	if err != nil {
+		return nil, err
+	}
+	t, err := translate(dialect.Call{Args: tree.Each(args, b.arg), Result: built, Settings: b.Session.Settings})
+	if err != nil {
+		return nil, err
+	}
+	return b.explicitCast(&tree.Call{SQL: t.SQL, Args: args, Of: built}, returned)
+}
+
+func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, nodes ...*pg.Node) (tree.Expr, error) {
+	args, err := b.typedExprs(nodes, s)
+	if err != nil {
+		return nil, err
+	}
+	built, returned, err := builtAs(n.Output, args)
+	if err != nil {
+		return nil, err
+	}
+	c, err := b.resolveFunction(built.Info().Name+name, args, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	e, err := b.aggregateCall(&pg.FuncCall{Args: nodes, AggOrder: n.AggOrder, AggFilter: n.AggFilter, Over: n.Over}, c, s)
+	if err != nil {
+		return nil, err
+	}
+	return b.explicitCast(e, returned)
+}
+
+// jsonQuery binds JSON_EXISTS, JSON_QUERY and JSON_VALUE with their usual behaviour on errors.
+func (b *binder) jsonQuery(n *pg.JsonFuncExpr, s *scope) (tree.Expr, error) {
+	name := jsonQueryName(n)
+	for _, on := range []*pg.JsonBehavior{n.OnEmpty, n.OnError} {
+		usual := map[bool]pg.JsonBehaviorType{false: pg.JsonBehaviorType_JSON_BEHAVIOR_NULL, true: pg.JsonBehaviorType_JSON_BEHAVIOR_FALSE}[name == "json_exists"]
+		if on != nil && on.Btype != usual {
+			return nil, pgerr.Unsupported("this ON EMPTY or ON ERROR clause of %s", strings.ToUpper(name))
+		}
+	}
+	if len(n.Passing) > 0 || n.Quotes == pg.JsonQuotes_JS_QUOTES_OMIT || n.Wrapper == pg.JsonWrapper_JSW_CONDITIONAL {
+		return nil, pgerr.Unsupported("%s with PASSING, OMIT QUOTES or a conditional wrapper", strings.ToUpper(name))
+	}
+	args, err := b.exprs([]*pg.Node{n.ContextItem.RawExpr, n.Pathspec}, s)
+	if err != nil {
+		return nil, err
+	}
+	for i, oid := range []pgtypes.OID{pgtypes.JSONB, pgtypes.JSONPath} {
+		if args[i], err = b.explicitCast(args[i], pgtypes.Of(oid)); err != nil {
+			return nil, err
+		}
+	}
+	usual := map[string]pgtypes.OID{"json_exists": pgtypes.Bool, "json_query": pgtypes.JSONB, "json_value": pgtypes.Text}[name]
+	returned, err := returning(n.Output, usual)
+	if err != nil {
+		return nil, err
+	}
+	t, err := dialect.JSONQuery(name+suffix(n.Wrapper == pg.JsonWrapper_JSW_UNCONDITIONAL, " wrapped"), returned, b.Session.Settings)
+	return &tree.Call{SQL: t.SQL, Args: args, Of: t.Type, Strict: true}, err
+}
+
+func jsonQueryName(n *pg.JsonFuncExpr) string {
+	return strings.ToLower(strings.TrimSuffix(n.Op.String(), "_OP"))
+}
