@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"strings"
 	"sync/atomic"
 )
@@ -21,4 +22,15 @@ func Spelling(n uint64) string {
 		prefix.WriteString([]string{"//.", "/."}[n&1])
 	}
 	return prefix.String()
+}
+
+const maxIdentifierLength = 63
+
+// Identifier makes a name one that a query can spell, cutting it as the parser does.
+func Identifier(name string) string {
+	name = cmp.Or(strings.ReplaceAll(name, "\x00", ""), "unnamed")
+	if len(name) <= maxIdentifierLength {
+		return name
+	}
+	return strings.ToValidUTF8(name[:maxIdentifierLength], "")
 }

@@ -23,6 +23,9 @@ type Snapshot struct {
 	Bounds func(column int) *Bounds
 	// Origins says where each of the table's columns comes from.
 	Origins []Origin
+	// Mappings says how the files of a table format hold the columns. Loose files, which go by
+	// Origin.Field, have none.
+	Mappings []Mapping
 	// Roots are real folders, or files, that hold all the pieces.
 	Roots []string
 	// Changed reports whether any of the given pieces may no longer be what the snapshot saw,
@@ -53,7 +56,7 @@ type Piece struct {
 	Location string
 	// Version changes whenever the file's content may have.
 	Version string
-	// ID stands for Path and Version within this process, and is never used again.
+	// ID stands for the rows that it yields within this process, and is never used again.
 	ID          uint64
 	Rows, Bytes int64
 	// RowGroups holds the number of rows in each row group of the whole file.
@@ -61,6 +64,16 @@ type Piece struct {
 	// Partial is set if the piece is only the Rows rows that start at FirstRow.
 	Partial  bool
 	FirstRow int64
+	// Inexact is set if Rows is only an upper bound. Bounds then say nothing of which rows exist.
+	Inexact bool
+
+	// Immutable is set for a file that a table format names. Version is then the format's word.
+	Immutable bool
+	// Mapping is a position in the snapshot's Mappings.
+	Mapping int
+	Deletes *Deletes
+	// Content is the whole file, if it exists only in memory.
+	Content []byte
 }
 
 // Bounds holds one column's statistics, with a row for each of a snapshot's pieces.

@@ -18,6 +18,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
@@ -102,7 +103,7 @@ func New(options Options) (*Executor, error) {
 	}
 	e.engine, err = engine.New(engine.Options{
 		MemoryLimit: options.MemoryLimit - forPartials - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
-		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: dialect.Runtime(),
+		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(dialect.Runtime(), scan.Runtime()...),
 	}, options.Roots)
 	if err != nil {
 		return nil, err

@@ -64,7 +64,8 @@ func (s *stageRun) answerFromStatistics(answers []vector.Vector) error {
 				return false
 			}
 		}
-		if len(c.needs.of(s.driver.Where)) > 0 {
+		// A piece with deletes may have no row left, and then adds no group either.
+		if c.piece.Inexact || len(c.needs.of(s.driver.Where)) > 0 {
 			return false
 		}
 		known.AppendRows(values, c.row, c.row+1)

@@ -15,6 +15,19 @@ type Layout struct {
 	Start int64
 }
 
+// Rows counts the file's rows.
+func (l *Layout) Rows() (rows int64) {
+	for _, n := range l.RowGroups {
+		rows += n
+	}
+	return rows
+}
+
+// HasIDs reports whether the file's columns have field ids.
+func (l *Layout) HasIDs() bool {
+	return slices.ContainsFunc(l.Fields, func(f Field) bool { return f.ID != 0 })
+}
+
 // Field is a top-level column and its bytes.
 type Field struct {
 	// Key is its folded name, and ID its field id, or 0 if it has none.

@@ -135,14 +135,8 @@ func shorten(raw string, kind Kind, s side) (b Bound, exact bool) {
 	if prefix == raw || s == lower {
 		return Bound{Known: true, Bytes: prefix}, prefix == raw
 	}
-	for prefix != "" {
-		last, size := utf8.DecodeLastRuneInString(prefix)
-		prefix = prefix[:len(prefix)-size]
-		if last != utf8.RuneError && utf8.ValidRune(last+1) {
-			return Bound{Known: true, Bytes: prefix + string(last+1)}, false
-		}
-	}
-	return Bound{}, false
+	b.Bytes, b.Known = AbovePrefix(prefix)
+	return b, false
 }
 
 // AppendTo adds a bound of a column of type from to a vector that stores a type at least as wide.
@@ -194,4 +188,35 @@ func rescale(n *big.Int, digits uint8) Bound {
 	n.Mul(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil))
 	low := new(big.Int).And(n, new(big.Int).SetUint64(math.MaxUint64))
 	return Bound{Known: n.BitLen() < 128, Number: vector.Int128{Lo: low.Uint64(), Hi: new(big.Int).Rsh(n, 64).Int64()}}
+}
+
+// DecodeBound reads a lower or upper bound that is encoded as in a footer, which is Iceberg's way too.
+// Its length tells its physical type, as the column may have been widened since.
+func DecodeBound(raw []byte, t Type, isUpper bool) Bound {
+	physical, s := format.ByteArray, lower
+	switch {
+	case t.Kind == Float:
+		physical = map[bool]format.Type{true: format.Float, false: format.Double}[len(raw) == 4]
+	case t.Kind == Timestamp, t.Kind == Time, t.Kind == Integer && len(raw) == 8:
+		physical = format.Int64
+	case t.Kind == Integer, t.Kind == Date:
+		physical = format.Int32
+	}
+	if isUpper {
+		s = upper
+	}
+	b, _ := decodeBound(string(raw), physical, t, s)
+	return b
+}
+
+// AbovePrefix returns text that sorts after everything that starts with prefix, if there is any.
+func AbovePrefix(prefix string) (string, bool) {
+	for prefix != "" {
+		last, size := utf8.DecodeLastRuneInString(prefix)
+		prefix = prefix[:len(prefix)-size]
+		if last != utf8.RuneError && utf8.ValidRune(last+1) {
+			return prefix + string(last+1), true
+		}
+	}
+	return "", false
 }

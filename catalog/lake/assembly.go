@@ -3,7 +3,6 @@ package lake
 import (
 	"maps"
 	"slices"
-	"sync"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
@@ -15,7 +14,9 @@ type assembly struct {
 	// configured is set for a table that exists even when it has no files.
 	configured bool
 	layouts    layouts
-	builders   []*boundsBuilder
+	// keys holds the folded name of each column.
+	keys     []string
+	builders []catalog.BoundsBuilder
 	// snapshot is the latest that could be made.
 	snapshot *catalog.Snapshot
 }
@@ -55,7 +56,8 @@ func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error
 		}
 	}
 	next.Roots = slices.Sorted(maps.Keys(roots))
-	next.Bounds = lazyBounds(a.builders, files)
+	keys := a.keys
+	next.Bounds = catalog.LazyBounds(next, a.builders, func(b *catalog.Bounds, column, piece int) { appendBounds(b, files[piece], keys[column]) })
 	finish(next)
 	a.snapshot = next
 	return nil
@@ -68,26 +70,9 @@ func (a *assembly) describe(next *catalog.Snapshot, files []*file) error {
 		return err
 	}
 	next.Origins = unified.origins
-	sameKey := func(b *boundsBuilder, key string) bool { return b.key == key }
-	if next.Table != nil && slices.Equal(next.Table.Columns, unified.columns) && slices.EqualFunc(a.builders, unified.keys, sameKey) {
-		return nil
-	}
-	next.Table = &catalog.Table{Schema: a.name.Schema, Name: a.name.Name, Columns: unified.columns}
-	a.builders = make([]*boundsBuilder, len(unified.columns))
-	for i, column := range unified.columns {
-		a.builders[i] = &boundsBuilder{key: unified.keys[i], storage: column.Type.Storage()}
+	if next.Table == nil || !slices.Equal(next.Table.Columns, unified.columns) || !slices.Equal(a.keys, unified.keys) {
+		next.Table = &catalog.Table{Schema: a.name.Schema, Name: a.name.Name, Columns: unified.columns}
+		a.keys, a.builders = unified.keys, make([]catalog.BoundsBuilder, len(unified.columns))
 	}
 	return nil
-}
-
-func lazyBounds(builders []*boundsBuilder, files []*file) func(column int) *catalog.Bounds {
-	built := make([]struct {
-		once   sync.Once
-		bounds *catalog.Bounds
-	}, len(builders))
-	return func(column int) *catalog.Bounds {
-		b := &built[column]
-		b.once.Do(func() { b.bounds = builders[column].build(files) })
-		return b.bounds
-	}
 }

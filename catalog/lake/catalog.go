@@ -43,6 +43,8 @@ type TableSpec struct {
 	catalog.Name
 	// Paths are absolute folders, files or globs, or else all of them are URLs.
 	Paths []string
+	// Snapshot pins a Delta table to a version, or an Iceberg table to a snapshot.
+	Snapshot *int64
 }
 
 // Catalog is a catalog.Source.
@@ -92,7 +94,7 @@ func Open(options Options) (*Catalog, error) {
 			roots[i] = configuredRoot(path)
 			c.addRoot(roots[i].path)
 		}
-		c.configured[spec.Name] = c.newSource(spec.Name, roots, true)
+		c.configured[spec.Name] = c.newSource(spec, roots, true)
 		if spec.Partitioning.On != "" {
 			c.configured[spec.Name] = &partitioned{source: c.configured[spec.Name], by: spec.Partitioning}
 		}
@@ -108,11 +110,17 @@ func Open(options Options) (*Catalog, error) {
 	return c, nil
 }
 
-func (c *Catalog) newSource(name catalog.Name, roots []*root, configured bool) source {
+func (c *Catalog) newSource(spec TableSpec, roots []*root, configured bool) source {
+	var loose source
 	if store.IsURL(roots[0].path) {
-		return c.newRemoteTable(name, roots, configured)
+		loose = c.newRemoteTable(spec.Name, roots, configured)
+	} else {
+		loose = c.newTable(spec.Name, roots, configured)
 	}
-	return c.newTable(name, roots, configured)
+	if spec.Snapshot == nil && (len(roots) > 1 || roots[0].pattern != "") {
+		return loose
+	}
+	return &routed{catalog: c, spec: spec, path: roots[0].path, loose: loose}
 }
 
 // Store returns what reads the catalog's objects.
@@ -204,7 +212,7 @@ func (c *Catalog) find(name string) (source, error) {
 		return nil, nil
 	}
 	if c.found[paths[0]] == nil {
-		c.found[paths[0]] = c.newSource(catalog.Name{Schema: DefaultSchema, Name: name}, []*root{plainRoot(paths[0])}, false)
+		c.found[paths[0]] = c.newSource(TableSpec{Name: catalog.Name{Schema: DefaultSchema, Name: name}}, []*root{plainRoot(paths[0])}, false)
 	}
 	return c.found[paths[0]], nil
 }

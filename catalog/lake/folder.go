@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/store"
 )
 
@@ -49,7 +50,7 @@ func tableName(entry string) string {
 	if hasParquetExtension(entry) {
 		entry = strings.TrimSuffix(entry, filepath.Ext(entry))
 	}
-	return identifier(entry)
+	return catalog.Identifier(entry)
 }
 
 // isTable reports whether an entry is a Parquet file, or a folder that holds one. To look into
@@ -95,6 +96,8 @@ func holdsData(folder string, visited map[inode]bool) bool {
 
 func leadsToData(path string, kind os.FileMode, visited map[inode]bool) bool {
 	switch {
+	case tableFormat(filepath.Base(path)) != "":
+		return true
 	case isHidden(filepath.Base(path)):
 		return false
 	case !kind.IsRegular() && isFolder(path):

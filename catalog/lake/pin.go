@@ -18,18 +18,16 @@ import (
 // Pin makes a snapshot that another process took readable here, without listing a folder or reading
 // a footer. It fails unless each piece lies within Roots and is the version that the snapshot saw.
 func (c *Catalog) Pin(_ context.Context, snapshot *catalog.Snapshot) error {
+	fetched := false
 	for _, piece := range snapshot.Pieces {
-		pin := c.pinFile
-		if store.IsURL(piece.Path) {
-			pin, snapshot.Fetch = c.pinObject, c.store.Fetcher(snapshot, nil)
-		}
-		if err := pin(piece); err != nil {
+		if err := c.pin(piece); err != nil {
 			return err
 		}
-		piece.ID = catalog.NewPieceID()
+		fetched = fetched || piece.Immutable || store.IsURL(piece.Path)
 	}
-	if snapshot.Fetch != nil {
-		return nil // What is fetched is the version that was asked for.
+	if fetched {
+		snapshot.Fetch = c.store.Fetcher(snapshot, nil) // It checks the versions.
+		return nil
 	}
 	snapshot.Changed = func(pieces []*catalog.Piece) bool {
 		return slices.ContainsFunc(pieces, func(piece *catalog.Piece) bool {
@@ -40,12 +38,31 @@ func (c *Catalog) Pin(_ context.Context, snapshot *catalog.Snapshot) error {
 	return nil
 }
 
-func (c *Catalog) pinObject(piece *catalog.Piece) (err error) {
-	if !isWithin(piece.Path, c.urls) || slices.Contains(strings.Split(piece.Path, "/"), "..") {
+func (c *Catalog) pin(piece *catalog.Piece) (err error) {
+	piece.ID = catalog.NewPieceID()
+	if piece.Deletes != nil {
+		piece.Deletes = new(*piece.Deletes)
+		piece.Deletes.Equal = slices.Clone(piece.Deletes.Equal)
+		for i, keys := range piece.Deletes.Equal {
+			piece.Deletes.Equal[i] = new(*keys)
+			if err := c.pin(&piece.Deletes.Equal[i].Piece); err != nil {
+				return err
+			}
+		}
+	}
+	isURL := store.IsURL(piece.Path)
+	if !isURL && !piece.Immutable {
+		return c.pinFile(piece)
+	}
+	if isURL && (!isWithin(piece.Path, c.urls) || slices.Contains(strings.Split(piece.Path, "/"), "..")) {
 		return notServed(piece)
 	}
-	piece.Location, _, err = c.store.Locate(store.ObjectOf(piece))
-	return err
+	location, _, err := c.store.Locate(store.ObjectOf(piece))
+	if err != nil || !isWithin(location, c.roots) {
+		return notServed(piece)
+	}
+	piece.Location = catalog.Spelling(maphash.String(spellingSeed, piece.Version)>>48) + location
+	return nil
 }
 
 func isWithin(path string, roots []string) bool {

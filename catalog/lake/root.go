@@ -3,11 +3,13 @@ package lake
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"splitql-proxy/catalog/iceberg"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/pgerr"
 )
@@ -112,12 +114,17 @@ func tableFormat(name string) string {
 		return "Delta"
 	case name == ".hoodie":
 		return "Hudi"
-	case strings.HasSuffix(name, ".metadata.json") && (name[0] == 'v' || name[0] == '0'):
+	case iceberg.IsMetadata(name) && strings.ContainsRune("v0123456789", rune(name[0])):
 		return "Iceberg"
+	case strings.HasPrefix(name, "ducklake-") && duckLakeFile.MatchString(name):
+		return "DuckLake"
 	}
 	return ""
 }
 
+var duckLakeFile = regexp.MustCompile(`^ducklake-[-0-9a-f]{36}(-delete)?\.parquet$`)
+
 func errFormat(format, path string) error {
-	return pgerr.Unsupported("reading the %s table that %q belongs to", format, path)
+	return pgerr.Unsupported("reading loose files of the %s table that %q belongs to", format, path).
+		WithHint("They include deleted rows. Name a Delta or Iceberg table's own folder, or a DuckLake's catalog.")
 }

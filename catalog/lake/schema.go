@@ -1,7 +1,6 @@
 package lake
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -94,7 +93,7 @@ func unify(files []*file) (*schema, error) {
 	}
 	unified := &schema{}
 	for _, c := range u.columns {
-		unified.columns = append(unified.columns, catalog.Column{Name: identifier(c.Name), Type: c.Type.Postgres()})
+		unified.columns = append(unified.columns, catalog.Column{Name: catalog.Identifier(c.Name), Type: c.Type.Postgres()})
 		unified.origins = append(unified.origins, c.origin)
 		unified.keys = append(unified.keys, footer.FoldName(c.Name))
 	}
@@ -151,15 +150,4 @@ func (c *unifiedColumn) widen(t footer.Type, path string) error {
 		c.Type, c.witness = wide, path
 	}
 	return nil
-}
-
-const maxIdentifierLength = 63
-
-// identifier makes a name one that a query can spell, cutting it as the parser does.
-func identifier(name string) string {
-	name = cmp.Or(strings.ReplaceAll(name, "\x00", ""), "unnamed")
-	if len(name) <= maxIdentifierLength {
-		return name
-	}
-	return strings.ToValidUTF8(name[:maxIdentifierLength], "")
 }

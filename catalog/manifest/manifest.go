@@ -11,12 +11,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 )
 
@@ -194,17 +191,5 @@ func appendValue(v *vector.Vector, t pgtypes.Type, written any) error {
 		v.AppendNull()
 		return nil
 	}
-	value, err := pgvalue.Parse(t, fmt.Sprint(written), pgvalue.Style{}, time.Now)
-	switch {
-	case err != nil:
-		return err
-	case t.OID != pgtypes.Numeric:
-		v.AppendRows(&value.Vector, 0, 1)
-		return nil
-	}
-	number, err := numeric.At(&value.Vector, 0).Fit(int(t.Precision), int(t.Scale))
-	if err == nil {
-		number.AppendTo(v)
-	}
-	return err
+	return catalog.AppendParsed(v, t, fmt.Sprint(written))
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,10 +19,16 @@ const pageSize = 1000
 // List returns the entries of one folder whose paths start with prefix, in order. The path of a
 // sub-folder ends in a slash. A folder that does not exist is empty.
 func (s *Store) List(ctx context.Context, prefix string) ([]Object, error) {
+	return s.ListIf(ctx, prefix, func(string) bool { return true })
+}
+
+// ListIf is List for only the entries whose paths are wanted.
+func (s *Store) ListIf(ctx context.Context, prefix string, wanted func(path string) bool) ([]Object, error) {
 	if !IsURL(prefix) {
-		return listLocal(prefix)
+		return listLocal(prefix, wanted)
 	}
-	return s.list(ctx, prefix, "/")
+	objects, err := s.list(ctx, prefix, "/")
+	return slices.DeleteFunc(objects, func(o Object) bool { return !wanted(o.Path) }), err
 }
 
 // Walk returns the objects at any depth whose URLs start with prefix, in order.
@@ -72,7 +79,7 @@ func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, e
 	return objects, nil
 }
 
-func listLocal(prefix string) ([]Object, error) {
+func listLocal(prefix string, wanted func(string) bool) ([]Object, error) {
 	folder, start := filepath.Split(prefix)
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
@@ -80,7 +87,7 @@ func listLocal(prefix string) ([]Object, error) {
 	}
 	var objects []Object
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), start) {
+		if !strings.HasPrefix(entry.Name(), start) || !wanted(folder+entry.Name()) {
 			continue
 		}
 		if o, err := statLocal(folder + entry.Name()); err == nil {

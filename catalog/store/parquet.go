@@ -2,8 +2,11 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/diskcache"
@@ -45,6 +48,9 @@ func (r reader) ReadAt(p []byte, offset int64) (n int, err error) {
 		return 0, Failure(r.object.Path, err)
 	}
 	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() != size {
+		return 0, wrongSize(r.object, info.Size())
+	}
 	return file.ReadAt(p, offset)
 }
 
@@ -63,7 +69,7 @@ func (s *Store) Layout(ctx context.Context, o Object) (*footer.Layout, error) {
 
 // ObjectOf returns the file that a piece is of.
 func ObjectOf(p *catalog.Piece) Object {
-	return Object{Path: p.Path, Size: p.Bytes, Version: p.Version, Listed: true}
+	return Object{Path: p.Path, Size: p.Bytes, Version: p.Version, Listed: !p.Immutable, Content: p.Content}
 }
 
 // part is some columns of a piece.
@@ -71,6 +77,8 @@ type part struct {
 	object Object
 	piece  *catalog.Piece
 	wants  func(*footer.Field) bool
+	// byID is set if the columns are found by field ids.
+	byID bool
 }
 
 // Fetcher returns a snapshot's Fetch, which calls gone, unless it is nil, with each piece that it
@@ -100,34 +108,64 @@ func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) c
 	}
 }
 
+// partsOf includes what it takes to apply deletes: their files of keys, and the pieces' key columns.
 func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) []part {
-	keys := map[string]bool{}
-	for _, column := range columns {
-		if origin := snapshot.Origins[column]; origin.Stored {
-			keys[footer.FoldName(origin.Field)] = true
-		}
+	var parts []part
+	columns = slices.Clone(columns)
+	for _, keys := range catalog.KeyFilesOf(pieces) {
+		parts = append(parts, part{ObjectOf(&keys.Piece), &keys.Piece, func(*footer.Field) bool { return true }, true})
+		columns = append(columns, keys.Columns...)
 	}
-	wants := func(f *footer.Field) bool { return keys[f.Key] }
-	parts := make([]part, len(pieces))
-	for i, piece := range pieces {
+	wants := map[int]func(*footer.Field) bool{}
+	for _, piece := range pieces {
 		whole := piece
 		if piece.Partial {
 			whole = snapshot.Pieces[snapshot.Index(piece)]
 		}
-		parts[i] = part{ObjectOf(whole), piece, wants}
+		if wants[piece.Mapping] == nil {
+			wants[piece.Mapping] = wanted(snapshot, piece.Mapping, columns)
+		}
+		parts = append(parts, part{ObjectOf(whole), piece, wants[piece.Mapping], snapshot.Mappings != nil && !snapshot.Mappings[piece.Mapping].ByName})
 	}
 	return parts
 }
 
-func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
-	if !p.object.cached() {
-		return nil, nil
+func wanted(snapshot *catalog.Snapshot, mapping int, columns []int) func(*footer.Field) bool {
+	keys, ids := map[string]bool{}, map[int]bool{}
+	for _, column := range columns {
+		switch {
+		case column < len(snapshot.Origins) && !snapshot.Origins[column].Stored:
+		case snapshot.Mappings == nil:
+			keys[footer.FoldName(snapshot.Origins[column].Field)] = true
+		case snapshot.Mappings[mapping].ByName:
+			keys[footer.FoldName(snapshot.Mappings[mapping].Fields[column].Source)] = true
+		default:
+			ids[snapshot.Mappings[mapping].Fields[column].ID] = true
+		}
 	}
+	return func(f *footer.Field) bool { return keys[f.Key] || ids[f.ID] }
+}
+
+func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
 	layout, err := s.Layout(ctx, p.object)
-	if err == nil {
+	if err == nil && p.piece.Immutable {
+		err = p.check(layout)
+	}
+	if err == nil && p.object.cached() {
 		_, release, err = s.hold(ctx, p.object, p.ranges(layout))
 	}
 	return release, err
+}
+
+// check compares a file with what its table format says, as DuckDB would read it wrongly without a word.
+func (p part) check(layout *footer.Layout) error {
+	switch {
+	case layout.Rows() != p.piece.Rows:
+		return Damaged(p.piece.Path, fmt.Errorf("it has %d rows, and its table says %d", layout.Rows(), p.piece.Rows))
+	case p.byID && !layout.HasIDs():
+		return Damaged(p.piece.Path, errors.New("its columns have no field ids, and its table has no name mapping"))
+	}
+	return nil
 }
 
 func (p part) ranges(layout *footer.Layout) []diskcache.Range {

@@ -54,6 +54,16 @@ func perFile(bounds *catalog.Bounds, places []int, known pieceFilter) string {
 	}
 }
 
+// numberPerFile returns an expression for the current file's one of numbers, a BIGINT.
+func numberPerFile(numbers []int64) string {
+	bounds, places := &catalog.Bounds{Min: vector.New(vector.Of(vector.Int64))}, make([]int, len(numbers))
+	for i, n := range numbers {
+		vector.Append(&bounds.Min, n)
+		places[i] = i
+	}
+	return perFile(bounds, places, everyPiece)
+}
+
 // recordText spells a scalar in ASCII, without quotes, backslashes or '#'.
 func recordText(v *vector.Vector, row int) string {
 	if v.Type.Kind == vector.Text || v.Type.Kind == vector.Blob {

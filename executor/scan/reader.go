@@ -29,14 +29,7 @@ type reader struct {
 var unusableNames = []string{"", "file_index", "file_row_number", "filename"}
 
 func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) *reader {
-	r := &reader{snapshot: snapshot, pieces: pieces, places: make([]int, len(pieces))}
-	next := 0
-	for i, piece := range pieces {
-		if next >= len(snapshot.Pieces) || snapshot.Pieces[next] != piece {
-			next = snapshot.Index(piece)
-		}
-		r.places[i], r.rows, next = next, r.rows+piece.Rows, next+1
-	}
+	r := &reader{snapshot: snapshot, pieces: pieces, places: placesOf(snapshot, pieces), rows: rowsOf(pieces)}
 	for _, column := range columns {
 		origin := snapshot.Origins[column]
 		if !origin.Stored || slices.Contains(r.columns, column) {
@@ -51,6 +44,24 @@ func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []in
 	return r
 }
 
+func placesOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece) []int {
+	places, next := make([]int, len(pieces)), 0
+	for i, piece := range pieces {
+		if next >= len(snapshot.Pieces) || snapshot.Pieces[next] != piece {
+			next = snapshot.Index(piece)
+		}
+		places[i], next = next, next+1
+	}
+	return places
+}
+
+func rowsOf(pieces []*catalog.Piece) (rows int64) {
+	for _, piece := range pieces {
+		rows += piece.Rows
+	}
+	return rows
+}
+
 // column returns the expression for a column that files store.
 func (r *reader) column(column int) string {
 	name := vector.QuoteName(r.snapshot.Origins[column].Field)
@@ -58,17 +69,24 @@ func (r *reader) column(column int) string {
 		name = "f" + strconv.Itoa(column)
 	}
 	// Qualified, it cannot be taken for an output's name or the lambda's variable.
-	name = "files." + name
-	switch r.snapshot.Table.Columns[column].Type.OID {
+	return asStored("files."+name, r.snapshot.Table.Columns[column].Type)
+}
+
+// asStored turns what a file holds into the storage of its column's type.
+func asStored(name string, t pgtypes.Type) string {
+	switch t.OID {
 	case pgtypes.JSONB:
-		return "pg_jsonb_lenient(" + name + "::VARCHAR)"
+		return "pg_jsonb_lenient(" + name + "::JSON::VARCHAR)"
 	case jsonbArray:
-		return "list_transform(" + name + ", lambda element: pg_jsonb_lenient(element::VARCHAR))"
+		return "list_transform(" + name + ", lambda element: pg_jsonb_lenient(element::JSON::VARCHAR))"
 	}
 	return name
 }
 
 var jsonbArray = pgtypes.Of(pgtypes.JSONB).Array().OID
+
+// noField stands in where no column is read, as a schema cannot be empty.
+const noField = "'': {name: 'unused', type: 'VARCHAR', default_value: NULL}"
 
 // writeCall has DuckDB match each file's columns by name and cast them.
 func (r *reader) writeCall(sql *strings.Builder) {
@@ -86,7 +104,7 @@ func (r *reader) writeCall(sql *strings.Builder) {
 		}
 	}
 	if len(fields) == 0 {
-		fields = []string{"'': {name: 'unused', type: 'VARCHAR', default_value: NULL}"}
+		fields = []string{noField}
 	}
 	if r.pieces[0].Partial {
 		// Unless the column is declared, DuckDB fails on a filter of it beneath a LIMIT.

@@ -36,6 +36,9 @@ func Relation(r Request) string {
 	if len(r.Pieces) == 0 {
 		return r.empty()
 	}
+	if r.Snapshot.Mappings != nil {
+		return r.mappedRelation()
+	}
 	var sql strings.Builder
 	for first := 0; first < len(r.Pieces); {
 		if first > 0 {
@@ -88,25 +91,30 @@ func (r *Request) selectList(values []string, ordinal string) string {
 
 func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Piece) {
 	read := newReader(r.Snapshot, pieces, r.Columns)
-	values := make([]string, len(r.Columns))
-	for i, column := range r.Columns {
-		switch origin := r.Snapshot.Origins[column]; {
-		case !origin.Stored:
-			values[i] = perFile(r.Snapshot.Bounds(column), read.places, everyPiece)
-		case origin.Partition:
-			values[i] = fmt.Sprintf("coalesce(%s, %s)", read.column(column), perFile(r.Snapshot.Bounds(column), read.places, withoutNulls))
-		default:
-			values[i] = read.column(column)
-		}
-	}
 	ordinal := "file_index::INTEGER"
 	if first > 0 {
 		ordinal += " + " + strconv.Itoa(first)
 	}
-	sql.WriteString(r.selectList(values, ordinal))
+	sql.WriteString(r.selectList(r.values(read.places, read.column), ordinal))
 	sql.WriteString(" FROM ")
 	read.writeCall(sql)
 	if p := pieces[0]; p.Partial {
 		fmt.Fprintf(sql, " WHERE file_row_number >= %d AND file_row_number < %d", p.FirstRow, p.FirstRow+p.Rows)
 	}
+}
+
+// values returns the columns' expressions for the pieces at the given places in the snapshot.
+func (r *Request) values(places []int, stored func(column int) string) []string {
+	values := make([]string, len(r.Columns))
+	for i, column := range r.Columns {
+		switch origin := r.Snapshot.Origins[column]; {
+		case !origin.Stored:
+			values[i] = perFile(r.Snapshot.Bounds(column), places, everyPiece)
+		case origin.Partition:
+			values[i] = fmt.Sprintf("coalesce(%s, %s)", stored(column), perFile(r.Snapshot.Bounds(column), places, withoutNulls))
+		default:
+			values[i] = stored(column)
+		}
+	}
+	return values
 }

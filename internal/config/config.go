@@ -55,6 +55,8 @@ type Table struct {
 	Files       []string `toml:"files"`
 	PartitionOn string   `toml:"partition_on"`
 	Partitions  int      `toml:"partitions"`
+	// Snapshot pins a Delta or Iceberg table.
+	Snapshot *int64 `toml:"snapshot"`
 }
 
 // Size is a number of bytes, written like 2GB or 2 GiB.
@@ -149,6 +151,6 @@ func describeKey(key []string) string {
 }
 
 var kindNames = map[reflect.Kind]string{
-	reflect.String: "a string in quotes", reflect.Int: "a whole number", reflect.Bool: "true or false",
+	reflect.String: "a string in quotes", reflect.Int: "a whole number", reflect.Pointer: "a whole number", reflect.Bool: "true or false",
 	reflect.Slice: "a list of strings", reflect.Struct: "a section",
 }

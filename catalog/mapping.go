@@ -1,0 +1,59 @@
+package catalog
+
+// Mapping says how some files of a table format hold the table's columns.
+type Mapping struct {
+	// ByName finds fields by their Source, in any case, and not by their ID.
+	ByName bool
+	// Fields is parallel to the table's columns. Dropped columns that deletes still name follow them.
+	Fields []Field
+}
+
+// Field is a column, or a part of a nested one.
+type Field struct {
+	ID           int
+	Name, Source string
+	// Type is the DuckDB type to read it as.
+	Type string
+	// Default is the text of its value in files that lack it, if HasDefault is set, and else that is NULL.
+	Default    string
+	HasDefault bool
+	// Children is set if it is or holds a struct.
+	Children []Field
+}
+
+// Deletes are the rows of a file that are no longer in its table.
+type Deletes struct {
+	// Positions holds row numbers as a serialised Roaring bitmap, or is empty.
+	Positions []byte
+	// Equal lists the files of keys that apply: those of a later Sequence, and of the same Scope or none.
+	Equal    []*KeyFile
+	Sequence int64
+	// Scope numbers the file's partition, from 1.
+	Scope int64
+}
+
+// KeyFile holds keys whose rows are deleted.
+type KeyFile struct {
+	Piece
+	// Columns are positions in a Mapping's Fields.
+	Columns []int
+	// Scope is 0 if it covers the whole table.
+	Sequence, Scope int64
+}
+
+// KeyFilesOf lists the files of keys that apply to any of the pieces, each once.
+func KeyFilesOf(pieces []*Piece) []*KeyFile {
+	var files []*KeyFile
+	seen := map[string]bool{}
+	for _, piece := range pieces {
+		if piece.Deletes == nil {
+			continue
+		}
+		for _, file := range piece.Deletes.Equal {
+			if !seen[file.Path] {
+				seen[file.Path], files = true, append(files, file)
+			}
+		}
+	}
+	return files
+}
