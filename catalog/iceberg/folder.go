@@ -15,9 +15,13 @@ import (
 	"splitql-proxy/internal/pgerr"
 )
 
-const metadataFolder = "/metadata/"
+const (
+	metadataFolder = "/metadata/"
+	// unnumbered is the version of a file whose name has none.
+	unnumbered = -1
+)
 
-var metadataName = regexp.MustCompile(`^(?:v(\d+)|(\d+)-.*?)(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
+var metadataName = regexp.MustCompile(`^(?:v(\d+)|(\d+)-[-0-9a-f]{36})(?:\.gz)?\.metadata\.json(?:\.gz)?$`)
 
 // IsMetadata reports whether a file's name is that of a table's metadata.
 func IsMetadata(name string) bool {
@@ -55,6 +59,8 @@ func versionsIn(ctx context.Context, files *store.Store, folder string) (map[int
 		if match := metadataName.FindStringSubmatch(path.Base(o.Path)); match != nil {
 			number, _ := strconv.Atoi(match[1] + match[2])
 			versions[number] = append(versions[number], o)
+		} else {
+			versions[unnumbered] = append(versions[unnumbered], o)
 		}
 	}
 	return versions, err
@@ -71,9 +77,12 @@ func latestIn(ctx context.Context, files *store.Store, folder string) (pointer, 
 		return pointer{}, tableformat.ErrNoTable
 	}
 	latest := versions[slices.Max(slices.Collect(maps.Keys(versions)))]
+	if len(versions) > 1 {
+		latest = append(latest, versions[unnumbered]...)
+	}
 	for _, rivals := range [][]store.Object{latest, versions[0]} {
 		if len(rivals) > 1 {
-			return pointer{}, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "Iceberg metadata is ambiguous: %q and %q have the same version", rivals[0].Path, rivals[1].Path).
+			return pointer{}, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "Iceberg metadata is ambiguous: nothing says whether %q or %q counts", rivals[0].Path, rivals[1].Path).
 				WithHint("Name the table's catalog, or one metadata file, in a configuration file.")
 		}
 	}

@@ -79,9 +79,10 @@ func (r *Reader) read(ctx context.Context, at pointer) (_ *catalog.Snapshot, err
 	}
 	m.Location = strings.TrimSuffix(tableformat.Plain(m.Location), "/")
 	if at.home == "" {
-		if at.home = m.Location; tableformat.CheckReach(at.path, at.home) != nil {
-			return nil, tableformat.CheckReach(at.path, at.home)
-		}
+		at.home = m.Location
+	}
+	if err := tableformat.CheckReach(at.path, at.home); err != nil {
+		return nil, err
 	}
 	snapshot, schemaID, err := m.choose(r.pinned)
 	if err != nil {
@@ -148,6 +149,9 @@ func (v *version) readManifest(ctx context.Context, manifest ice.ManifestFile) (
 		return nil, err
 	}
 	content, err := v.store.Read(ctx, store.Object{Path: path, Size: manifest.Length(), Version: v.UUID})
+	if err == nil && len(content) == 0 { // The list left its length out.
+		content, err = v.store.Get(ctx, path, 0, -1)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,9 @@ type Options struct {
 	Dirs []string
 	// Tables hide tables of the same name in Dirs.
 	Tables []TableSpec
-	Logger *slog.Logger
+	// Attached catalogs have the names that those two leave.
+	Attached []Attached
+	Logger   *slog.Logger
 	// Store reads objects. Catalogs that follow one another should share it.
 	Store *store.Store
 	// MaxStaleness is how old a listing may be where nothing reports changes.
@@ -57,6 +59,7 @@ type Catalog struct {
 	// roots and urls hold whatever was named at Open.
 	roots, urls []string
 	buckets     []*remoteFolder
+	attached    []*attachment
 
 	mu      sync.Mutex
 	folders []*folder
@@ -99,7 +102,10 @@ func Open(options Options) (*Catalog, error) {
 			c.configured[spec.Name] = &partitioned{source: c.configured[spec.Name], by: spec.Partitioning}
 		}
 	}
-	if len(c.urls) > 0 {
+	for _, attached := range options.Attached {
+		c.attached = append(c.attached, &attachment{Attached: attached})
+	}
+	if len(c.urls)+len(c.attached) > 0 {
 		dir, err := c.store.CacheDir()
 		if err != nil {
 			c.Close()
@@ -161,7 +167,12 @@ func (c *Catalog) addRoot(path string) {
 }
 
 // Close stops watching for changes.
-func (c *Catalog) Close() { c.watcher.Close() }
+func (c *Catalog) Close() {
+	c.watcher.Close()
+	for _, a := range c.attached {
+		a.Close()
+	}
+}
 
 // Roots returns the real folders and files that were named at Open. Links can lead a snapshot's own
 // Roots outside them.
@@ -169,6 +180,14 @@ func (c *Catalog) Roots() []string { return c.roots }
 
 // Snapshot implements catalog.Source.
 func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
+	snapshot, err := c.ownSnapshot(ctx, schema, name)
+	if snapshot != nil || err != nil {
+		return snapshot, err
+	}
+	return c.attachedSnapshot(ctx, catalog.Name{Schema: schema, Name: name})
+}
+
+func (c *Catalog) ownSnapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
 	if t := c.configured[catalog.Name{Schema: schema, Name: name}]; t != nil {
 		return t.current(ctx)
 	}
@@ -251,7 +270,7 @@ func (c *Catalog) updateFolders() error {
 
 // Names lists the tables in order, without reading their footers.
 func (c *Catalog) Names() []catalog.Name {
-	names := slices.Collect(maps.Keys(c.configured))
+	names := slices.AppendSeq(c.attachedNames(), maps.Keys(c.configured))
 	for name, paths := range c.candidates() {
 		if slices.ContainsFunc(paths, isTable) {
 			names = append(names, catalog.Name{Schema: DefaultSchema, Name: name})

@@ -13,6 +13,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/poll"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/pgerr"
 )
@@ -23,13 +24,13 @@ const listingTimeout = 30 * time.Second
 // remoteFolder is a prefix in object storage whose sub-folders and Parquet files are tables.
 type remoteFolder struct {
 	url     string
-	listing *polled[map[string][]string]
+	listing *poll.Value[map[string][]string]
 	// entries is the last listing, as in folder. The catalog's lock guards it.
 	entries map[string][]string
 }
 
 func (c *Catalog) newRemoteFolder(url string) *remoteFolder {
-	return &remoteFolder{url: url, listing: newPolled(c.staleness, func(ctx context.Context) (map[string][]string, error) {
+	return &remoteFolder{url: url, listing: poll.New(c.staleness, func(ctx context.Context) (map[string][]string, error) {
 		objects, err := c.store.List(ctx, url+"/")
 		entries := map[string][]string{}
 		for _, o := range objects {
@@ -45,7 +46,7 @@ func (c *Catalog) newRemoteFolder(url string) *remoteFolder {
 
 func (c *Catalog) listBuckets(ctx context.Context) error {
 	for _, f := range c.buckets {
-		entries, err := f.listing.current(ctx)
+		entries, err := f.listing.Current(ctx)
 		if err != nil {
 			return err
 		}
@@ -62,7 +63,7 @@ func (c *Catalog) listBuckets(ctx context.Context) error {
 // remoteTable is a table of loose Parquet objects.
 type remoteTable struct {
 	assembly
-	*polled[*catalog.Snapshot]
+	polled
 	store *store.Store
 	roots []*root
 	// read holds a *file for each listed version whose footer was read, or a nil one if it has none.
@@ -105,7 +106,7 @@ func (t *remoteTable) connect(next *catalog.Snapshot, files []*file) {
 		gone.Store(piece.ID, true)
 		// The same version may come back, and must then be a new file in a new snapshot.
 		t.read.CompareAndDelete(version{piece.Path, piece.Version}, files[next.Index(piece)])
-		t.expired.Store(true)
+		t.Expire()
 	})
 	next.Changed = func(pieces []*catalog.Piece) bool {
 		return slices.ContainsFunc(pieces, func(piece *catalog.Piece) bool { _, is := gone.Load(piece.ID); return is })

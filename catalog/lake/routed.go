@@ -10,10 +10,21 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/delta"
 	"splitql-proxy/catalog/iceberg"
+	"splitql-proxy/catalog/poll"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/catalog/tableformat"
 	"splitql-proxy/internal/pgerr"
 )
+
+// polled is a source whose changes nothing reports.
+type polled struct{ *poll.Value[*catalog.Snapshot] }
+
+func newPolled(staleness time.Duration, read func(context.Context) (*catalog.Snapshot, error)) polled {
+	return polled{poll.New(staleness, read)}
+}
+
+func (p polled) current(ctx context.Context) (*catalog.Snapshot, error) { return p.Current(ctx) }
+func (polled) close()                                                   {}
 
 // routed is a table at one path, which may hold a table format or loose files, and may turn from one into the other.
 type routed struct {

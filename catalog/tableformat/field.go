@@ -114,8 +114,11 @@ func (f Field) Absent() Field {
 	return f
 }
 
-// partNames are what DuckDB calls the parts of lists and maps, whatever a file does.
-var partNames = map[Shape][]string{List: {"list"}, Map: {"key", "value"}}
+// PartNames are what DuckDB calls the parts of lists and maps, and partSources what it finds them by, whatever a file does.
+var (
+	PartNames   = map[Shape][]string{List: {"element"}, Map: {"key", "value"}}
+	partSources = map[Shape][]string{List: {"list"}, Map: {"key", "value"}}
+)
 
 func (f *Field) mapped() catalog.Field {
 	out := catalog.Field{ID: f.ID, Name: f.Name, Source: f.Source, Type: f.DuckType()}
@@ -127,7 +130,7 @@ func (f *Field) mapped() catalog.Field {
 	for i := range f.Children {
 		child := f.Children[i].mapped()
 		if f.Shape != Struct {
-			child.Name, child.Source = partNames[f.Shape][i], partNames[f.Shape][i]
+			child.Name, child.Source = PartNames[f.Shape][i], partSources[f.Shape][i]
 		}
 		children, holdsStruct = append(children, child), holdsStruct || child.Children != nil
 	}

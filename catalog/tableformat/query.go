@@ -46,8 +46,7 @@ func connect(ctx context.Context) (*duck.DB, *duck.Conn, error) {
 	return nil, nil, err
 }
 
-// Query passes the rows of a statement to use.
-func Query(ctx context.Context, sql string, use func(*vector.Batch) error) (err error) {
+func withConn(ctx context.Context, use func(*duck.Conn) error) error {
 	select {
 	case metadataTurns <- struct{}{}:
 		defer func() { <-metadataTurns }()
@@ -59,21 +58,34 @@ func Query(ctx context.Context, sql string, use func(*vector.Batch) error) (err 
 		return err
 	}
 	defer conn.Close()
-	defer func() { retireIfInvalid(db, err) }()
-	rows, err := conn.Query(ctx, sql)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for {
-		batch, err := rows.Next()
-		if batch == nil {
+	err = use(conn)
+	retireIfInvalid(db, err)
+	return err
+}
+
+// Exec runs a statement that returns nothing.
+func Exec(ctx context.Context, sql string) error {
+	return withConn(ctx, func(conn *duck.Conn) error { return conn.Exec(ctx, sql) })
+}
+
+// Query passes the rows of a statement to use.
+func Query(ctx context.Context, sql string, use func(*vector.Batch) error) error {
+	return withConn(ctx, func(conn *duck.Conn) error {
+		rows, err := conn.Query(ctx, sql)
+		if err != nil {
 			return err
 		}
-		if err := use(batch); err != nil {
-			return err
+		defer rows.Close()
+		for {
+			batch, err := rows.Next()
+			if batch == nil {
+				return err
+			}
+			if err := use(batch); err != nil {
+				return err
+			}
 		}
-	}
+	})
 }
 
 // retireIfInvalid drops an instance that a damaged file may have left unusable.

@@ -2,8 +2,12 @@ package main
 
 import (
 	"log/slog"
+	"os"
+	"time"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/ducklake"
+	"splitql-proxy/catalog/iceberg"
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/config"
@@ -25,5 +29,17 @@ func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Lo
 		}
 		options.Tables = append(options.Tables, spec)
 	}
+	for _, l := range settings.Lakes {
+		options.Attached = append(options.Attached, attach(l, files, options.MaxStaleness))
+	}
 	return options
+}
+
+func attach(l config.Lake, files *store.Store, staleness time.Duration) lake.Attached {
+	if l.Format == config.DuckLake {
+		return ducklake.New(files, ducklake.Options{Catalog: l.Catalog, DataPath: l.DataPath, Snapshot: l.Snapshot, MaxStaleness: staleness})
+	}
+	return iceberg.NewCatalog(files, iceberg.CatalogOptions{
+		Location: l.Catalog, Name: l.Name, Token: os.Getenv(l.TokenEnv), Credential: os.Getenv(l.CredentialEnv), Scope: l.Scope, MaxStaleness: staleness,
+	})
 }

@@ -61,7 +61,7 @@ func (s *service) apply(ctx context.Context, settings *config.Config) error {
 	}
 	old, tables := s.settings, s.tables
 	// The same catalog keeps its statistics, and the results remembered for its files.
-	if !slices.Equal(settings.Dirs, old.Dirs) || !reflect.DeepEqual(settings.Tables, old.Tables) {
+	if !slices.Equal(settings.Dirs, old.Dirs) || !reflect.DeepEqual(settings.Tables, old.Tables) || !reflect.DeepEqual(settings.Lakes, old.Lakes) {
 		if tables, err = lake.Open(catalogOptions(settings, s.tables.Store(), s.logger)); err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func loadConfig(file string, dirs []string, flags ...func(*config.Config)) (sett
 	for _, apply := range flags {
 		apply(settings)
 	}
-	if len(settings.Dirs) == 0 && len(settings.Tables) == 0 && len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
+	if len(settings.Dirs)+len(settings.Tables)+len(settings.Lakes)+len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
 		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")
 	}
 	return settings, nil

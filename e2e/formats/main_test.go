@@ -2,13 +2,19 @@
 package formats
 
 import (
+	"encoding/binary"
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/harness/bucket"
+	"splitql-proxy/internal/vector"
 )
 
 func TestMain(m *testing.M) {
@@ -72,10 +78,54 @@ func expect(t testing.TB, conn *harness.Conn, sql, want string) {
 // expectPlan checks that the plan of a query's run holds each of the texts.
 func expectPlan(t testing.TB, conn *harness.Conn, sql string, texts ...string) {
 	t.Helper()
+	setMode(t, conn, "always", "partials")
 	plan := strings.Join(strings.Fields(conn.Must(t, "EXPLAIN (ANALYZE, FORMAT JSON) "+sql).String()), "")
 	for _, text := range texts {
 		if !strings.Contains(plan, strings.ReplaceAll(text, " ", "")) {
 			t.Errorf("%s: no %s in %s", sql, text, plan)
 		}
 	}
+}
+
+// place is where a test's tables are: in a folder or in a bucket.
+type place struct {
+	*testing.T
+	root string
+	// storage is the configuration's section for it.
+	storage string
+	put     func(name string, content []byte)
+}
+
+func localPlace(t *testing.T) *place {
+	dir := t.TempDir()
+	return &place{t, dir, "[storage]\ncache_dir = '" + t.TempDir() + "'\n", func(name string, content []byte) { write(t, filepath.Join(dir, name), content) }}
+}
+
+func inEachPlace(t *testing.T, test func(*place)) {
+	t.Run("folder", func(t *testing.T) { test(localPlace(t)) })
+	t.Run("bucket", func(t *testing.T) {
+		b := bucket.Start(t)
+		test(&place{t, "s3://lake/root", b.Storage(t.TempDir()), func(name string, content []byte) { b.Put(t, "root/"+name, content) }})
+	})
+}
+
+// parquet stores a query's rows, with field ids unless ids is empty, and returns the file's size and rows.
+func (p *place) parquet(name, query, ids string) (size, rows int64) {
+	p.Helper()
+	path := filepath.Join(p.TempDir(), "file")
+	if ids != "" {
+		ids = ", FIELD_IDS {" + ids + "}"
+	}
+	count := harness.Duck(p, fmt.Sprintf("COPY (%s) TO '%s' (FORMAT parquet%s)", query, path, ids))
+	content := read(p, path)
+	p.put(name, content)
+	return int64(len(content)), vector.Values[int64](&count.Columns[0])[0]
+}
+
+// deletionVector returns positions as Delta and Iceberg store them, between a length and a checksum.
+func deletionVector(t testing.TB, positions ...uint64) []byte {
+	bitmap, err := roaring64.BitmapOf(positions...).ToBytes()
+	must(t, err)
+	data := append(binary.LittleEndian.AppendUint32(nil, 1681511377), bitmap...)
+	return binary.BigEndian.AppendUint32(append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...), crc32.ChecksumIEEE(data))
 }

@@ -49,6 +49,7 @@ func (c *checker) check(config *Config) {
 	c.checkAccess(config)
 	c.checkDatabases(config)
 	c.checkStorage(&config.Storage)
+	c.checkLakes(config.Lakes)
 	c.checkWorkers(&config.Workers)
 	seen := map[[2]string]bool{}
 	for i := range config.Tables {

@@ -28,6 +28,7 @@ type Config struct {
 	Tables    []Table    `toml:"tables"`
 	SQLTables []SQLTable `toml:"sql_tables"`
 	Upstream  Upstream   `toml:"upstream"`
+	Lakes     []Lake     `toml:"lakes"`
 	Views     []View     `toml:"views"`
 	Metadata  []Metadata `toml:"metadata"`
 	Users     []User     `toml:"users"`
