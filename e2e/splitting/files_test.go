@@ -21,6 +21,7 @@ func TestFilesAreSkippedOrKnown(t *testing.T) {
 		scanned, known int
 	}{
 		{sum + "id = 250", nil, 1, 0},
+		{"WITH p AS (SELECT 200 AS n) SELECT sum(amount) FROM sales, p WHERE id < n", nil, 2, 0},
 		{sum + "id = $1", []string{"250"}, 1, 0},
 		{sum + "id = ANY ($1)", []string{"{5,250,1999}"}, 3, 0},
 		{sum + "id = ANY ($1)", []string{"{" + strings.Repeat("5,250,", 100) + "7}"}, 2, 0},

@@ -35,7 +35,7 @@ func Normalize(root tree.Rel) tree.Rel {
 }
 
 // inlineShared replaces the only read of a CTE by its query. A volatile one stays, since its
-// reader may run many times.
+// reader may run many times. A row of constants replaces every read.
 func inlineShared(root tree.Rel) tree.Rel {
 	sources, reads := tree.Sources(root), map[*tree.Shared]int{}
 	for _, r := range append(tree.Each(sources, func(s *tree.Shared) tree.Rel { return s.Rel }), root) {
@@ -46,6 +46,9 @@ func inlineShared(root tree.Rel) tree.Rel {
 	var inline func(tree.Rel) tree.Rel
 	inline = func(r tree.Rel) tree.Rel {
 		read, ok := r.(*tree.Read)
+		if ok && reads[read.Source] > 1 && constantRow(read.Source.Rel) != nil {
+			return tree.Rename(tree.Clone(read.Source.Rel), read.Columns)
+		}
 		if !ok || reads[read.Source] != 1 || read.Source.Rel == nil || tree.HasVolatile(read.Source.Rel) {
 			return tree.MapChildren(r, inline)
 		}

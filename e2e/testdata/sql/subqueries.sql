@@ -31,3 +31,8 @@ SELECT id FROM orders WHERE (qty, order_date) IN ((NULL, NULL), (2.0, '2023-10-0
 SELECT qty FROM orders ORDER BY qty OFFSET 1 FETCH FIRST 0 ROWS WITH TIES
 -- Pruning gives up on a long chain of calls.
 SELECT count(*) FROM orders WHERE id + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 > 3000
+-- A row of constants is joined as its values.
+WITH p AS (SELECT date '2024-11-01' AS d, 3 AS n) SELECT n, count(*), (SELECT count(*) FROM customers, p WHERE tier = n) FROM orders, p WHERE order_date >= d - n GROUP BY n
+WITH p(d, n) AS (VALUES (date '2024-11-01', NULL::int)) SELECT c.id, count(x.d) FROM customers c LEFT JOIN (orders JOIN p ON order_date > d AND n IS NULL) x ON customer_id = c.id GROUP BY 1
+SELECT count(*) FROM orders, (SELECT 1 AS n) a, (SELECT 2 AS m) b WHERE n = m OR EXISTS (SELECT FROM products WHERE id = qty + n + m * 15)
+SELECT count(*) FROM (SELECT 1 AS n) a, (SELECT 2 AS m) b WHERE n = m
