@@ -22,7 +22,8 @@ import (
 const (
 	soakFiles, soakRows, soakGroups = 24, 5000, 10
 	changeEvery                     = 100 * time.Millisecond
-	longQuery                       = "SELECT count(*) FROM readings a, readings b, readings c WHERE a.n + b.n + c.n < a.version - 1000000"
+	// longQuery cannot be answered from statistics.
+	longQuery = "SELECT count(*) FROM readings a, readings b, readings c WHERE (a.n + b.n + c.n) % 7 = a.g"
 )
 
 // reading is a row. Each file always has the same n and g, and every row of it the file's version.

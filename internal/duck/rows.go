@@ -95,7 +95,7 @@ func (r *Rows) Next() (*vector.Batch, error) {
 	result := r.result
 	if r.chunk = api.FetchChunk(result); r.chunk.Ptr == nil {
 		// The end and a failure look alike.
-		if message := api.ResultError(&result); message != "" {
+		if message := api.ResultError(&result); message != "" || r.ctx.Err() != nil {
 			return nil, failure(r.ctx, message)
 		}
 		return nil, nil
