@@ -31,7 +31,7 @@ func (s *source) Plan(ctx context.Context, request catalog.Request) (catalog.Rea
 		leader.close()
 		return nil, s.failure(ctx, err)
 	}
-	r := &reading{source: s, leader: leader, types: request.Types(s.Relation.Table)}
+	r := &reading{source: s, leader: leader, types: request.Types(s.Table)}
 	for _, condition := range ranges {
 		r.statements = append(r.statements, s.Select(request, condition))
 	}

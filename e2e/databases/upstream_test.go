@@ -183,6 +183,7 @@ func TestCatalogShowsBothSides(t *testing.T) {
 		"public|accounts|BASE TABLE;lake|archive|FOREIGN;public|events|FOREIGN",
 		"SELECT column_name, data_type FROM information_schema.columns c WHERE table_name = 'events' ORDER BY ordinal_position", "id|integer;kind|text",
 		"SELECT attname FROM pg_catalog.pg_attribute WHERE pg_catalog.pg_attribute.attrelid = 'lake.archive'::regclass ORDER BY attnum", "id;kind",
+		"SELECT to_regclass('lake.archive') IS NULL, to_regclass('archive') IS NULL", "f|t",
 		"SELECT relname FROM pg_class WHERE relkind = 'f' AND has_table_privilege(oid, 'SELECT') AND NOT pg_table_is_visible(oid)", "archive")
 	out, err := proxy.Psql(t, "-At", "-c", `\d`, "-c", `\d events`, "-c", `\d+ lake.archive`, "-c", `\dt`, "-v", "ON_ERROR_STOP=1").CombinedOutput()
 	for _, want := range []string{"public|accounts|table", "public|events|foreign table", "kind|text"} {

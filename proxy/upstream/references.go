@@ -13,7 +13,7 @@ type References struct {
 	// Tables leaves out the names that stand for a CTE.
 	Tables []*pg_query.RangeVar
 	Calls  []*pg_query.FuncCall
-	// Classes holds the strings that are cast to regclass.
+	// Classes holds the strings that are turned into a regclass.
 	Classes []*pg_query.A_Const
 	// SystemColumns is set if it reads a column such as tableoid or xmin.
 	SystemColumns bool
@@ -98,17 +98,19 @@ func (r *References) with(clause *pg_query.WithClause, outer []string) []string 
 
 func (r *References) call(call *pg_query.FuncCall) {
 	r.Calls = append(r.Calls, call)
-	setting := ""
+	literal := ""
 	if len(call.Args) > 0 {
-		setting = call.Args[0].GetAConst().GetSval().GetSval()
+		literal = call.Args[0].GetAConst().GetSval().GetSval()
 	}
 	switch name := LastName(call.Funcname); {
 	case len(call.Funcname) > 1 && call.Funcname[0].GetString_().GetSval() == ownSchema,
-		(name == "set_config" || name == "current_setting") && strings.HasPrefix(strings.ToLower(setting), ownSchema+"."):
+		(name == "set_config" || name == "current_setting") && strings.HasPrefix(strings.ToLower(literal), ownSchema+"."):
 		r.Own = true
+	case name == "to_regclass" && literal != "":
+		r.Classes = append(r.Classes, call.Args[0].GetAConst())
 	case name == "set_config":
-		if strings.Contains(setting, ".") {
-			r.Settings = append(r.Settings, setting)
+		if strings.Contains(literal, ".") {
+			r.Settings = append(r.Settings, literal)
 		}
 		r.Stateful = true
 	case strings.Contains(name, "advisory_lock"):

@@ -1,0 +1,33 @@
+package upstream
+
+import (
+	"testing"
+
+	"splitql-proxy/catalog"
+)
+
+func TestScreenPassesOnlyWhatCannotConcernMappedTables(t *testing.T) {
+	screen := NewScreen([]catalog.Name{{Schema: "public", Name: "events"}, {Schema: "sales", Name: "Odd Name"}})
+	for sql, want := range map[string]bool{
+		"UPDATE accounts SET balance = balance + 1 WHERE id = 7;\n": true,
+		` (select "a" FROM "events_archive")`:                       true,
+		"SELECT * FROM accounts, EVENTS":                            false,
+		`SELECT * FROM sales."Odd Name"`:                            false,
+		`SELECT * FROM U&"\0065vents"`:                              false,
+		"SELECT 1":                                                  false,
+		"SELECT relname FROM pg_class":                              false,
+		"SELECT set_config('a.b', c, false) FROM accounts":          false,
+		"DELETE FROM accounts; COMMIT":                              false,
+		"/* delete */ COMMIT":                                       false,
+		"-- update\nSET ROLE other":                                 false,
+		"COPY accounts FROM STDIN":                                  false,
+		"":                                                          false,
+	} {
+		if got := screen.Passes([]byte(sql)); got != want {
+			t.Errorf("%q: got %t", sql, got)
+		}
+	}
+	if NewScreen([]catalog.Name{{Schema: "public", Name: "+"}}).Passes([]byte(`SELECT * FROM "+"`)) {
+		t.Error("a name without a letter went unseen")
+	}
+}
