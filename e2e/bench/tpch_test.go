@@ -34,6 +34,7 @@ func tpchSuite(r *run) {
 }
 
 func tpcdsSuite(r *run) {
+	r.scale = max(r.scale, 0.02) // Well below this, the generator hangs or crashes.
 	dir, queries := r.tpc(tpc.DS)
 	timings := r.contest(r.uncached(harness.Start(r, dir)), r.openPeer(dir), queries)
 	r.report(fmt.Sprintf("TPC-DS at scale %g in %d files, caches off", r.scale, tpcFiles), queries, timings)
