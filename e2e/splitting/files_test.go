@@ -40,6 +40,7 @@ func TestFilesAreSkippedOrKnown(t *testing.T) {
 		{sum + "code LIKE 'k007%'", nil, 1, 0},
 		{sum + "day >= (SELECT max(day) - 1 FROM sales)", nil, 2, 20},
 		{"SELECT sum(amount) FROM sales JOIN shops ON id = first_sale WHERE region = 'region 1'", nil, 2 + 1, 0},
+		{"WITH s AS (SELECT * FROM sales) SELECT sum(amount) FROM s WHERE day = (SELECT max(day) FROM s)", nil, 1, 20},
 		{"SELECT count(*), min(ts), max(amount), count(code) FROM sales", nil, 0, 20},
 		{"SELECT count(*) FROM sales WHERE ts >= '2026-01-10 12:00'", nil, 1, 10},
 		{"SELECT date_trunc('week', ts), count(*) FROM sales GROUP BY 1", nil, 0, 20},

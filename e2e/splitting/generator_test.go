@@ -91,6 +91,7 @@ var grammar = map[string][]string{
 	"limit":     {"LIMIT 1", "LIMIT 5", "LIMIT 40", "LIMIT 7 OFFSET 3"},
 	"join":      {"JOIN", "LEFT JOIN"},
 	"member":    {"u.ord", "u.k", "u.n"},
+	"except":    {"EXCEPT", "INTERSECT"},
 	"not":       {"", "NOT"},
 }
 
@@ -118,6 +119,7 @@ var queries = []string{
 	"SELECT <key>, <agg> FROM (SELECT * FROM t WHERE <where> UNION ALL SELECT * FROM t WHERE <where>) t WHERE <where> GROUP BY 1",
 	"SELECT x, count(*), sum(n) FROM (SELECT t.k AS x, t.n FROM t WHERE <where> UNION ALL SELECT u.ord, 1 FROM u WHERE <where:u> UNION ALL SELECT key, 5 FROM dim) y GROUP BY 1",
 	"SELECT t.k FROM t WHERE <where> UNION SELECT u.k FROM u WHERE <where:u>",
+	"SELECT t.k, t.b FROM t WHERE <where> <except> SELECT u.k, u.b FROM u WHERE <where:u>",
 	"SELECT t.n FROM t WHERE <where> EXCEPT ALL SELECT u.n FROM u WHERE <where:u>",
 	"SELECT label, <plain> FROM t <join> dim ON key = t.k AND <atom> WHERE <where> GROUP BY 1",
 	"SELECT key IS NULL, <plain> FROM t LEFT JOIN dim ON key = t.k WHERE label IS NULL OR <atom> GROUP BY 1",

@@ -103,7 +103,7 @@ func (b *binder) array(n *pg.A_ArrayExpr, s *scope, element *pgtypes.Type) (tree
 			return nil, err
 		}
 	}
-	if elements, err = b.common("ARRAY", elements); err != nil {
+	if elements, err = b.common("ARRAY", keepScales(elements)); err != nil {
 		return nil, err
 	}
 	if len(elements) > maxListed && elements[0].Type().Mod == pgtypes.NoMod {
@@ -113,6 +113,16 @@ func (b *binder) array(n *pg.A_ArrayExpr, s *scope, element *pgtypes.Type) (tree
 	}
 	t := elements[0].Type().Array()
 	return &tree.Call{Name: arrayConstructor, SQL: "[" + tree.Slots(1, len(elements), ", ") + "]", Args: elements, Of: t}, supported(t)
+}
+
+// keepScales makes an array's numerics unbounded if one DECIMAL would pad some with zeros.
+func keepScales(elements []tree.Expr) []tree.Expr {
+	i := slices.IndexFunc(elements, func(e tree.Expr) bool { return e.Type().OID == pgtypes.Numeric && !isNull(e) })
+	if i < 0 || !slices.ContainsFunc(elements, func(e tree.Expr) bool { return !isNull(e) && e.Type().Scale != elements[i].Type().Scale }) {
+		return elements
+	}
+	elements[i] = store(elements[i], pgtypes.Of(pgtypes.Numeric))
+	return elements
 }
 
 // indirection binds subscripts and field selections.

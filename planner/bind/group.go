@@ -205,7 +205,13 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 	}
 	block.frameBounds = tree.Each(block.frameBounds, tree.Mapper{Expr: r.regroup}.Func)
 	block.windows = tree.Each(block.windows, tree.Mapper{Expr: r.regroup}.Func)
-	return tree.Where(agg, tree.Each(sel.having, r.regroup)), r.err
+	rel = agg
+	if len(g.keys) == 0 && sets != nil {
+		// Over no rows, DuckDB gives one row for all empty sets together.
+		agg.Sets = nil
+		rel = crossJoin(agg, &tree.Values{Columns: []*tree.Column{{Of: tree.Boolean}}, Rows: slices.Repeat([][]tree.Expr{{tree.Bool(true)}}, len(sets))})
+	}
+	return tree.Where(rel, tree.Each(sel.having, r.regroup)), r.err
 }
 
 // takeSetsUsedBy removes the set-returning calls that the expressions depend on.

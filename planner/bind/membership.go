@@ -202,7 +202,13 @@ func (b *binder) overElements(symbol string, value, array tree.Expr, all bool) (
 // elementsOf lists the elements of ARRAY[...] or of a short constant.
 func (b *binder) elementsOf(array tree.Expr) ([]tree.Expr, bool) {
 	if call, ok := array.(*tree.Call); ok && call.Name == arrayConstructor {
-		return call.Args, true
+		// Compared as they were written, numerics stay quick.
+		return tree.Each(call.Args, func(e tree.Expr) tree.Expr {
+			if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast && cast.Of == pgtypes.Of(pgtypes.Numeric) && cast.Args[0].Type().OID == pgtypes.Numeric {
+				return cast.Args[0]
+			}
+			return e
+		}), true
 	}
 	value, ok := b.constant(array)
 	if !ok || value.IsNull() {

@@ -46,7 +46,7 @@ func inlineShared(root tree.Rel) tree.Rel {
 	var inline func(tree.Rel) tree.Rel
 	inline = func(r tree.Rel) tree.Rel {
 		read, ok := r.(*tree.Read)
-		if ok && reads[read.Source] > 1 && constantRow(read.Source.Rel) != nil {
+		if ok && reads[read.Source] > 1 && (constantRow(read.Source.Rel) != nil || onlyRenames(read.Source.Rel)) {
 			return tree.Rename(tree.Clone(read.Source.Rel), read.Columns)
 		}
 		if !ok || reads[read.Source] != 1 || read.Source.Rel == nil || tree.HasVolatile(read.Source.Rel) {
@@ -58,4 +58,14 @@ func inlineShared(root tree.Rel) tree.Rel {
 		source.Rel = inline(source.Rel)
 	}
 	return inline(root)
+}
+
+// onlyRenames reports whether r is just some columns of a table. There is nothing to compute
+// once, and each reader prunes better with a scan of its own.
+func onlyRenames(r tree.Rel) bool {
+	if p, ok := r.(*tree.Project); ok {
+		return len(tree.PlainColumns(tree.OwnExprs(p))) == len(p.Items) && onlyRenames(p.In)
+	}
+	_, ok := r.(*tree.Scan)
+	return ok
 }

@@ -97,12 +97,18 @@ func (s *splitter) subquery(sub *tree.Subquery) tree.Rel {
 		s.nested++
 		defer func() { s.nested-- }()
 	}
-	if sub.SQL != tree.Scalar && s.Mode != Off {
-		if planned := s.distinctInput(sub.Rel, sub.Rel.Outputs()); planned != nil {
-			return planned
-		}
+	if sub.SQL != tree.Scalar {
+		return s.distinct(sub.Rel)
 	}
 	return s.plan(sub.Rel)
+}
+
+// distinct plans a relation whose duplicates do not matter.
+func (s *splitter) distinct(r tree.Rel) tree.Rel {
+	if planned := s.distinctInput(r, r.Outputs()); planned != nil {
+		return planned
+	}
+	return s.plan(r)
 }
 
 // distinctInput gathers the distinct values of the columns of r that matter.

@@ -7,6 +7,7 @@ package split
 
 import (
 	"slices"
+	"strings"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/planner/prune"
@@ -135,6 +136,11 @@ func (s *splitter) plan(r tree.Rel) tree.Rel {
 		planned = s.topK(r)
 	case *tree.DistinctOn:
 		planned = s.distinctOn(r)
+	case *tree.SetOp:
+		if !strings.HasSuffix(r.Op, " ALL") {
+			return tree.Mapper{Rel: s.distinct}.Map(r)
+		}
+		planned = s.uncapped(r)
 	default:
 		planned = s.uncapped(r)
 	}

@@ -54,3 +54,4 @@ SELECT sum(x) FROM (VALUES (1e308::float8), (1e308)) v(x)
 SELECT sum(weight * 0 + 1e308) FROM orders
 SELECT sum(x), avg(x), sum(x::float4) FROM (VALUES ('Infinity'::float8), (1)) v(x)
 SELECT status, sum(amount * (1 - qty) * 1.5), sum(amount * amount * amount), sum(amount / 7) FROM orders GROUP BY 1
+SELECT count(*) FROM orders WHERE id < 0 GROUP BY GROUPING SETS ((), ())

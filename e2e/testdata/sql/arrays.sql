@@ -42,3 +42,4 @@ SELECT is_gift, string_agg(note, '|' ORDER BY id), string_agg(note, status ORDER
 SELECT string_agg(note, ','), string_agg(DISTINCT note, ','), array_agg(DISTINCT note) FROM orders WHERE id = 2;
 SELECT id, array_agg(qty) OVER (ORDER BY id ROWS 2 PRECEDING), string_agg(status, '>') OVER (ORDER BY id), json_agg(qty) OVER (ORDER BY id) FROM orders WHERE id <= 5;
 SELECT array_position('{1}'::int[], customer_id, customer_id) FROM orders WHERE id = 41;
+SELECT ARRAY[1.5, 2.25, 3], ARRAY[amount, 0, NULL], array_to_string(ARRAY[1, 0.125], ','), amount = ANY (ARRAY[79.19, 1.5, 3]) FROM orders WHERE id < 4
