@@ -167,6 +167,7 @@ func (s *session) noteLoss() {
 // watchUpstream lets notifications through until the client speaks.
 func (s *session) watchUpstream() {
 	switch {
+	case s.tx.joined: // none come inside a transaction
 	case s.up.listens:
 		s.up.conn.Watch(0, s.terminate)
 	case s.up.stateful:

@@ -91,6 +91,9 @@ func (s *session) mirrorControl(ctx context.Context, r request, local runner) (o
 	conn.Command(r.sql(), false, nil)
 	conn.Sync()
 	if err := s.await(ctx); err != nil {
+		if rollsBack && !node.Chain && s.up.conn == nil {
+			return local()
+		}
 		if ends && s.up.conn == nil {
 			s.rollback()
 		}
