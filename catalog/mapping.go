@@ -6,6 +6,8 @@ type Mapping struct {
 	ByName bool
 	// Fields is parallel to the table's columns. Dropped columns that deletes still name follow them.
 	Fields []Field
+	// Text is nil for Parquet. In CSV a field's ID is its place, or -1, and in JSON its Source is its key.
+	Text *TextFormat
 }
 
 // Field is a column, or a part of a nested one.

@@ -120,7 +120,6 @@ func TestOlderSessionsGetNoRightsFromNewUsers(t *testing.T) {
 	expectAnswer(t, conn, "SELECT count(*) FROM items", "42501")
 }
 
-
 func TestTLS(t *testing.T) {
 	config := harness.Config(t, `
 		tls = {cert = "cert.pem", key = "key.pem"}

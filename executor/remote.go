@@ -57,7 +57,7 @@ func (s *stageRun) portable() bool {
 	travels = func(rel tree.Rel) bool {
 		// Functions that ask the session are volatile.
 		return !tree.HasVolatile(rel) &&
-			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return s.memory[scan.Table] != nil }) &&
+			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return s.memory[scan.Table] != nil || s.snapshot(scan.Table).IsText() }) &&
 			!slices.ContainsFunc(tree.Find[*tree.Read](rel), func(read *tree.Read) bool {
 				if _, computed := s.relations[read.Source]; !computed {
 					return read.Source.Rel != nil && !travels(read.Source.Rel)

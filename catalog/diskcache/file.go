@@ -152,6 +152,14 @@ func (f *File) fetch(ctx context.Context, data *os.File, size int64, missing []R
 		}
 	}
 	f.present = joined(f.present, 0)
-	index, _ := binary.Append(nil, binary.LittleEndian, slices.Concat(f.checked, f.unchecked))
-	return errors.Join(err, os.WriteFile(indexOf(f.path), index, 0o600))
+	return errors.Join(err, f.writeIndex())
+}
+
+// writeIndex does not truncate, which makes some file systems flush. What is left over is only a claim.
+func (f *File) writeIndex() error {
+	index, err := os.OpenFile(indexOf(f.path), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(binary.Write(index, binary.LittleEndian, slices.Concat(f.checked, f.unchecked)), index.Close())
 }

@@ -76,11 +76,11 @@ func (g *reading) addInlined(ctx context.Context) error {
 func (in inlinedRows) digest() string {
 	hash := sha256.New()
 	for i := range in.fields {
-		fmt.Fprintln(hash, fieldIDs(&in.fields[i]), in.fields[i].DuckType())
+		hash.Write(fmt.Appendln(nil, fieldIDs(&in.fields[i]), in.fields[i].DuckType()))
 	}
 	for _, row := range in.rows {
 		for _, value := range row {
-			fmt.Fprintf(hash, "%t%q", value.Valid, value.String)
+			hash.Write(fmt.Appendf(nil, "%t%q", value.Valid, value.String))
 		}
 	}
 	return string(hash.Sum(nil))

@@ -49,7 +49,7 @@ func (v *version) file(entry ice.ManifestEntry) (*tableformat.File, error) {
 
 // constantOf returns an identity partition's value, or nil if it is not one of the column's present type.
 func constantOf(f *tableformat.Field, value any) tableformat.Value {
-	text := ""
+	var text string
 	switch value := value.(type) {
 	case string:
 		text = value

@@ -47,6 +47,8 @@ type TableSpec struct {
 	Paths []string
 	// Snapshot pins a Delta table to a version, or an Iceberg table to a snapshot.
 	Snapshot *int64
+	// Format and Delimiter are for text files, as in textfile.Reader.
+	Format, Delimiter string
 }
 
 // Catalog is a catalog.Source.
@@ -117,6 +119,9 @@ func Open(options Options) (*Catalog, error) {
 }
 
 func (c *Catalog) newSource(spec TableSpec, roots []*root, configured bool) source {
+	if spec.Format != "" {
+		return c.newTextTable(spec, roots)
+	}
 	var loose source
 	if store.IsURL(roots[0].path) {
 		loose = c.newRemoteTable(spec.Name, roots, configured)

@@ -36,7 +36,7 @@ func TestWhatIsATable(t *testing.T) {
 func TestTableFormatsAreNotReadAsLooseFiles(t *testing.T) {
 	f := newFixture(t)
 	f.write("t/a.parquet", "SELECT 1 AS n")
-	for marker, format := range map[string]string{"t/_delta_log/0.json": "Delta", "t/metadata/v1.metadata.json": "Iceberg"} {
+	for marker, format := range map[string]string{"t/_delta_log/0.json": "Delta", "t/inner/v1.metadata.json": "Iceberg"} {
 		f.expect("t", "1")
 		f.put(marker, nil)
 		if got := f.minima("t"); !strings.Contains(got, format) {

@@ -9,9 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"gocloud.dev/blob"
+	"golang.org/x/sys/unix"
 )
 
 const pageSize = 1000
@@ -82,7 +82,7 @@ func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, e
 func listLocal(prefix string, wanted func(string) bool) ([]Object, error) {
 	folder, start := filepath.Split(prefix)
 	entries, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, unix.ENOTDIR) {
 		return nil, Failure(folder, err)
 	}
 	var objects []Object
@@ -100,13 +100,17 @@ func listLocal(prefix string, wanted func(string) bool) ([]Object, error) {
 }
 
 func statLocal(path string) (Object, error) {
-	info, err := os.Stat(path)
+	var info unix.Stat_t
+	err := unix.Stat(path, &info)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Stat(path, &info)
+	}
 	if err != nil {
 		return Object{}, Failure(path, err)
 	}
-	if info.IsDir() {
+	if info.Mode&unix.S_IFMT == unix.S_IFDIR {
 		return Object{Path: path + "/"}, nil
 	}
-	version := fmt.Sprintf("%x-%x", info.Sys().(*syscall.Stat_t).Ino, info.ModTime().UnixNano())
-	return Object{Path: path, Size: info.Size(), Version: version, Listed: true}, nil
+	version := fmt.Sprintf("%x-%x-%x-%x", info.Ino, info.Size, info.Mtim.Nano(), info.Ctim.Nano())
+	return Object{Path: path, Size: info.Size, Version: version, Listed: true}, nil
 }

@@ -76,7 +76,8 @@ func ObjectOf(p *catalog.Piece) Object {
 type part struct {
 	object Object
 	piece  *catalog.Piece
-	wants  func(*footer.Field) bool
+	// wants is nil for a file that is not Parquet, and is fetched whole.
+	wants func(*footer.Field) bool
 	// byID is set if the columns are found by field ids.
 	byID bool
 }
@@ -131,6 +132,9 @@ func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int)
 }
 
 func wanted(snapshot *catalog.Snapshot, mapping int, columns []int) func(*footer.Field) bool {
+	if snapshot.IsText() {
+		return nil
+	}
 	keys, ids := map[string]bool{}, map[int]bool{}
 	for _, column := range columns {
 		switch {
@@ -147,6 +151,10 @@ func wanted(snapshot *catalog.Snapshot, mapping int, columns []int) func(*footer
 }
 
 func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
+	if p.wants == nil {
+		_, release, err = s.Hold(ctx, p.object)
+		return release, err
+	}
 	layout, err := s.Layout(ctx, p.object)
 	if err == nil && p.piece.Immutable {
 		err = p.check(layout)

@@ -37,7 +37,7 @@ type Options struct {
 const (
 	defaultCacheBytes = 10 << 30
 	// maxRequests bounds the requests in flight.
-	maxRequests = 64
+	maxRequests = 128
 	maxLayouts  = 16384
 )
 
@@ -209,7 +209,7 @@ func describe(code, path string, cause error) error {
 		return cause
 	}
 	shown := cause
-	if local, ok := cause.(*fs.PathError); ok && local.Path == path {
+	if local, ok := errors.AsType[*fs.PathError](cause); ok && local.Path == path {
 		shown = local.Err
 	}
 	return failure{pgerr.New(code, "could not read %q: %v", path, shown), cause}

@@ -114,7 +114,7 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	}
 	s.Roots, s.Fetch = rootsOf(t.Home, slices.AppendSeq(pieces, maps.Values(keys))), b.Store.Fetcher(s, nil)
 	s.Bounds = catalog.LazyBounds(s, b.bounds, func(bounds *catalog.Bounds, column, piece int) {
-		files[piece].statsOf(&t.Fields[column], s.Pieces[piece]).appendTo(bounds)
+		files[piece].statsOf(&t.Fields[column], s.Pieces[piece]).AppendTo(bounds)
 	})
 	return s, nil
 }

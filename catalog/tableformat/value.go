@@ -80,7 +80,8 @@ func (f *File) statsOf(field *Field, piece *catalog.Piece) Stats {
 	return stats
 }
 
-func (s Stats) appendTo(b *catalog.Bounds) {
+// AppendTo adds a row to a column's bounds.
+func (s Stats) AppendTo(b *catalog.Bounds) {
 	if s.Min == nil {
 		b.Min.AppendNull()
 		b.Max.AppendNull()

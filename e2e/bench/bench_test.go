@@ -31,14 +31,14 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,workers,saturation", "the suites to run; tenfold, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
 	"scan": scanSuite, "delivery": deliverySuite, "stream": streamSuite, "tpch": tpchSuite, "tpcds": tpcdsSuite, "hot": hotSuite,
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
-	"workers": workersSuite, "saturation": saturationSuite,
+	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
 	"pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"session": sessionSuite, "catalog": catalogSuite,
 }

@@ -35,7 +35,7 @@ const (
 	elsewhere     = "file:///elsewhere/t"
 	icebergFields = `{"id": 1, "name": "id", "type": "int", "required": false}, {"id": 2, "name": "region", "type": "string", "required": false},
 		{"id": 3, "name": "ts", "type": "timestamp", "required": false}`
-	icebergIDs    = "id: 1, region: 2, ts: 3"
+	icebergIDs = "id: 1, region: 2, ts: 3"
 )
 
 // icebergSpecs are none, by region, and by the day of ts.

@@ -40,8 +40,11 @@ func (r *Request) mappedRelation() string {
 func (r *Request) selectGroup(g *group) string {
 	var read []int
 	values := r.values(placesOf(r.Snapshot, g.pieces), func(column int) string {
-		read = append(read, column)
-		return asStored("files."+fieldName(column), r.Snapshot.Table.Columns[column].Type)
+		value := "files." + fieldName(column)
+		if read = append(read, column); g.mapping.Text != nil {
+			value = textField(g.mapping.Text, &g.mapping.Fields[column])
+		}
+		return asStored(value, r.Snapshot.Table.Columns[column].Type)
 	})
 	ordinal := "file_index::INTEGER"
 	if last := len(g.ordinals) - 1; r.Ordinal && g.ordinals[last] != int64(last) {
@@ -57,6 +60,9 @@ func (r *Request) selectGroup(g *group) string {
 func fieldName(column int) string { return "f" + strconv.Itoa(column) }
 
 func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int) string {
+	if mapping.Text != nil {
+		return readText(pieces, mapping.Text)
+	}
 	var fields []catalog.Field
 	for _, column := range slices.Compact(slices.Sorted(slices.Values(columns))) {
 		field := mapping.Fields[column]

@@ -106,6 +106,7 @@ func (c *checker) checkTable(key string, table *Table) {
 	if (table.Path == "") == (len(table.Files) == 0) {
 		c.complain(key+".path", "table %q needs either path or files", table.Name)
 	}
+	c.checkFormat(key, table)
 	if table.Path != "" {
 		c.resolveData(key+".path", &table.Path)
 		if _, err := os.Stat(table.Path); err != nil && !doublestar.ValidatePattern(table.Path) {

@@ -56,6 +56,9 @@ type Table struct {
 	Files       []string `toml:"files"`
 	PartitionOn string   `toml:"partition_on"`
 	Partitions  int      `toml:"partitions"`
+	// Format is empty but for text files.
+	Format    string `toml:"format"`
+	Delimiter string `toml:"delimiter"`
 	// Snapshot pins a Delta or Iceberg table.
 	Snapshot *int64 `toml:"snapshot"`
 }

@@ -45,7 +45,7 @@ func TestExampleLoadsWithEveryKeySet(t *testing.T) {
 		}
 	}
 	config, _, err := load(t, strings.Join(lines, "\n"))
-	if err != nil || len(config.Tables) != 3 || config.Limits.Threads == 0 {
+	if err != nil || len(config.Tables) != 5 || config.Limits.Threads == 0 {
 		t.Errorf("got %+v, %v", config, err)
 	}
 }

@@ -1,9 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"splitql-proxy/catalog/textfile"
 )
 
 // The formats of a Lake.
@@ -53,5 +57,20 @@ func (c *checker) checkLakes(lakes []Lake) {
 				c.complain(key+"."+name, "the environment variable %s is not set", variable)
 			}
 		}
+	}
+}
+
+// checkFormat takes the format of text files from their names, unless it is given.
+func (c *checker) checkFormat(key string, table *Table) {
+	if table.Format == "" {
+		table.Format = textfile.FormatOf(cmp.Or(append([]string{table.Path}, table.Files...)...))
+	}
+	switch {
+	case table.Format != "" && table.Format != textfile.CSV && table.Format != textfile.JSONLines:
+		c.complain(key+".format", "format must be %q or %q: Parquet, Delta and Iceberg need none", textfile.CSV, textfile.JSONLines)
+	case table.Delimiter != "" && (table.Format != textfile.CSV || utf8.RuneCountInString(table.Delimiter) != 1):
+		c.complain(key+".delimiter", "a delimiter is one character, and only for CSV")
+	case table.Snapshot != nil && (table.Format != "" || len(table.Files) > 1):
+		c.complain(key+".snapshot", "only a Delta or Iceberg table has snapshots")
 	}
 }
