@@ -5,6 +5,7 @@ package link
 import (
 	"bufio"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -63,6 +64,9 @@ func (c *Conn) Receive(ctx context.Context, timeout time.Duration) (kind byte, b
 	if c.err != nil {
 		return 0, nil, c.err
 	}
+	if c.hasMessage() && ctx.Err() == nil {
+		return c.read() // which cannot wait, and so needs no timer
+	}
 	_ = c.socket.SetReadDeadline(deadline(timeout))
 	stop := context.AfterFunc(ctx, func() { _ = c.socket.SetReadDeadline(past) })
 	kind, body, err = c.read()
@@ -73,6 +77,11 @@ func (c *Conn) Receive(ctx context.Context, timeout time.Duration) (kind byte, b
 		return 0, nil, ErrIdle
 	}
 	return kind, body, err
+}
+
+func (c *Conn) hasMessage() bool {
+	arrived, _ := c.input.Peek(c.input.Buffered())
+	return len(arrived) >= 5 && int64(binary.BigEndian.Uint32(arrived[1:])) < int64(len(arrived))
 }
 
 func (c *Conn) read() (byte, []byte, error) {
