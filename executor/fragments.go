@@ -87,6 +87,10 @@ func (s *stageRun) keptTasks(candidates []candidate, p profile) []*task {
 	if s.memo == nil || p.declined {
 		return s.tasks(candidates)
 	}
+	// A refresh reads a new piece and an edge. Apart, they are planned side by side and need no grouping by piece.
+	if len(candidates) <= s.options.Threads && s.fragmentCount(candidates) == 1 && s.session.Fragments == 0 {
+		return tree.Each(singly(candidates), func(parts []candidate) *task { return &task{parts: parts, keeps: true} })
+	}
 	single, inner := candidates, byNeeds(candidates)[0]
 	var runs [][]candidate
 	if rows := rowsOf(piecesIn(candidates)); s.session.Fragments == 0 && (rows > perPieceRows || p.runRows > 0) {

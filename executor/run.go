@@ -10,11 +10,9 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/hot"
-	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
-	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/remote"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
@@ -38,7 +36,7 @@ type run struct {
 	results   map[*tree.Shared]*gathered
 	// memory holds the loans of tables that have no files.
 	memory map[*catalog.Table]*duck.Loan
-	// pulls holds the steps that read other databases. relay is set if the rows of one are the answer.
+	// pulls holds the steps that read other databases. relay is set if the answer needs no statement.
 	pulls remote.Fetches
 	relay func() (*vector.Batch, error)
 	// read holds the pieces that statements have been given, to be checked for changes.
@@ -140,6 +138,13 @@ func (r *run) compute() ([]engine.Statement, error) {
 	if !r.explains && rewrite.Empty(r.plan.Root, r.hasNoRows) {
 		return nil, nil
 	}
+	if row := literalRow(r.plan.Root); row != nil && !r.explains {
+		r.relay = func() (batch *vector.Batch, _ error) {
+			batch, row = row, nil
+			return batch, nil
+		}
+		return nil, nil
+	}
 	for i, step := range r.plan.Steps {
 		started := time.Now()
 		report := &explain.Step{Name: "step_" + strconv.Itoa(i+1)}
@@ -171,6 +176,23 @@ func (r *run) compute() ([]engine.Statement, error) {
 	}
 	reduce, err := r.whole(r.plan.Root, &r.report.Reduce)
 	return []engine.Statement{reduce}, err
+}
+
+// literalRow returns the answer to a query such as SELECT 1, which pools send before every use, or nil.
+func literalRow(root tree.Rel) *vector.Batch {
+	project, ok := root.(*tree.Project)
+	if !ok || !tree.IsOneRow(project.In) {
+		return nil
+	}
+	row := &vector.Batch{Len: 1}
+	for _, item := range project.Items {
+		literal, ok := item.Expr.(*tree.Const)
+		if !ok {
+			return nil
+		}
+		row.Columns = append(row.Columns, literal.Vector)
+	}
+	return row
 }
 
 // streams reports whether a stage's rows are the answer as they are, so that nothing need hold them.
@@ -210,106 +232,6 @@ func (r *run) whole(rel tree.Rel, report *explain.Step) (engine.Statement, error
 }
 
 func (r *run) snapshot(table *catalog.Table) *catalog.Snapshot { return r.tables.of[table] }
-
-// statementFor prints a pruned relation, and notes the pieces that it reads.
-func (r *run) statementFor(rel tree.Rel) engine.Statement {
-	var statement engine.Statement
-	first := len(r.read)
-	for _, read := range tree.Find[*tree.Read](rel) {
-		if result := r.results[read.Source]; result != nil {
-			statement.Rows += result.rows
-		}
-	}
-	statement.SQL = print.Query(rel, print.Sources{Computed: r.relations, Scan: func(s *tree.Scan) string {
-		if loan := r.memory[s.Table]; loan != nil {
-			return selectFrom(loan.SQL(), s.Indexes)
-		}
-		statement.Rows += rowsOf(s.Pieces)
-		return r.relation(r.scanRequest(s), !copiesOut(rel))
-	}})
-	statement.Fetch = r.fetcher(rel, r.read[first:])
-	statement.Small = r.mostRows(rel) <= smallResult
-	return statement
-}
-
-func (r *run) scanRequest(s *tree.Scan) scan.Request {
-	request := scan.Request{Snapshot: r.snapshot(s.Table), Pieces: s.Pieces, Columns: s.Indexes}
-	if request.Ordinal = slices.Contains(s.Indexes, tree.PieceIndex); request.Ordinal {
-		request.Columns = s.Indexes[:len(s.Indexes)-1]
-	}
-	return request
-}
-
-// relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
-func (r *run) relation(request scan.Request, counts bool) (sql string) {
-	cold := request.Pieces
-	if r.columns != nil {
-		sql, cold = r.columns.Relation(request, counts)
-	} else {
-		sql = scan.Relation(request)
-	}
-	r.read, r.report.HotFiles = append(r.read, piecesOf{request.Snapshot, cold, request.Columns}), r.report.HotFiles+len(request.Pieces)-len(cold)
-	return sql
-}
-
-// copiesOut reports whether a relation returns every row that it reads. Sending them then takes
-// longer than decoding, and an export should not fill the cache.
-func copiesOut(rel tree.Rel) bool {
-	switch rel := rel.(type) {
-	case *tree.Scan:
-		return len(rel.Where) == 0
-	case *tree.Project:
-		return copiesOut(rel.In)
-	case *tree.SetOp:
-		return slices.ContainsFunc(rel.Inputs, copiesOut)
-	}
-	return false
-}
-
-// smallResult is the most rows of a result that is not worth streaming.
-const smallResult = 100_000
-
-// mostRows bounds the rows of a pruned relation, where that is easy. A piece's raw rows can be of any width.
-func (r *run) mostRows(rel tree.Rel) int64 {
-	switch rel := rel.(type) {
-	case *tree.Read:
-		if result := r.results[rel.Source]; result != nil && result.bytes < smallResult {
-			return result.rows
-		}
-	case *tree.Values:
-		return int64(len(rel.Rows))
-	case *tree.Scan:
-		if r.memory[rel.Table] != nil {
-			return r.snapshot(rel.Table).Rows
-		}
-	case *tree.Join, *tree.OuterJoin:
-		// An outer join can add a row for each of either side's.
-		rows := int64(1)
-		for _, in := range tree.Inputs(rel) {
-			rows = min(smallResult+1, rows*(r.mostRows(in)+1))
-		}
-		return rows
-	case *tree.Aggregate:
-		if len(rel.Keys) == 0 && rel.Sets == nil {
-			return 1
-		}
-		if scan, ok := rel.In.(*tree.Scan); ok && rel.Sets == nil && r.memory[scan.Table] == nil {
-			return rowsOf(scan.Pieces)
-		}
-		return min(smallResult+1, r.mostRows(rel.In)*int64(max(1, len(rel.Sets))))
-	case *tree.Project, *tree.Filter, *tree.Sort, *tree.Window, *tree.DistinctOn:
-		return r.mostRows(tree.Inputs(rel)[0])
-	}
-	return smallResult + 1
-}
-
-func selectFrom(loan string, indexes []int) string {
-	list := ""
-	for _, index := range indexes {
-		list += "c" + strconv.Itoa(index) + ", "
-	}
-	return "SELECT " + list + "true FROM " + loan
-}
 
 // filesChanged reports whether any piece that was read is no longer as its snapshot saw it.
 func (r *run) filesChanged() bool {
