@@ -77,7 +77,7 @@ const (
 	// perPieceRows is the input up to which every piece gets a partial of its own.
 	perPieceRows = 2_000_000
 	// maxRuns is how many runs the middle of a larger input is remembered in.
-	maxRuns = 6
+	maxRuns = 4
 )
 
 // keptTasks is tasks with results to be remembered. A partial per piece makes a scan a quarter to

@@ -56,8 +56,11 @@ func nativeAggregate(name, final string) aggregateRule {
 func floatTotal(final string) aggregateRule {
 	return func(c AggregateCall) (AggregateTranslation, error) {
 		t := AggregateTranslation{Type: c.Result}
-		total, infinite := t.part(c.Name, c.Distinct, identity), t.part("bool_or", false, IsInfinite)
+		total, infinite := t.part("sum", c.Distinct, identity), t.part("bool_or", false, IsInfinite)
 		t.Final = expand(final, "CASE WHEN isinf("+total+") AND NOT "+infinite+" THEN "+raise(pgerr.NumericValueOutOfRange, "value out of range: overflow")+" ELSE "+total+" END")
+		if c.Name == "avg" {
+			t.Final = "(" + t.Final + ") / nullif(" + t.part("count", c.Distinct, identity) + ", 0)"
+		}
 		return t, nil
 	}
 }

@@ -25,7 +25,7 @@ var merges = map[string]string{
 // hasState reports whether an aggregate keeps a small state of doubles, which DuckDB combines
 // from means and squared deviations, so that large values do not cancel.
 func hasState(f tree.Func) bool {
-	return f.Name == "avg" || f.Name == "corr" ||
+	return f.Name == "corr" ||
 		slices.ContainsFunc([]string{"var_", "stddev_", "covar_", "regr_"}, func(family string) bool { return strings.HasPrefix(f.Name, family) })
 }
 
