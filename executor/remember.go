@@ -167,9 +167,12 @@ func (s *stageRun) remember() error {
 	if len(mergeable(entries)) > 0 {
 		instance, stage, cache := s.instance, s.stage, s.partials
 		instance.Retain()
-		s.inBackground("merging partials", func(ctx context.Context) error {
-			defer instance.Release()
-			return mergeRuns(ctx, instance, stage, cache, entries)
+		// Started now, it would compete with the reduce.
+		s.cleanups = append(s.cleanups, func() {
+			s.inBackground("merging partials", func(ctx context.Context) error {
+				defer instance.Release()
+				return mergeRuns(ctx, instance, stage, cache, entries)
+			})
 		})
 	}
 	return nil

@@ -124,10 +124,16 @@ func (r *run) refresh(lake sample.Lake, p *peer) {
 	timings := make([]timing, len(queries))
 	for day := lake.Days; day < lake.Days+r.runs; day++ {
 		r.must(lake.WriteDay(r.Context(), p.db, day))
-		for i, q := range r.dashboard(lake, day+1) {
-			took, got := r.timeProxy(conn, q)
-			r.check(q, got, r.peerAnswer(p, q))
+		queries, results := r.dashboard(lake, day+1), make([]harness.Result, len(queries))
+		for i, q := range queries {
+			var took time.Duration
+			took, results[i] = r.timeProxy(conn, q)
 			timings[i].proxy = append(timings[i].proxy, took)
+		}
+		// Taking turns query by query, the proxy would load columns while DuckDB is timed.
+		settle(proxy)
+		for i, q := range queries {
+			r.check(q, results[i], r.peerAnswer(p, q))
 			timings[i].peer = append(timings[i].peer, r.timePeer(p, q))
 		}
 	}

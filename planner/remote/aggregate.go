@@ -74,9 +74,6 @@ func (p *partials) divide(f tree.Func) tree.Expr {
 		return p.count(column)
 	case (op == catalog.Sum || op == catalog.Min || op == catalog.Max) && p.exact(op, column):
 		return p.merged(tree.Func{Name: f.Name, Args: []tree.Expr{p.total(op, column)}})
-	case f.Name == "avg" && p.exact(catalog.Sum, column):
-		sum := p.merged(tree.Func{Name: "sum", Args: []tree.Expr{p.total(catalog.Sum, column)}})
-		return tree.Raw("$1::DOUBLE / nullif($2, 0)", pgtypes.Of(pgtypes.Float8), sum, p.count(column))
 	}
 	return nil
 }
