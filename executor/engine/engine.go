@@ -157,6 +157,9 @@ func (e *Engine) open() (*Instance, error) {
 	return instance, nil
 }
 
+// Compressed names a database in memory whose tables CHECKPOINT compresses.
+const Compressed = "compressed"
+
 // Semantics are the settings that the meaning of printed SQL depends on.
 var Semantics = []string{"TimeZone = 'UTC'", "ieee_floating_point_ops = false", "default_null_order = 'nulls_last_on_asc_first_on_desc'"}
 
@@ -186,5 +189,5 @@ func (e *Engine) confinement() string {
 		settings = append(settings, fmt.Sprintf("max_temp_directory_size = '%dB'", e.options.TempLimit))
 	}
 	settings = append(slices.Concat(settings, Semantics), "enable_external_access = false", "lock_configuration = true")
-	return "SET GLOBAL " + strings.Join(settings, "; SET GLOBAL ")
+	return "ATTACH ':memory:' AS " + Compressed + " (COMPRESS); SET GLOBAL " + strings.Join(settings, "; SET GLOBAL ")
 }

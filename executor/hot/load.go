@@ -21,6 +21,8 @@ import (
 const (
 	// batchRows is about how many rows are loaded by one statement.
 	batchRows = 500_000
+	// rowGroup is the rows that DuckDB compresses together.
+	rowGroup = 122_880
 	// unusedFor is how long a table must go unread before it makes room for another. Nothing
 	// that is in use is ever evicted, so tables that do not all fit cannot thrash.
 	unusedFor = 5 * time.Minute
@@ -34,6 +36,7 @@ type batch struct {
 	into    *decoded
 	request scan.Request
 	slot    int
+	rows    int64
 }
 
 // Load fills the store as columns become hot, until ctx ends.
@@ -114,7 +117,7 @@ func (s *Store) batchFor(t *table) *batch {
 		}
 		b.request.Pieces, rows = append(b.request.Pieces, piece), rows+piece.Rows
 	}
-	if rows == 0 {
+	if b.rows = rows; rows == 0 {
 		return nil
 	}
 	return b
@@ -156,7 +159,7 @@ func (s *Store) target(t *table, columns []int, wanted []*catalog.Piece) *decode
 	s.release(t.next)
 	s.made++
 	s.instance.Retain()
-	t.next = &decoded{instance: s.instance, name: "hot_" + strconv.Itoa(s.made), columns: columns, slots: map[uint64]int{}, users: 1}
+	t.next = &decoded{instance: s.instance, name: engine.Compressed + ".hot_" + strconv.Itoa(s.made), columns: columns, slots: map[uint64]int{}, users: 1}
 	return t.next
 }
 
@@ -210,7 +213,7 @@ func storedSize(t vector.Type) (bytes int64, fixed bool) {
 	return int64(t.Size()), true
 }
 
-// load appends the batch, and returns the bytes that it takes.
+// load appends the batch, and returns the bytes that it takes before compression.
 func (b *batch) load(ctx context.Context) (bytes int64, err error) {
 	d, table := b.into, b.request.Snapshot.Table
 	var definitions []string
@@ -245,6 +248,11 @@ func (b *batch) load(ctx context.Context) (bytes int64, err error) {
 	})
 	if err != nil {
 		return 0, err
+	}
+	// Strings are compared and grouped much faster from a dictionary. Rows that a busy
+	// database keeps from being compressed now are taken up by the next batch.
+	if d.rows/rowGroup != (d.rows+b.rows)/rowGroup {
+		_ = d.instance.Exec(lasting, "CHECKPOINT "+engine.Compressed)
 	}
 	return vector.Values[int64](&sizes.Columns[0])[0], nil
 }
