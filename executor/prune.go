@@ -238,8 +238,7 @@ func (p *pruner) scan(original *tree.Scan) tree.Rel {
 	scan := tree.MapChildren(original, p.rel).(*tree.Scan)
 	scan.Pieces = p.snapshot(scan.Table).Pieces
 	p.files.Total += len(scan.Pieces)
-	// DuckDB prunes a single file as fast as we could.
-	if len(scan.Pieces) < 2 && !p.explains {
+	if !p.explains && (len(scan.Pieces) < 2 || p.seldomPruned(original)) {
 		return scan
 	}
 	var candidates []candidate
@@ -256,6 +255,21 @@ func (p *pruner) scan(original *tree.Scan) tree.Rel {
 		return &tree.SetOp{Op: tree.UnionAll, Columns: scan.Columns, Inputs: tree.Each(runs, over)}
 	}
 	return over(candidates)
+}
+
+// fewPieces is how many local files DuckDB prunes by their footers as fast as we could.
+const fewPieces = 32
+
+// seldomPruned reports whether a scan has few files, which all span much the same range of whatever could prune them.
+func (p *pruner) seldomPruned(scan *tree.Scan) bool {
+	snapshot, columns := p.snapshot(scan.Table), tree.Uses(scan.Where...)
+	if len(snapshot.Pieces) > fewPieces || snapshot.Fetch != nil {
+		return false
+	}
+	for _, link := range p.links[scan] {
+		columns = append(columns, link.Column)
+	}
+	return !slices.ContainsFunc(columns, func(c *tree.Column) bool { return slices.Contains(scan.Columns, c) && p.bounds(scan, c).Clustered() })
 }
 
 // runsOfNeeds cuts candidates where the conjuncts that they need change, as at the edges of a time window.

@@ -184,6 +184,8 @@ func (e *Engine) confinement() string {
 		// Each version of a file has a name of its own, so a cached footer is never stale.
 		"parquet_metadata_cache = true",
 		"enable_geoparquet_conversion = false",
+		// Hot strings are searched fastest as they are, or from a plain dictionary.
+		"disabled_compression_methods = 'fsst,zstd'",
 	}
 	if e.options.TempLimit > 0 {
 		settings = append(settings, fmt.Sprintf("max_temp_directory_size = '%dB'", e.options.TempLimit))
