@@ -262,14 +262,14 @@ const fewPieces = 32
 
 // seldomPruned reports whether a scan has few files, which all span much the same range of whatever could prune them.
 func (p *pruner) seldomPruned(scan *tree.Scan) bool {
-	snapshot, columns := p.snapshot(scan.Table), tree.Uses(scan.Where...)
-	if len(snapshot.Pieces) > fewPieces || snapshot.Fetch != nil {
-		return false
-	}
-	for _, link := range p.links[scan] {
-		columns = append(columns, link.Column)
-	}
-	return !slices.ContainsFunc(columns, func(c *tree.Column) bool { return slices.Contains(scan.Columns, c) && p.bounds(scan, c).Clustered() })
+	snapshot := p.snapshot(scan.Table)
+	linked := tree.Each(p.links[scan], func(link prune.Link) tree.Expr { return link.Column })
+	return len(snapshot.Pieces) <= fewPieces && snapshot.Fetch == nil && !p.anyClustered(scan, slices.Concat(scan.Where, linked)...)
+}
+
+// anyClustered reports whether the expressions use a column of which the scan's pieces hold different ranges.
+func (r *run) anyClustered(scan *tree.Scan, exprs ...tree.Expr) bool {
+	return slices.ContainsFunc(tree.Uses(exprs...), func(c *tree.Column) bool { return slices.Contains(scan.Columns, c) && r.bounds(scan, c).Clustered() })
 }
 
 // runsOfNeeds cuts candidates where the conjuncts that they need change, as at the edges of a time window.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
@@ -18,7 +19,7 @@ func (s *stageRun) scanBestFirst() error {
 	if s.firsts != nil && !vector.Comparable(s.firsts.Type, s.firsts.Type) {
 		s.firsts = nil
 	}
-	if len(sort.Keys) > 0 && s.firsts == nil {
+	if len(sort.Keys) > 0 && (s.firsts == nil || len(s.missing) <= fewPieces && !s.anyClustered(s.driver, split.OverDriver(sort, sort.Keys[0].Expr))) {
 		wave = len(s.missing)
 	}
 	for sorted := s.firsts == nil; ; wave *= waveGrowth {

@@ -118,7 +118,7 @@ func (s *splitter) whyItCannotPay(kind Kind, fragment tree.Rel, driver *tree.Sca
 // mayBeKnown reports whether statistics may spare reading a key or a whole piece, or a bitmap stands in for values.
 func (s *splitter) mayBeKnown(agg *tree.Aggregate, driver *tree.Scan) bool {
 	clustered := func(c *tree.Column) bool { b := s.bounds(driver, c); return b != nil && b.Clustered() }
-	return Countable(agg) && len(agg.Keys) == 0 ||
+	return Countable(agg) && len(agg.Keys) == 0 && (len(driver.Where) == 0 || slices.ContainsFunc(tree.Uses(driver.Where...), clustered)) ||
 		slices.ContainsFunc(agg.Keys, func(key tree.Item) bool { return slices.ContainsFunc(tree.Uses(key.Expr), clustered) }) ||
 		slices.ContainsFunc(agg.Funcs, func(f tree.Func) bool { return f.Column.Name == bitmapName })
 }
