@@ -118,6 +118,7 @@ var queries = []string{
 	"WITH a AS (SELECT <key> AS x, count(*) AS c FROM t WHERE <where> GROUP BY 1) SELECT * FROM a WHERE c >= (SELECT avg(c) FROM a)",
 	"SELECT <key>, <agg> FROM (SELECT * FROM t WHERE <where> UNION ALL SELECT * FROM t WHERE <where>) t WHERE <where> GROUP BY 1",
 	"SELECT x, count(*), sum(n) FROM (SELECT t.k AS x, t.n FROM t WHERE <where> UNION ALL SELECT u.ord, 1 FROM u WHERE <where:u> UNION ALL SELECT key, 5 FROM dim) y GROUP BY 1",
+	"WITH a AS (SELECT t.k, t.day, count(*) AS c FROM t WHERE <where> GROUP BY 1, 2) SELECT t.c, u.c FROM a t LEFT JOIN a u ON u.day = t.day AND u.k <op> <small> WHERE t.k <op> <small>",
 	"SELECT t.k FROM t WHERE <where> UNION SELECT u.k FROM u WHERE <where:u>",
 	"SELECT t.k, t.b FROM t WHERE <where> <except> SELECT u.k, u.b FROM u WHERE <where:u>",
 	"SELECT t.n FROM t WHERE <where> EXCEPT ALL SELECT u.n FROM u WHERE <where:u>",

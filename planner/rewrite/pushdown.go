@@ -172,6 +172,12 @@ func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
 	return values
 }
 
+func comparesWithConstants(e tree.Expr, c *tree.Column) bool {
+	call, ok := e.(*tree.Call)
+	return ok && slices.Contains([]string{"=", "<", "<=", ">", ">=", tree.OpIn}, call.Name) && call.Args[0] == tree.Expr(c) &&
+		!slices.ContainsFunc(call.Args[1:], func(e tree.Expr) bool { return !tree.Uniform(e) })
+}
+
 // carriedOver returns what comparisons with constants imply for the columns that are joined to
 // theirs: a.day = b.day AND a.day > $1 gives b.day > $1, which prunes b's files too.
 func carriedOver(conjuncts []tree.Expr) []tree.Expr {
@@ -183,8 +189,7 @@ func carriedOver(conjuncts []tree.Expr) []tree.Expr {
 		}
 		for _, conjunct := range conjuncts {
 			call, ok := conjunct.(*tree.Call)
-			if !ok || !slices.Contains([]string{"=", "<", "<=", ">", ">=", tree.OpIn}, call.Name) ||
-				slices.ContainsFunc(call.Args[1:], func(e tree.Expr) bool { return !tree.Uniform(e) }) {
+			if !ok || !comparesWithConstants(call, a) && !comparesWithConstants(call, b) {
 				continue
 			}
 			if other := map[tree.Expr]tree.Expr{a: b, b: a}[call.Args[0]]; other != nil {
