@@ -18,7 +18,7 @@ type reader struct {
 	// places holds the pieces' positions in the snapshot.
 	places []int
 	rows   int64
-	// columns are those that files store.
+	// columns are those that files store, and that hold more than NULLs.
 	columns []int
 	// mapped is set if some column needs a generated name, or NULLs for files that lack it.
 	// DuckDB then plans without statistics.
@@ -35,10 +35,16 @@ func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []in
 		if !origin.Stored || slices.Contains(r.columns, column) {
 			continue
 		}
-		r.columns = append(r.columns, column)
-		nulls := snapshot.Bounds(column).Nulls
-		r.mapped = r.mapped || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field)) ||
-			slices.ContainsFunc(r.places, func(place int) bool { return nulls[place] == snapshot.Pieces[place].Rows })
+		nulls, empty := snapshot.Bounds(column).Nulls, 0
+		for _, place := range r.places {
+			if nulls[place] == snapshot.Pieces[place].Rows {
+				empty++
+			}
+		}
+		if empty < len(r.places) {
+			r.columns = append(r.columns, column)
+			r.mapped = r.mapped || empty > 0 || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field))
+		}
 	}
 	r.mapped = r.mapped || len(r.columns) == 0
 	return r
@@ -64,6 +70,9 @@ func rowsOf(pieces []*catalog.Piece) (rows int64) {
 
 // column returns the expression for a column that files store.
 func (r *reader) column(column int) string {
+	if !slices.Contains(r.columns, column) {
+		return "NULL::" + r.snapshot.Table.Columns[column].Type.Storage().String()
+	}
 	name := vector.QuoteName(r.snapshot.Origins[column].Field)
 	if r.mapped {
 		name = "f" + strconv.Itoa(column)
