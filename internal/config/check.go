@@ -55,11 +55,7 @@ func (c *checker) check(config *Config) {
 	for i := range config.Tables {
 		table, key := &config.Tables[i], "tables."+strconv.Itoa(i)
 		c.checkTable(key, table)
-		name := [2]string{table.Schema, table.Name}
-		if seen[name] {
-			c.complain(key+".name", "table %s.%s is defined twice", table.Schema, table.Name)
-		}
-		seen[name] = true
+		c.claimTableName(key, table.Schema, table.Name, seen)
 	}
 	c.checkViews(config.Views, seen)
 	c.checkMetadata(config.Metadata)
@@ -148,4 +144,13 @@ func (c *checker) checkName(key string, schema *string, name string) {
 	} else if strings.HasPrefix(*schema, "pg_") || *schema == "information_schema" || *schema == "splitql" {
 		c.complain(key+".schema", "schema %q is reserved", *schema)
 	}
+}
+
+// claimTableName adds a table to seen, and complains if its name is taken.
+func (c *checker) claimTableName(key, schema, name string, seen map[[2]string]bool) {
+	qualified := [2]string{schema, name}
+	if seen[qualified] {
+		c.complain(key+".name", "table %s.%s is defined twice", schema, name)
+	}
+	seen[qualified] = true
 }

@@ -53,11 +53,7 @@ func (c *checker) checkDatabases(config *Config) {
 	for i := range config.SQLTables {
 		table, key := &config.SQLTables[i], "sql_tables."+strconv.Itoa(i)
 		c.checkSQLTable(key, table)
-		name := [2]string{table.Schema, table.Name}
-		if seen[name] {
-			c.complain(key+".name", "table %s.%s is defined twice", table.Schema, table.Name)
-		}
-		seen[name] = true
+		c.claimTableName(key, table.Schema, table.Name, seen)
 	}
 }
 
