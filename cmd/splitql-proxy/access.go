@@ -7,7 +7,7 @@ import (
 	"net"
 	"os"
 
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/proxy"
 	"splitql-proxy/proxy/auth"
 )

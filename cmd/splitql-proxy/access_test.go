@@ -4,7 +4,7 @@ import (
 	"net"
 	"testing"
 
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 )
 
 func TestExposure(t *testing.T) {

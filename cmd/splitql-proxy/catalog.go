@@ -10,7 +10,7 @@ import (
 	"splitql-proxy/catalog/iceberg"
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/catalog/store"
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 )
 
 func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, error) {

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
-	"splitql-proxy/internal/config"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/parse"

@@ -10,10 +10,10 @@ import (
 	"os"
 	"strings"
 
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor/cluster"
 	"splitql-proxy/executor/cluster/httpworker"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/internal/config"
 )
 
 const (

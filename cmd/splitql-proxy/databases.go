@@ -8,7 +8,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/catalog/sqldb"
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy"
 	"splitql-proxy/proxy/auth"

@@ -2,7 +2,7 @@ package main
 
 import (
 	"splitql-proxy/catalog"
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/proxy/pgcatalog"
 )
 

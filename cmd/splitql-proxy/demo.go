@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"splitql-proxy/internal/config"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/internal/sample"
 )
 

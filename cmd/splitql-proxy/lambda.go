@@ -13,9 +13,9 @@ import (
 	"gocloud.dev/blob"
 
 	"splitql-proxy/catalog/store"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor/cluster/lambdaworker"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/internal/config"
 )
 
 const lambdaScheme = "lambda://"

@@ -10,8 +10,8 @@ import (
 
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
-	"splitql-proxy/internal/config"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/proxy"
 	"splitql-proxy/proxy/upstream"

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"splitql-proxy/catalog/lake"
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
-	"splitql-proxy/internal/config"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/proxy"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
 	"splitql-proxy/executor/cluster/httpworker"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/internal/config"
 	"splitql-proxy/proxy/auth"
 )
 

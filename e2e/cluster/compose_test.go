@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/e2e/harness"
-	"splitql-proxy/internal/config"
 )
 
 func TestComposeConfigurationsLoad(t *testing.T) {
