@@ -86,3 +86,11 @@ type Bounds struct {
 	// Exact is set where Min and Max are both values of the column, and no NaN can be there.
 	Exact []bool
 }
+
+// RowsOf adds up the pieces' rows.
+func RowsOf(pieces []*Piece) (rows int64) {
+	for _, piece := range pieces {
+		rows += piece.Rows
+	}
+	return rows
+}

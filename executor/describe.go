@@ -7,6 +7,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/split"
@@ -36,7 +37,7 @@ func (r *run) outline(rel tree.Rel, report *explain.Step) {
 func (s *stageRun) describe() {
 	s.outline(split.Fragment(s.rel, split.Variant{Where: s.driver.Where}), s.report)
 	if s.report.SQL = "FROM " + s.report.GatherName(); s.stage.Kind != split.Rows {
-		s.report.SQL = mergeSQL(s.stage, s.report.GatherName(), false)
+		s.report.SQL = gather.MergeSQL(s.stage, s.report.GatherName(), false)
 	}
 }
 
@@ -46,8 +47,8 @@ func (r *run) describeWhole() {
 		r.report.Settings = append(r.report.Settings, "SET "+setting)
 	}
 	read := map[string]bool{}
-	for _, p := range r.read {
-		for _, piece := range p.pieces {
+	for _, p := range r.reader.Cold {
+		for _, piece := range p.Pieces {
 			read[piece.Path] = true
 		}
 	}

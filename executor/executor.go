@@ -19,6 +19,7 @@ import (
 	"splitql-proxy/executor/hot"
 	"splitql-proxy/executor/partials"
 	"splitql-proxy/executor/scan"
+	"splitql-proxy/executor/worker"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
@@ -114,6 +115,11 @@ func New(options Options) (*Executor, error) {
 		return nil
 	})
 	return e, nil
+}
+
+// Worker returns what runs other processes' fragments on this executor's engine and caches.
+func (e *Executor) Worker(name string, pinner worker.Pinner) (*worker.Worker, error) {
+	return worker.New(e.engine, e.hot, e.options.Logger, name, pinner)
 }
 
 // defaultMemory leaves room for what no limit covers: the program, its connections and freed memory.

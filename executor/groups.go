@@ -5,7 +5,10 @@ import (
 	"math/bits"
 	"slices"
 
+	"splitql-proxy/executor/divide"
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
@@ -73,21 +76,21 @@ func (s *stageRun) scanGroups(askKeys bool) error {
 	if len(s.missing) == 0 {
 		return nil
 	}
-	if agg, ok := s.rel.(*tree.Aggregate); ok && askKeys && (rowsOf(piecesIn(s.missing)) >= minKnownKeyRows || s.mode == split.Always) {
+	if agg, ok := s.rel.(*tree.Aggregate); ok && askKeys && (skip.Rows(s.missing) >= minKnownKeyRows || s.mode == split.Always) {
 		if err := s.know(agg, false); err != nil {
 			return err
 		}
 	}
 	// A few pieces that straddle two values of a key must not make the others read it.
 	bulk, rest := tree.Partition(s.missing, s.knows)
-	if len(bulk) < len(rest) || len(bulk) < minCommonNeeds || s.session.Fragments > 0 {
+	if len(bulk) < len(rest) || len(bulk) < divide.MinCommon || s.session.Fragments > 0 {
 		bulk, rest = s.missing, nil
 	}
 	tasks := s.keptTasks(bulk, p)
 	if len(rest) > 0 {
 		tasks = append(tasks, s.keptTasks(rest, p)...)
 	}
-	if s.fuses(tasks) && s.out.table == "" {
+	if s.fuses(tasks) && !s.out.Spilled() {
 		s.fuse(tasks)
 		return nil
 	}
@@ -99,16 +102,16 @@ func (s *stageRun) profileKey() profileKey {
 	if s.memo != nil {
 		return profileKey{s.memo.keys[s.memo.common], bits.Len64(uint64(wanted)) / 2}
 	}
-	var needs conjunctSet
+	var needs skip.Needs
 	if len(s.missing) > 0 {
-		needs = byNeeds(s.missing)[0][0].needs
+		needs = skip.ByNeeds(s.missing)[0][0].Needs
 	}
 	key, _ := s.fragmentKey(needs)
 	return profileKey{key, bits.Len64(uint64(wanted)) / 2}
 }
 
 func (s *stageRun) profile() (profile, error) {
-	total := rowsOf(piecesIn(s.missing))
+	total := skip.Rows(s.missing)
 	if agg, ok := s.rel.(*tree.Aggregate); ok && len(agg.Keys) == 0 || len(s.stage.Origin) == 0 {
 		return profile{}, nil
 	}
@@ -128,21 +131,21 @@ func (s *stageRun) profile() (profile, error) {
 // trial groups two samples far apart. How many groups they share tells how many there are in all,
 // as when marked animals are caught again.
 func (s *stageRun) trial(total float64) (profile, error) {
-	inner := byNeeds(s.missing)[0]
-	samples := []candidate{sample(inner[0], false), sample(inner[len(inner)-1], true)}
-	if samples[0].piece == samples[1].piece {
+	inner := skip.ByNeeds(s.missing)[0]
+	samples := []skip.Candidate{sample(inner[0], false), sample(inner[len(inner)-1], true)}
+	if samples[0].Piece == samples[1].Piece {
 		samples = samples[:1]
 	}
 	// Whole pieces count towards the answer, unless the user has fixed the fragments.
 	t := &task{parts: samples, keeps: true, perPiece: len(samples) > 1}
-	t.trial = s.mode == split.Always || s.session.Fragments > 0 || slices.ContainsFunc(samples, func(c candidate) bool { return c.piece.Partial })
+	t.trial = s.mode == split.Always || s.session.Fragments > 0 || slices.ContainsFunc(samples, func(c skip.Candidate) bool { return c.Piece.Partial })
 	if !t.trial {
-		s.missing = slices.DeleteFunc(slices.Clone(s.missing), func(c candidate) bool { return slices.Contains(samples, c) })
+		s.missing = slices.DeleteFunc(slices.Clone(s.missing), func(c skip.Candidate) bool { return slices.Contains(samples, c) })
 	}
 	if err := s.scan([]*task{t}); err != nil || t.kept == nil {
 		return profile{declined: true}, err
 	}
-	sampled, found := float64(rowsOf(piecesIn(samples))), 0.0
+	sampled, found := float64(skip.Rows(samples)), 0.0
 	for _, rows := range t.kept {
 		found += float64(rows.Len)
 	}
@@ -153,7 +156,7 @@ func (s *stageRun) trial(total float64) (profile, error) {
 	perPiece := total * found / sampled
 	groups := perPiece
 	if len(samples) > 1 {
-		merged, err := mergePartials(s.ctx, s.instance, s.stage, t.kept, false)
+		merged, err := gather.Merge(s.ctx, s.instance, s.stage, t.kept, false)
 		if err != nil {
 			return profile{}, err
 		}
@@ -171,12 +174,12 @@ func (s *stageRun) trial(total float64) (profile, error) {
 }
 
 // sample returns a piece, or its first or last row group if it is large.
-func sample(c candidate, last bool) candidate {
-	switch groups := len(c.piece.RowGroups); {
-	case c.piece.Rows <= maxTrialRows || groups < 2:
+func sample(c skip.Candidate, last bool) skip.Candidate {
+	switch groups := len(c.Piece.RowGroups); {
+	case c.Piece.Rows <= maxTrialRows || groups < 2:
 		return c
 	case last:
-		return c.rowGroups(groups-1, groups)
+		return c.RowGroups(groups-1, groups)
 	}
-	return c.rowGroups(0, 1)
+	return c.RowGroups(0, 1)
 }

@@ -3,6 +3,7 @@ package executor
 import (
 	"slices"
 
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/prune"
@@ -37,7 +38,7 @@ func (s *stageRun) know(agg *tree.Aggregate, calls bool) error {
 		}
 		questions = append(questions, holds, value)
 	}
-	asked, answers, err := s.ask(facts, s.missing, nil, questions)
+	asked, answers, err := s.pruner.Ask(facts, s.missing, nil, questions)
 	if answers == nil {
 		return err
 	}
@@ -58,40 +59,40 @@ func (s *stageRun) answerFromStatistics(answers []vector.Vector) error {
 		values.Columns = append(values.Columns, answers[i])
 	}
 	known := vector.NewBatch(values.Types())
-	s.missing = slices.DeleteFunc(s.missing, func(c candidate) bool {
+	s.missing = slices.DeleteFunc(s.missing, func(c skip.Candidate) bool {
 		for i := 0; i < len(answers); i += 2 {
-			if !vector.Values[bool](&answers[i])[c.row] {
+			if !vector.Values[bool](&answers[i])[c.Row] {
 				return false
 			}
 		}
 		// A piece with deletes may have no row left, and then adds no group either.
-		if c.piece.Inexact || len(c.needs.of(s.driver.Where)) > 0 {
+		if c.Piece.Inexact || len(c.Needs.Of(s.driver.Where)) > 0 {
 			return false
 		}
-		known.AppendRows(values, c.row, c.row+1)
+		known.AppendRows(values, c.Row, c.Row+1)
 		return true
 	})
 	if s.report.Files.FromStatistics = known.Len; known.Len == 0 {
 		return nil
 	}
-	return s.out.add(s.ctx, 0, known)
+	return s.out.Add(s.ctx, 0, known)
 }
 
 // knows reports whether all known keys are constant in a piece.
-func (s *stageRun) knows(c candidate) bool {
-	return !slices.ContainsFunc(s.knownKeys, func(k knownKey) bool { return !vector.Values[bool](k.holds)[c.row] })
+func (s *stageRun) knows(c skip.Candidate) bool {
+	return !slices.ContainsFunc(s.knownKeys, func(k knownKey) bool { return !vector.Values[bool](k.holds)[c.Row] })
 }
 
 // keysOf lists the values of the group keys that are constant in each of parts.
-func (s *stageRun) keysOf(parts []candidate) map[int]tree.Expr {
+func (s *stageRun) keysOf(parts []skip.Candidate) map[int]tree.Expr {
 	keys := map[int]tree.Expr{}
 	for _, k := range s.knownKeys {
-		if len(parts) == 0 || slices.ContainsFunc(parts, func(c candidate) bool { return !vector.Values[bool](k.holds)[c.row] }) {
+		if len(parts) == 0 || slices.ContainsFunc(parts, func(c skip.Candidate) bool { return !vector.Values[bool](k.holds)[c.Row] }) {
 			continue
 		}
 		list := vector.New(vector.ListOf(k.values.Type))
 		for _, c := range parts {
-			list.Children[0].AppendRows(k.values, c.row, c.row+1)
+			list.Children[0].AppendRows(k.values, c.Row, c.Row+1)
 		}
 		list.EndList(len(parts))
 		keys[k.key] = &tree.Const{Value: pgvalue.Value{Vector: list}}

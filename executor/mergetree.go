@@ -10,6 +10,7 @@ import (
 
 	"splitql-proxy/executor/cluster"
 	"splitql-proxy/executor/fragment"
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/internal/vector"
 )
 
@@ -28,25 +29,31 @@ type mergeTree struct {
 	stopped bool
 }
 
+// part is some rows, with the place of their first piece.
+type part struct {
+	order int
+	rows  *vector.Batch
+}
+
 type level struct {
 	parts []part
 	bytes int
 }
 
 const (
-	// A level is merged once it has fanIn partials and minSentMerge bytes, or maxSentMerge bytes.
+	// A level is merged once it has gather.FanIn partials and minSentMerge bytes, or maxSentMerge bytes.
 	minSentMerge, maxSentMerge = 4 << 20, 32 << 20
 	// maxMerges bounds the merges that are out at once, since their inputs are held meanwhile.
 	maxMerges = 8
 )
 
 func (s *stageRun) newMergeTree(ctx context.Context, fail context.CancelCauseFunc) *mergeTree {
-	m := &mergeTree{stage: s, ctx: ctx, fail: fail, stopped: s.out.merges == nil}
+	m := &mergeTree{stage: s, ctx: ctx, fail: fail, stopped: !s.out.Merges()}
 	m.group.SetLimit(maxMerges)
 	return m
 }
 
-// add is gathered.add by way of the tree.
+// add is gather.Result.Add by way of the tree.
 func (m *mergeTree) add(_ context.Context, order int, rows *vector.Batch) error {
 	due, err := m.place(0, part{order, rows})
 	if due != nil {
@@ -67,7 +74,7 @@ func (m *mergeTree) place(height int, p part) ([]part, error) {
 	}
 	l := &m.levels[height]
 	l.parts, l.bytes = append(l.parts, p), l.bytes+p.rows.Size()
-	if l.bytes < maxSentMerge && (l.bytes < minSentMerge || len(l.parts) < fanIn) {
+	if l.bytes < maxSentMerge && (l.bytes < minSentMerge || len(l.parts) < gather.FanIn) {
 		return nil, nil
 	}
 	due := l.parts
@@ -98,7 +105,7 @@ func (m *mergeTree) merge(parts []part) (*vector.Batch, error) {
 	for _, p := range parts {
 		input.Batches, rows = append(input.Batches, p.rows), rows+p.rows.Len
 	}
-	f := fragment.New(mergeSQL(m.stage.stage, fragment.Hole(0), false), []fragment.Input{{Rows: input}})
+	f := fragment.New(gather.MergeSQL(m.stage.stage, fragment.Hole(0), false), []fragment.Input{{Rows: input}})
 	f.Hint = uint64(parts[0].order >> 32)
 	result, err := m.stage.options.Cluster.NewWave(1).Run(m.ctx, f)
 	if err != nil {
@@ -119,7 +126,7 @@ func (m *mergeTree) merge(parts []part) (*vector.Batch, error) {
 
 func (m *mergeTree) gather(parts ...part) error {
 	for _, p := range parts {
-		if err := m.stage.out.add(m.ctx, p.order, p.rows); err != nil {
+		if err := m.stage.out.Add(m.ctx, p.order, p.rows); err != nil {
 			return err
 		}
 	}

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/reading"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/tree"
@@ -13,22 +15,32 @@ import (
 // statementFor prints a pruned relation, and notes the pieces that it reads.
 func (r *run) statementFor(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
-	first := len(r.read)
+	first := len(r.reader.Cold)
 	for _, read := range tree.Find[*tree.Read](rel) {
 		if result := r.results[read.Source]; result != nil {
-			statement.Rows += result.rows
+			statement.Rows += result.Rows()
 		}
 	}
 	statement.SQL = print.Query(rel, print.Sources{Computed: r.relations, Scan: func(s *tree.Scan) string {
 		if loan := r.memory[s.Table]; loan != nil {
 			return selectFrom(loan.SQL(), s.Indexes)
 		}
-		statement.Rows += rowsOf(s.Pieces)
-		return r.relation(r.scanRequest(s), !copiesOut(rel))
+		statement.Rows += catalog.RowsOf(s.Pieces)
+		return r.reader.Relation(r.scanRequest(s), !copiesOut(rel))
 	}})
-	statement.Fetch = r.fetcher(rel, r.read[first:])
+	statement.Fetch = slices.Concat(r.reader.Cold[first:], r.fusedReads(rel)).Fetcher()
 	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
+}
+
+// fusedReads returns what the fused steps below rel read.
+func (r *run) fusedReads(rel tree.Rel) (reads reading.Set) {
+	if len(r.fused) > 0 {
+		for _, step := range tree.Sources(rel) {
+			reads = append(reads, r.fused[step]...)
+		}
+	}
+	return reads
 }
 
 func (r *run) scanRequest(s *tree.Scan) scan.Request {
@@ -37,18 +49,6 @@ func (r *run) scanRequest(s *tree.Scan) scan.Request {
 		request.Columns = s.Indexes[:len(s.Indexes)-1]
 	}
 	return request
-}
-
-// relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
-func (r *run) relation(request scan.Request, counts bool) (sql string) {
-	cold := request.Pieces
-	if r.columns != nil {
-		sql, cold = r.columns.Relation(request, counts)
-	} else {
-		sql = scan.Relation(request)
-	}
-	r.read, r.report.HotFiles = append(r.read, piecesOf{request.Snapshot, cold, request.Columns}), r.report.HotFiles+len(request.Pieces)-len(cold)
-	return sql
 }
 
 // copiesOut reports whether a relation returns every row that it reads. Sending them then takes
@@ -72,8 +72,8 @@ const smallResult = 100_000
 func (r *run) mostRows(rel tree.Rel) int64 {
 	switch rel := rel.(type) {
 	case *tree.Read:
-		if result := r.results[rel.Source]; result != nil && result.bytes < smallResult {
-			return result.rows
+		if result := r.results[rel.Source]; result != nil && result.Bytes() < smallResult {
+			return result.Rows()
 		}
 	case *tree.Values:
 		return int64(len(rel.Rows))
@@ -93,7 +93,7 @@ func (r *run) mostRows(rel tree.Rel) int64 {
 			return 1
 		}
 		if scan, ok := rel.In.(*tree.Scan); ok && rel.Sets == nil && r.memory[scan.Table] == nil {
-			return rowsOf(scan.Pieces)
+			return catalog.RowsOf(scan.Pieces)
 		}
 		return min(smallResult+1, r.mostRows(rel.In)*int64(max(1, len(rel.Sets))))
 	case *tree.Project, *tree.Filter, *tree.Sort, *tree.Window, *tree.DistinctOn:

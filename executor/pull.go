@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgtypes"
@@ -29,7 +28,7 @@ func (r *run) planPulls(root tree.Rel) (_ tree.Rel, err error) {
 // evaluate gives up on an expression that fails, which is then left to fail where the query reaches it.
 func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
 	query := tree.Extend(tree.OneRow(), []tree.Item{tree.Define("", e)})
-	batch, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
+	batch, err := r.Collect(query, nil)
 	if err != nil || batch.Columns[0].Type.String() != e.Type().Storage().String() {
 		return pgvalue.Value{}, false
 	}
@@ -53,8 +52,8 @@ func (r *run) pull(step *tree.Shared, fetch *remote.Fetch, report *explain.Step)
 		return nil
 	}
 	result := r.newGathered(step, nil)
-	result.types = tree.Each(fetch.Request.Types(table), pgtypes.Type.Storage)
-	return reading.Run(r.ctx, func(batch *vector.Batch) error { return result.add(r.ctx, 0, batch) })
+	result.Types = tree.Each(fetch.Request.Types(table), pgtypes.Type.Storage)
+	return reading.Run(r.ctx, func(batch *vector.Batch) error { return result.Add(r.ctx, 0, batch) })
 }
 
 // passesOn returns, if a relation only picks among a step's columns, which one each of its outputs is.

@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/split"
@@ -60,6 +61,7 @@ func (e *Executor) report(ctx context.Context, req *request) (*explain.Report, e
 	for {
 		batch, err := rows.Next()
 		if batch == nil {
+			report.HotFiles = rows.run.reader.HotFiles
 			report.Analyzed, report.ExecutionTime = !req.dry, time.Since(started)-report.PlanningTime
 			return report, err
 		}
@@ -80,14 +82,14 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 			return rows, nil
 		}
 		var declined *declinedError
-		switch err = clientError(err); {
+		switch err = engine.ClientError(err); {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case errors.As(err, &declined):
 			req.declined.Add(declined.origin)
-		case r.filesChanged():
+		case r.reader.Cold.Changed():
 			if attempts++; attempts > maxAttempts {
-				return nil, errFilesChanged
+				return nil, reading.ErrChanged
 			}
 		case engine.Lost(err) && attempts < maxAttempts:
 			attempts++
@@ -96,7 +98,7 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 		case pgerr.From(err).Code != pgerr.InternalError:
 			return nil, err
 		default:
-			if damaged := r.blameFile(err); damaged != nil {
+			if damaged := r.blame(err); damaged != nil {
 				return nil, damaged
 			}
 			if !r.report.Split() {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
@@ -58,8 +59,8 @@ func (s *stageRun) rangeTasks() ([]*task, error) {
 	return tree.Each(ranges, func(r valueRange) *task {
 		t := &task{within: &r}
 		for i, piece := range pieces {
-			if r.meets(bounds, piece.index) {
-				t.parts, pieces[i].repeated = append(t.parts, piece), true
+			if r.meets(bounds, piece.Index) {
+				t.parts, pieces[i].Repeated = append(t.parts, piece), true
 			}
 		}
 		return t
@@ -69,7 +70,7 @@ func (s *stageRun) rangeTasks() ([]*task, error) {
 // sampleKeys returns, in order with NULLs first, keys of rows that pass the driver's own conditions.
 func (s *stageRun) sampleKeys(column, size int) (*vector.Vector, error) {
 	scan, key := withKey(s.driver, column)
-	scan.Pieces, scan.Driver = piecesIn(s.missing), false
+	scan.Pieces, scan.Driver = skip.Pieces(s.missing), false
 	scan.Where, _ = tree.Partition(scan.Where, func(e tree.Expr) bool { return !tree.HasSubquery(e) && !tree.IsVolatile(e) })
 	random := &tree.Call{SQL: "random()", Of: pgtypes.Of(pgtypes.Float8), Volatile: true}
 	draw := tree.Define("", random)

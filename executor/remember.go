@@ -5,21 +5,26 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"slices"
 
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/executor/reading"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
+// Merging is worth a statement once a query gathers this many partials or rows.
+const minMergedEntries, minMergedRows = 48, 4096
+
 // memo is a stage's dealings with the cache of partials.
 type memo struct {
 	// keys has none for pieces whose fragment has no identity.
-	keys map[conjunctSet]partials.Key
+	keys map[skip.Needs]partials.Key
 	// common is what most of the stage's pieces need.
-	common conjunctSet
+	common skip.Needs
 	// places gives the order of the pieces that need just that.
 	places          []uint64
 	recalled, fresh []*partials.Entry
@@ -29,13 +34,13 @@ type memo struct {
 // others is what lets a sliding window reuse its inner pieces. Parameters and settings are in the
 // SQL, other tables count by their pieces, and steps by their rows.
 // It returns false if some input has no such identity.
-func (s *stageRun) fragmentKey(needs conjunctSet) (partials.Key, bool) {
-	fragment := split.Fragment(s.rel, split.Variant{Where: needs.of(s.driver.Where)})
+func (s *stageRun) fragmentKey(needs skip.Needs) (partials.Key, bool) {
+	fragment := split.Fragment(s.rel, split.Variant{Where: needs.Of(s.driver.Where)})
 	identified := !tree.HasVolatile(fragment)
 	steps := map[*tree.Shared]string{}
 	for _, read := range tree.Find[*tree.Read](fragment) {
-		if result := s.results[read.Source]; result != nil && result.table == "" {
-			steps[read.Source] = result.digest()
+		if result := s.results[read.Source]; result != nil && !result.Spilled() {
+			steps[read.Source] = result.Digest()
 		} else if read.Source.Rel != nil {
 			// A step that is no more than a subquery has had no piece to read.
 			steps[read.Source], identified = "step", false
@@ -56,26 +61,6 @@ func (s *stageRun) fragmentKey(needs conjunctSet) (partials.Key, bool) {
 	return sha256.Sum256([]byte(sql)), identified
 }
 
-var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
-// digest identifies the rows, in whatever order they came.
-func (g *gathered) digest() string {
-	var sums [2]uint64
-	var encoded []byte
-	for _, part := range g.parts {
-		for row := range part.rows.Len {
-			encoded = encoded[:0]
-			for c := range part.rows.Columns {
-				encoded = part.rows.Columns[c].AppendIdentity(encoded, row)
-			}
-			for i, seed := range digestSeeds {
-				sums[i] += maphash.Bytes(seed, encoded)
-			}
-		}
-	}
-	return fmt.Sprint(g.types, g.rows, sums)
-}
-
 // recall gathers what the cache has. If pieces remain, it makes identical queries wait until release.
 func (s *stageRun) recall() (release func(), err error) {
 	release = func() {}
@@ -83,17 +68,17 @@ func (s *stageRun) recall() (release func(), err error) {
 	if !s.session.remembers() || s.stage.Kind == split.Rows || s.stage.Whole != nil || len(s.missing) == 0 || sort != nil && len(sort.Keys) == 0 {
 		return release, nil
 	}
-	common := byNeeds(s.missing)[0]
-	key, identified := s.fragmentKey(common[0].needs)
+	common := skip.ByNeeds(s.missing)[0]
+	key, identified := s.fragmentKey(common[0].Needs)
 	if !identified {
 		return release, nil
 	}
-	s.memo = &memo{keys: map[conjunctSet]partials.Key{common[0].needs: key}, common: common[0].needs, places: idsOf(common)}
+	s.memo = &memo{keys: map[skip.Needs]partials.Key{common[0].Needs: key}, common: common[0].Needs, places: skip.IDs(common)}
 	if err := s.takeRemembered(); err != nil || len(s.missing) == 0 {
 		return release, err
 	}
 	// The edges of a moving window are a query's own, and nobody gains by waiting for them.
-	if !slices.ContainsFunc(s.missing, func(c candidate) bool { return c.needs == s.memo.common }) || s.firsts != nil && len(s.memo.recalled) > 0 {
+	if !slices.ContainsFunc(s.missing, func(c skip.Candidate) bool { return c.Needs == s.memo.common }) || s.firsts != nil && len(s.memo.recalled) > 0 {
 		return release, nil
 	}
 	release, err = s.partials.Claim(s.ctx, key)
@@ -105,26 +90,22 @@ func (s *stageRun) recall() (release func(), err error) {
 	return release, err
 }
 
-func idsOf(candidates []candidate) []uint64 {
-	return tree.Each(candidates, func(c candidate) uint64 { return c.piece.ID })
-}
-
 func (s *stageRun) takeRemembered() error {
-	var missing []candidate
-	for _, alike := range byNeeds(s.missing) {
-		key, identified := s.memo.keys[alike[0].needs]
+	var missing []skip.Candidate
+	for _, alike := range skip.ByNeeds(s.missing) {
+		key, identified := s.memo.keys[alike[0].Needs]
 		if !identified {
-			if key, identified = s.fragmentKey(alike[0].needs); identified {
-				s.memo.keys[alike[0].needs] = key
+			if key, identified = s.fragmentKey(alike[0].Needs); identified {
+				s.memo.keys[alike[0].Needs] = key
 			} else {
 				missing = append(missing, alike...)
 				continue
 			}
 		}
-		found, covered := s.partials.Recall(key, idsOf(alike))
+		found, covered := s.partials.Recall(key, skip.IDs(alike))
 		for _, entry := range found {
 			s.report.Files.Cached += len(entry.Pieces)
-			if err := s.out.add(s.ctx, 0, entry.Rows); err != nil {
+			if err := s.out.Add(s.ctx, 0, entry.Rows); err != nil {
 				return err
 			}
 		}
@@ -135,7 +116,7 @@ func (s *stageRun) takeRemembered() error {
 			}
 		}
 	}
-	slices.SortFunc(missing, func(a, b candidate) int { return a.index - b.index })
+	slices.SortFunc(missing, func(a, b skip.Candidate) int { return a.Index - b.Index })
 	s.missing = missing
 	return nil
 }
@@ -145,13 +126,13 @@ func (s *stageRun) remember() error {
 	if s.memo == nil {
 		return nil
 	}
-	if len(s.memo.fresh) > 0 && s.filesChanged() {
-		return errFilesChanged
+	if len(s.memo.fresh) > 0 && s.reader.Cold.Changed() {
+		return reading.ErrChanged
 	}
 	s.partials.Keep(s.memo.fresh...)
 	key := s.memo.keys[s.memo.common]
 	entries := slices.DeleteFunc(slices.Concat(s.memo.recalled, s.memo.fresh), func(e *partials.Entry) bool { return e.Key != key })
-	if len(entries) < fanIn || len(entries) < minMergedEntries && s.out.rows < minMergedRows || s.firsts != nil && len(entries) < minMergedEntries {
+	if len(entries) < gather.FanIn || len(entries) < minMergedEntries && s.out.Rows() < minMergedRows || s.firsts != nil && len(entries) < minMergedEntries {
 		return nil
 	}
 	places := map[uint64]int{}
@@ -164,14 +145,14 @@ func (s *stageRun) remember() error {
 		}
 	}
 	slices.SortFunc(entries, func(a, b *partials.Entry) int { return places[a.Pieces[0]] - places[b.Pieces[0]] })
-	if len(mergeable(entries)) > 0 {
+	if len(gather.Mergeable(entries)) > 0 {
 		instance, stage, cache := s.instance, s.stage, s.partials
 		instance.Retain()
 		// Started now, it would compete with the reduce.
 		s.cleanups = append(s.cleanups, func() {
 			s.inBackground("merging partials", func(ctx context.Context) error {
 				defer instance.Release()
-				return mergeRuns(ctx, instance, stage, cache, entries)
+				return gather.MergeRuns(ctx, instance, stage, cache, entries)
 			})
 		})
 	}

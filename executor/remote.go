@@ -10,9 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"splitql-proxy/executor/cluster"
+	"splitql-proxy/executor/divide"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/fragment"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
@@ -41,13 +43,13 @@ func (r *run) remoteRows() int64 {
 }
 
 // sends reports whether the given parts of the driver are for workers to scan.
-func (s *stageRun) sends(parts ...[]candidate) bool {
+func (s *stageRun) sends(parts ...[]skip.Candidate) bool {
 	least := s.remoteRows()
-	return least > 0 && rowsOf(piecesIn(slices.Concat(parts...))) >= least && s.portable()
+	return least > 0 && skip.Rows(slices.Concat(parts...)) >= least && s.portable()
 }
 
 func (s *stageRun) sendsTasks(tasks []*task) bool {
-	return s.options.Cluster != nil && s.sends(tree.Each(tasks, func(t *task) []candidate { return t.parts })...)
+	return s.options.Cluster != nil && s.sends(tree.Each(tasks, func(t *task) []skip.Candidate { return t.parts })...)
 }
 
 // portable reports whether a fragment needs nothing that only this process has.
@@ -66,19 +68,19 @@ func (s *stageRun) portable() bool {
 				if result == nil {
 					return !s.dry
 				}
-				replicated += result.bytes
-				return result.table != ""
+				replicated += result.Bytes()
+				return result.Spilled()
 			})
 	}
 	return travels(s.rel) && replicated <= maxReplicated
 }
 
 // remoteCount is the fewest fragments that keep workers busy, or 0 if the candidates stay here.
-func (s *stageRun) remoteCount(candidates []candidate) int {
+func (s *stageRun) remoteCount(candidates []skip.Candidate) int {
 	if !s.sends(candidates) {
 		return 0
 	}
-	return int(max(min(int64(s.options.Cluster.FanOut), rowsOf(piecesIn(candidates))/minSentRows), bytesOf(candidates)/maxSentBytes))
+	return int(max(min(int64(s.options.Cluster.FanOut), skip.Rows(candidates)/minSentRows), divide.Bytes(candidates)/maxSentBytes))
 }
 
 // pack prints a pruned relation for a worker, with what it reads.
@@ -91,7 +93,7 @@ func (s *stageRun) pack(rel tree.Rel) *fragment.Fragment {
 	steps := map[*tree.Shared]string{}
 	for step := range s.relations {
 		if result := s.results[step]; result != nil {
-			steps[step] = hole(fragment.Input{Rows: &fragment.Rows{Types: result.types, Batches: result.batches()}})
+			steps[step] = hole(fragment.Input{Rows: &fragment.Rows{Types: result.Types, Batches: result.Batches()}})
 		}
 	}
 	sql := print.Query(rel, print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
@@ -175,7 +177,7 @@ func (d *dispatch) gather(ctx context.Context, t *task, rel tree.Rel, f *fragmen
 	}
 	defer result.Close()
 	d.printing.Lock()
-	d.run.report.HotFiles += result.HotFiles
+	d.reader.HotFiles += result.HotFiles
 	d.printing.Unlock()
 	each := func(use func(*vector.Batch) error) ([]vector.Type, error) { return result.Types, result.Each(use) }
 	return result.Worker, d.runTask(ctx, t, each, d.merges.add)

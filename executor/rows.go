@@ -3,6 +3,7 @@ package executor
 import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/vector"
 )
 
@@ -28,13 +29,13 @@ func (r *Rows) Next() (*vector.Batch, error) {
 	if err == nil || r.run.ctx.Err() != nil {
 		return batch, err
 	}
-	if r.run.filesChanged() {
-		return nil, errFilesChanged
+	if r.run.reader.Cold.Changed() {
+		return nil, reading.ErrChanged
 	}
-	if damaged := r.run.blameFile(clientError(err)); damaged != nil {
+	if damaged := r.run.blame(engine.ClientError(err)); damaged != nil {
 		return nil, damaged
 	}
-	return nil, clientError(err)
+	return nil, engine.ClientError(err)
 }
 
 func (r *Rows) fetch() (*vector.Batch, error) {
@@ -51,8 +52,8 @@ func (r *Rows) fetch() (*vector.Batch, error) {
 			return &vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(r.Columns)]}, nil
 		}
 		r.closeStream()
-		if err == nil && len(r.statements) == 0 && r.run.filesChanged() {
-			err = errFilesChanged
+		if err == nil && len(r.statements) == 0 && r.run.reader.Cold.Changed() {
+			err = reading.ErrChanged
 		}
 		if err != nil {
 			r.statements = nil

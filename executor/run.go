@@ -9,7 +9,10 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
-	"splitql-proxy/executor/hot"
+	"splitql-proxy/executor/gather"
+	"splitql-proxy/executor/reading"
+	"splitql-proxy/executor/sift"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
@@ -26,37 +29,22 @@ type run struct {
 	ctx      context.Context
 	tables   *snapshots
 	instance *engine.Instance
-	// columns is nil if the session does without hot columns.
-	columns *hot.Reader
-	plan    *split.Plan
-	report  *explain.Report
+	reader   reading.Reader
+	pruner   *skip.Pruner
+	plan     *split.Plan
+	report   *explain.Report
 
 	// relations holds what to put in FROM for each step so far, and results their rows.
 	relations map[*tree.Shared]string
-	results   map[*tree.Shared]*gathered
+	results   map[*tree.Shared]*gather.Result
 	// memory holds the loans of tables that have no files.
 	memory map[*catalog.Table]*duck.Loan
 	// pulls holds the steps that read other databases. relay is set if the answer needs no statement.
 	pulls remote.Fetches
 	relay func() (*vector.Batch, error)
-	// read holds the pieces that statements have been given, to be checked for changes.
-	read []piecesOf
-	// fused holds the steps that are subqueries of the statements that read them.
-	fused    []fusedStep
+	// fused holds the steps that are subqueries of the statements that read them, with their pieces.
+	fused    map[*tree.Shared]reading.Set
 	cleanups []func()
-}
-
-type piecesOf struct {
-	snapshot *catalog.Snapshot
-	pieces   []*catalog.Piece
-	columns  []int
-}
-
-func rowsOf(pieces []*catalog.Piece) (rows int64) {
-	for _, piece := range pieces {
-		rows += piece.Rows
-	}
-	return rows
 }
 
 func (r *run) start() (rows *Rows, err error) {
@@ -84,8 +72,8 @@ func (r *run) start() (rows *Rows, err error) {
 	if started.first, err = started.fetch(); err != nil {
 		return nil, err
 	}
-	if started.first != nil && r.filesChanged() {
-		return nil, errFilesChanged
+	if started.first != nil && r.reader.Cold.Changed() {
+		return nil, reading.ErrChanged
 	}
 	r.counters.count(r.report)
 	return started, nil
@@ -111,7 +99,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if root, err = r.planPulls(root); err != nil {
 		return nil, err
 	}
-	r.plan = split.Split(rewrite.NarrowSums(r.sift(root), r.snapshot), split.Options{
+	r.plan = split.Split(rewrite.NarrowSums(sift.Sift(root, r.tables.of), r.snapshot), split.Options{
 		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined,
 	})
 	if r.failed {
@@ -120,10 +108,12 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	r.report.Reason, r.report.PlanningTime = string(r.plan.Reason), time.Since(started)
 
 	if r.session.keepsColumns() && !r.dry {
-		r.columns = r.hot.Open(r.instance)
-		r.cleanups = append(r.cleanups, r.columns.Close)
+		r.reader.Hot = r.hot.Open(r.instance)
+		r.cleanups = append(r.cleanups, r.reader.Hot.Close)
 	}
-	r.relations, r.results, r.memory = map[*tree.Shared]string{}, map[*tree.Shared]*gathered{}, map[*catalog.Table]*duck.Loan{}
+	r.relations, r.results, r.memory = map[*tree.Shared]string{}, map[*tree.Shared]*gather.Result{}, map[*catalog.Table]*duck.Loan{}
+	r.fused = map[*tree.Shared]reading.Set{}
+	r.pruner = &skip.Pruner{Run: r, Context: r.ctx, Session: &r.session.Session, Snapshots: r.tables.of, Explains: r.explains, Dry: r.dry}
 	for table, snapshot := range r.tables.of {
 		if snapshot.Memory != nil {
 			r.memory[table] = duck.Lend(snapshot.Memory.Types(), snapshot.Memory)
@@ -135,7 +125,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 
 // compute runs the steps, and returns the statements whose rows, one after another, are the answer.
 func (r *run) compute() ([]engine.Statement, error) {
-	if !r.explains && rewrite.Empty(r.plan.Root, r.hasNoRows) {
+	if !r.explains && rewrite.Empty(r.plan.Root, sift.Empty(r.tables.of)) {
 		return nil, nil
 	}
 	if row := literalRow(r.plan.Root); row != nil && !r.explains {
@@ -167,10 +157,10 @@ func (r *run) compute() ([]engine.Statement, error) {
 		if result := r.results[step]; r.dry {
 			r.relations[step] = report.Name
 		} else if result != nil {
-			if r.relations[step], err = result.relation(); err != nil {
+			if r.relations[step], err = result.Relation(r.ctx); err != nil {
 				return nil, err
 			}
-			report.Rows = result.rows
+			report.Rows = result.Rows()
 		}
 		report.Time = time.Since(started)
 	}
@@ -210,15 +200,15 @@ func (r *run) computeOnce(step *tree.Shared, report *explain.Step) error {
 		return err
 	}
 	result := r.newGathered(step, nil)
-	result.types, err = r.instance.Each(r.ctx, statement, func(batch *vector.Batch) error {
-		return result.add(r.ctx, 0, batch.Clone())
+	result.Types, err = r.instance.Each(r.ctx, statement, func(batch *vector.Batch) error {
+		return result.Add(r.ctx, 0, batch.Clone())
 	})
 	return err
 }
 
 // whole prunes a relation that runs as one statement.
 func (r *run) whole(rel tree.Rel, report *explain.Step) (engine.Statement, error) {
-	pruned, err := r.prune(rel, &report.Files)
+	pruned, err := r.pruner.Prune(rel, &report.Files)
 	if err != nil {
 		return engine.Statement{}, err
 	}
@@ -233,10 +223,33 @@ func (r *run) whole(rel tree.Rel, report *explain.Step) (engine.Statement, error
 
 func (r *run) snapshot(table *catalog.Table) *catalog.Snapshot { return r.tables.of[table] }
 
-// filesChanged reports whether any piece that was read is no longer as its snapshot saw it.
-func (r *run) filesChanged() bool {
-	return slices.ContainsFunc(r.read, func(p piecesOf) bool { return p.snapshot.Changed != nil && p.snapshot.Changed(p.pieces) })
+// newGathered starts a step's result. stage is nil if the step is not one.
+func (r *run) newGathered(step *tree.Shared, stage *split.Stage) *gather.Result {
+	r.results[step] = gather.New(r.instance, r.gatherLimit(), stage)
+	r.cleanups = append(r.cleanups, r.results[step].Close)
+	return r.results[step]
 }
+
+// Collect implements skip.Run.
+func (r *run) Collect(query tree.Rel, lent map[*tree.Shared]*vector.Batch) (*vector.Batch, error) {
+	for source, rows := range lent {
+		loan := duck.Lend(rows.Types(), rows)
+		defer loan.End()
+		r.relations[source] = loan.SQL()
+		defer delete(r.relations, source)
+	}
+	return r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
+}
+
+// StepRows implements skip.Run.
+func (r *run) StepRows(step *tree.Shared) (rows int64, computed bool) {
+	if result := r.results[step]; result != nil {
+		return result.Rows(), true
+	}
+	return 0, false
+}
+
+func (r *run) blame(cause error) error { return r.reader.Cold.Blame(r.ctx, r.engine, cause) }
 
 func (r *run) close() {
 	for _, cleanup := range slices.Backward(r.cleanups) {

@@ -9,7 +9,10 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/executor/skip"
+	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/prune"
@@ -29,12 +32,12 @@ type stageRun struct {
 	snap   *catalog.Snapshot
 	others explain.Files
 	// missing holds the pieces whose share is still to be found.
-	missing []candidate
+	missing []skip.Candidate
 	// firsts holds, for a top-k, the first value that each piece can have.
 	firsts *vector.Vector
 	// knownKeys holds the values of group keys for the pieces in which they are constant.
 	knownKeys []knownKey
-	out       *gathered
+	out       *gather.Result
 	memo      *memo
 }
 
@@ -43,18 +46,18 @@ func (r *run) newStageRun(stage *split.Stage, report *explain.Step) *stageRun {
 	return &stageRun{run: r, stage: stage, report: report}
 }
 
-// skip prunes.
-func (s *stageRun) skip() (err error) {
+// prune fills in the pieces of the driver and of the other scans.
+func (s *stageRun) prune() (err error) {
 	driver := split.Driver(s.stage.Rel)
 	s.snap = s.snapshot(driver.Table)
 	var key *tree.SortKey
 	if sort, ok := s.stage.Rel.(*tree.Sort); ok && s.stage.Kind == split.TopK && len(sort.Keys) > 0 {
 		key = &tree.SortKey{Expr: split.OverDriver(sort, sort.Keys[0].Expr), Descending: sort.Keys[0].Descending, NullsFirst: sort.Keys[0].NullsFirst}
 	}
-	if s.missing, s.firsts, err = s.candidates(driver, prune.Links(s.stage.Rel)[driver], key); err != nil {
+	if s.missing, s.firsts, err = s.pruner.Candidates(driver, prune.Links(s.stage.Rel)[driver], key); err != nil {
 		return err
 	}
-	if s.rel, err = s.prune(s.stage.Rel, &s.others); err != nil {
+	if s.rel, err = s.pruner.Prune(s.stage.Rel, &s.others); err != nil {
 		return err
 	}
 	s.driver = split.Driver(s.rel)
@@ -68,7 +71,7 @@ func (s *stageRun) skip() (err error) {
 
 // statements returns the fragments of a stage whose rows are streamed.
 func (s *stageRun) statements() ([]engine.Statement, error) {
-	if err := s.skip(); err != nil {
+	if err := s.prune(); err != nil {
 		return nil, err
 	}
 	defer s.countOthers()
@@ -78,7 +81,7 @@ func (s *stageRun) statements() ([]engine.Statement, error) {
 }
 
 func (s *stageRun) compute() error {
-	if err := s.skip(); err != nil {
+	if err := s.prune(); err != nil {
 		return err
 	}
 	defer s.countOthers()
@@ -119,7 +122,7 @@ func (s *stageRun) compute() error {
 	if err != nil {
 		return err
 	}
-	if len(s.out.parts) == 0 && s.out.types == nil && s.results[s.stage.Shared] != nil {
+	if len(s.out.Batches()) == 0 && s.out.Types == nil && s.results[s.stage.Shared] != nil {
 		// With no piece to read, only a fragment over none tells the types.
 		s.fuse([]*task{{}})
 	}
@@ -151,16 +154,16 @@ func (s *stageRun) fuses(tasks []*task) bool {
 
 // fuse makes the stage a subquery of those that read it.
 func (s *stageRun) fuse(tasks []*task) {
-	first := len(s.read)
+	first := len(s.reader.Cold)
 	parts := tree.Each(s.fragments(tasks), func(statement engine.Statement) string { return "(" + statement.SQL + ")" })
-	if len(s.out.parts) > 0 {
-		loan := s.out.lend()
+	if batches := s.out.Batches(); len(batches) > 0 {
+		loan := duck.Lend(batches[0].Types(), batches...)
 		s.cleanups = append(s.cleanups, loan.End)
 		parts = append(parts, "(FROM "+loan.SQL()+")")
 	}
 	delete(s.results, s.stage.Shared)
 	s.relations[s.stage.Shared] = "(" + strings.Join(parts, " UNION ALL ") + ")"
-	s.fused = append(s.fused, fusedStep{s.stage.Shared, s.read[first:]})
+	s.fused[s.stage.Shared] = s.reader.Cold[first:]
 }
 
 func (s *stageRun) fragments(tasks []*task) []engine.Statement { return tree.Each(tasks, s.fragment) }
@@ -173,7 +176,7 @@ func (s *stageRun) fragment(t *task) engine.Statement {
 }
 
 func (s *stageRun) relationOf(t *task) tree.Rel {
-	variant := split.Variant{Pieces: piecesIn(t.parts), Where: needsOf(t.parts).of(s.driver.Where), PerPiece: t.perPiece, Keys: s.keysOf(t.parts)}
+	variant := split.Variant{Pieces: skip.Pieces(t.parts), Where: skip.NeedsOf(t.parts).Of(s.driver.Where), PerPiece: t.perPiece, Keys: s.keysOf(t.parts)}
 	rel := s.rel
 	if t.within != nil {
 		rel = t.within.restrict(rel)
@@ -184,13 +187,13 @@ func (s *stageRun) relationOf(t *task) tree.Rel {
 // note adds a task to the report.
 func (s *stageRun) note(t *task, sql string) {
 	for _, part := range t.parts {
-		if part.piece.FirstRow == 0 && !part.repeated && !t.trial {
+		if part.Piece.FirstRow == 0 && !part.Repeated && !t.trial {
 			s.report.Files.Scanned++
 		}
 	}
 	if s.explains && !t.trial && (len(t.parts) > 0 || s.dry) {
 		t.reported = len(s.report.Fragments)
-		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: piecesIn(t.parts), SQL: sql})
+		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: skip.Pieces(t.parts), SQL: sql})
 	}
 }
 
@@ -199,7 +202,7 @@ func (s *stageRun) scanHere(tasks []*task) error {
 	group.SetLimit(s.options.Threads)
 	for i, statement := range s.fragments(tasks) {
 		group.Go(func() error {
-			return guard.Run(func() error { return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.add) })
+			return guard.Run(func() error { return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.Add) })
 		})
 	}
 	return group.Wait()
@@ -217,7 +220,7 @@ func (s *stageRun) scan(tasks []*task) error {
 	}
 	for _, t := range tasks {
 		if t.types != nil {
-			s.out.types = t.types
+			s.out.Types = t.types
 		}
 	}
 	if s.memo != nil {
@@ -233,13 +236,13 @@ func (s *stageRun) entriesOf(tasks []*task) []*partials.Entry {
 	for _, t := range tasks {
 		for i, rows := range t.kept {
 			parts := t.shareOf(i)
-			key, identified := s.memo.keys[parts[0].needs]
+			key, identified := s.memo.keys[parts[0].Needs]
 			if !identified || t.trial {
 				continue
 			}
-			entry := &partials.Entry{Key: key, Rows: rows, Cost: rowsOf(piecesIn(parts))}
-			entry.Pieces = idsOf(parts)
-			if !parts[0].piece.Partial {
+			entry := &partials.Entry{Key: key, Rows: rows, Cost: skip.Rows(parts)}
+			entry.Pieces = skip.IDs(parts)
+			if !parts[0].Piece.Partial {
 				entries = append(entries, entry)
 				continue
 			}
@@ -251,7 +254,7 @@ func (s *stageRun) entriesOf(tasks []*task) []*partials.Entry {
 				whole.Rows.AppendRows(rows, 0, rows.Len)
 				whole.Cost += entry.Cost
 			}
-			if whole.Cost == s.snap.Pieces[parts[0].index].Rows {
+			if whole.Cost == s.snap.Pieces[parts[0].Index].Rows {
 				entries = append(entries, whole)
 			}
 		}

@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/gather"
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/vector"
 )
 
 // task is one fragment: a statement over some of the driver's pieces.
 type task struct {
-	parts []candidate
+	parts []skip.Candidate
 	// within, if set, restricts it to a range of their rows.
 	within *valueRange
 	// keeps asks for the result to be held for the cache: one for each part if perPiece, else one for all.
@@ -24,7 +26,7 @@ type task struct {
 }
 
 // shareOf returns the parts that the i-th kept result covers.
-func (t *task) shareOf(i int) []candidate {
+func (t *task) shareOf(i int) []skip.Candidate {
 	if t.perPiece {
 		return t.parts[i : i+1]
 	}
@@ -40,7 +42,7 @@ func (r *run) here(ctx context.Context, statement engine.Statement) source {
 	}
 }
 
-func (s *stageRun) runTask(ctx context.Context, t *task, each source, gather func(context.Context, int, *vector.Batch) error) error {
+func (s *stageRun) runTask(ctx context.Context, t *task, each source, take func(context.Context, int, *vector.Batch) error) error {
 	width := len(s.rel.Outputs())
 	var held []*vector.Batch
 	hold := func(types []vector.Type) {
@@ -55,7 +57,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, each source, gather fun
 	flush := func() error {
 		for i, rows := range held {
 			if rows.Len > 0 && !t.trial {
-				if err := gather(ctx, t.order(i), rows); err != nil {
+				if err := take(ctx, t.order(i), rows); err != nil {
 					return err
 				}
 			}
@@ -68,7 +70,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, each source, gather fun
 		if held == nil {
 			hold(batch.Types())
 		}
-		if bytes += distribute(batch, held, t.perPiece); bytes < limit {
+		if bytes += gather.Distribute(batch, held, t.perPiece); bytes < limit {
 			return nil
 		}
 		err := flush()
@@ -94,27 +96,5 @@ func (t *task) order(share int) int {
 		return 0
 	}
 	first := t.shareOf(share)[0]
-	return first.index<<32 | int(first.piece.FirstRow>>8)
-}
-
-// distribute copies a batch's rows, with byLast each to the one of targets that its last column
-// names, and estimates their bytes.
-func distribute(batch *vector.Batch, targets []*vector.Batch, byLast bool) int {
-	if !byLast {
-		before := targets[0].Size()
-		targets[0].AppendRows(batch, 0, batch.Len)
-		return targets[0].Size() - before
-	}
-	bytes := 0
-	places := vector.Values[int32](&batch.Columns[len(batch.Columns)-1])
-	for from, to := 0, 1; from < batch.Len; to++ {
-		if to < batch.Len && places[to] == places[from] {
-			continue
-		}
-		target := targets[places[from]]
-		bytes -= target.Size()
-		target.AppendRows(batch, from, to)
-		bytes, from = bytes+target.Size(), to
-	}
-	return bytes
+	return first.Index<<32 | int(first.Piece.FirstRow>>8)
 }

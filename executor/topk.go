@@ -3,6 +3,7 @@ package executor
 import (
 	"slices"
 
+	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
@@ -19,7 +20,7 @@ func (s *stageRun) scanBestFirst() error {
 	if s.firsts != nil && !vector.Comparable(s.firsts.Type, s.firsts.Type) {
 		s.firsts = nil
 	}
-	if len(sort.Keys) > 0 && (s.firsts == nil || len(s.missing) <= fewPieces && !s.anyClustered(s.driver, split.OverDriver(sort, sort.Keys[0].Expr))) {
+	if len(sort.Keys) > 0 && (s.firsts == nil || len(s.missing) <= skip.FewPieces && !s.pruner.AnyClustered(s.driver, split.OverDriver(sort, sort.Keys[0].Expr))) {
 		wave = len(s.missing)
 	}
 	for sorted := s.firsts == nil; ; wave *= waveGrowth {
@@ -29,12 +30,12 @@ func (s *stageRun) scanBestFirst() error {
 			return nil
 		}
 		if !sorted {
-			slices.SortStableFunc(s.missing, func(a, b candidate) int { return s.compareFirsts(sort.Keys[0], a, b) })
+			slices.SortStableFunc(s.missing, func(a, b skip.Candidate) int { return s.compareFirsts(sort.Keys[0], a, b) })
 			sorted = true
 		}
 		next := s.missing[:min(wave, len(s.missing))]
 		s.missing = s.missing[len(next):]
-		slices.SortFunc(next, func(a, b candidate) int { return a.index - b.index })
+		slices.SortFunc(next, func(a, b skip.Candidate) int { return a.Index - b.Index })
 		if err := s.scan(s.keptTasks(next, profile{})); err != nil {
 			return err
 		}
@@ -42,9 +43,9 @@ func (s *stageRun) scanBestFirst() error {
 }
 
 // compareFirsts puts first the pieces about which nothing is known.
-func (s *stageRun) compareFirsts(key tree.SortKey, a, b candidate) int {
+func (s *stageRun) compareFirsts(key tree.SortKey, a, b skip.Candidate) int {
 	key.NullsFirst = true
-	return compareBy(key, s.firsts, a.row, s.firsts, b.row)
+	return compareBy(key, s.firsts, a.Row, s.firsts, b.Row)
 }
 
 func compareBy(key tree.SortKey, a *vector.Vector, i int, b *vector.Vector, j int) int {
@@ -63,7 +64,7 @@ func compareBy(key tree.SortKey, a *vector.Vector, i int, b *vector.Vector, j in
 
 // dropHopeless removes the pieces whose best row would come after the k-th that has been gathered.
 func (s *stageRun) dropHopeless(sort *tree.Sort, k int) {
-	if k == 0 || len(sort.Keys) == 0 && s.out.rows >= int64(k) {
+	if k == 0 || len(sort.Keys) == 0 && s.out.Rows() >= int64(k) {
 		s.missing = nil
 	}
 	if s.firsts == nil || len(s.missing) == 0 {
@@ -76,9 +77,9 @@ func (s *stageRun) dropHopeless(sort *tree.Sort, k int) {
 	key := sort.Keys[0]
 	column := slices.Index(sort.Outputs(), key.Expr.(*tree.Column))
 	var cells []cell
-	for _, part := range s.out.parts {
-		for row := range part.rows.Len {
-			cells = append(cells, cell{&part.rows.Columns[column], row})
+	for _, batch := range s.out.Batches() {
+		for row := range batch.Len {
+			cells = append(cells, cell{&batch.Columns[column], row})
 		}
 	}
 	if len(cells) < k || !vector.Comparable(s.firsts.Type, cells[0].v.Type) {
@@ -86,8 +87,8 @@ func (s *stageRun) dropHopeless(sort *tree.Sort, k int) {
 	}
 	slices.SortFunc(cells, func(a, b cell) int { return compareBy(key, a.v, a.row, b.v, b.row) })
 	last, tiesMatter := cells[k-1], sort.WithTies || len(sort.Keys) > 1
-	s.missing = slices.DeleteFunc(s.missing, func(c candidate) bool {
-		order := compareBy(key, s.firsts, c.row, last.v, last.row)
-		return !s.firsts.IsNull(c.row) && (order > 0 || order == 0 && !tiesMatter)
+	s.missing = slices.DeleteFunc(s.missing, func(c skip.Candidate) bool {
+		order := compareBy(key, s.firsts, c.Row, last.v, last.row)
+		return !s.firsts.IsNull(c.Row) && (order > 0 || order == 0 && !tiesMatter)
 	})
 }

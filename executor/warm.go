@@ -11,13 +11,16 @@ import (
 // maxWarmed bounds the footers that are read ahead of any query, since DuckDB keeps each in memory.
 const maxWarmed = 2000
 
+// minWarmed is the fewest files of a table whose footers take long enough to matter.
+const minWarmed = 8
+
 // Warm has DuckDB read the footers of the tables' newest files, which would otherwise add a third
 // to the first query's time. A table that cannot be read is left for its queries to report.
 func (e *Executor) Warm(ctx context.Context, tables catalog.Source, names []catalog.Name) {
 	left := maxWarmed
 	for _, name := range names {
 		snapshot, err := tables.Snapshot(ctx, name.Schema, name.Name)
-		if err != nil || snapshot == nil || snapshot.Fetch != nil || len(snapshot.Pieces) < minUnfiltered || left == 0 {
+		if err != nil || snapshot == nil || snapshot.Fetch != nil || len(snapshot.Pieces) < minWarmed || left == 0 {
 			continue
 		}
 		instance, err := e.engine.Acquire(snapshot.Roots)

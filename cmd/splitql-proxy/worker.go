@@ -70,7 +70,7 @@ func work(ctx context.Context, settings *config.Config, address, name string) er
 	}
 	defer engine.Close()
 	host, _ := os.Hostname()
-	worker, err := executor.NewWorker(engine, cmp.Or(name, fmt.Sprintf("%s:%d", host, os.Getpid())), tables)
+	worker, err := engine.Worker(cmp.Or(name, fmt.Sprintf("%s:%d", host, os.Getpid())), tables)
 	if err != nil {
 		return err
 	}

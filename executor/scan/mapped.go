@@ -76,7 +76,7 @@ func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int
 	var sql strings.Builder
 	sql.WriteString("read_parquet(")
 	writeFiles(&sql, pieces)
-	fmt.Fprintf(&sql, ", explicit_cardinality = %d, schema = %s, can_have_nan = true, hive_partitioning = false)", rowsOf(pieces), schema)
+	fmt.Fprintf(&sql, ", explicit_cardinality = %d, schema = %s, can_have_nan = true, hive_partitioning = false)", catalog.RowsOf(pieces), schema)
 	return sql.String()
 }
 

@@ -29,7 +29,7 @@ type reader struct {
 var unusableNames = []string{"", "file_index", "file_row_number", "filename"}
 
 func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) *reader {
-	r := &reader{snapshot: snapshot, pieces: pieces, places: placesOf(snapshot, pieces), rows: rowsOf(pieces)}
+	r := &reader{snapshot: snapshot, pieces: pieces, places: placesOf(snapshot, pieces), rows: catalog.RowsOf(pieces)}
 	for _, column := range columns {
 		origin := snapshot.Origins[column]
 		if !origin.Stored || slices.Contains(r.columns, column) {
@@ -59,13 +59,6 @@ func placesOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece) []int {
 		places[i], next = next, next+1
 	}
 	return places
-}
-
-func rowsOf(pieces []*catalog.Piece) (rows int64) {
-	for _, piece := range pieces {
-		rows += piece.Rows
-	}
-	return rows
 }
 
 // column returns the expression for a column that files store.

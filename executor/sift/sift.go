@@ -1,4 +1,7 @@
-package executor
+// Package sift narrows tables in memory before DuckDB sees them. A catalog query joins many such tables
+// to find a few rows, or none. Handing DuckDB every row, and its planning of joins that can match nothing,
+// would be most of the cost. So they are first sifted by their simplest conditions, which stay in the query.
+package sift
 
 import (
 	"slices"
@@ -11,10 +14,6 @@ import (
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
-
-// A catalog query joins many tables in memory to find a few rows, or none. Handing DuckDB every row, and
-// its planning of joins that can match nothing, would be most of the cost. So such tables are first
-// sifted by their simplest conditions, which stay in the query.
 
 // sieve holds the rows of a scan that may still matter.
 type sieve struct {
@@ -78,12 +77,12 @@ func (s *sieve) follow(link prune.Link, other *sieve) bool {
 	return len(s.rows) < before
 }
 
-// sift gives each scan of a table in memory a table of only the rows that may matter.
-func (r *run) sift(root tree.Rel) tree.Rel {
+// Sift gives each scan of a table in memory a table of only the rows that may matter, and adds those to snapshots.
+func Sift(root tree.Rel, snapshots map[*catalog.Table]*catalog.Snapshot) tree.Rel {
 	var all []*sieve
 	sieves := map[tree.Rel]*sieve{}
 	for _, scan := range tree.Find[*tree.Scan](root) {
-		if batch := r.snapshot(scan.Table).Memory; batch != nil {
+		if batch := snapshots[scan.Table].Memory; batch != nil {
 			s := &sieve{scan, batch, tree.Indexes(batch.Len)}
 			for _, conjunct := range scan.Where {
 				s.apply(conjunct)
@@ -109,24 +108,27 @@ func (r *run) sift(root tree.Rel) tree.Rel {
 		mapped := tree.MapChildren(rel, replace)
 		if s := sieves[rel]; s != nil && len(s.rows) <= s.batch.Len/2 {
 			scan := *mapped.(*tree.Scan)
-			scan.Table = r.tableOf(s)
+			sifted := s.snapshot()
+			scan.Table, snapshots[sifted.Table] = sifted.Table, sifted
 			return &scan
 		}
 		return mapped
 	}
-	return rewrite.DropEmpty(replace(root), r.hasNoRows)
+	return rewrite.DropEmpty(replace(root), Empty(snapshots))
 }
 
-func (r *run) tableOf(s *sieve) *catalog.Table {
+func (s *sieve) snapshot() *catalog.Snapshot {
 	table, batch := new(*s.scan.Table), vector.NewBatch(s.batch.Types())
 	for _, row := range s.rows {
 		batch.AppendRows(s.batch, row, row+1)
 	}
-	r.tables.of[table] = &catalog.Snapshot{Table: table, Memory: batch, Rows: int64(batch.Len)}
-	return table
+	return &catalog.Snapshot{Table: table, Memory: batch, Rows: int64(batch.Len)}
 }
 
-func (r *run) hasNoRows(scan *tree.Scan) bool {
-	batch := r.snapshot(scan.Table).Memory
-	return batch != nil && batch.Len == 0
+// Empty returns a test for scans of tables in memory that have no rows.
+func Empty(snapshots map[*catalog.Table]*catalog.Snapshot) func(*tree.Scan) bool {
+	return func(scan *tree.Scan) bool {
+		batch := snapshots[scan.Table].Memory
+		return batch != nil && batch.Len == 0
+	}
 }

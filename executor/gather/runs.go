@@ -1,4 +1,4 @@
-package executor
+package gather
 
 import (
 	"context"
@@ -11,55 +11,51 @@ import (
 	"splitql-proxy/planner/split"
 )
 
-const (
-	// fanIn is how many neighbouring partials are merged into one.
-	fanIn = 8
-	// Merging is worth a statement once a query gathers this many partials or rows.
-	minMergedEntries, minMergedRows = 48, 4096
-)
+// FanIn is how many neighbouring partials are merged into one.
+const FanIn = 8
 
-// mergeable finds the places at which fanIn neighbours of like length start. Merging only those
+// Mergeable finds the places at which FanIn neighbours of like length start. Merging only those
 // keeps a few partials of each length, as the digits of a count do, so a query gathers about
 // log(pieces) of them and a window that slides still finds short ones at its edge.
-func mergeable(entries []*partials.Entry) []int {
+func Mergeable(entries []*partials.Entry) []int {
 	level := func(e *partials.Entry) (level int) {
-		for n := len(e.Pieces); n >= fanIn; n /= fanIn {
+		for n := len(e.Pieces); n >= FanIn; n /= FanIn {
 			level++
 		}
 		return level
 	}
 	var starts []int
-	for i := 0; i+fanIn <= len(entries); i++ {
-		if !slices.ContainsFunc(entries[i:i+fanIn], func(e *partials.Entry) bool { return level(e) != level(entries[i]) }) {
+	for i := 0; i+FanIn <= len(entries); i++ {
+		if !slices.ContainsFunc(entries[i:i+FanIn], func(e *partials.Entry) bool { return level(e) != level(entries[i]) }) {
 			starts = append(starts, i)
-			i += fanIn - 1
+			i += FanIn - 1
 		}
 	}
 	return starts
 }
 
-// mergeRuns adds the merges of neighbouring entries to the cache, level by level. The entries stay too.
-func mergeRuns(ctx context.Context, instance *engine.Instance, stage *split.Stage, cache *partials.Cache, entries []*partials.Entry) error {
-	for starts := mergeable(entries); len(starts) > 0; starts = mergeable(entries) {
+// MergeRuns adds the merges of neighbouring entries to the cache, level by level. The entries stay too.
+func MergeRuns(ctx context.Context, instance *engine.Instance, stage *split.Stage, cache *partials.Cache, entries []*partials.Entry) error {
+	for starts := Mergeable(entries); len(starts) > 0; starts = Mergeable(entries) {
 		var numbered []*vector.Batch
 		merged := map[int]*partials.Entry{}
 		targets := make([]*vector.Batch, len(starts))
 		for run, start := range starts {
 			targets[run] = vector.NewBatch(entries[0].Rows.Types())
 			merged[start] = &partials.Entry{Key: entries[0].Key, Rows: targets[run]}
-			for _, e := range entries[start : start+fanIn] {
+			for _, e := range entries[start : start+FanIn] {
 				numbered = append(numbered, withNumber(e.Rows, int32(run)))
 				merged[start].Pieces, merged[start].Cost = append(merged[start].Pieces, e.Pieces...), merged[start].Cost+e.Cost
 			}
 		}
-		rows, err := mergePartials(ctx, instance, stage, numbered, true)
+		rows, err := Merge(ctx, instance, stage, numbered, true)
 		if err != nil {
 			return err
 		}
-		distribute(rows, targets, true)
+		Distribute(rows, targets, true)
 		cache.Keep(slices.Collect(maps.Values(merged))...)
 		for _, start := range slices.Backward(starts) {
-			entries = slices.Replace(entries, start, start+fanIn, merged[start])
+			entries = slices.Replace(entries, start, start+FanIn, merged[start])
 		}
 	}
 	return nil

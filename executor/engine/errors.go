@@ -1,4 +1,4 @@
-package executor
+package engine
 
 import (
 	"errors"
@@ -29,8 +29,8 @@ var engineErrors = []struct {
 	{regexp.MustCompile(`^Not implemented|^Binder Error: .*(not supported|cannot contain|not allowed)`), pgerr.FeatureNotSupported, ""},
 }
 
-// clientError returns err with the SQLSTATE that it deserves. What is left as it is, is a fault of ours.
-func clientError(err error) error {
+// ClientError returns err with the SQLSTATE that it deserves. What is left as it is, is a fault of ours.
+func ClientError(err error) error {
 	var failure *duck.Error
 	if !errors.As(err, &failure) {
 		return err
@@ -46,5 +46,11 @@ func clientError(err error) error {
 	return err
 }
 
-// errFilesChanged means that a file changed while it was read, so the rows may be a mixture.
-var errFilesChanged = pgerr.New(pgerr.SerializationFailure, "a file changed while the query was reading it").WithHint("Run the query again.")
+// planningKinds are DuckDB's errors that come from our SQL and not from data.
+var planningKinds = regexp.MustCompile(`^(Binder|Parser|Catalog|Syntax)$`)
+
+// RejectedSQL reports whether DuckDB found fault with a statement rather than with its data.
+func RejectedSQL(err error) bool {
+	var failure *duck.Error
+	return errors.As(err, &failure) && planningKinds.MatchString(failure.Kind)
+}

@@ -1,0 +1,153 @@
+// Package gather holds the rows that a step hands on, and merges a stage's partials.
+package gather
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/split"
+	"splitql-proxy/planner/tree"
+)
+
+// Result is a step's result. It stays in Go memory while it is small. Beyond that its partials
+// are merged if that shrinks them, and else moved to a table, which DuckDB spills to disk.
+type Result struct {
+	// Types is needed only if no rows are added.
+	Types []vector.Type
+
+	instance *engine.Instance
+	limit    int64
+
+	mu sync.Mutex
+	// merges is the stage whose partials are still worth merging.
+	merges *split.Stage
+	parts  []part
+	bytes  int64
+	rows   int64
+	table  string
+	loan   *duck.Loan
+}
+
+// part is some rows, with the place of their first piece.
+type part struct {
+	order int
+	rows  *vector.Batch
+}
+
+var lastTable atomic.Int64
+
+// New returns an empty result that holds up to limit bytes in Go memory. stage is nil if its rows are not partials.
+func New(instance *engine.Instance, limit int64, stage *split.Stage) *Result {
+	g := &Result{instance: instance, limit: limit}
+	if stage != nil && stage.Kind != split.Rows {
+		g.merges = stage
+	}
+	return g
+}
+
+// Rows counts the rows that were added, before any merging.
+func (g *Result) Rows() int64 { return g.rows }
+
+// Bytes is the size of what is in Go memory.
+func (g *Result) Bytes() int64 { return g.bytes }
+
+// Spilled reports whether some rows are in a table, and so not among Batches.
+func (g *Result) Spilled() bool { return g.table != "" }
+
+// Merges reports whether merging its rows may still shrink them.
+func (g *Result) Merges() bool { return g.merges != nil }
+
+// Add takes rows that will not change.
+func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.parts, g.bytes, g.rows = append(g.parts, part{order, rows}), g.bytes+int64(rows.Size()), g.rows+int64(rows.Len)
+	if g.bytes <= g.limit {
+		return nil
+	}
+	if g.merges != nil {
+		merged, err := Merge(ctx, g.instance, g.merges, g.Batches(), false)
+		if err != nil {
+			return err
+		}
+		before := g.bytes
+		if g.parts, g.bytes = []part{{0, merged}}, int64(merged.Size()); g.bytes < before/2 {
+			return nil
+		}
+		g.merges = nil
+	}
+	return g.spill(ctx)
+}
+
+// Batches returns what is in Go memory, in the order of its pieces.
+func (g *Result) Batches() []*vector.Batch {
+	slices.SortStableFunc(g.parts, func(a, b part) int { return cmp.Compare(a.order, b.order) })
+	return tree.Each(g.parts, func(p part) *vector.Batch { return p.rows })
+}
+
+func (g *Result) lend() *duck.Loan {
+	if len(g.parts) > 0 {
+		g.Types = g.parts[0].rows.Types()
+	}
+	return duck.Lend(g.Types, g.Batches()...)
+}
+
+func (g *Result) spill(ctx context.Context) error {
+	loan := g.lend()
+	defer loan.End()
+	g.parts, g.bytes = nil, 0
+	if g.table != "" {
+		return g.instance.Exec(ctx, "INSERT INTO "+g.table+" FROM "+loan.SQL())
+	}
+	g.table = "gathered_" + strconv.FormatInt(lastTable.Add(1), 10)
+	return g.instance.Exec(ctx, "CREATE TABLE "+g.table+" AS FROM "+loan.SQL())
+}
+
+// Relation returns what to put in FROM, once everything has been added.
+func (g *Result) Relation(ctx context.Context) (string, error) {
+	if g.table != "" {
+		return g.table, g.spill(ctx)
+	}
+	g.loan = g.lend()
+	return g.loan.SQL(), nil
+}
+
+// Close frees the rows, once no statement reads them.
+func (g *Result) Close() {
+	if g.loan != nil {
+		g.loan.End()
+	}
+	if g.table != "" {
+		// This fails only if the instance is gone, and the table with it.
+		_ = g.instance.Exec(context.Background(), "DROP TABLE IF EXISTS "+g.table)
+	}
+}
+
+var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+// Digest identifies the rows, in whatever order they came.
+func (g *Result) Digest() string {
+	var sums [2]uint64
+	var encoded []byte
+	for _, part := range g.parts {
+		for row := range part.rows.Len {
+			encoded = encoded[:0]
+			for c := range part.rows.Columns {
+				encoded = part.rows.Columns[c].AppendIdentity(encoded, row)
+			}
+			for i, seed := range digestSeeds {
+				sums[i] += maphash.Bytes(seed, encoded)
+			}
+		}
+	}
+	return fmt.Sprint(g.Types, g.rows, sums)
+}

@@ -1,0 +1,44 @@
+// Package reading keeps account of the pieces that a query reads, so that they can be fetched
+// beforehand, checked for changes afterwards, and blamed for an error.
+package reading
+
+import (
+	"slices"
+
+	"splitql-proxy/executor/hot"
+	"splitql-proxy/executor/scan"
+	"splitql-proxy/internal/pgerr"
+)
+
+// ErrChanged means that a file changed while it was read, so the rows may be a mixture.
+var ErrChanged = pgerr.New(pgerr.SerializationFailure, "a file changed while the query was reading it").WithHint("Run the query again.")
+
+// Reader gives one query the relations of its scans.
+type Reader struct {
+	// Hot is nil if the query does without hot columns.
+	Hot *hot.Reader
+	// Cold holds what the relations read from files, in the order asked for, and HotFiles counts the other pieces.
+	Cold     Set
+	HotFiles int
+}
+
+// Relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
+func (r *Reader) Relation(request scan.Request, counts bool) (sql string) {
+	cold := request.Pieces
+	if r.Hot != nil {
+		sql, cold = r.Hot.Relation(request, counts)
+	} else {
+		sql = scan.Relation(request)
+	}
+	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold, Columns: request.Columns})
+	r.HotFiles += len(request.Pieces) - len(cold)
+	return sql
+}
+
+// Set is the pieces and columns that some scans read.
+type Set []scan.Request
+
+// Changed reports whether any piece is no longer as its snapshot saw it.
+func (set Set) Changed() bool {
+	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.Changed != nil && r.Snapshot.Changed(r.Pieces) })
+}
