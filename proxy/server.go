@@ -15,6 +15,7 @@ import (
 
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/rawsocket"
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/pgcatalog"
 	"splitql-proxy/proxy/upstream"
@@ -85,7 +86,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 	var clients sync.WaitGroup
 	err := s.accept(accepting, listener, func(socket net.Conn) {
-		clients.Go(func() { s.serveSocket(running, accepting, socket) })
+		clients.Go(func() { s.serveSocket(running, accepting, rawsocket.Wrap(socket)) })
 	})
 	drain()
 	timer := time.AfterFunc(s.options.Load().Limits.DrainTimeout, func() { abort(errShutdown()) })

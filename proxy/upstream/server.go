@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/rawsocket"
 	"splitql-proxy/proxy/link"
 )
 
@@ -41,6 +42,7 @@ func New(url string) (*Server, error) {
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, defaultConnectTimeout)
 	config.Database = cmp.Or(config.Database, config.User) // or each role would get its own
+	config.DialFunc = rawsocket.Dialer(config.DialFunc)
 	return &Server{config: config, profiles: map[Account]*probe{}}, nil
 }
 
