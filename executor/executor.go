@@ -119,7 +119,7 @@ func New(options Options) (*Executor, error) {
 
 // Worker returns what runs other processes' fragments on this executor's engine and caches.
 func (e *Executor) Worker(name string, pinner worker.Pinner) (*worker.Worker, error) {
-	return worker.New(e.engine, e.hot, e.options.Logger, name, pinner)
+	return worker.New(worker.Options{Name: name, Engine: e.engine, Hot: e.hot, Partials: e.partials, Pinner: pinner, Logger: e.options.Logger})
 }
 
 // defaultMemory leaves room for what no limit covers: the program, its connections and freed memory.

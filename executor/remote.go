@@ -59,7 +59,7 @@ func (s *stageRun) portable() bool {
 	travels = func(rel tree.Rel) bool {
 		// Functions that ask the session are volatile.
 		return !tree.HasVolatile(rel) &&
-			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return s.memory[scan.Table] != nil || s.snapshot(scan.Table).IsText() }) &&
+			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return s.memory[scan.Table] != nil }) &&
 			!slices.ContainsFunc(tree.Find[*tree.Read](rel), func(read *tree.Read) bool {
 				if _, computed := s.relations[read.Source]; !computed {
 					return read.Source.Rel != nil && !travels(read.Source.Rel)
@@ -126,7 +126,8 @@ func (s *stageRun) scanOnWorkers(tasks []*task) error {
 	for i := 0; i < len(tasks) && ctx.Err() == nil; i++ {
 		rel, f := d.prepare(tasks[i])
 		// Neighbouring hints spread a query evenly, and the same query's files meet the same workers again.
-		f.Hint, f.KeepsColumns = uint64(table.Sum32())+uint64(i), s.session.keepsColumns()
+		f.Hint = uint64(table.Sum32()) + uint64(i)
+		f.KeepsColumns, f.Remembers = s.session.keepsColumns(), s.memo != nil
 		spawn(&group, fail, func() (err error) {
 			places[i], err = d.gather(ctx, tasks[i], rel, f)
 			return err
@@ -176,11 +177,19 @@ func (d *dispatch) gather(ctx context.Context, t *task, rel tree.Rel, f *fragmen
 		return explain.Local, d.runTask(ctx, t, d.here(ctx, d.statement(rel)), d.merges.add)
 	}
 	defer result.Close()
-	d.printing.Lock()
-	d.reader.HotFiles += result.HotFiles
-	d.printing.Unlock()
+	d.count(t, result.Outcome)
 	each := func(use func(*vector.Batch) error) ([]vector.Type, error) { return result.Types, result.Each(use) }
 	return result.Worker, d.runTask(ctx, t, each, d.merges.add)
+}
+
+// count adds to the report what a worker's caches saved.
+func (d *dispatch) count(t *task, outcome fragment.Outcome) {
+	d.printing.Lock()
+	defer d.printing.Unlock()
+	d.reader.HotFiles += outcome.HotFiles
+	if files := &d.report.Files; outcome.Remembered {
+		files.Scanned, files.Cached = files.Scanned-t.files(), files.Cached+t.files()
+	}
 }
 
 func (d *dispatch) statement(rel tree.Rel) engine.Statement {

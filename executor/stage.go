@@ -186,11 +186,7 @@ func (s *stageRun) relationOf(t *task) tree.Rel {
 
 // note adds a task to the report.
 func (s *stageRun) note(t *task, sql string) {
-	for _, part := range t.parts {
-		if part.Piece.FirstRow == 0 && !part.Repeated && !t.trial {
-			s.report.Files.Scanned++
-		}
-	}
+	s.report.Files.Scanned += t.files()
 	if s.explains && !t.trial && (len(t.parts) > 0 || s.dry) {
 		t.reported = len(s.report.Fragments)
 		s.report.Fragments = append(s.report.Fragments, explain.Fragment{Pieces: skip.Pieces(t.parts), SQL: sql})

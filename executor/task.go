@@ -25,6 +25,16 @@ type task struct {
 	reported int
 }
 
+// files counts those that the task is reported under: a file that was cut goes with its first part.
+func (t *task) files() (count int) {
+	for _, part := range t.parts {
+		if part.Piece.FirstRow == 0 && !part.Repeated && !t.trial {
+			count++
+		}
+	}
+	return count
+}
+
 // shareOf returns the parts that the i-th kept result covers.
 func (t *task) shareOf(i int) []skip.Candidate {
 	if t.perPiece {

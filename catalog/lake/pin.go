@@ -2,11 +2,13 @@ package lake
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -16,14 +18,22 @@ import (
 )
 
 // Pin makes a snapshot that another process took readable here, without listing a folder or reading
-// a footer. It fails unless each piece lies within Roots and is the version that the snapshot saw.
-func (c *Catalog) Pin(_ context.Context, snapshot *catalog.Snapshot) error {
+// a footer. It fails unless each piece is the version that the snapshot saw, and either lies within
+// Roots or is a file that an attached catalog names for the same table.
+func (c *Catalog) Pin(ctx context.Context, snapshot *catalog.Snapshot) error {
+	listed := sync.OnceValues(func() (map[string]bool, error) { return c.attachedFiles(ctx, snapshot) })
 	fetched := false
-	for _, piece := range snapshot.Pieces {
-		if err := c.pin(piece); err != nil {
+	for _, piece := range filesOf(snapshot) {
+		piece.ID = catalog.NewPieceID()
+		var err error
+		if piece.Immutable || store.IsURL(piece.Path) {
+			fetched, err = true, c.pinObject(piece, listed)
+		} else {
+			err = c.pinFile(piece)
+		}
+		if err != nil {
 			return err
 		}
-		fetched = fetched || piece.Immutable || store.IsURL(piece.Path)
 	}
 	if fetched {
 		snapshot.Fetch = c.store.Fetcher(snapshot, nil) // It checks the versions.
@@ -38,30 +48,45 @@ func (c *Catalog) Pin(_ context.Context, snapshot *catalog.Snapshot) error {
 	return nil
 }
 
-func (c *Catalog) pin(piece *catalog.Piece) (err error) {
-	piece.ID = catalog.NewPieceID()
-	if piece.Deletes != nil {
-		piece.Deletes = new(*piece.Deletes)
-		piece.Deletes.Equal = slices.Clone(piece.Deletes.Equal)
-		for i, keys := range piece.Deletes.Equal {
-			piece.Deletes.Equal[i] = new(*keys)
-			if err := c.pin(&piece.Deletes.Equal[i].Piece); err != nil {
-				return err
-			}
+// filesOf lists a snapshot's pieces and their files of deleted keys.
+func filesOf(snapshot *catalog.Snapshot) []*catalog.Piece {
+	files := slices.Clone(snapshot.Pieces)
+	for _, keys := range catalog.KeyFilesOf(snapshot.Pieces) {
+		files = append(files, &keys.Piece)
+	}
+	return files
+}
+
+// attachedFiles returns the paths that an attached catalog has for a snapshot's table, and gives the snapshot their roots.
+func (c *Catalog) attachedFiles(ctx context.Context, snapshot *catalog.Snapshot) (map[string]bool, error) {
+	own, err := c.attachedSnapshot(ctx, catalog.Name{Schema: snapshot.Table.Schema, Name: snapshot.Table.Name})
+	if own == nil {
+		return nil, err
+	}
+	paths := map[string]bool{}
+	for _, piece := range filesOf(own) {
+		paths[piece.Path] = true
+	}
+	snapshot.Roots = own.Roots
+	return paths, nil
+}
+
+// pinObject is for a piece whose version the store checks, or that has only one.
+func (c *Catalog) pinObject(piece *catalog.Piece, listed func() (map[string]bool, error)) error {
+	location, _, err := c.store.Locate(store.ObjectOf(piece))
+	if err != nil {
+		return notServed(piece)
+	}
+	configured := isWithin(location, c.roots)
+	if store.IsURL(piece.Path) && piece.Content == nil {
+		configured = isWithin(piece.Path, c.urls) && !slices.Contains(strings.Split(piece.Path, "/"), "..")
+	}
+	if !configured {
+		if paths, err := listed(); !paths[piece.Path] {
+			return errors.Join(notServed(piece), err)
 		}
 	}
-	isURL := store.IsURL(piece.Path)
-	if !isURL && !piece.Immutable {
-		return c.pinFile(piece)
-	}
-	if isURL && (!isWithin(piece.Path, c.urls) || slices.Contains(strings.Split(piece.Path, "/"), "..")) {
-		return notServed(piece)
-	}
-	location, _, err := c.store.Locate(store.ObjectOf(piece))
-	if err != nil || !isWithin(location, c.roots) {
-		return notServed(piece)
-	}
-	piece.Location = catalog.Spelling(maphash.String(spellingSeed, piece.Version)>>48) + location
+	piece.Location = spelled(location, piece.Version)
 	return nil
 }
 
@@ -77,8 +102,13 @@ func notServed(piece *catalog.Piece) error {
 
 var spellingSeed = maphash.MakeSeed()
 
+// spelled gives a version the same name from one fragment to the next, and with that its cached footer.
+func spelled(path, version string) string {
+	return catalog.Spelling(maphash.String(spellingSeed, version)>>16) + path
+}
+
 func (c *Catalog) pinFile(piece *catalog.Piece) error {
-	real, err := filepath.EvalSymlinks(piece.Location)
+	real, err := filepath.EvalSymlinks(piece.Path)
 	if err != nil || !isWithin(real, c.roots) {
 		return notServed(piece)
 	}
@@ -91,7 +121,6 @@ func (c *Catalog) pinFile(piece *catalog.Piece) error {
 	if err != nil || !id.isFile() || id.String() != piece.Version {
 		return fmt.Errorf("%q has changed, or is a copy of the coordinator's file and not the same one", piece.Path)
 	}
-	// A version keeps its name from one fragment to the next, and with that its cached footer.
-	piece.Location = catalog.Spelling(maphash.String(spellingSeed, piece.Version)>>16) + real
+	piece.Location = spelled(real, piece.Version)
 	return nil
 }

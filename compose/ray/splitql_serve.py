@@ -24,6 +24,7 @@ from starlette.responses import PlainTextResponse, Response, StreamingResponse
 LISTENING = re.compile(rb"listening.*?(127\.0\.0\.1:\d+)")
 PR_SET_PDEATHSIG = 1
 HINTS_PER_REPLICA = 256
+HEALTH_TIMEOUT_S = 10
 
 
 class Settings(BaseModel):
@@ -77,10 +78,12 @@ class Worker:
         if not address.done():
             address.set_exception(RuntimeError(f"the worker did not start: {line.decode(errors='replace')}"))
 
-    def check_health(self) -> None:
-        """Have Serve replace a replica whose worker has ended."""
+    async def check_health(self) -> None:
+        """Have Serve replace a replica whose worker has ended, or has stopped answering."""
         if self.process.returncode is not None:
             raise RuntimeError(f"the worker ended with status {self.process.returncode}")
+        async with self.session.get("/health", timeout=aiohttp.ClientTimeout(total=HEALTH_TIMEOUT_S)) as reply:
+            reply.raise_for_status()
 
     @serve.multiplexed(max_num_models_per_replica=HINTS_PER_REPLICA)
     async def claim(self, hint: str) -> str:

@@ -151,7 +151,9 @@ func TestRayCluster(t *testing.T) {
 		after = places(t, remote, queries[0].SQL)
 		return len(nodesOf(after)) == 2 && !slices.Contains(after, replicas[0])
 	})
-	expectCancelThroughRay(t, remote, after)
+	if expectCancelThroughRay(t, remote, after); strings.Contains(proxy.Log(), "stopped answering") {
+		t.Errorf("a busy cluster was taken for a frozen one:\n%s", proxy.Log())
+	}
 	t.Logf("replicas before: %q, after: %q", replicas, after)
 }
 
@@ -166,7 +168,7 @@ func expectCancelThroughRay(t *testing.T, remote *harness.Conn, replicas []strin
 		return total
 	}
 	before := ticks()
-	remote.Must(t, "SET statement_timeout = '5s'")
+	remote.Must(t, "SET statement_timeout = '12s'") // long enough for the proxy to ask Serve for a sign of life
 	const sql = "SELECT max(md5(l_comment || a.s_name || b.s_name || c.s_name)) FROM lineitem, supplier a, supplier b, supplier c"
 	if state := remote.Query(t, harness.Text, sql).SQLState(); state != "57014" || ticks() < before+20 {
 		t.Fatalf("got %q after %d ticks of work", state, ticks()-before)

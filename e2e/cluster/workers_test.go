@@ -95,6 +95,29 @@ func TestWorkersSeeRewrittenFiles(t *testing.T) {
 	}
 }
 
+func TestProxiesShareTheCachesOfWorkers(t *testing.T) {
+	dir := salesLake(t, 300)
+	first, a, b := startPair(t, dir)
+	second := harness.Start(t, dir, "--workers", "http://"+a.Addr, "--workers", "http://"+b.Addr)
+	_, local := connections(t, second)
+	plan := func(proxy *harness.Proxy, cache string) string {
+		return connect(t, proxy, "splitql.split = always", "splitql.cache = "+cache).Must(t, "EXPLAIN (ANALYZE, FORMAT JSON) "+byShop).String()
+	}
+	harness.Eventually(t, "workers keep the columns decoded", func() bool {
+		time.Sleep(200 * time.Millisecond) // They load while they are idle.
+		return strings.Contains(plan(first, "columns"), `"Hot Files": 8`)
+	})
+	if got := plan(second, "columns"); !strings.Contains(got, `"Hot Files": 8`) || !strings.Contains(got, `"Scanned": 8`) {
+		t.Errorf("another proxy does not find the columns: %s", got)
+	}
+	plan(first, "partials")
+	writeDay(t, dir, 7, 301)
+	if got := plan(second, "partials"); !strings.Contains(got, `"Cached": 6`) || !strings.Contains(got, `"Scanned": 2`) {
+		t.Errorf("another proxy does not find the partials of the files that are unchanged: %s", got)
+	}
+	expectSame(t, connect(t, second, "splitql.split = always"), local, byShop)
+}
+
 func TestLargeGathersMergeOnWorkers(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range strings.Split("abcdefghijklmnopq", "") {

@@ -219,8 +219,8 @@ func TestIcebergCatalogs(t *testing.T) {
 
 	t.Setenv("CREDENTIAL", "id:secret")
 	rest := fmt.Sprintf("[[lakes]]\nformat = 'iceberg'\ncatalog = '%s'\nname = 'w'\n", server.URL)
-	conn := serve(t, p.storage+rest+"credential_env = 'CREDENTIAL'\n[[lakes]]\nformat = 'iceberg'\ncatalog = '"+p.root+"/catalog.db'")
-	expect(t, conn, "SELECT (SELECT sum(id) FROM rest.t), sum(id) FROM sql.t", "10|10")
+	conn := serveWithWorker(t, p.storage+rest+"credential_env = 'CREDENTIAL'\n[[lakes]]\nformat = 'iceberg'\ncatalog = '"+p.root+"/catalog.db'")
+	expectOnWorker(t, conn, "SELECT (SELECT sum(id) FROM rest.t), sum(id) FROM sql.t", "10|10")
 	expect(t, conn, "SELECT schemaname FROM pg_tables WHERE tablename = 't' ORDER BY 1", "rest;sql")
 	expect(t, conn, "TABLE rest.other", "ERROR 42P01")
 	expect(t, conn, "TABLE rest.planned_itself", "ERROR 0A000")

@@ -35,7 +35,8 @@ type Options struct {
 type Cluster struct {
 	Options
 	fronts []*front
-	slots  *semaphore.Weighted
+	// slots admits first tries, and spare the second ones, which stragglers could otherwise shut out.
+	slots, spare *semaphore.Weighted
 	// lastWarning is when running locally was last logged, in Unix nanoseconds.
 	lastWarning atomic.Int64
 }
@@ -65,7 +66,7 @@ func New(options Options, runners ...fragment.Runner) *Cluster {
 	options.MinRows = cmp.Or(options.MinRows, 10_000_000)
 	options.Timeout = cmp.Or(options.Timeout, 15*time.Minute)
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	c := &Cluster{Options: options, slots: semaphore.NewWeighted(int64(options.FanOut))}
+	c := &Cluster{Options: options, slots: semaphore.NewWeighted(int64(options.FanOut)), spare: semaphore.NewWeighted(int64(options.FanOut+3) / 4)}
 	for _, runner := range runners {
 		c.fronts = append(c.fronts, &front{Runner: runner})
 	}

@@ -112,7 +112,7 @@ func TestStragglersAreTriedTwiceAndCountOnce(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				var running, most atomic.Int64
 				worker := &scripted{rows: 1000, script: func(ctx context.Context, call int64) error {
-					if running.Add(1) > 3 {
+					if running.Add(1) > 3+1 {
 						most.Add(1)
 					}
 					defer running.Add(-1)
@@ -138,6 +138,26 @@ func TestStragglersAreTriedTwiceAndCountOnce(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAStuckWorkerDoesNotHoldUpALongWave(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stuck := &scripted{script: func(ctx context.Context, _ int64) error { <-ctx.Done(); return ctx.Err() }}
+		well := &scripted{script: func(context.Context, int64) error { time.Sleep(10 * time.Millisecond); return nil }}
+		wave, started := newCluster(Options{FanOut: 8}, stuck, well, well, well).NewWave(200), time.Now()
+		var group sync.WaitGroup
+		for hint := range uint64(200) {
+			time.Sleep(time.Microsecond)
+			group.Go(func() {
+				if _, err := wave.Run(t.Context(), &fragment.Fragment{Hint: hint}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		if group.Wait(); time.Since(started) > time.Minute {
+			t.Errorf("it took %v", time.Since(started))
+		}
+	})
 }
 
 func TestAHungWorkerTimesOut(t *testing.T) {

@@ -10,16 +10,27 @@ import (
 
 // Files is a scan.Request that stands alone, so that a worker lists no folder and reads no footer twice.
 type Files struct {
-	// Snapshot has only the pieces that are read, and none of its functions.
-	Snapshot catalog.Snapshot
-	// Bounds is parallel to Columns, and has a row for each of the snapshot's pieces.
+	Shard Shard
+	// Bounds is parallel to Columns, and has a row for each of the shard's pieces.
 	Bounds  []catalog.Bounds
 	Parts   []Part
 	Columns []int
 	Ordinal bool
 }
 
-// Part is one of the snapshot's pieces, or if Partial some of its rows.
+// Shard is the pieces that are read. It holds nothing that is one process's own, so every
+// coordinator describes the same files alike, and finds them in a worker's caches.
+type Shard struct {
+	Table    catalog.Table
+	Origins  []catalog.Origin
+	Mappings []catalog.Mapping
+	Pieces   []catalog.Piece
+	// KeyFiles holds each file of deleted keys once. KeysOf lists, for each piece, those that apply to it.
+	KeyFiles []catalog.KeyFile
+	KeysOf   [][]int
+}
+
+// Part is one of the shard's pieces, or if Partial some of its rows.
 type Part struct {
 	Piece          int
 	Partial        bool
@@ -29,18 +40,12 @@ type Part struct {
 // FilesOf cuts what a request reads out of its snapshot.
 func FilesOf(request scan.Request) *Files {
 	whole := request.Snapshot
-	f := &Files{Snapshot: *whole, Columns: request.Columns, Ordinal: request.Ordinal, Parts: make([]Part, len(request.Pieces))}
-	f.Snapshot.Pieces, f.Snapshot.Roots, f.Snapshot.Rows, f.Snapshot.Bytes = nil, nil, 0, 0
 	places := make([]int, len(request.Pieces))
 	for i, piece := range request.Pieces {
 		places[i] = whole.Index(piece)
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(places)))
-	for _, place := range distinct {
-		piece := whole.Pieces[place]
-		f.Snapshot.Pieces = append(f.Snapshot.Pieces, piece)
-		f.Snapshot.Rows, f.Snapshot.Bytes = f.Snapshot.Rows+piece.Rows, f.Snapshot.Bytes+piece.Bytes
-	}
+	f := &Files{Shard: shardOf(whole, distinct), Columns: request.Columns, Ordinal: request.Ordinal, Parts: make([]Part, len(request.Pieces))}
 	for i, piece := range request.Pieces {
 		place, _ := slices.BinarySearch(distinct, places[i])
 		f.Parts[i] = Part{Piece: place, Partial: piece.Partial, FirstRow: piece.FirstRow, Rows: piece.Rows}
@@ -49,6 +54,50 @@ func FilesOf(request scan.Request) *Files {
 		f.Bounds = append(f.Bounds, boundsAt(whole.Bounds(column), distinct))
 	}
 	return f
+}
+
+func shardOf(whole *catalog.Snapshot, places []int) Shard {
+	s := Shard{Table: *whole.Table, Origins: whole.Origins, Mappings: whole.Mappings, KeysOf: make([][]int, len(places))}
+	numbers := map[string]int{}
+	for i, place := range places {
+		piece := portable(*whole.Pieces[place])
+		if piece.Deletes != nil {
+			for _, keys := range piece.Deletes.Equal {
+				if _, known := numbers[keys.Path]; !known {
+					file := *keys
+					file.Piece, numbers[keys.Path] = portable(keys.Piece), len(s.KeyFiles)
+					s.KeyFiles = append(s.KeyFiles, file)
+				}
+				s.KeysOf[i] = append(s.KeysOf[i], numbers[keys.Path])
+			}
+			piece.Deletes = new(*piece.Deletes)
+			piece.Deletes.Equal = nil
+		}
+		s.Pieces = append(s.Pieces, piece)
+	}
+	return s
+}
+
+func portable(piece catalog.Piece) catalog.Piece {
+	piece.ID, piece.Location = 0, ""
+	return piece
+}
+
+// Snapshot returns a copy of the shard whose pieces have no ID or Location yet, and that has none of its functions.
+func (s *Shard) Snapshot() *catalog.Snapshot {
+	snapshot := &catalog.Snapshot{Table: new(s.Table), Origins: s.Origins, Mappings: s.Mappings}
+	keyFiles := slices.Clone(s.KeyFiles)
+	for i, piece := range s.Pieces {
+		if piece.Deletes != nil {
+			piece.Deletes = new(*piece.Deletes)
+			for _, number := range s.KeysOf[i] {
+				piece.Deletes.Equal = append(piece.Deletes.Equal, &keyFiles[number])
+			}
+		}
+		snapshot.Pieces = append(snapshot.Pieces, &piece)
+		snapshot.Rows, snapshot.Bytes = snapshot.Rows+piece.Rows, snapshot.Bytes+piece.Bytes
+	}
+	return snapshot
 }
 
 func boundsAt(all *catalog.Bounds, places []int) catalog.Bounds {
@@ -61,7 +110,7 @@ func boundsAt(all *catalog.Bounds, places []int) catalog.Bounds {
 	return some
 }
 
-// Request is the inverse of FilesOf, given the worker's own version of f.Snapshot.
+// Request is the inverse of FilesOf, given the worker's snapshot of f.Shard.
 func (f *Files) Request(snapshot *catalog.Snapshot) scan.Request {
 	request := scan.Request{Snapshot: snapshot, Columns: f.Columns, Ordinal: f.Ordinal}
 	for _, part := range f.Parts {

@@ -27,6 +27,8 @@ type Outcome struct {
 	Worker string
 	// HotFiles counts the files that it read from decoded columns.
 	HotFiles int
+	// Remembered is set if it had the result already, and read nothing.
+	Remembered bool
 }
 
 // A Runner's error is one of these, or a *pgerr.Error that the query would raise anywhere, or a
@@ -58,8 +60,8 @@ type Fragment struct {
 	// SQL has Hole(i) in place of Inputs[i].
 	SQL    string
 	Inputs []Input
-	// KeepsColumns lets the worker keep decoded columns, and use those that it has.
-	KeepsColumns bool
+	// KeepsColumns lets the worker keep decoded columns, and use those that it has. Remembers does so for the result.
+	KeepsColumns, Remembers bool
 	// Hint is equal for fragments that had best run on the same worker.
 	Hint uint64
 }

@@ -22,13 +22,17 @@ func (f *Fragment) validate() error {
 }
 
 func (f *Files) valid() bool {
-	table, pieces := f.Snapshot.Table, len(f.Snapshot.Pieces)
-	return table != nil && f.Snapshot.Memory == nil && len(f.Bounds) == len(f.Columns) &&
-		!slices.ContainsFunc(f.Columns, func(c int) bool { return c < 0 || c >= len(table.Columns) }) &&
+	pieces := len(f.Shard.Pieces)
+	return len(f.Shard.KeysOf) == pieces && allBelow(slices.Concat(f.Shard.KeysOf...), len(f.Shard.KeyFiles)) &&
+		len(f.Bounds) == len(f.Columns) && allBelow(f.Columns, len(f.Shard.Table.Columns)) &&
 		!slices.ContainsFunc(f.Parts, func(p Part) bool { return p.Piece < 0 || p.Piece >= pieces }) &&
 		!slices.ContainsFunc(f.Bounds, func(b catalog.Bounds) bool {
 			return len(b.Nulls) != pieces || !validVector(&b.Min, pieces) || !validVector(&b.Max, pieces)
 		})
+}
+
+func allBelow(places []int, limit int) bool {
+	return !slices.ContainsFunc(places, func(place int) bool { return place < 0 || place >= limit })
 }
 
 func (r *Rows) valid() bool {

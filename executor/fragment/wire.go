@@ -14,10 +14,6 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-// Protocol opens every request. Raise it with any change to this package's types, to those of
-// catalog and vector, or to the meaning of a function that printed SQL calls.
-const Protocol = "splitql-fragment/1"
-
 // MaxBytes bounds an encoded fragment.
 const MaxBytes = 256 << 20
 
@@ -32,7 +28,7 @@ func SameToken(given, wanted string) bool {
 
 // Write encodes a fragment.
 func Write(w io.Writer, f *Fragment) error {
-	if _, err := io.WriteString(w, Protocol+"\n"); err != nil {
+	if _, err := io.WriteString(w, greeting()); err != nil {
 		return err
 	}
 	return gob.NewEncoder(w).Encode(f)
@@ -41,8 +37,9 @@ func Write(w io.Writer, f *Fragment) error {
 // Read decodes a fragment, and reads r to its end.
 func Read(r io.Reader) (*Fragment, error) {
 	buffered := bufio.NewReader(io.LimitReader(r, MaxBytes))
-	if line, _ := buffered.ReadSlice('\n'); string(line) != Protocol+"\n" {
-		return nil, fmt.Errorf("it speaks %s and was sent %.30q: run the same version on both sides", Protocol, line)
+	line, _ := buffered.ReadSlice('\n')
+	if err := checkGreeting(string(line)); err != nil {
+		return nil, err
 	}
 	f := &Fragment{}
 	if err := gob.NewDecoder(buffered).Decode(f); err != nil {

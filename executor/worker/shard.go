@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/gob"
 	"fmt"
+	"reflect"
 	"sync"
 
 	"splitql-proxy/catalog"
@@ -19,46 +20,51 @@ type shard struct {
 	bounds sync.Map
 }
 
-// shardKey covers the table's schema and its pieces' versions.
-type shardKey [sha256.Size]byte
-
 const maxShards = 512
+
+type digest = [sha256.Size]byte
+
+func digestOf(plain any) (digest, error) {
+	sum := sha256.New()
+	err := gob.NewEncoder(sum).Encode(plain)
+	return digest(sum.Sum(nil)), err
+}
 
 // snapshotOf returns the worker's own version of a fragment's files.
 func (w *Worker) snapshotOf(ctx context.Context, files *fragment.Files) (*catalog.Snapshot, error) {
-	digest := sha256.New()
-	if err := gob.NewEncoder(digest).Encode(&files.Snapshot); err != nil {
+	key, err := digestOf(&files.Shard)
+	if err != nil {
 		return nil, err
 	}
-	key := shardKey(digest.Sum(nil))
-	s, known := w.shards.Get(key)
-	if !known {
-		s = newShard(files.Snapshot, key)
-		if err := w.pinner.Pin(ctx, s.snapshot); err != nil {
-			return nil, err
+	if s, known := w.shards.Get(key); known {
+		if s.adopt(files) {
+			return s.snapshot, nil
 		}
-		if earlier, found, _ := w.shards.PeekOrAdd(key, s); found {
-			s = earlier
-		}
+		w.shards.Remove(key)
 	}
-	for i, column := range files.Columns {
-		s.bounds.LoadOrStore(column, &files.Bounds[i])
+	s := &shard{snapshot: files.Shard.Snapshot()}
+	s.adopt(files)
+	s.snapshot.Bounds = func(column int) *catalog.Bounds {
+		bounds, _ := s.bounds.Load(column)
+		return bounds.(*catalog.Bounds)
+	}
+	if err := w.Pinner.Pin(ctx, s.snapshot); err != nil {
+		return nil, err
+	}
+	s.snapshot.Table.Name += fmt.Sprintf("@%x", key[:16])
+	if earlier, found, _ := w.shards.PeekOrAdd(key, s); found && earlier.adopt(files) {
+		s = earlier
 	}
 	return s.snapshot, nil
 }
 
-func newShard(snapshot catalog.Snapshot, key shardKey) *shard {
-	s := &shard{snapshot: &snapshot}
-	snapshot.Table = new(*snapshot.Table)
-	snapshot.Table.Name += fmt.Sprintf("@%x", key[:16])
-	pieces := make([]*catalog.Piece, len(snapshot.Pieces))
-	for i, piece := range snapshot.Pieces {
-		pieces[i] = new(*piece)
+// adopt takes a fragment's bounds, unless they contradict earlier ones. A table format can give
+// the same file other partition values, and the bounds are where those are kept.
+func (s *shard) adopt(files *fragment.Files) bool {
+	for i, column := range files.Columns {
+		if earlier, _ := s.bounds.LoadOrStore(column, &files.Bounds[i]); !reflect.DeepEqual(earlier, &files.Bounds[i]) {
+			return false
+		}
 	}
-	snapshot.Pieces = pieces
-	snapshot.Bounds = func(column int) *catalog.Bounds {
-		bounds, _ := s.bounds.Load(column)
-		return bounds.(*catalog.Bounds)
-	}
-	return s
+	return true
 }

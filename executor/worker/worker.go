@@ -14,6 +14,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/fragment"
 	"splitql-proxy/executor/hot"
+	"splitql-proxy/executor/partials"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
@@ -26,25 +27,36 @@ type Pinner interface {
 	Pin(context.Context, *catalog.Snapshot) error
 }
 
-// Worker is the fragment.Runner that runs fragments here. It keeps nothing but caches.
-type Worker struct {
-	engine *engine.Engine
-	hot    *hot.Store
-	logger *slog.Logger
-	name   string
-	pinner Pinner
-	shards *lru.Cache[shardKey, *shard]
+// Options are what a worker runs on.
+type Options struct {
+	// Name is how a coordinator's reports call it.
+	Name     string
+	Engine   *engine.Engine
+	Hot      *hot.Store
+	Partials *partials.Cache
+	Pinner   Pinner
+	Logger   *slog.Logger
 }
 
-// New returns a worker that reads only the roots that the engine started with.
-func New(e *engine.Engine, columns *hot.Store, logger *slog.Logger, name string, pinner Pinner) (*Worker, error) {
-	shards, err := lru.NewWithEvict(maxShards, func(_ shardKey, s *shard) { columns.Forget(s.snapshot) })
-	return &Worker{engine: e, hot: columns, logger: logger, name: name, pinner: pinner, shards: shards}, err
+// Worker is the fragment.Runner that runs fragments here. It keeps nothing but caches.
+type Worker struct {
+	Options
+	shards *lru.Cache[digest, *shard]
+}
+
+// New returns a worker that reads only the roots that the engine started with, and those that the pinner adds.
+func New(options Options) (*Worker, error) {
+	shards, err := lru.NewWithEvict(maxShards, func(_ digest, s *shard) { options.Hot.Forget(s.snapshot) })
+	return &Worker{Options: options, shards: shards}, err
 }
 
 // Run implements fragment.Runner.
 func (w *Worker) Run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (fragment.Outcome, error) {
-	outcome, err := w.run(ctx, f, use)
+	run := w.run
+	if f.Remembers {
+		run = w.runOnce
+	}
+	outcome, err := run(ctx, f, use)
 	if err == nil || ctx.Err() != nil {
 		return outcome, err
 	}
@@ -52,7 +64,7 @@ func (w *Worker) Run(ctx context.Context, f *fragment.Fragment, use func(*vector
 	if errors.As(engine.ClientError(err), &raised) && isQuerysOwn(raised.Code) {
 		return fragment.Outcome{}, raised
 	}
-	w.logger.Warn("declined a fragment", "error", err)
+	w.Logger.Warn("declined a fragment", "error", err)
 	return fragment.Outcome{}, errors.New(err.Error())
 }
 
@@ -63,66 +75,58 @@ func isQuerysOwn(code string) bool {
 
 func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (outcome fragment.Outcome, err error) {
 	defer guard.Recover(&err)
-	defer w.hot.Busy()()
-	// With no roots given, the instance stays confined to those that it started with.
-	instance, err := w.engine.Acquire(nil)
+	defer w.Hot.Busy()()
+	pinned, roots, err := w.pin(ctx, f)
+	if err != nil {
+		return outcome, err
+	}
+	instance, err := w.Engine.Acquire(roots)
 	if err != nil {
 		return outcome, err
 	}
 	defer instance.Release()
-	var in inputs
-	defer in.close()
+	var reader reading.Reader
 	if f.KeepsColumns {
-		in.reader.Hot = w.hot.Open(instance)
-		defer in.reader.Hot.Close()
+		reader.Hot = w.Hot.Open(instance)
+		defer reader.Hot.Close()
 	}
-	statement, err := w.unpack(ctx, f, &in)
+	relations, unread := make([]string, len(f.Inputs)), pinned
+	for i, input := range f.Inputs {
+		if input.Rows == nil {
+			relations[i], unread = reader.Relation(unread[0], true), unread[1:]
+			continue
+		}
+		loan := duck.Lend(input.Rows.Types, input.Rows.Batches...)
+		defer loan.End()
+		relations[i] = loan.SQL()
+	}
+	sql, err := fragment.Fill(f.SQL, len(relations), func(i int) string { return relations[i] })
+	if err == nil {
+		err = instance.CheckReadOnly(ctx, sql)
+	}
 	if err != nil {
-		return outcome, err
-	}
-	if err := instance.CheckReadOnly(ctx, statement.SQL); err != nil {
 		return outcome, fmt.Errorf("refusing to run it: %w", err)
 	}
-	outcome.Worker, outcome.HotFiles = w.name, in.reader.HotFiles
-	outcome.Types, err = instance.Each(ctx, statement, use)
-	if in.pinned.Changed() {
+	outcome.Worker, outcome.HotFiles = w.Name, reader.HotFiles
+	outcome.Types, err = instance.Each(ctx, engine.Statement{SQL: sql, Rows: rowsRead(f), Fetch: reader.Cold.Fetcher()}, use)
+	// Hot pieces count too: the coordinator relies on this check alone.
+	if pinned.Changed() {
 		return outcome, reading.ErrChanged
 	}
 	return outcome, err
 }
 
-// inputs is what one fragment reads.
-type inputs struct {
-	reader reading.Reader
-	// pinned has the hot pieces too: the coordinator relies on the worker's check for changes alone.
-	pinned reading.Set
-	loans  []*duck.Loan
-}
-
-func (in *inputs) close() {
-	for _, loan := range in.loans {
-		loan.End()
-	}
-}
-
-// unpack fills a fragment's holes.
-func (w *Worker) unpack(ctx context.Context, f *fragment.Fragment, in *inputs) (statement engine.Statement, err error) {
-	relations := make([]string, len(f.Inputs))
-	for i, input := range f.Inputs {
-		if input.Rows != nil {
-			loan := duck.Lend(input.Rows.Types, input.Rows.Batches...)
-			relations[i], in.loans = loan.SQL(), append(in.loans, loan)
+// pin returns a request for each input of files, and the roots that they need.
+func (w *Worker) pin(ctx context.Context, f *fragment.Fragment) (pinned reading.Set, roots []string, err error) {
+	for _, input := range f.Inputs {
+		if input.Files == nil {
 			continue
 		}
 		snapshot, err := w.snapshotOf(ctx, input.Files)
 		if err != nil {
-			return statement, err
+			return nil, nil, err
 		}
-		request := input.Files.Request(snapshot)
-		relations[i], in.pinned = in.reader.Relation(request, true), append(in.pinned, request)
-		statement.Rows += catalog.RowsOf(request.Pieces)
+		pinned, roots = append(pinned, input.Files.Request(snapshot)), append(roots, snapshot.Roots...)
 	}
-	statement.Fetch = in.reader.Cold.Fetcher()
-	statement.SQL, err = fragment.Fill(f.SQL, len(relations), func(i int) string { return relations[i] })
-	return statement, err
+	return pinned, roots, nil
 }

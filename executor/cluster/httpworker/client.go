@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"splitql-proxy/executor/fragment"
 	"splitql-proxy/internal/vector"
 )
@@ -23,6 +25,9 @@ type Client struct {
 	url   *url.URL
 	token string
 	http  *http.Client
+
+	silence time.Duration
+	probes  singleflight.Group
 }
 
 const (
@@ -34,7 +39,7 @@ const (
 
 // NewClient returns a client for a base URL. With no authorities, it trusts the system's.
 func NewClient(base *url.URL, token string, authorities *x509.CertPool) *Client {
-	return &Client{url: base.JoinPath(fragmentsPath), token: token, http: &http.Client{
+	return &Client{url: base.JoinPath(fragmentsPath), token: token, silence: silence, http: &http.Client{
 		Transport: &http.Transport{
 			DialContext:     (&net.Dialer{Timeout: connectTimeout}).DialContext,
 			TLSClientConfig: &tls.Config{RootCAs: authorities}, TLSHandshakeTimeout: connectTimeout,
@@ -47,6 +52,9 @@ func NewClient(base *url.URL, token string, authorities *x509.CertPool) *Client 
 
 // Run implements fragment.Runner.
 func (c *Client) Run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (fragment.Outcome, error) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	go c.watch(ctx, end)
 	response, err := c.post(ctx, f)
 	if err != nil {
 		return fragment.Outcome{}, err
