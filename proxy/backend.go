@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"splitql-proxy/catalog/sqldb"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
 	"splitql-proxy/proxy/upstream"
@@ -31,11 +30,10 @@ type backend struct {
 	// copyBound is set while a portal may start COPY FROM.
 	copyBound bool
 
-	// stale is set once the upstream has run something since settings and temporary were read.
-	stale     bool
-	custom    []string
-	temporary map[string]bool
+	agreement
 	described described
+	// passed holds the shapes of recent statements that were the upstream's alone, since the last error.
+	passed [64]uint64
 }
 
 // notifyDelay is how long a session that has not asked for notifications idles before it looks for any.
@@ -48,7 +46,9 @@ func (s *session) newSettings(startup []settings.Pair) (settings.Session, error)
 		return settings.New(s.user, s.options.Limits.Connections, startup)
 	}
 	s.up = backend{server: s.options.Upstream, account: account, startup: map[string]string{}}
-	var own, shared []settings.Pair
+	s.database = s.up.server.Database()
+	var own []settings.Pair
+	shared := []settings.Pair{{Name: "session_authorization", Value: account.Role}}
 	if profile := s.up.server.Profile(account); profile != nil {
 		s.up.ownSchema = profile.OwnSchema
 		for name, value := range profile.Settings {
@@ -116,7 +116,7 @@ func (s *session) dial(ctx context.Context) error {
 		return err
 	}
 	for _, pair := range s.tx.origin.settings.SinceLogin() {
-		conn.Command("SELECT pg_catalog.set_config("+sqldb.QuotePostgres(pair.Name)+", "+sqldb.QuotePostgres(pair.Value)+", false)", false, nil)
+		conn.Command(upstream.SetConfig(pair.Name, pair.Value, false), false, nil)
 	}
 	conn.Sync()
 	if err := conn.Await(ctx); err != nil {
@@ -155,7 +155,7 @@ func (s *session) noteLoss() {
 		return
 	}
 	s.up.conn.Close()
-	s.up.conn, s.up.lost, s.up.temporary = nil, lost, nil
+	s.up.conn, s.up.lost, s.up.names = nil, lost, nil
 	if s.ctx.Err() == nil {
 		s.log.Warn("lost a connection to the upstream", "cause", pgerr.From(lost).Detail)
 	}
@@ -175,47 +175,6 @@ func (s *session) watchUpstream() {
 	default:
 		s.up.conn.Watch(notifyDelay, nil)
 	}
-}
-
-// adoptReported takes on the settings that the upstream has announced.
-func (s *session) adoptReported() {
-	for name, value := range s.up.conn.Reported {
-		s.settings.Adopt(name, value)
-	}
-	clear(s.up.conn.Reported)
-}
-
-const temporarySQL = `SELECT relname FROM pg_catalog.pg_class WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()`
-
-// agree reads what the upstream's statements may have changed that a local query depends on.
-func (s *session) agree(ctx context.Context) error {
-	conn := s.up.conn
-	if conn == nil || !s.up.stale || s.tx.state == failedTransaction {
-		return nil
-	}
-	// The upstream reports the first few only at the end of an exchange.
-	names := slices.Concat([]string{"TimeZone", "DateStyle", "IntervalStyle"}, upstream.Shared, s.up.custom)
-	var values, temporary [][]*string
-	conn.Command("SELECT "+upstream.SettingsList(names), false, upstream.TextRows(&values))
-	conn.Command(temporarySQL, false, upstream.TextRows(&temporary))
-	if !s.tx.joined {
-		conn.Sync()
-	}
-	if err := s.await(ctx); upstream.Unreachable(err) && !s.tx.joined {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	for i, value := range values[0] {
-		if value != nil {
-			s.settings.Adopt(names[i], *value)
-		}
-	}
-	s.up.stale, s.up.temporary = false, map[string]bool{}
-	for _, row := range temporary {
-		s.up.temporary[*row[0]] = true
-	}
-	return nil
 }
 
 // collation is the configured one, or else the upstream's.

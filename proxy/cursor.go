@@ -54,6 +54,7 @@ func (s *session) routeDeclare(ctx context.Context, r request, declare *pg_query
 }
 
 func (s *session) closeCursor(name string) (string, error) {
+	s.markQueried()
 	if name == "" {
 		s.dropPortals(func(*portal) bool { return true })
 		return "CLOSE CURSOR ALL", nil

@@ -163,7 +163,7 @@ func (f *foreignTables) rows(relation string) (rows []upstream.Row, keep string,
 // find returns the OID of the first mapped table of a name in search_path, or "".
 func (f *foreignTables) find(s *session, name string) string {
 	for _, schema := range s.settings.SearchPath {
-		if oid := f.oids[catalog.Name{Schema: schema, Name: name}]; oid != "" && !s.up.temporary[name] {
+		if oid := f.oids[catalog.Name{Schema: schema, Name: name}]; oid != "" && !s.isTemporary(name) {
 			return oid
 		}
 	}

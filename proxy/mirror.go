@@ -3,7 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
-	"slices"
+	"strings"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
@@ -76,7 +76,7 @@ func (s *session) mirrorControl(ctx context.Context, r request, local runner) (o
 			err = s.putOff(ctx, r.sql())
 		}
 		return result, err
-	case s.tx.state == implicitTransaction && !begins && (!ends || node.Chain):
+	case s.tx.state == implicitTransaction && !begins && (!ends || node.Chain), begins && s.tooLateFor(node.Options):
 		return local() // which refuses it
 	case conn == nil && ends && !node.Chain && (rollsBack || s.tx.state == failedTransaction):
 		return local()
@@ -87,7 +87,6 @@ func (s *session) mirrorControl(ctx context.Context, r request, local runner) (o
 		}
 		return outcome{}, lost
 	}
-	s.up.stale = true
 	conn.Command(r.sql(), false, nil)
 	conn.Sync()
 	if err := s.await(ctx); err != nil {
@@ -102,6 +101,13 @@ func (s *session) mirrorControl(ctx context.Context, r request, local runner) (o
 	result, err := local()
 	s.tx.joined = conn.Status != 'I'
 	return result, err
+}
+
+// tooLateFor reports whether a query here, of which the upstream knows nothing, has fixed the transaction's modes.
+func (s *session) tooLateFor(modes []*pg_query.Node) bool {
+	before := s.settings
+	defer func() { s.settings = before }()
+	return s.setModes("", modes, false) != nil
 }
 
 // lostTransaction is the error for going on with a transaction whose connection has broken.
@@ -143,7 +149,7 @@ func (s *session) mirrorSet(ctx context.Context, r request, local runner) (outco
 		return result, s.putOff(ctx, r.sql())
 	case err != nil:
 		s.settings = before
-	case (refusal != nil || identity) && !node.IsLocal:
+	case (refusal != nil || identity) && !node.IsLocal && !strings.HasPrefix(node.Name, "TRANSACTION"):
 		s.up.stateful = true
 	}
 	return result, err
@@ -165,7 +171,7 @@ func (s *session) mirrorRelease(ctx context.Context, r request, local runner) (o
 		return outcome{}, err
 	}
 	if discardsAll {
-		s.up.stateful, s.up.listens, s.up.custom = false, false, nil
+		s.up.stateful, s.up.listens, s.up.mentioned = false, false, nil
 	}
 	return local()
 }
@@ -213,16 +219,5 @@ func (s *session) follow(status byte, failed bool) {
 		s.rollback()
 	default:
 		s.commit()
-	}
-}
-
-// remember notes what a statement on its way upstream may leave behind there.
-func (s *session) remember(refs *upstream.References, node *pg_query.Node) {
-	s.up.stateful = s.up.stateful || refs.Stateful
-	s.up.listens = s.up.listens || node.GetListenStmt() != nil
-	for _, name := range refs.Settings {
-		if len(s.up.custom) < maxBacklog && !slices.Contains(s.up.custom, name) && !settings.Own(name) {
-			s.up.custom = append(s.up.custom, name)
-		}
 	}
 }

@@ -50,7 +50,7 @@ func (s *session) upstreamTable(ctx context.Context, schema, name string) (*cata
 	case "pg_catalog", "information_schema", "splitql":
 		return nil, nil
 	case temporarySchema:
-		if !s.up.temporary[name] {
+		if !s.isTemporary(name) {
 			return nil, nil
 		}
 	case s.up.account.Role:

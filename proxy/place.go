@@ -1,8 +1,11 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
@@ -44,7 +47,7 @@ func (s *session) place(r request) (sql string, sent bool, err error) {
 			return "", false, pgerr.Unsupported("locking rows, or ONLY, in a query that reads both mapped tables and the upstream's")
 		}
 		if len(mapped) > 0 || len(refs.Tables) == 0 {
-			return "", false, s.prepareToRead(s.ctx)
+			return "", false, cmp.Or(s.prepareToRead(s.ctx, s.readBy(r)), s.refuseTakenName(r.node))
 		}
 		where = there
 	}
@@ -101,6 +104,10 @@ func (s *session) sideOf(node *pg_query.Node, refs *upstream.References) side {
 		if prepared := s.statements[n.PrepareStmt.Name]; prepared != nil && prepared.relayed == nil {
 			return here // which refuses the name
 		}
+	case *pg_query.Node_DeclareCursorStmt:
+		if s.portals[n.DeclareCursorStmt.Portalname] != nil {
+			return here // which refuses the name
+		}
 	case *pg_query.Node_ExecuteStmt:
 		return either(s.isRelayed(n.ExecuteStmt.Name), there, byTables)
 	case *pg_query.Node_ExplainStmt:
@@ -125,7 +132,7 @@ func (s *session) sideOf(node *pg_query.Node, refs *upstream.References) side {
 	return thereIfUp
 }
 
-func either(condition bool, yes, no side) side {
+func either[T any](condition bool, yes, no T) T {
 	if condition {
 		return yes
 	}
@@ -140,7 +147,7 @@ func isLiteral(query *pg_query.SelectStmt) bool {
 
 // whollyUpstream reports whether a query string can go as it is, though the screen did not pass it.
 func (s *session) whollyUpstream(sql []byte) (bool, error) {
-	text, err := s.server.texts.parse(string(sql))
+	text, err := s.parseToPlace(string(sql))
 	if err != nil {
 		return s.placeUnparsed(sql, err)
 	}
@@ -158,15 +165,26 @@ func (s *session) whollyUpstream(sql []byte) (bool, error) {
 	return true, nil
 }
 
+// parseToPlace fails for a text whose strings may end elsewhere for the upstream than for our parser.
+func (s *session) parseToPlace(sql string) (*parsedText, error) {
+	if strings.Contains(sql, `\`) && s.settings.Text("standard_conforming_strings") == "off" {
+		return nil, errBackslash
+	}
+	return s.server.texts.parse(sql)
+}
+
+var errBackslash = pgerr.Unsupported("a backslash, while standard_conforming_strings is off, in a statement that may name a mapped table")
+
 // placeUnparsed sends on a text that is too long, too new or in another encoding, unless it may
 // name a mapped table. The caller then finds the parser's error again.
 func (s *session) placeUnparsed(sql []byte, failure error) (bool, error) {
+	misread := errors.Is(failure, errBackslash)
 	if s.screen().Mentions(sql) || s.tx.state == failedTransaction {
-		return false, nil
+		return false, either(misread, failure, nil)
 	}
 	s.begin()
 	_, err := s.join(s.ctx)
-	if upstream.Unreachable(err) && !s.tx.joined {
+	if upstream.Unreachable(err) && !s.tx.joined && !misread {
 		return false, nil
 	}
 	s.up.stateful = s.up.stateful || pgerr.From(failure).Code != pgerr.SyntaxError
@@ -174,33 +192,39 @@ func (s *session) placeUnparsed(sql []byte, failure error) (bool, error) {
 }
 
 // placePrepared is place for the text of a Parse message. It returns "" for one that stays here.
-func (s *session) placePrepared(sql string) (sent string, copies bool, err error) {
-	text, err := s.server.texts.parse(sql)
+func (s *session) placePrepared(sql string, prepared *relayed) (sent string, err error) {
+	text, err := s.parseToPlace(sql)
 	if err != nil {
 		if ok, err := s.placeUnparsed([]byte(sql), err); !ok {
-			return "", false, err
+			return "", err
 		}
-		return sql, true, nil
+		prepared.copies = true
+		return sql, nil
 	}
 	if len(text.statements) != 1 {
-		return "", false, nil
+		return "", nil
 	}
 	r := request{text: text, raw: text.statements[0], node: text.statements[0].Stmt}
 	if sent, _, err = s.place(r); sent == r.sql() {
 		sent = sql
 	}
-	return sent, r.node.GetCopyStmt().GetIsFrom(), err
+	prepared.copies = r.node.GetCopyStmt().GetIsFrom()
+	for _, table := range text.references(r.node).Tables {
+		if sent != "" && s.knownScreen().Maps(table.Schemaname, table.Relname) {
+			prepared.hiding = append(prepared.hiding, table)
+		}
+	}
+	return sent, err
 }
 
-// prepareToRead makes sure that a local query runs under the settings that the upstream has.
-func (s *session) prepareToRead(ctx context.Context) error {
-	if err := s.settle(); err != nil {
-		return err
+// readBy lists what a local statement names or, for EXECUTE, what its query does.
+func (s *session) readBy(r request) *upstream.References {
+	if execute := r.node.GetExecuteStmt(); execute != nil {
+		if prepared := s.statements[execute.Name]; prepared != nil && prepared.reads != nil {
+			return prepared.reads
+		}
 	}
-	if err := s.agree(ctx); err != nil {
-		return err
-	}
-	return s.settings.Honoured()
+	return r.text.references(r.node)
 }
 
 // mappedTables keeps the names that stand for mapped tables, and not for the upstream's.
@@ -239,7 +263,7 @@ func (s *session) resolvesHere(ctx context.Context, name string) (bool, error) {
 
 // searchPath starts with the schema of temporary tables, if there are any.
 func (s *session) searchPath() []string {
-	if path := s.settings.SearchPath; len(s.up.temporary) > 0 && !slices.Contains(path, temporarySchema) {
+	if path := s.settings.SearchPath; s.hasTemporary() && !slices.Contains(path, temporarySchema) {
 		return append([]string{temporarySchema}, path...)
 	}
 	return s.settings.SearchPath
@@ -267,6 +291,26 @@ func (s *session) screen() *upstream.Screen {
 		s.server.screening.Store(known)
 	}
 	return known.Screen
+}
+
+// knownScreen is screen without a look at the file system, and so may be a little old.
+func (s *session) knownScreen() *upstream.Screen {
+	if known := s.server.screening.Load(); known != nil && known.tables == catalog.Lister(s.options.Tables) && time.Since(known.made) <= screenLifetime {
+		return known.Screen
+	}
+	return s.screen()
+}
+
+// passes reports whether a text is surely the upstream's alone. Looking for new mapped tables costs
+// as much as relaying, so one whose like has just run there goes by those that are known.
+func (s *session) passes(sql []byte) bool {
+	shape, ok := s.knownScreen().Passes(sql)
+	slot := &s.up.passed[shape%uint64(len(s.up.passed))]
+	if ok && *slot != shape {
+		_, ok = s.screen().Passes(sql)
+		*slot = either(ok, shape, 0)
+	}
+	return ok
 }
 
 // references lists what one of the text's statements names.

@@ -45,6 +45,7 @@ func (s *session) dropStatement(name string) {
 }
 
 func (s *session) deallocate(node *pg_query.DeallocateStmt) (string, error) {
+	s.markQueried()
 	if node.Isall {
 		s.deallocateAll()
 		return "DEALLOCATE ALL", nil
@@ -79,6 +80,9 @@ func (s *session) prepareNamed(ctx context.Context, r request, node *pg_query.Pr
 	prepared, err := s.routeInner(ctx, r, node.Query)
 	if err != nil {
 		return err
+	}
+	if s.up.server != nil {
+		prepared.reads = r.text.references(r.node)
 	}
 	return s.addStatement(node.Name, prepared)
 }

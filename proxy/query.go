@@ -20,7 +20,7 @@ func (s *session) environment() *executor.Session {
 	return &executor.Session{
 		Session: bind.Session{
 			Settings:   dialect.Settings{Style: values.Style, Collation: s.collation()},
-			SearchPath: s.searchPath(), User: s.user, Database: s.database, PID: s.pid,
+			SearchPath: s.searchPath(), User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: s.pid,
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 		},
 		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,

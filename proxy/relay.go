@@ -7,6 +7,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/upstream"
 )
@@ -18,6 +21,8 @@ type relayed struct {
 	conn  *upstream.Conn
 	// copies is set if it may be COPY FROM.
 	copies bool
+	// hiding holds its names that another search_path would find among the mapped tables.
+	hiding []*pg_query.RangeVar
 }
 
 // relay sends a message on if it is for the upstream. If it is not, relay waits for the replies
@@ -44,6 +49,9 @@ func (s *session) relay(kind byte, body []byte) (sent bool, err error) {
 		return true, s.exchange(kind, body)
 	case 'S':
 		return true, nil
+	}
+	if !sent && s.up.conn != nil && (kind == 'Q' || kind == 'B' && bytes.HasPrefix(body, []byte{0})) {
+		s.up.conn.Supersede()
 	}
 	if err == nil && (!sent || s.up.conn != nil && s.up.conn.Backlogged()) {
 		err = s.settle()
@@ -88,7 +96,7 @@ func cutString(body []byte) (text, rest []byte) {
 // relayQuery takes a query string that is the upstream's as a whole. Others go statement by statement.
 func (s *session) relayQuery(body []byte) (bool, error) {
 	sql, _ := cutString(body)
-	if !s.screen().Passes(sql) {
+	if !s.passes(sql) {
 		if whole, err := s.whollyUpstream(sql); !whole {
 			return false, err
 		}
@@ -125,14 +133,14 @@ func (s *session) relayParse(body []byte) (bool, error) {
 	sql, types := cutString(rest)
 	name, prepared := string(rawName), &statement{text: string(sql), size: len(sql), relayed: &relayed{}}
 	s.announce(prepared.text)
-	if s.screen().Passes(sql) {
+	if s.passes(sql) {
 		prepared.relayed.parse = slices.Clone(body)
 	} else {
-		sent, copies, err := s.placePrepared(prepared.text)
+		sent, err := s.placePrepared(prepared.text, prepared.relayed)
 		if sent == "" {
 			return false, err
 		}
-		prepared.relayed.parse, prepared.relayed.copies = slices.Concat(rawName, []byte{0}, []byte(sent), []byte{0}, types), copies
+		prepared.relayed.parse = slices.Concat(rawName, []byte{0}, []byte(sent), []byte{0}, types)
 	}
 	if name == "" {
 		s.dropStatement("")
@@ -178,11 +186,11 @@ func (s *session) relayBind(body []byte) (bool, error) {
 	name, _ := cutString(rest)
 	prepared := s.statements[string(name)]
 	if !s.isRelayed(string(name)) {
-		if prepared == nil || !prepared.readsTables {
+		if prepared == nil || prepared.reads == nil {
 			return false, nil
 		}
 		s.begin()
-		return false, s.prepareToRead(s.ctx)
+		return false, s.prepareToRead(s.ctx, prepared.reads)
 	}
 	if len(portal) == 0 {
 		s.dropPortal("")
@@ -192,8 +200,24 @@ func (s *session) relayBind(body []byte) (bool, error) {
 	if s.begin(); prepared != nil {
 		s.announce(prepared.text)
 		s.up.copyBound = s.up.copyBound || prepared.relayed.copies
+		if err := s.checkStillHidden(prepared.relayed.hiding); err != nil {
+			return true, err
+		}
 	}
 	return true, s.forwardAbout(prepared, 'B', body)
+}
+
+// checkStillHidden refuses a statement of the upstream's if one of its names has come to mean a mapped
+// table. Drivers answer this error by preparing the statement again.
+func (s *session) checkStillHidden(tables []*pg_query.RangeVar) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	if err := s.settle(); err != nil {
+		return err
+	}
+	mapped, err := s.mappedTables(s.ctx, tables)
+	return either(len(mapped) > 0, error(executor.ErrResultChanged), err)
 }
 
 // relayNamed takes Describe, Close and Execute.

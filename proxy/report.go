@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
 	"splitql-proxy/proxy/upstream"
@@ -47,6 +48,9 @@ func (s *session) errorResponse(severity string, e *pgerr.Error) *pgproto3.Error
 	response := &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: e.Code,
 		Message: printable(e.Message), Detail: printable(e.Detail), Hint: printable(e.Hint),
+	}
+	if errors.Is(e, executor.ErrResultChanged) {
+		response.Routine = "RevalidateCachedQuery" // by which JDBC and asyncpg know to prepare the statement again
 	}
 	if e.Offset > 0 && e.Offset <= len(s.text)+1 {
 		response.Position = int32(utf8.RuneCountInString(s.text[:e.Offset-1]) + 1)

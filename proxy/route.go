@@ -10,6 +10,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/proxy/upstream"
 )
 
 // request is a statement as the client sent it.
@@ -43,8 +44,8 @@ type statement struct {
 	query *executor.Statement
 	// relayed is set for a statement that lives upstream, which has nothing else but its text.
 	relayed *relayed
-	// readsTables is set, if there is an upstream, for one that needs the settings in force there.
-	readsTables bool
+	// reads is set, if there is an upstream, for one that needs the settings in force there.
+	reads *upstream.References
 }
 
 // outcome is what running a statement gave.
@@ -81,7 +82,9 @@ func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	}
 	if s.up.server != nil && r.raw != nil {
 		s.mirror(r, routed)
-		routed.readsTables = len(r.text.references(r.node).Tables) > 0 || r.node.GetExecuteStmt() != nil
+		if refs := s.readBy(r); len(refs.Tables) > 0 || r.node.GetExecuteStmt() != nil {
+			routed.reads = refs
+		}
 	}
 	routed.text, routed.node = r.text.sql, r.node
 	routed.size = len(r.text.sql) / max(len(r.text.statements), 1)

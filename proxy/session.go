@@ -182,7 +182,13 @@ func handle[M any, P interface {
 func (s *session) conclude(kind byte, failure error) error {
 	ends := kind == 'Q' || kind == 'S' || kind == 'F'
 	if s.up.server != nil && (ends || failure != nil) && s.ctx.Err() == nil && !errors.Is(failure, link.ErrGone) {
-		failure = s.concludeUpstream(failure)
+		var tag []byte
+		if kind == 'Q' && failure == nil && s.tx.state == implicitTransaction && s.up.conn != nil && (s.tx.wrapped || s.up.conn.Unsynced()) {
+			tag = s.conn.WithdrawTag() // A query string's last statement is not complete until it is committed.
+		}
+		if failure = s.concludeUpstream(failure); failure == nil && tag != nil {
+			*s.conn.Buffer() = append(*s.conn.Buffer(), tag...)
+		}
 	}
 	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
@@ -258,7 +264,7 @@ func (s *session) work(text string, step func(ctx context.Context) error) error 
 	defer s.update(func(p *presence) { p.interrupt = nil })
 	defer s.conn.Watch(func() { s.terminate(link.ErrGone) })()
 
-	err := step(ctx)
+	err := s.repay(ctx, step(ctx))
 	if err != nil && ctx.Err() != nil && !errors.Is(err, link.ErrGone) {
 		err = context.Cause(ctx) // whatever broke, it broke because of this
 	}

@@ -23,7 +23,7 @@ func (s *session) set(node *pg_query.VariableSetStmt) (string, error) {
 	case pg_query.VariableSetKind_VAR_SET_CURRENT:
 		value, ok := s.settings.Get(node.Name)
 		if !ok {
-			return "", settings.Unrecognized(node.Name)
+			return "SET", settings.Unrecognized(node.Name)
 		}
 		return "SET", s.change(node.Name, value, node.IsLocal)
 	case pg_query.VariableSetKind_VAR_SET_DEFAULT:
@@ -31,7 +31,8 @@ func (s *session) set(node *pg_query.VariableSetStmt) (string, error) {
 	case pg_query.VariableSetKind_VAR_RESET:
 		return "RESET", s.reset(node.Name, false)
 	case pg_query.VariableSetKind_VAR_RESET_ALL:
-		return "RESET", s.settings.ResetAll()
+		s.settings.ResetAll()
+		return "RESET", nil
 	}
 	switch node.Name {
 	case "TRANSACTION":
@@ -40,7 +41,7 @@ func (s *session) set(node *pg_query.VariableSetStmt) (string, error) {
 	case "SESSION CHARACTERISTICS":
 		return "SET", s.setModes("default_", node.Args, node.IsLocal)
 	}
-	return "", pgerr.Unsupported("SET %s", node.Name)
+	return "SET", pgerr.Unsupported("SET %s", node.Name)
 }
 
 func (s *session) warnOutsideBlock(command string) {
@@ -121,6 +122,7 @@ func (s *session) routeShow(name string) (*statement, error) {
 
 // discard runs DISCARD. There are no temporary tables or sequences, and plans keep themselves current.
 func (s *session) discard(target pg_query.DiscardMode) (string, error) {
+	s.markQueried()
 	tag := strings.ReplaceAll(target.String(), "_", " ")
 	if target != pg_query.DiscardMode_DISCARD_ALL {
 		return tag, nil
@@ -133,9 +135,7 @@ func (s *session) discard(target pg_query.DiscardMode) (string, error) {
 	if err := s.settings.Reset("role", false); err != nil {
 		return "", err
 	}
-	if err := s.settings.ResetAll(); err != nil {
-		return "", err
-	}
+	s.settings.ResetAll()
 	s.commit()
 	return tag, nil
 }

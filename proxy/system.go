@@ -39,6 +39,7 @@ func (r actingRows) Next() (*vector.Batch, error) {
 		if err == nil {
 			err = r.session.change(change.Name, change.Value, change.Local)
 			r.session.timeTransaction()
+			r.session.owe(change.Name, change.Value, change.Local)
 		}
 	}
 	if err != nil {

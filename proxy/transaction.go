@@ -37,6 +37,8 @@ type transaction struct {
 	// missed. wrapped is set if a BEGIN of our own holds a query string together there.
 	joined, wrapped bool
 	backlog         []string
+	// clocked is set once started is the upstream's.
+	clocked bool
 	// timer enforces transaction_timeout, which is timeout.
 	timer   *time.Timer
 	timeout time.Duration
@@ -113,12 +115,13 @@ func (s *session) markQueried() {
 func (s *session) savepoint(name string) savepoint { return savepoint{name, s.settings, s.serial} }
 
 func (s *session) restore(point savepoint) {
-	s.settings = point.settings
+	s.settings, s.up.stale = point.settings, true
 	s.dropPortals(func(p *portal) bool { return p.serial > point.serial })
 }
 
 func (s *session) commit() {
 	s.settings.Commit()
+	s.up.stale = s.up.stale || s.tx.joined // which may have set something for its own length
 	s.dropPortals(func(p *portal) bool { return !p.hold })
 	s.tx.stopTimer()
 	s.tx = transaction{}
@@ -132,6 +135,7 @@ func (s *session) rollback() {
 // abort follows any error. In a block it undoes the work since the last savepoint, but the
 // portals keep their names until the client rolls back.
 func (s *session) abort() {
+	clear(s.up.passed[:])
 	switch s.tx.state {
 	case implicitTransaction:
 		s.rollback()

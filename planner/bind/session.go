@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -18,7 +19,9 @@ type Session struct {
 	// SearchPath has "$user" expanded.
 	SearchPath     []string
 	User, Database string
-	PID            int32
+	// Role is the current user, if that is not User.
+	Role string
+	PID  int32
 
 	TransactionStart, StatementStart time.Time
 	// Setting returns a setting as SHOW would.
@@ -53,6 +56,7 @@ func sessionText(oid pgtypes.OID, get func(*Session) string) sessionValue {
 var (
 	transactionStart = instant(func(s *Session) time.Time { return s.TransactionStart })
 	userName         = sessionText(pgtypes.Name, func(s *Session) string { return s.User })
+	roleName         = sessionText(pgtypes.Name, func(s *Session) string { return cmp.Or(s.Role, s.User) })
 	databaseName     = sessionText(pgtypes.Name, func(s *Session) string { return s.Database })
 )
 
@@ -64,7 +68,7 @@ var sessionValues = map[string]sessionValue{
 	"localtime":           localNow(pgtypes.Time),
 	"localtimestamp":      localNow(pgtypes.Timestamp),
 
-	"current_user": userName, "current_role": userName, "session_user": userName, "user": userName,
+	"current_user": roleName, "current_role": roleName, "session_user": userName, "user": roleName,
 	"current_database": databaseName, "current_catalog": databaseName,
 	"pg_backend_pid": {pgtypes.Int4, func(s *Session) (pgvalue.Value, error) { return pgvalue.Fixed(pgtypes.Int4, s.PID), nil }},
 	"version": sessionText(pgtypes.Text, func(s *Session) string {

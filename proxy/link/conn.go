@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -36,6 +37,7 @@ var (
 	// ErrIdle means that no message came in time.
 	ErrIdle = errors.New("client sent nothing in time")
 
+	never   = context.Background()
 	past    = time.Unix(1, 0)
 	buffers = sync.Pool{New: func() any { return new([]byte) }}
 )
@@ -52,6 +54,10 @@ type Conn struct {
 	// out is borrowed from a pool while there is output, so idle connections hold none.
 	out *[]byte
 	err error
+
+	waitMu     sync.Mutex
+	waiting    context.Context
+	registered []context.Context
 }
 
 // SetMaxMessageBytes changes the size above which a message is skipped and reported as an error.
@@ -68,15 +74,35 @@ func (c *Conn) Receive(ctx context.Context, timeout time.Duration) (kind byte, b
 		return c.read() // which cannot wait, and so needs no timer
 	}
 	_ = c.socket.SetReadDeadline(deadline(timeout))
-	stop := context.AfterFunc(ctx, func() { _ = c.socket.SetReadDeadline(past) })
-	kind, body, err = c.read()
+	if c.waitUnder(ctx); ctx.Err() == nil {
+		kind, body, err = c.read()
+	}
+	c.waitUnder(never)
 	switch {
-	case !stop() || ctx.Err() != nil:
+	case ctx.Err() != nil:
 		return 0, nil, context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, nil, ErrIdle
 	}
 	return kind, body, err
+}
+
+// waitUnder has the end of ctx interrupt reading, until the next call. A session waits under the same
+// few contexts for every message, so each is registered once.
+func (c *Conn) waitUnder(ctx context.Context) {
+	c.waitMu.Lock()
+	defer c.waitMu.Unlock()
+	if c.waiting = ctx; slices.Contains(c.registered, ctx) {
+		return
+	}
+	c.registered = append(c.registered, ctx)
+	context.AfterFunc(ctx, func() {
+		c.waitMu.Lock()
+		defer c.waitMu.Unlock()
+		if c.waiting == ctx {
+			_ = c.socket.SetReadDeadline(past)
+		}
+	})
 }
 
 func (c *Conn) hasMessage() bool {

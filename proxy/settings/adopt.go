@@ -8,26 +8,46 @@ import (
 	"splitql-proxy/internal/pgerr"
 )
 
-// Adopt takes on a value that another server has in force, whether or not it could be set here.
-// A name that is neither known nor custom is left out.
-func (s *Session) Adopt(name, value string) {
+// Adopt takes on a value that another server has in force, whether or not it could be set here:
+// until the transaction ends, if local is set. A name that is neither known nor custom is left out.
+func (s *Session) Adopt(name, value string, local bool) {
 	name = strings.ToLower(name)
 	d := byName[name]
-	if d != nil && d.check != nil {
+	if d == nil && !strings.Contains(name, ".") || d != nil && d.ofTransaction {
+		return
+	}
+	if d != nil && d.check != nil && value != s.Text(name) {
 		if checked, err := d.check(d, value, s.Values); err == nil {
 			value = checked
 		}
 	}
-	if known, exists := s.Get(name); exists && known == value || d == nil && !strings.Contains(name, ".") {
-		return
+	if s.Values = s.having(name, value); !local {
+		s.lasting = s.lasting.having(name, value)
 	}
-	s.lasting, s.Values = s.lasting.with(name, value), s.with(name, value)
+}
+
+// having is with, unless nothing would change.
+func (v *Values) having(name, value string) *Values {
+	if known, exists := v.Get(name); exists && known == value {
+		return v
+	}
+	return v.with(name, value)
+}
+
+// Custom lists the settings that the client has made up.
+func (v *Values) Custom() (names []string) {
+	for name := range v.changed {
+		if byName[name] == nil {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // AdoptAtLogin is Adopt for values that RESET returns to.
 func (s *Session) AdoptAtLogin(pairs []Pair) {
 	for _, pair := range pairs {
-		s.Adopt(pair.Name, pair.Value)
+		s.Adopt(pair.Name, pair.Value, false)
 	}
 	s.initial = s.lasting
 }

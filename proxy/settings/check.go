@@ -175,7 +175,7 @@ func applicationName(_ *definition, value string, _ *Values) (string, error) {
 }
 
 func ownRole(d *definition, value string, in *Values) (string, error) {
-	if value != in.user() && (d.name != "role" || value != "none") {
+	if value != in.SessionUser() && (d.name != "role" || value != "none") {
 		return "", pgerr.New(pgerr.InsufficientPrivilege, `permission denied to set %s "%s"`, strings.ReplaceAll(d.name, "_", " "), value)
 	}
 	return value, nil

@@ -102,18 +102,13 @@ func (s *Session) Reset(name string, local bool) error {
 func (s *Session) Initial(name string) string { return s.initial.Text(name) }
 
 // ResetAll returns every setting but the transaction's mode and the role to its value at login.
-func (s *Session) ResetAll() error {
-	for name, value := range s.changed {
-		if d := byName[name]; name == "role" || d != nil && d.ofTransaction {
-			continue
-		}
-		if initial := s.initial.Text(name); value != initial || s.lasting.Text(name) != initial {
-			if err := s.Reset(name, false); err != nil {
-				return err
-			}
+func (s *Session) ResetAll() {
+	for name := range s.changed {
+		if d := byName[name]; name != "role" && name != "session_authorization" && (d == nil || d.check != nil && !d.ofTransaction) {
+			s.holdTransactionMode(name)
+			s.Values, s.lasting = s.having(name, s.Initial(name)), s.lasting.having(name, s.Initial(name))
 		}
 	}
-	return nil
 }
 
 // Commit drops what was set for the transaction alone.

@@ -46,7 +46,16 @@ func (v *Values) Text(name string) string {
 	return value
 }
 
-func (v *Values) user() string { return v.changed["session_authorization"] }
+// SessionUser is the role that logged in.
+func (v *Values) SessionUser() string { return v.changed["session_authorization"] }
+
+// CurrentUser differs from SessionUser after SET ROLE.
+func (v *Values) CurrentUser() string {
+	if role := v.Text("role"); role != "none" {
+		return role
+	}
+	return v.SessionUser()
+}
 
 // Row is a line of SHOW ALL.
 type Row struct {
@@ -118,7 +127,7 @@ func derive(changed map[string]string) *Values {
 	v.SearchPath, _ = splitNames(v.Text("search_path"))
 	for i, schema := range v.SearchPath {
 		if schema == "$user" {
-			v.SearchPath[i] = v.user()
+			v.SearchPath[i] = v.CurrentUser()
 		}
 	}
 	v.Split, v.Cache = v.Text("splitql.split"), v.Text("splitql.cache")

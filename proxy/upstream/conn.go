@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -31,8 +32,9 @@ const (
 type Conn struct {
 	// Status is the transaction status that the upstream last gave: I, T or E.
 	Status byte
-	// Reported gathers the settings that the upstream has announced, until the caller clears it.
+	// Reported holds the settings as the upstream last announced them. news is set if it has done so since TakeNews.
 	Reported map[string]string
+	news     bool
 
 	raw     *pgconn.HijackedConn
 	socket  net.Conn
@@ -48,7 +50,9 @@ type Conn struct {
 	unsynced, skipping bool
 	// littered is set if an error may have left the proxy's own statement or portal open.
 	littered bool
-	lost     error
+	// superseded is set while the client's unnamed portal is no longer the upstream's.
+	superseded bool
+	lost       error
 
 	watcher watcher
 	busy    atomic.Bool
@@ -80,7 +84,7 @@ func (e *Error) Unwrap() error {
 }
 
 func newConn(life context.Context, raw *pgconn.HijackedConn, client *link.Conn) *Conn {
-	c := &Conn{Status: 'I', Reported: raw.ParameterStatuses, raw: raw, socket: raw.Conn, client: client, life: life, in: make([]byte, bufferBytes)}
+	c := &Conn{Status: 'I', Reported: raw.ParameterStatuses, news: true, raw: raw, socket: raw.Conn, client: client, life: life, in: make([]byte, bufferBytes)}
 	raw.Frontend = nil
 	c.release = context.AfterFunc(life, func() {
 		busy := c.busy.Load()
@@ -109,6 +113,12 @@ func (c *Conn) Lost() error { return c.lost }
 // Unsynced reports whether messages of the extended protocol have gone without a Sync after them.
 func (c *Conn) Unsynced() bool { return c.unsynced }
 
+// TakeNews reports whether Reported has changed since the last call.
+func (c *Conn) TakeNews() (news bool) {
+	news, c.news = c.news, false
+	return news
+}
+
 // Pending reports whether any replies are due.
 func (c *Conn) Pending() bool { return len(c.expected) > 0 }
 
@@ -117,6 +127,7 @@ func (c *Conn) Backlogged() bool { return len(c.out) >= backlogBytes }
 
 // Forward queues a client's message as it is. undo, if set, is called unless it succeeds.
 func (c *Conn) Forward(kind byte, body []byte, undo func()) {
+	c.superseded = c.superseded && (kind != 'B' || !bytes.HasPrefix(body, []byte{0}))
 	c.frame(kind, body)
 	c.expect(expectation{kind: kind, undo: undo})
 }
@@ -126,6 +137,9 @@ func (c *Conn) Repeat(kind byte, body []byte, undo func()) {
 	c.frame(kind, body)
 	c.expect(expectation{kind: kind, own: true, undo: undo})
 }
+
+// Supersede says that the client has replaced its unnamed portal elsewhere. Left open, the old one would keep its tables in use.
+func (c *Conn) Supersede() { c.superseded = c.unsynced || c.Status != 'I' }
 
 // Sync queues a Sync, if one is due.
 func (c *Conn) Sync() {

@@ -23,6 +23,10 @@ func (c *Conn) parse(sql string) {
 		c.littered = false
 		c.shut()
 	}
+	if c.superseded {
+		c.superseded = false
+		c.own(&pgproto3.Close{ObjectType: 'P'}, nil)
+	}
 	c.own(&pgproto3.Parse{Name: ownName, Query: sql}, nil)
 }
 

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -128,6 +129,11 @@ func SettingsList(names []string) string {
 		calls[i] = "pg_catalog.current_setting(" + sqldb.QuotePostgres(name) + ", true)"
 	}
 	return strings.Join(calls, ", ")
+}
+
+// SetConfig is the statement that gives a setting a value as SHOW prints it.
+func SetConfig(name, value string, local bool) string {
+	return fmt.Sprintf("SELECT pg_catalog.set_config(%s, %s, %t)", sqldb.QuotePostgres(name), sqldb.QuotePostgres(value), local)
 }
 
 // Hidden returns those of the given names that the upstream has a relation of too.

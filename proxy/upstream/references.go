@@ -17,7 +17,7 @@ type References struct {
 	Classes []*pg_query.A_Const
 	// SystemColumns is set if it reads a column such as tableoid or xmin.
 	SystemColumns bool
-	// Settings holds the custom names that it gives to set_config.
+	// Settings holds the names that it gives to set_config and current_setting.
 	Settings []string
 	// Params is set if it has parameters, and Locks if it has the likes of FOR UPDATE.
 	Params, Locks bool
@@ -108,11 +108,12 @@ func (r *References) call(call *pg_query.FuncCall) {
 		r.Own = true
 	case name == "to_regclass" && literal != "":
 		r.Classes = append(r.Classes, call.Args[0].GetAConst())
-	case name == "set_config":
-		if strings.Contains(literal, ".") {
+	case name == "set_config" || name == "current_setting":
+		if literal != "" {
 			r.Settings = append(r.Settings, literal)
 		}
-		r.Stateful = true
+		// Frameworks set the tenant for each transaction, and that leaves nothing behind.
+		r.Stateful = r.Stateful || len(call.Args) == 3 && !call.Args[2].GetAConst().GetBoolval().GetBoolval()
 	case strings.Contains(name, "advisory_lock"):
 		r.Stateful = true
 	}

@@ -118,7 +118,7 @@ func repeatsOurs(notice []byte) bool {
 
 func (c *Conn) note(body []byte) {
 	name, value, _ := bytes.Cut(bytes.TrimSuffix(body, []byte{0}), []byte{0})
-	c.Reported[string(name)] = string(value)
+	c.Reported[string(name)], c.news = string(value), true
 }
 
 func (c *Conn) fail(body []byte) error {

@@ -2,11 +2,14 @@ package upstream
 
 import (
 	"bytes"
+	"hash/maphash"
 
 	"splitql-proxy/catalog"
 )
 
 const maxNameBytes = 63
+
+var shapeSeed = maphash.MakeSeed()
 
 // Screen knows the mapped tables' names, and picks out without parsing the plain reads and writes
 // that cannot concern them. Parsing such a statement would cost more than relaying it.
@@ -58,14 +61,14 @@ func needsParsing(word []byte) bool {
 }
 
 // Passes reports whether a text is surely one query or write that is the upstream's alone. It reads
-// the words in strings and comments too, which can only make it say no.
-func (s *Screen) Passes(sql []byte) bool {
+// the words in strings and comments too, which can only make it say no. shape is a hash of the words but the numbers.
+func (s *Screen) Passes(sql []byte) (shape uint64, ok bool) {
 	var buffer [maxNameBytes]byte
 	sql = bytes.TrimRight(sql, "; \t\r\n")
 	word, rest := nextWord(sql, buffer[:0])
 	// A first word that is in a comment says nothing of the statement.
 	if bytes.IndexByte(sql, ';') >= 0 || len(bytes.TrimLeft(sql, " \t\r\n(")) != len(word)+len(rest) {
-		return false
+		return 0, false
 	}
 	usesTable := true
 	switch string(word) {
@@ -73,16 +76,19 @@ func (s *Screen) Passes(sql []byte) bool {
 		usesTable = false
 	case "insert", "update", "delete", "merge", "with":
 	default:
-		return false
+		return 0, false
 	}
 	for len(word) > 0 {
 		if s.mayBeName(word, rest) || needsParsing(word) {
-			return false
+			return 0, false
+		}
+		if word[0] > '9' {
+			shape = shape*31 + maphash.Bytes(shapeSeed, word)
 		}
 		usesTable = usesTable || string(word) == "from"
 		word, rest = nextWord(rest, buffer[:0])
 	}
-	return usesTable
+	return shape, usesTable
 }
 
 // nextWord appends to word, in lower case, as much of the next run of an identifier's letters as a name keeps.

@@ -23,11 +23,11 @@ func TestScreenPassesOnlyWhatCannotConcernMappedTables(t *testing.T) {
 		"COPY accounts FROM STDIN":                                  false,
 		"":                                                          false,
 	} {
-		if got := screen.Passes([]byte(sql)); got != want {
+		if _, got := screen.Passes([]byte(sql)); got != want {
 			t.Errorf("%q: got %t", sql, got)
 		}
 	}
-	if NewScreen([]catalog.Name{{Schema: "public", Name: "+"}}).Passes([]byte(`SELECT * FROM "+"`)) {
+	if _, ok := NewScreen([]catalog.Name{{Schema: "public", Name: "+"}}).Passes([]byte(`SELECT * FROM "+"`)); ok {
 		t.Error("a name without a letter went unseen")
 	}
 }

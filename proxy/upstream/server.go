@@ -49,6 +49,9 @@ func New(url string) (*Server, error) {
 // Account returns the role that the connection string names.
 func (s *Server) Account() Account { return Account{s.config.User, s.config.Password} }
 
+// Database returns the name of the database, which is the same for every client.
+func (s *Server) Database() string { return s.config.Database }
+
 func (s *Server) login(ctx context.Context, account Account, settings map[string]string) (*pgconn.PgConn, error) {
 	config := s.config.Copy()
 	config.User, config.Password = account.Role, account.Password
