@@ -2,7 +2,7 @@
 TOOLS := $(CURDIR)/.tools
 WITH_POSTGRES := .ci/with-postgres
 
-.PHONY: build dist test test-full lint bench generate record
+.PHONY: build dist tools test test-full lint bench generate record
 
 build:
 	go build -o bin/splitql-proxy ./cmd/splitql-proxy
@@ -11,13 +11,16 @@ build:
 dist:
 	.ci/dist
 
-test:
+# What the usual tests need beside PostgreSQL. Each of the long runs installs its own.
+tools:
 	.ci/install clients
 	.ci/install mysql
+
+test: tools
 	$(WITH_POSTGRES) go test ./...
 
 # The long runs, then the usual tests under the race detector, the server included, then some fuzzing.
-test-full:
+test-full: tools
 	SPLITQL_TEST_FULL=1 $(WITH_POSTGRES) go test -p 1 -timeout 2h ./...
 	$(WITH_POSTGRES) go test -race -timeout 1h ./...
 	.ci/fuzz 30s
@@ -42,4 +45,4 @@ generate:
 
 # Records PostgreSQL's answers to the conformance cases.
 record:
-	$(WITH_POSTGRES) go test ./e2e -count 1 -run Conformance -args -record
+	$(WITH_POSTGRES) go test ./e2e/conformance -count 1 -run Conformance -args -record

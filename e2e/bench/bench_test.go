@@ -86,7 +86,7 @@ func TestSuitesGetRightAnswers(t *testing.T) {
 	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
-		if (name == "chdb" || name == "tpcds") && os.Getenv("SPLITQL_TEST_FULL") == "" {
+		if (name == "chdb" || name == "tpcds") && !harness.Full() {
 			continue // Their installation and data are too large for make test.
 		}
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })

@@ -1,13 +1,12 @@
 package clients
 
 import (
-	"os"
 	"testing"
+
+	"splitql-proxy/e2e/harness"
 )
 
 func TestSuperset(t *testing.T) {
-	if os.Getenv("SPLITQL_TEST_FULL") == "" {
-		t.Skip("runs in make test-full")
-	}
-	newPair(t).compare(t, tool(t, "superset/bin/python"), "with_superset.py")
+	harness.OnlyInFull(t)
+	newPair(t).compare(t, harness.Install(t, "superset", "python"), "with_superset.py")
 }

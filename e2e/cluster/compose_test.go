@@ -20,7 +20,7 @@ func TestComposeConfigurationsLoad(t *testing.T) {
 }
 
 func TestComposeWritesTheDemoLakeOnce(t *testing.T) {
-	onlyInFull(t)
+	harness.OnlyInFull(t)
 	dir := filepath.Join(t.TempDir(), "demo")
 	for _, want := range []string{"Moving it", "nothing was written"} {
 		if out, err := exec.Command(harness.Program(t), "demo", "--write", dir).CombinedOutput(); err != nil || !strings.Contains(string(out), want) {

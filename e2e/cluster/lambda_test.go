@@ -24,7 +24,7 @@ func startLambda(t *testing.T, config string) {
 	addr := harness.FreeAddr(t)
 	t.Setenv("AWS_REGION", "us-east-1")
 	t.Setenv("AWS_ENDPOINT_URL_LAMBDA", "http://"+addr)
-	harness.StartDaemon(t, exec.Command(filepath.Join(install(t, "aws-lambda-rie"), "aws-lambda-rie"),
+	harness.StartDaemon(t, exec.Command(harness.Install(t, "aws-lambda-rie", "aws-lambda-rie"),
 		"--runtime-interface-emulator-address", addr, "--runtime-api-address", harness.FreeAddr(t),
 		harness.Program(t), "worker", "--name=lambda", "--config="+config))
 	harness.Eventually(t, "the emulator listens", func() bool {
@@ -84,9 +84,9 @@ func TestLambda(t *testing.T) {
 }
 
 func TestTPCHOnLambda(t *testing.T) {
-	onlyInFull(t)
+	harness.OnlyInFull(t)
 	dir, queries := tpchLake(t)
-	config := harness.Config(t, serveFromS3(t, filepath.Join(install(t, "minio"), "minio"), dir)+lambdaWorkers+"staging = 's3://lake/staging'")
+	config := harness.Config(t, serveFromS3(t, harness.Install(t, "minio", "minio"), dir)+lambdaWorkers+"staging = 's3://lake/staging'")
 	startLambda(t, config)
 	if workers := expectTPCH(t, harness.Start(t, "--config", config), queries); !slices.Equal(workers, []string{"lambda"}) {
 		t.Errorf("ran on %q", workers)

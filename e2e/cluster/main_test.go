@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -33,17 +32,9 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func connect(t testing.TB, proxy *harness.Proxy, settings ...string) *harness.Conn {
-	conn := proxy.Connect(t)
-	for _, setting := range settings {
-		conn.Must(t, "SET "+setting)
-	}
-	return conn
-}
-
 // connections returns one that sends all it can to workers, and one that sends nothing.
 func connections(t testing.TB, proxy *harness.Proxy) (remote, local *harness.Conn) {
-	return connect(t, proxy, "splitql.split = always", "splitql.cache = off"), connect(t, proxy, "splitql.split = off", "splitql.cache = off")
+	return proxy.Connect(t, "splitql.split = always", "splitql.cache = off"), proxy.Connect(t, "splitql.split = off", "splitql.cache = off")
 }
 
 func expectSame(t testing.TB, conn, reference *harness.Conn, sql string) {
@@ -129,18 +120,4 @@ func expectTPCH(t testing.TB, proxy *harness.Proxy, queries []tpc.Query) (worker
 	}
 	slices.Sort(workers)
 	return slices.Compact(workers)
-}
-
-func onlyInFull(t *testing.T) {
-	if os.Getenv("SPLITQL_TEST_FULL") == "" {
-		t.Skip("it installs and starts other servers: run make test-full")
-	}
-}
-
-// install returns the folder of a tool's programs.
-func install(t *testing.T, tool string) string {
-	if out, err := exec.Command(filepath.Join(harness.Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
-		t.Fatalf("installing %s: %v\n%s", tool, err, out)
-	}
-	return filepath.Join(harness.Root(), ".tools", tool, "bin")
 }

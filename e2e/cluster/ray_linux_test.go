@@ -119,9 +119,9 @@ func killMidFragment(t *testing.T, replica string) func() {
 const heavy = "SELECT max(md5(l_comment || s_name)) FROM lineitem, supplier"
 
 func TestRayCluster(t *testing.T) {
-	onlyInFull(t)
-	python := filepath.Join(install(t, "ray"), "python")
-	minio := filepath.Join(install(t, "minio"), "minio")
+	harness.OnlyInFull(t)
+	python := harness.Install(t, "ray", "python")
+	minio := harness.Install(t, "minio", "minio")
 	if harness.Program(t); !isolated(t) {
 		return
 	}

@@ -62,10 +62,10 @@ func TestTPCHOnWorkers(t *testing.T) {
 func TestOnlyLargeUncachedScansAreSent(t *testing.T) {
 	dir := salesLake(t, 300)
 	proxy, _, _ := startPair(t, dir, "--config", harness.Config(t, "[workers]\nmin_rows = 1000"))
-	conn := connect(t, proxy)
+	conn := proxy.Connect(t)
 	_, local := connections(t, proxy)
 	expectPlaces(t, conn, "SELECT sum(amount) FROM sales WHERE day < 2")
-	for _, conn := range []*harness.Conn{connect(t, proxy, "splitql.cache = off"), conn} {
+	for _, conn := range []*harness.Conn{proxy.Connect(t, "splitql.cache = off"), conn} {
 		if ran := places(t, conn, byShop); len(ran) == 0 || slices.Contains(ran, "local") {
 			t.Errorf("a large scan ran on %q", ran)
 		}
@@ -101,7 +101,7 @@ func TestProxiesShareTheCachesOfWorkers(t *testing.T) {
 	second := harness.Start(t, dir, "--workers", "http://"+a.Addr, "--workers", "http://"+b.Addr)
 	_, local := connections(t, second)
 	plan := func(proxy *harness.Proxy, cache string) string {
-		return connect(t, proxy, "splitql.split = always", "splitql.cache = "+cache).Must(t, "EXPLAIN (ANALYZE, FORMAT JSON) "+byShop).String()
+		return proxy.Connect(t, "splitql.split = always", "splitql.cache = "+cache).Must(t, "EXPLAIN (ANALYZE, FORMAT JSON) "+byShop).String()
 	}
 	harness.Eventually(t, "workers keep the columns decoded", func() bool {
 		time.Sleep(200 * time.Millisecond) // They load while they are idle.
@@ -115,7 +115,7 @@ func TestProxiesShareTheCachesOfWorkers(t *testing.T) {
 	if got := plan(second, "partials"); !strings.Contains(got, `"Cached": 6`) || !strings.Contains(got, `"Scanned": 2`) {
 		t.Errorf("another proxy does not find the partials of the files that are unchanged: %s", got)
 	}
-	expectSame(t, connect(t, second, "splitql.split = always"), local, byShop)
+	expectSame(t, second.Connect(t, "splitql.split = always"), local, byShop)
 }
 
 func TestLargeGathersMergeOnWorkers(t *testing.T) {
@@ -149,7 +149,7 @@ func TestLosingWorkers(t *testing.T) {
 
 // TestTPCDSOnWorkers finds SQL that the printer writes and a worker does not admit.
 func TestTPCDSOnWorkers(t *testing.T) {
-	onlyInFull(t)
+	harness.OnlyInFull(t)
 	dir := t.TempDir()
 	must(t, tpc.DS.Write(t.Context(), dir, 0.02, 4))
 	queries, err := tpc.DS.Queries(t.Context())

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ var (
 func TestMain(m *testing.M) { harness.Main(m) }
 
 func sized[T any](usual, full T) T {
-	if os.Getenv("SPLITQL_TEST_FULL") != "" {
+	if harness.Full() {
 		return full
 	}
 	return usual

@@ -105,15 +105,19 @@ func (e Endpoint) URL() string {
 	return (&url.URL{Scheme: "postgres", User: user, Host: e.Addr, Path: "/" + e.Database, RawQuery: query}).String()
 }
 
-// Connect opens a connection that is closed with the test.
-func (e Endpoint) Connect(t testing.TB) *Conn {
+// Connect opens a connection that is closed with the test. Each setting is written as after SET.
+func (e Endpoint) Connect(t testing.TB, settings ...string) *Conn {
 	t.Helper()
 	conn, err := pgconn.Connect(Context(t), e.URL())
 	if err != nil {
 		t.Fatalf("connecting: %v", err)
 	}
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
-	return &Conn{conn}
+	c := &Conn{conn}
+	for _, setting := range settings {
+		c.Must(t, "SET "+setting)
+	}
+	return c
 }
 
 // Psql returns a psql command that is connected to the endpoint and reads no startup file.

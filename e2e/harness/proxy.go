@@ -33,6 +33,14 @@ func StartWorker(t testing.TB, args ...string) *Proxy {
 	return start(t, exec.Command(Program(t), append([]string{"worker", "--listen", "127.0.0.1:0"}, args...)...))
 }
 
+// StartWithWorker is Start for a proxy that has one worker, named "other", with the same arguments.
+func StartWithWorker(t testing.TB, args ...string) *Proxy {
+	t.Helper()
+	t.Setenv("SPLITQL_WORKER_TOKEN", "a-token-for-tests-only")
+	worker := StartWorker(t, append([]string{"--name", "other"}, args...)...)
+	return Start(t, append([]string{"--workers", "http://" + worker.Addr}, args...)...)
+}
+
 // Kill ends the server at once, which is then no fault.
 func (p *Proxy) Kill() {
 	p.killed = true

@@ -1,10 +1,31 @@
 package harness
 
 import (
+	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 	"testing"
 )
+
+// Full reports whether the long runs are wanted, as under make test-full.
+func Full() bool { return os.Getenv("SPLITQL_TEST_FULL") != "" }
+
+// OnlyInFull skips a test that takes long, or installs much.
+func OnlyInFull(t testing.TB) {
+	if !Full() {
+		t.Skip("it is one of the long runs: run make test-full")
+	}
+}
+
+// Install puts a tool into .tools/ unless it is there, and returns the path of one of its programs.
+func Install(t testing.TB, tool, program string) string {
+	t.Helper()
+	if out, err := exec.Command(filepath.Join(Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
+		t.Fatalf("installing %s: %v\n%s", tool, err, out)
+	}
+	return filepath.Join(Root(), ".tools", tool, "bin", program)
+}
 
 // Daemon is a running server of someone else's.
 type Daemon struct{ *process }

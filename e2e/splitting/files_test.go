@@ -13,7 +13,7 @@ import (
 
 func TestFilesAreSkippedOrKnown(t *testing.T) {
 	proxy := harness.Start(t, dailyLake(t, 20, 100))
-	conn, reference := connect(t, proxy, "splitql.cache = off", "splitql.split = always"), plainly(t, proxy)
+	conn, reference := proxy.Connect(t, "splitql.cache = off", "splitql.split = always"), plainly(t, proxy)
 	const sum = "SELECT sum(amount) FROM sales WHERE "
 	for _, test := range []struct {
 		sql            string
@@ -66,7 +66,7 @@ func TestFilesAreSkippedOrKnown(t *testing.T) {
 func TestRefreshReadsOnlyTheNewFileAndTheEdge(t *testing.T) {
 	dir := dailyLake(t, 70, 50)
 	proxy := harness.Start(t, dir)
-	conn, reference := connect(t, proxy), plainly(t, proxy)
+	conn, reference := proxy.Connect(t), plainly(t, proxy)
 	dashboard := []string{
 		"SELECT shop, sum(amount), avg(amount) FROM sales WHERE ts >= $1 GROUP BY 1",
 		"SELECT region, count(DISTINCT shop), stddev(amount::float8) FROM sales JOIN shops USING (shop) WHERE ts >= $1 GROUP BY 1",
@@ -92,7 +92,7 @@ func TestIdenticalQueriesShareOneScan(t *testing.T) {
 	scanned := make([]int, 8)
 	var clients sync.WaitGroup
 	for i := range scanned {
-		conn := connect(t, proxy)
+		conn := proxy.Connect(t)
 		clients.Go(func() {
 			scanned[i] = analyze(t, conn, "SELECT shop, max(md5(code)) FROM sales GROUP BY 1").Files.Scanned
 		})
@@ -108,7 +108,7 @@ func TestIdenticalQueriesShareOneScan(t *testing.T) {
 }
 
 func TestVolatileQueriesAreNotRemembered(t *testing.T) {
-	conn := connect(t, harness.Start(t, dailyLake(t, 4, 50)), "splitql.split = always")
+	conn := harness.Start(t, dailyLake(t, 4, 50)).Connect(t, "splitql.split = always")
 	const sql = "SELECT sum(amount * random()) FROM sales"
 	if first := conn.Must(t, sql).String(); conn.Must(t, sql).String() == first {
 		t.Errorf("got %s twice", first)
@@ -123,7 +123,7 @@ func TestManyGroupsRunUnsplitButPruned(t *testing.T) {
 	proxy := harness.Start(t, dailyLake(t, 6, 20_000))
 	for _, key := range []string{"id", "md5(code)"} {
 		sql := "SELECT count(*) FROM (SELECT " + key + ", sum(amount) s FROM sales WHERE day > '2026-01-01' GROUP BY 1) x WHERE s > 1"
-		if got := analyze(t, connect(t, proxy), sql); got.Split || !strings.Contains(got.Reason, "as large as their input") || got.Files.Pruned != 1 {
+		if got := analyze(t, proxy.Connect(t), sql); got.Split || !strings.Contains(got.Reason, "as large as their input") || got.Files.Pruned != 1 {
 			t.Errorf("by %s: %+v", key, got)
 		}
 	}
@@ -133,7 +133,7 @@ func TestHugeFilesAreCutIntoFragments(t *testing.T) {
 	dir := t.TempDir()
 	harness.WriteParquet(t, filepath.Join(dir, "sales", "0.parquet"), dayFile(0, 600_000))
 	proxy := harness.Start(t, dir)
-	conn := connect(t, proxy, "splitql.fragments = 3")
+	conn := proxy.Connect(t, "splitql.fragments = 3")
 	const sql = "SELECT shop, sum(amount) FROM sales GROUP BY 1"
 	if got := analyze(t, conn, sql); got.Plan.Plans[0].Fragments != 3 || got.Files.Scanned != 1 {
 		t.Errorf("first run: %+v", got)
@@ -152,13 +152,13 @@ func TestMoreDistinctAggregatesThanGroupingCanTellApart(t *testing.T) {
 	for i := range 70 {
 		sql += fmt.Sprintf(", count(DISTINCT id %% %d)", i+1)
 	}
-	expectSame(t, connect(t, proxy, "splitql.split = always"), plainly(t, proxy), sql+" FROM sales")
+	expectSame(t, proxy.Connect(t, "splitql.split = always"), plainly(t, proxy), sql+" FROM sales")
 }
 
 func TestWindowsFinishInsideFragmentsUntilAFileOverlaps(t *testing.T) {
 	dir := dailyLake(t, 8, 50)
 	proxy := harness.Start(t, dir)
-	conn, reference := connect(t, proxy, "splitql.split = always"), plainly(t, proxy)
+	conn, reference := proxy.Connect(t, "splitql.split = always"), plainly(t, proxy)
 	const sql = "SELECT id FROM (SELECT id, rank() OVER (PARTITION BY day ORDER BY amount, id) r FROM sales) x WHERE r = 1"
 	for late := range 2 {
 		if got := analyze(t, conn, sql); got.RowsGathered != 8 || got.Plan.Plans[0].Fragments < 2 {
@@ -188,7 +188,7 @@ func TestAFileRewrittenDuringScansNeverGivesAMixture(t *testing.T) {
 		}
 	}
 	write(0)
-	conn := connect(t, harness.Start(t, dir))
+	conn := harness.Start(t, dir).Connect(t)
 	const sql = "SELECT count(DISTINCT amount), sum(amount) / count(*) FROM sales WHERE amount > 10 AND md5(code) <> ''"
 	for round := range 20 {
 		var writer sync.WaitGroup
@@ -205,7 +205,7 @@ func TestAFileRewrittenDuringScansNeverGivesAMixture(t *testing.T) {
 
 func TestManyGroupsSpill(t *testing.T) {
 	rows, memory := 3_000_000, "200MB"
-	if full() {
+	if harness.Full() {
 		rows, memory = 100_000_000, "2GB"
 	}
 	dir := t.TempDir()
@@ -215,7 +215,7 @@ func TestManyGroupsSpill(t *testing.T) {
 	}
 	proxy := harness.Start(t, "--config", harness.Config(t, "[limits]\nmemory = '"+memory+"'"), dir)
 	for _, mode := range []string{"always", "auto"} {
-		got := connect(t, proxy, "splitql.split = "+mode).Must(t, "SELECT count(*), max(total) FROM (SELECT key, sum(n) AS total FROM events GROUP BY 1) x")
+		got := proxy.Connect(t, "splitql.split = "+mode).Must(t, "SELECT count(*), max(total) FROM (SELECT key, sum(n) AS total FROM events GROUP BY 1) x")
 		if want := fmt.Sprint(rows-9, "|2"); got.String() != want {
 			t.Errorf("%s: got %s, want %s", mode, got, want)
 		}

@@ -21,7 +21,7 @@ func awaitHot(t *testing.T, conn *harness.Conn, sql string, files int) {
 func TestHotColumnsFollowTheFiles(t *testing.T) {
 	dir := dailyLake(t, 12, 200)
 	proxy := harness.Start(t, dir)
-	conn, reference := connect(t, proxy, "splitql.cache = columns"), plainly(t, proxy)
+	conn, reference := proxy.Connect(t, "splitql.cache = columns"), plainly(t, proxy)
 	const sql = "SELECT shop, sum(amount), max(code) FROM sales GROUP BY 1"
 	expectHot := func(when string, conn *harness.Conn, sql string, want int) {
 		t.Helper()
@@ -34,7 +34,7 @@ func TestHotColumnsFollowTheFiles(t *testing.T) {
 	awaitHot(t, conn, sql, 12)
 	expectHot("in a new query", conn, "SELECT sum(amount) FROM sales WHERE code > 'k009'", 3)
 	expectHot("with caches off", reference, sql, 0)
-	expectHot("in fragments", connect(t, proxy, "splitql.split = always"), sql, 12)
+	expectHot("in fragments", proxy.Connect(t, "splitql.split = always"), sql, 12)
 
 	harness.WriteParquet(t, dayPath(dir, 12), dayFile(12, 200))
 	expectHot("after a file has landed", conn, sql, 12)
@@ -53,7 +53,7 @@ func TestHotColumnsFollowTheFiles(t *testing.T) {
 
 func TestATableLargerThanTheBudgetStaysPartlyHot(t *testing.T) {
 	proxy := harness.Start(t, "--config", harness.Config(t, "[limits]\ncache = '2MB'"), dailyLake(t, 20, 10_000))
-	conn := connect(t, proxy, "splitql.cache = columns")
+	conn := proxy.Connect(t, "splitql.cache = columns")
 	const sql = "SELECT shop, sum(amount) FROM sales GROUP BY 1"
 	awaitHot(t, conn, sql, 1)
 	hot := analyze(t, conn, sql).HotFiles

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"os"
 	"path/filepath"
 	"testing"
 
@@ -53,16 +52,8 @@ func analyze(t *testing.T, conn *harness.Conn, sql string, params ...string) ana
 	return explained(t, conn, "ANALYZE, ", sql, params...)
 }
 
-func connect(t *testing.T, proxy *harness.Proxy, settings ...string) *harness.Conn {
-	conn := proxy.Connect(t)
-	for _, setting := range settings {
-		conn.Must(t, "SET "+setting)
-	}
-	return conn
-}
-
 func plainly(t *testing.T, proxy *harness.Proxy) *harness.Conn {
-	return connect(t, proxy, "splitql.split = off", "splitql.cache = off")
+	return proxy.Connect(t, "splitql.split = off", "splitql.cache = off")
 }
 
 func expectSame(t *testing.T, conn, reference *harness.Conn, sql string, params ...string) {
@@ -99,5 +90,3 @@ func must(t *testing.T, err error) {
 		t.Fatal(err)
 	}
 }
-
-func full() bool { return os.Getenv("SPLITQL_TEST_FULL") != "" }

@@ -19,9 +19,9 @@ func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
 			g := newGenerator(uint64(layout))
 			dir, zone := g.lake(t), "TimeZone = '"+zones[layout%len(zones)]+"'"
 			proxy := harness.Start(t, dir)
-			unsplit := connect(t, proxy, zone, "splitql.split = off", "splitql.cache = off")
-			always := connect(t, proxy, zone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100"))
-			auto := connect(t, proxy, zone, "splitql.cache = "+g.pick("'all'", "'all'", "off"))
+			unsplit := proxy.Connect(t, zone, "splitql.split = off", "splitql.cache = off")
+			always := proxy.Connect(t, zone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100"))
+			auto := proxy.Connect(t, zone, "splitql.cache = "+g.pick("'all'", "'all'", "off"))
 			reference := unsplit
 			if !testing.Short() {
 				reference = harness.Postgres(t).Connect(t)
@@ -46,12 +46,12 @@ func TestAnswersFollowRandomFileChanges(t *testing.T) {
 	g := newGenerator(100)
 	dir := g.lake(t)
 	proxy := harness.Start(t, dir)
-	cached, reference := connect(t, proxy), plainly(t, proxy)
+	cached, reference := proxy.Connect(t), plainly(t, proxy)
 	var dashboard []string
 	for i := range queries {
 		dashboard = append(dashboard, g.query(i))
 	}
-	decoded := connect(t, proxy, "splitql.cache = columns")
+	decoded := proxy.Connect(t, "splitql.cache = columns")
 	recalled, hot := 0, 0
 	for step := range 30 * *rounds {
 		g.change(t, dir, step)

@@ -23,7 +23,7 @@ func TestTPC(t *testing.T) {
 			queries, err := test.suite.Queries(t.Context())
 			must(t, err)
 			proxy := harness.Start(t, dir)
-			unsplit, always, auto := plainly(t, proxy), connect(t, proxy, "splitql.split = always", "splitql.cache = off"), connect(t, proxy)
+			unsplit, always, auto := plainly(t, proxy), proxy.Connect(t, "splitql.split = always", "splitql.cache = off"), proxy.Connect(t)
 			split := 0
 			for _, query := range queries {
 				want := unsplit.Query(t, harness.Text, query.SQL)

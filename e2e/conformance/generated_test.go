@@ -1,10 +1,9 @@
-package e2e
+package conformance
 
 import (
 	"flag"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,7 +22,7 @@ var (
 // generate calls step so many times in each of several time zones.
 func generate(t *testing.T, perZone int, step func(c comparison, g generator, zone string)) {
 	c, g := newComparison(t), generator{rand.New(rand.NewPCG(*generatorSeed, 0)), grammar()}
-	if os.Getenv("SPLITQL_TEST_FULL") != "" {
+	if harness.Full() {
 		perZone *= 10
 	}
 	for _, zone := range append([]string{"UTC"}, otherZones...) {

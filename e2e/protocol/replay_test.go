@@ -1,4 +1,4 @@
-package e2e
+package protocol
 
 import (
 	"errors"
@@ -84,7 +84,7 @@ func spellReply(reply pgproto3.BackendMessage) string {
 }
 
 // sqlScripts reads testdata/protocol, where a paragraph is a script and its first line its name.
-func sqlScripts(t testing.TB) map[string]script { return scriptsIn(t, "testdata/protocol") }
+func sqlScripts(t testing.TB) map[string]script { return scriptsIn(t, "../testdata/protocol") }
 
 func scriptsIn(t testing.TB, dir string) map[string]script {
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.sql"))

@@ -1,4 +1,4 @@
-package e2e
+package protocol
 
 import (
 	"maps"
@@ -50,7 +50,7 @@ func TestUpstreamRepliesMatchPostgres(t *testing.T) {
 	}
 	common := sqlScripts(t)
 	maps.Copy(common, messageScripts)
-	all := scriptsIn(t, "testdata/upstream")
+	all := scriptsIn(t, "../testdata/upstream")
 	maps.Copy(all, relayScripts)
 	maps.Copy(all, common)
 	for mode, c := range map[string]struct {

@@ -1,4 +1,4 @@
-package e2e
+package conformance
 
 import (
 	"os"
@@ -50,7 +50,7 @@ func isOrdered(sql string) bool {
 }
 
 func readFamilies(t *testing.T) map[string][]string {
-	paths, err := filepath.Glob("testdata/sql/*.sql")
+	paths, err := filepath.Glob("../testdata/sql/*.sql")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no case files: %v", err)
 	}
@@ -84,8 +84,19 @@ func (c comparison) check(t *testing.T, format harness.Format, zone, sql string)
 	return diff == ""
 }
 
-func TestFamilies(t *testing.T) {
-	c := newComparison(t)
+func TestFamilies(t *testing.T) { newComparison(t).checkFamilies(t) }
+
+// TestFamiliesOnAWorker finds types, functions and settings that do not travel.
+func TestFamiliesOnAWorker(t *testing.T) {
+	harness.OnlyInFull(t)
+	proxy := harness.StartWithWorker(t, conformanceLake)
+	comparison{proxy.Connect(t, "splitql.split = always"), conformancePostgres(t)}.checkFamilies(t)
+	if log := proxy.Log(); strings.Contains(log, "locally") {
+		t.Errorf("a fragment fell back:\n%s", log)
+	}
+}
+
+func (c comparison) checkFamilies(t *testing.T) {
 	for name, queries := range readFamilies(t) {
 		t.Run(name, func(t *testing.T) {
 			for _, sql := range queries {

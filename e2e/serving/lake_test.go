@@ -1,4 +1,4 @@
-package e2e
+package serving
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 )
 
 func TestLakesAsWritersLeaveThem(t *testing.T) {
-	const lakes = "testdata/lakes"
+	const lakes = "../testdata/lakes"
 	cases, err := os.ReadFile(lakes + "/cases.tsv")
 	if err != nil {
 		t.Fatal(err)

@@ -1,5 +1,5 @@
-// Package e2e tests the real binary through a socket.
-package e2e
+// Package serving checks the commands, and folders as writers leave and change them.
+package serving
 
 import (
 	"testing"

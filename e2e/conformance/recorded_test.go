@@ -1,4 +1,4 @@
-package e2e
+package conformance
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	conformanceLake  = "testdata/conformance/lake"
-	conformanceCases = "testdata/conformance/cases.jsonl"
+	conformanceLake  = "../testdata/conformance/lake"
+	conformanceCases = "../testdata/conformance/cases.jsonl"
 )
 
 var record = flag.Bool("record", false, "replace the conformance cases' answers by PostgreSQL's")
