@@ -1,9 +1,8 @@
-package e2e
+package protocol
 
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -116,7 +115,7 @@ func TestRandomSessionsMatchPostgres(t *testing.T) {
 	proxy := harness.Start(t, "--upstream", behind.URL(), dir)
 	proxy.User = whole.User
 	sessions := 60
-	if os.Getenv("SPLITQL_TEST_FULL") != "" {
+	if harness.Full() {
 		sessions = 3000
 	}
 	for seed := range sessions {
