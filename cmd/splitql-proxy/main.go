@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	_ "splitql-proxy/internal/duck/jemalloc"
 )
 
 // heapFloor keeps the collector from running every few queries while the heap is small.
