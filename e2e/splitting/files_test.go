@@ -42,6 +42,8 @@ func TestFilesAreSkippedOrKnown(t *testing.T) {
 		{"SELECT sum(amount) FROM sales JOIN shops ON id = first_sale WHERE region = 'region 1'", nil, 2 + 1, 0},
 		{"WITH s AS (SELECT * FROM sales) SELECT sum(amount) FROM s WHERE day = (SELECT max(day) FROM s)", nil, 1, 20},
 		{"WITH d AS (SELECT day, sum(amount) t FROM sales GROUP BY 1) SELECT a.t - b.t FROM d a, d b WHERE a.day = '2026-01-03' AND b.day = '2026-01-10'", nil, 2, 0},
+		{"SELECT sum(a.amount + b.amount) FROM sales a LEFT JOIN sales b ON a.day = b.day AND a.shop < b.shop WHERE a.day = '2026-01-03'", nil, 2, 0},
+		{"SELECT sum(amount / t) FROM sales JOIN (SELECT day, sum(amount) t FROM sales WHERE day < '2026-01-03' GROUP BY 1) d USING (day)", nil, 4, 0},
 		{"SELECT count(*), min(ts), max(amount), count(code) FROM sales", nil, 0, 20},
 		{"SELECT count(*) FROM sales WHERE ts >= '2026-01-10 12:00'", nil, 1, 10},
 		{"SELECT date_trunc('week', ts), count(*) FROM sales GROUP BY 1", nil, 0, 20},

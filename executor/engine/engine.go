@@ -184,6 +184,8 @@ func (e *Engine) confinement() string {
 		// Each version of a file has a name of its own, so a cached footer is never stale.
 		"parquet_metadata_cache = true",
 		"enable_geoparquet_conversion = false",
+		// The planner has done this already, and a filter applied twice counts twice in estimates.
+		"disabled_optimizers = 'cte_filter_pusher'",
 		// Hot strings are searched fastest as they are, or from a plain dictionary.
 		"disabled_compression_methods = 'fsst,zstd'",
 	}

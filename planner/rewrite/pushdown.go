@@ -132,7 +132,7 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 			join.On = tree.Each(join.On, func(e tree.Expr) tree.Expr { return tree.Substitute(e, constants) })
 		}
 	}
-	join.On = append(join.On, carriedOver(join.On)...)
+	join.On = append(join.On, carriedOver(join.On, knownOfAll(join.Inputs))...)
 	constants, on := tree.Partition(join.On, func(e tree.Expr) bool { return tree.Uniform(e) })
 	for i, in := range join.Inputs {
 		var own []tree.Expr
@@ -172,38 +172,6 @@ func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
 	return values
 }
 
-func comparesWithConstants(e tree.Expr, c *tree.Column) bool {
-	call, ok := e.(*tree.Call)
-	return ok && slices.Contains([]string{"=", "<", "<=", ">", ">=", tree.OpIn}, call.Name) && call.Args[0] == tree.Expr(c) &&
-		!slices.ContainsFunc(call.Args[1:], func(e tree.Expr) bool { return !tree.Uniform(e) })
-}
-
-// carriedOver returns what comparisons with constants imply for the columns that are joined to
-// theirs: a.day = b.day AND a.day > $1 gives b.day > $1, which prunes b's files too.
-func carriedOver(conjuncts []tree.Expr) []tree.Expr {
-	var implied []tree.Expr
-	for _, equality := range conjuncts {
-		a, b := tree.Equated(equality)
-		if a == nil || a.Of != b.Of {
-			continue
-		}
-		for _, conjunct := range conjuncts {
-			call, ok := conjunct.(*tree.Call)
-			if !ok || !comparesWithConstants(call, a) && !comparesWithConstants(call, b) {
-				continue
-			}
-			if other := map[tree.Expr]tree.Expr{a: b, b: a}[call.Args[0]]; other != nil {
-				carried := *call
-				carried.Args = slices.Concat([]tree.Expr{other}, call.Args[1:])
-				if !slices.ContainsFunc(slices.Concat(conjuncts, implied), func(e tree.Expr) bool { return tree.Equal(e, &carried) }) {
-					implied = append(implied, &carried)
-				}
-			}
-		}
-	}
-	return implied
-}
-
 // simplifyOuter makes an outer join inner where a conjunct above it rejects the rows it makes up.
 // r.id IS NULL is one that does not.
 func simplifyOuter(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
@@ -238,5 +206,8 @@ func intoOuterJoin(r *tree.OuterJoin, conjuncts []tree.Expr) tree.Rel {
 	}
 	left, above := tree.Partition(conjuncts, movableTo(join.Left))
 	right, on := tree.Partition(join.On, movableTo(join.Right))
+	// A row of the right side that can match no row of the left has no effect.
+	carried, _ := tree.Partition(carriedOver(join.On, slices.Concat(left, known(join.Left))), movableTo(join.Right))
+	right = append(right, carried...)
 	return filter(&tree.OuterJoin{Left: pushDown(join.Left, left), Right: pushDown(join.Right, right), On: on}, above)
 }

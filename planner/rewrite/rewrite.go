@@ -36,40 +36,6 @@ func Normalize(root tree.Rel) tree.Rel {
 	return root
 }
 
-// wantedOf returns conjuncts that every row of a CTE must pass to matter to any reader. If one
-// reads year = 2025 and the other year = 2026, no other year need be computed.
-func wantedOf(source *tree.Shared, readers []tree.Rel) []tree.Expr {
-	outputs, reads := source.Rel.Outputs(), 0
-	wanted := make([][]tree.Expr, len(outputs))
-	visitor := tree.Visitor{Rel: func(r tree.Rel) {
-		if read, ok := r.(*tree.Read); ok && read.Source == source {
-			reads++
-		}
-		filter, ok := r.(*tree.Filter)
-		if !ok {
-			return
-		}
-		if read, ok := filter.In.(*tree.Read); ok && read.Source == source {
-			for i, c := range read.Columns {
-				own, _ := tree.Partition(filter.Where, func(e tree.Expr) bool { return comparesWithConstants(e, c) })
-				if index := read.Indexes[i]; len(own) > 0 {
-					wanted[index] = append(wanted[index], tree.Substitute(tree.And(own...), map[*tree.Column]tree.Expr{c: outputs[index]}))
-				}
-			}
-		}
-	}}
-	for _, r := range readers {
-		visitor.Visit(r)
-	}
-	var conjuncts []tree.Expr
-	for _, alternatives := range wanted {
-		if len(alternatives) == reads && reads > 0 {
-			conjuncts = append(conjuncts, tree.Or(alternatives...))
-		}
-	}
-	return conjuncts
-}
-
 // inlineShared replaces the only read of a CTE by its query. A volatile one stays, since its
 // reader may run many times. A row of constants replaces every read.
 func inlineShared(root tree.Rel) tree.Rel {
