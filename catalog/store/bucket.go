@@ -35,10 +35,13 @@ type driver struct {
 }
 
 // drivers is by URL scheme.
-var drivers = map[string]*driver{}
+var drivers = map[string]*driver{"s3": s3Driver, "gs": gcsDriver, "azblob": azureDriver}
 
-// schemeAliases are the spellings that Hadoop leaves in metadata.
-var schemeAliases = map[string]string{"s3a": "s3", "s3n": "s3", "gcs": "gs"}
+// schemeAliases are the spellings that Hadoop and DuckDB leave in metadata.
+var schemeAliases = map[string]string{
+	"s3a": "s3", "s3n": "s3", "gcs": "gs",
+	"az": "azblob", "azure": "azblob", "abfs": "azblob", "abfss": "azblob", "wasb": "azblob", "wasbs": "azblob",
+}
 
 type bucket struct {
 	*blob.Bucket
@@ -58,11 +61,9 @@ func splitURL(path string) (scheme, name, key string) {
 func CheckURL(path string) error {
 	scheme, name, _ := splitURL(path)
 	switch {
-	case drivers[scheme] == nil && (scheme == "gs" || scheme == "azblob"):
-		return pgerr.Unsupported("%s:// in a binary that was built without the tag allstores", scheme)
 	case drivers[scheme] == nil:
 		return pgerr.Unsupported("the URL scheme %s://", scheme)
-	case name == "" || strings.ContainsAny(name, "?*@"):
+	case name == "" || strings.ContainsAny(name, "?*") || strings.Contains(name, "@") && drivers[scheme] != azureDriver:
 		return pgerr.New(pgerr.InvalidParameterValue, "a URL must start with %s:// and a bucket's name alone", scheme)
 	}
 	return nil
@@ -74,7 +75,7 @@ func (s *Store) bucketOf(ctx context.Context, path string) (b *bucket, key strin
 	}
 	scheme, name, key := splitURL(path)
 	u := &url.URL{Scheme: scheme, Host: name}
-	id := u.String()
+	id := scheme + "://" + name
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.buckets[id] != nil {
@@ -119,7 +120,7 @@ func (s *Store) request(ctx context.Context, b *bucket, do func(context.Context)
 			return context.Cause(ctx)
 		case status == http.StatusPreconditionFailed, status == http.StatusRequestedRangeNotSatisfiable:
 			return ErrReplaced
-		case status == http.StatusNotFound, gcerrors.Code(err) == gcerrors.NotFound:
+		case status == http.StatusNotFound, status == 0 && gcerrors.Code(err) == gcerrors.NotFound: // The library takes GCS's 403 for it too.
 			return fs.ErrNotExist
 		case status >= 300 && status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
 			errors.Is(err, ErrReplaced), errors.As(err, new(*fs.PathError)), errors.As(err, new(*pgerr.Error)):

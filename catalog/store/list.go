@@ -76,7 +76,23 @@ func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, e
 		}
 		token = next
 	}
-	return objects, nil
+	return withoutFolderMarks(objects), nil
+}
+
+// withoutFolderMarks drops the empty objects that stand for folders where a store has real ones, as Azure can.
+func withoutFolderMarks(objects []Object) []Object {
+	slices.SortFunc(objects, func(a, b Object) int { return strings.Compare(a.Path, b.Path) })
+	kept := objects[:0]
+	for i, o := range objects {
+		if later := objects[i+1:]; o.Size == 0 {
+			at, _ := slices.BinarySearchFunc(later, o.Path+"/", func(o Object, path string) int { return strings.Compare(o.Path, path) })
+			if at < len(later) && strings.HasPrefix(later[at].Path, o.Path+"/") {
+				continue
+			}
+		}
+		kept = append(kept, o)
+	}
+	return kept
 }
 
 func listLocal(prefix string, wanted func(string) bool) ([]Object, error) {

@@ -19,32 +19,30 @@ import (
 	"gocloud.dev/blob/s3blob"
 )
 
-func init() {
-	drivers["s3"] = &driver{
-		open: openS3,
-		listed: func(o *blob.ListObject) string {
-			var raw types.Object
-			o.As(&raw)
-			return strings.Trim(aws.ToString(raw.ETag), `"`)
-		},
-		served: func(r *blob.Reader) string {
-			var raw s3.GetObjectOutput
-			r.As(&raw)
-			return strings.Trim(aws.ToString(raw.ETag), `"`)
-		},
-		pin: func(as func(any) bool, version string) {
-			var input *s3.GetObjectInput
-			if as(&input) {
-				input.IfMatch = new(`"` + version + `"`)
-			}
-		},
-		status: func(err error) int {
-			if response, ok := errors.AsType[*awshttp.ResponseError](err); ok {
-				return response.HTTPStatusCode()
-			}
-			return 0
-		},
-	}
+var s3Driver = &driver{
+	open: openS3,
+	listed: func(o *blob.ListObject) string {
+		var raw types.Object
+		o.As(&raw)
+		return strings.Trim(aws.ToString(raw.ETag), `"`)
+	},
+	served: func(r *blob.Reader) string {
+		var raw s3.GetObjectOutput
+		r.As(&raw)
+		return strings.Trim(aws.ToString(raw.ETag), `"`)
+	},
+	pin: func(as func(any) bool, version string) {
+		var input *s3.GetObjectInput
+		if as(&input) {
+			input.IfMatch = new(`"` + version + `"`)
+		}
+	},
+	status: func(err error) int {
+		if response, ok := errors.AsType[*awshttp.ResponseError](err); ok {
+			return response.HTTPStatusCode()
+		}
+		return 0
+	},
 }
 
 // openS3 differs from the library's opener in keeping enough connections, leaving retries to the

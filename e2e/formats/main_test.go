@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,14 +62,20 @@ func setMode(t testing.TB, conn *harness.Conn, split, cache string) {
 	conn.Must(t, "SET splitql.cache = '"+cache+"'")
 }
 
-// expect checks an answer unsplit, split and remembered. "ERROR text" expects a message or SQLSTATE that holds text.
+// matches takes "ERROR text" for a message or SQLSTATE that holds text.
+func matches(got harness.Result, want string) bool {
+	if text, fails := strings.CutPrefix(want, "ERROR "); fails {
+		return got.Err != nil && strings.Contains(got.Err.Code+" "+got.Err.Message, text)
+	}
+	return got.String() == want
+}
+
+// expect checks an answer unsplit, split and remembered.
 func expect(t testing.TB, conn *harness.Conn, sql, want string) {
 	t.Helper()
 	for _, mode := range modes {
 		setMode(t, conn, mode[0], mode[1])
-		got := conn.Query(t, harness.Text, sql)
-		text, fails := strings.CutPrefix(want, "ERROR ")
-		if fails && (got.Err == nil || !strings.Contains(got.Err.Code+" "+got.Err.Message, text)) || !fails && got.String() != want {
+		if got := conn.Query(t, harness.Text, sql); !matches(got, want) {
 			t.Errorf("split and cache %s: %s:\ngot  %s\nwant %s", mode, sql, got, want)
 			return
 		}
@@ -103,10 +110,27 @@ func localPlace(t *testing.T) *place {
 
 func inEachPlace(t *testing.T, test func(*place)) {
 	t.Run("folder", func(t *testing.T) { test(localPlace(t)) })
-	t.Run("bucket", func(t *testing.T) {
-		b := bucket.Start(t)
-		test(&place{t, "s3://lake/root", b.Storage(t.TempDir()), func(name string, content []byte) { b.Put(t, "root/"+name, content) }})
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		test(&place{t, b.URL + "/root", b.Storage(t.TempDir()), func(name string, content []byte) { b.Put(t, "root/"+name, content) }})
 	})
+}
+
+func install(t *testing.T, tool, program string) string {
+	if os.Getenv("SPLITQL_TEST_FULL") == "" {
+		t.Skip("it installs gigabytes: run make test-full")
+	}
+	if out, err := exec.Command(filepath.Join(harness.Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
+		t.Fatalf("installing %s: %v\n%s", tool, err, out)
+	}
+	return filepath.Join(harness.Root(), ".tools", tool, "bin", program)
+}
+
+// inEachStore runs a test on a mock of S3 and, in the full suite, on other people's servers.
+func inEachStore(t *testing.T, test func(*testing.T, *bucket.Bucket)) {
+	t.Run("mock", func(t *testing.T) { test(t, bucket.Start(t)) })
+	t.Run("minio", func(t *testing.T) { test(t, bucket.StartMinIO(t, install(t, "minio", "minio"))) })
+	t.Run("azurite", func(t *testing.T) { test(t, bucket.StartAzurite(t, install(t, "azurite", "azurite-blob"))) })
+	t.Run("gcs", func(t *testing.T) { test(t, bucket.StartFakeGCS(t, install(t, "fake-gcs-server", "fake-gcs-server"))) })
 }
 
 // parquet stores a query's rows, with field ids unless ids is empty, and returns the file's size and rows.

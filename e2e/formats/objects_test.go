@@ -18,14 +18,15 @@ import (
 )
 
 func TestObjectsAnswerAsFilesDo(t *testing.T) {
-	const lakes = "../testdata/lakes"
-	b := bucket.Start(t)
-	b.Upload(t, lakes, "a b/")
-	conn := serve(t, b.Storage(t.TempDir()), "s3://lake/a b")
-	for line := range strings.Lines(string(read(t, lakes+"/cases.tsv"))) {
-		fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		expect(t, conn, fields[1], fields[2])
-	}
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		const lakes = "../testdata/lakes"
+		b.Upload(t, lakes, "a b/")
+		conn := serve(t, b.Storage(t.TempDir()), b.URL+"/a b")
+		for line := range strings.Lines(string(read(t, lakes+"/cases.tsv"))) {
+			fields := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
+			expect(t, conn, fields[1], fields[2])
+		}
+	})
 }
 
 // events holds ids from first on, in row groups with dictionaries and Bloom filters.
@@ -36,8 +37,7 @@ func events(t testing.TB, first, rows int) []byte {
 	return read(t, path)
 }
 
-func eventsBucket(t testing.TB, files int) *bucket.Bucket {
-	b := bucket.Start(t)
+func putEvents(t testing.TB, b *bucket.Bucket, files int) *bucket.Bucket {
 	for i := range files {
 		b.Put(t, fmt.Sprintf("events/day=%d/part.parquet", i), events(t, i*10_000, 10_000))
 	}
@@ -45,57 +45,70 @@ func eventsBucket(t testing.TB, files int) *bucket.Bucket {
 }
 
 func TestFetchesOnlyWhatIsNeeded(t *testing.T) {
-	b := eventsBucket(t, 4)
-	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
-	expect(t, conn, "SELECT count(*), max(id) FROM events", "40000|39999")
-	expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k3'", "5714")
-	expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k33'", "0")
-	expect(t, conn, "SELECT sum((nested->>'n')::int), sum(a.day) FROM events a JOIN (SELECT id FROM events WHERE day = 1) b USING (id)", "10000|10000")
-	if whole := 4 * len(events(t, 0, 10_000)); b.Bytes.Load() > int64(whole/3) {
-		t.Errorf("fetched %d bytes of %d without the widest column", b.Bytes.Load(), whole)
-	}
-	conn.Must(t, "SET splitql.fragments = 16")
-	expect(t, conn, "SELECT count(DISTINCT filler) FROM events", "40000")
-
-	b.ResetCounts()
-	if got := conn.Must(t, "SELECT sum(id) FROM events").String(); got != "799980000" || b.Lists.Load() > 2 || b.Reads.Load() != 0 {
-		t.Errorf("a warm query gave %s after %d listings and %d reads", got, b.Lists.Load(), b.Reads.Load())
-	}
-	b.Put(t, "events/day=4/part.parquet", parquet(t, "SELECT 20000 AS id"))
-	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if strings.HasSuffix(r.URL.Path, ".parquet") && !strings.Contains(r.URL.Path, "day=4") {
-			t.Errorf("a refresh read %s", r.URL.Path)
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		putEvents(t, b, 4)
+		conn := serve(t, b.Storage(t.TempDir()), b.URL)
+		expect(t, conn, "SELECT count(*), max(id) FROM events", "40000|39999")
+		expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k3'", "5714")
+		expect(t, conn, "SELECT count(*) FROM events WHERE kind = 'k33'", "0")
+		expect(t, conn, "SELECT sum((nested->>'n')::int), sum(a.day) FROM events a JOIN (SELECT id FROM events WHERE day = 1) b USING (id)", "10000|10000")
+		if whole := 4 * len(events(t, 0, 10_000)); b.Bytes.Load() > int64(whole/3) {
+			t.Errorf("fetched %d bytes of %d without the widest column", b.Bytes.Load(), whole)
 		}
-		serve.ServeHTTP(w, r)
+		conn.Must(t, "SET splitql.fragments = 16")
+		expect(t, conn, "SELECT count(DISTINCT filler) FROM events", "40000")
+
+		b.ResetCounts()
+		if got := conn.Must(t, "SELECT sum(id) FROM events").String(); got != "799980000" || b.Lists.Load() > 2 || b.Reads.Load() != 0 {
+			t.Errorf("a warm query gave %s after %d listings and %d reads", got, b.Lists.Load(), b.Reads.Load())
+		}
+		b.Put(t, "events/day=4/part.parquet", parquet(t, "SELECT 20000 AS id"))
+		b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+			if strings.HasSuffix(r.URL.Path, ".parquet") && !strings.Contains(r.URL.Path, "day=4") {
+				t.Errorf("a refresh read %s", r.URL.Path)
+			}
+			serve.ServeHTTP(w, r)
+		})
+		expect(t, conn, "SELECT sum(id) FROM events", "800000000")
 	})
-	expect(t, conn, "SELECT sum(id) FROM events", "800000000")
 }
 
 func TestObjectsComeAndGo(t *testing.T) {
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		one := parquet(t, "SELECT 1 AS n")
+		for i := range 1010 { // more than a page
+			b.Put(t, fmt.Sprintf("many/_temporary/%d.parquet", i), nil)
+		}
+		for key, content := range map[string][]byte{"many/z.parquet": one, "many/hive": one, "many/README": []byte("plain text, not data"), "manyfold/a.parquet": one} {
+			b.Put(t, key, content)
+		}
+		conn := serve(t, b.Storage(t.TempDir())+"[[tables]]\nname = 'glob'\npath = '"+b.URL+"/many*/*.parquet'\n[[tables]]\nname = 'listed'\nfiles = ['"+b.URL+"/new.parquet']", b.URL+"/")
+		expect(t, conn, "SELECT (SELECT sum(n) FROM many), (SELECT sum(n) FROM glob)", "2|2")
+		expect(t, conn, "TABLE new", "ERROR 42P01")
+		expect(t, conn, "TABLE listed", "ERROR "+b.URL+"/new.parquet")
+		b.Put(t, "new.parquet", one)
+		expect(t, conn, "SELECT * FROM new, listed", "1|1")
+		b.Put(t, "new.parquet", parquet(t, "SELECT 2 AS n"))
+		expect(t, conn, "TABLE new", "2")
+		b.Put(t, "new.parquet", one[:len(one)-1])
+		expect(t, conn, "TABLE new", `ERROR XX001 could not read "`+b.URL+`/new.parquet"`)
+		b.Delete(t, "new.parquet")
+		expect(t, conn, "TABLE new", "ERROR 42P01")
+	})
+}
+
+func TestMarksOfFoldersAreNoData(t *testing.T) {
 	b := bucket.Start(t)
-	one := parquet(t, "SELECT 1 AS n")
-	for i := range 1010 { // more than a page
-		b.Put(t, fmt.Sprintf("many/_temporary/%d.parquet", i), nil)
+	for _, mark := range []string{"t.parquet", "t.parquet/k=1", "t.parquet/k=2/", "t.parquet/k=3/inner.parquet"} {
+		b.Put(t, mark, nil)
 	}
-	for key, content := range map[string][]byte{"many/z.parquet": one, "many/hive": one, "many/README": []byte("plain text, not data"), "many/sub/": nil, "manyfold/a.parquet": one} {
-		b.Put(t, key, content)
-	}
-	conn := serve(t, b.Storage(t.TempDir())+"[[tables]]\nname = 'glob'\npath = 's3://lake/many*/*.parquet'\n[[tables]]\nname = 'listed'\nfiles = ['s3://lake/new.parquet']", "s3://lake/")
-	expect(t, conn, "SELECT (SELECT sum(n) FROM many), (SELECT sum(n) FROM glob)", "2|2")
-	expect(t, conn, "TABLE new", "ERROR 42P01")
-	expect(t, conn, "TABLE listed", "ERROR s3://lake/new.parquet")
-	b.Put(t, "new.parquet", one)
-	expect(t, conn, "SELECT * FROM new, listed", "1|1")
-	b.Put(t, "new.parquet", parquet(t, "SELECT 2 AS n"))
-	expect(t, conn, "TABLE new", "2")
-	b.Put(t, "new.parquet", one[:len(one)-1])
-	expect(t, conn, "TABLE new", `ERROR XX001 could not read "s3://lake/new.parquet"`)
-	b.Delete(t, "new.parquet")
-	expect(t, conn, "TABLE new", "ERROR 42P01")
+	b.Put(t, "t.parquet/k=1/a.parquet", parquet(t, "SELECT 1 AS n"))
+	b.Put(t, "t.parquet/k=3/inner.parquet/a.parquet", parquet(t, "SELECT 3 AS n"))
+	expect(t, serve(t, b.Storage(t.TempDir()), b.URL), "SELECT * FROM t ORDER BY 1", "1|1;3|3")
 }
 
 func TestStalenessSavesListings(t *testing.T) {
-	b := eventsBucket(t, 1)
+	b := putEvents(t, bucket.Start(t), 1)
 	conn := serve(t, b.Storage(t.TempDir())+"max_staleness = '1h'", "s3://lake")
 	expect(t, conn, "SELECT sum(id) FROM events", "49995000")
 	b.ResetCounts()
@@ -112,7 +125,7 @@ func flaky() bucket.Intercept {
 	random, failures := rand.New(rand.NewPCG(1, 2)), map[string]int{}
 	return func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
 		mu.Lock()
-		request, fault := r.URL.String()+r.Header.Get("Range"), random.IntN(4)
+		request, fault := r.URL.String()+r.Header.Get("Range")+r.Header.Get("X-Ms-Range"), random.IntN(4)
 		if failures[request]++; failures[request] > 2 || fault > 1 {
 			failures[request], fault = 0, -1
 		}
@@ -136,29 +149,33 @@ func flaky() bucket.Intercept {
 }
 
 func TestFaultsAreRetried(t *testing.T) {
-	b := eventsBucket(t, 6)
-	b.Intercept(flaky())
-	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
-	expect(t, conn, "SELECT count(*) FROM events WHERE filler = md5(id::text)", "60000")
-	b.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
-		http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		putEvents(t, b, 6)
+		b.Intercept(flaky())
+		conn := serve(t, b.Storage(t.TempDir()), b.URL)
+		expect(t, conn, "SELECT count(*) FROM events WHERE filler = md5(id::text)", "60000")
+		b.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			http.Error(w, "<Error><Code>AccessDenied</Code></Error>", http.StatusForbidden)
+		})
+		expect(t, conn, "SELECT count(*) FROM events", "ERROR AccessDenied")
 	})
-	expect(t, conn, "SELECT count(*) FROM events", "ERROR AccessDenied")
 }
 
 func TestObjectReplacedDuringAQuery(t *testing.T) {
-	b := eventsBucket(t, 2)
-	conn := serve(t, b.Storage(t.TempDir()), "s3://lake")
-	expect(t, conn, "SELECT sum(id) FROM events", "199990000")
-	replacement := events(t, 20_000, 10_000)
-	replace := sync.OnceFunc(func() { b.Put(t, "events/day=1/part.parquet", replacement) })
-	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
-		if r.Header.Get("Range") != "" {
-			replace()
-		}
-		serve.ServeHTTP(w, r)
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		putEvents(t, b, 2)
+		conn := serve(t, b.Storage(t.TempDir()), b.URL)
+		expect(t, conn, "SELECT sum(id) FROM events", "199990000")
+		replacement := events(t, 20_000, 10_000)
+		replace := sync.OnceFunc(func() { b.Put(t, "events/day=1/part.parquet", replacement) })
+		b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+			if !bucket.IsListing(r) {
+				replace()
+			}
+			serve.ServeHTTP(w, r)
+		})
+		expect(t, conn, "SELECT count(*), max(id) FROM events WHERE filler = md5(id::text)", "20000|29999")
 	})
-	expect(t, conn, "SELECT count(*), max(id) FROM events WHERE filler = md5(id::text)", "20000|29999")
 }
 
 func eachCached(t *testing.T, dir string, visit func(path string, info fs.FileInfo)) {
@@ -172,7 +189,7 @@ func eachCached(t *testing.T, dir string, visit func(path string, info fs.FileIn
 
 func TestCacheSurvivesAKillAndDamage(t *testing.T) {
 	const query, answer = "SELECT count(*) FROM events WHERE filler = md5(id::text)", "30000"
-	b, cache := eventsBucket(t, 3), t.TempDir()
+	b, cache := putEvents(t, bucket.Start(t), 3), t.TempDir()
 	config := harness.Config(t, b.Storage(cache))
 	run := func(when string, fetches bool) {
 		b.ResetCounts()
@@ -209,7 +226,7 @@ func TestCacheSurvivesAKillAndDamage(t *testing.T) {
 
 func TestTableLargerThanTheCache(t *testing.T) {
 	const limit = 2 << 20
-	b, cache := eventsBucket(t, 16), t.TempDir()
+	b, cache := putEvents(t, bucket.Start(t), 16), t.TempDir()
 	conn := serve(t, b.Storage(cache)+fmt.Sprintf("cache_size = '%d B'\n[limits]\nthreads = 2", limit), "s3://lake")
 	const query = "SELECT count(*) FROM events WHERE filler = md5(id::text)"
 	if got := conn.Query(t, harness.Text, query).String(); got != "160000" {
@@ -244,7 +261,7 @@ func expectOnWorker(t *testing.T, conn *harness.Conn, sql, want string) {
 }
 
 func TestWorkersFetchForThemselves(t *testing.T) {
-	b := eventsBucket(t, 2)
+	b := putEvents(t, bucket.Start(t), 2)
 	conn := serveWithWorker(t, b.Storage(t.TempDir()), "s3://lake")
 	expectOnWorker(t, conn, "SELECT sum(day) FROM events WHERE filler = md5(id::text)", "10000")
 }

@@ -4,24 +4,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/harness/bucket"
 )
-
-func install(t *testing.T, tool, program string) string {
-	if os.Getenv("SPLITQL_TEST_FULL") == "" {
-		t.Skip("it installs gigabytes: run make test-full")
-	}
-	if out, err := exec.Command(filepath.Join(harness.Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
-		t.Fatalf("installing %s: %v\n%s", tool, err, out)
-	}
-	return filepath.Join(harness.Root(), ".tools", tool, "bin", program)
-}
 
 // TestRealWriters has each library write to a real S3 server, and compares every version with the library's own reading.
 func TestRealWriters(t *testing.T) {

@@ -1,4 +1,4 @@
-// Package bucket is an S3 server for tests, with counters and injected faults.
+// Package bucket is object storage for tests, with counters and injected faults.
 package bucket
 
 import (
@@ -19,13 +19,16 @@ import (
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
 )
 
-// Bucket is an S3 server on loopback with one bucket, s3://lake, that counts what it serves.
+// Bucket is a server on loopback with one bucket, lake, that counts what it serves.
 type Bucket struct {
 	// Lists and Reads count requests, and Bytes the content of reads.
 	Lists, Reads, Bytes atomic.Int64
 
-	Endpoint  string
-	backend   *s3mem.Backend
+	URL, Endpoint string
+	// options are what the URL needs in a configuration.
+	options   string
+	put       func(key string, content []byte) error
+	remove    func(key string) error
 	intercept atomic.Pointer[Intercept]
 }
 
@@ -50,17 +53,38 @@ func UseStaticKeys() {
 	}
 }
 
-// Start serves an empty bucket until the test ends.
+// Start serves an empty s3://lake from memory until the test ends.
 func Start(t testing.TB) *Bucket {
 	t.Helper()
-	UseStaticKeys()
-	b := &Bucket{backend: s3mem.New()}
-	if err := b.backend.CreateBucket("lake"); err != nil {
+	backend := s3mem.New()
+	if err := backend.CreateBucket("lake"); err != nil {
 		t.Fatal(err)
 	}
-	serve := gofakes3.New(b.backend).Server()
+	b := startFront(t, "s3://lake", gofakes3.New(backend).Server())
+	b.options = "endpoint=" + b.Endpoint
+	b.put = func(key string, content []byte) error {
+		_, err := backend.PutObject("lake", key, map[string]string{}, bytes.NewReader(content), int64(len(content)), nil)
+		return err
+	}
+	b.remove = func(key string) error {
+		_, err := backend.DeleteObject("lake", key)
+		return err
+	}
+	return b
+}
+
+// IsListing tells a request for a listing from one for an object, in any store's protocol.
+func IsListing(r *http.Request) bool {
+	query := r.URL.Query()
+	return query.Has("list-type") || query.Get("comp") == "list" || r.URL.Path == "/storage/v1/b/lake/o"
+}
+
+// startFront counts and intercepts the requests to a server.
+func startFront(t testing.TB, url string, serve http.Handler) *Bucket {
+	UseStaticKeys()
+	b := &Bucket{URL: url}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Has("list-type") {
+		if IsListing(r) {
 			b.Lists.Add(1)
 		} else {
 			b.Reads.Add(1)
@@ -78,6 +102,8 @@ func Start(t testing.TB) *Bucket {
 	b.Endpoint = server.URL
 	return b
 }
+
+func (b *Bucket) addr() string { return strings.TrimPrefix(b.Endpoint, "http://") }
 
 type countingWriter struct {
 	http.ResponseWriter
@@ -101,13 +127,13 @@ func (b *Bucket) ResetCounts() {
 
 // Storage returns a configuration's [storage] section, to which keys can be added.
 func (b *Bucket) Storage(cacheDir string) string {
-	return fmt.Sprintf("[storage]\nbuckets = ['s3://lake?endpoint=%s']\ncache_dir = '%s'\n", b.Endpoint, cacheDir)
+	return fmt.Sprintf("[storage]\nbuckets = ['%s?%s']\ncache_dir = '%s'\n", b.URL, b.options, cacheDir)
 }
 
 // Put stores an object.
 func (b *Bucket) Put(t testing.TB, key string, content []byte) {
 	t.Helper()
-	if _, err := b.backend.PutObject("lake", key, map[string]string{}, bytes.NewReader(content), int64(len(content)), nil); err != nil {
+	if err := b.put(key, content); err != nil {
 		t.Error(err)
 	}
 }
@@ -115,7 +141,7 @@ func (b *Bucket) Put(t testing.TB, key string, content []byte) {
 // Delete removes an object.
 func (b *Bucket) Delete(t testing.TB, key string) {
 	t.Helper()
-	if _, err := b.backend.DeleteObject("lake", key); err != nil {
+	if err := b.remove(key); err != nil {
 		t.Error(err)
 	}
 }

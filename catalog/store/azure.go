@@ -1,0 +1,123 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	azure "github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/azureblob"
+)
+
+var azureDriver = &driver{
+	open: openAzure,
+	listed: func(o *blob.ListObject) string {
+		var raw container.BlobItem
+		if !o.As(&raw) || raw.Properties == nil {
+			return ""
+		}
+		return azureVersion(raw.Properties.ETag)
+	},
+	served: func(r *blob.Reader) string {
+		var raw azure.DownloadStreamResponse
+		r.As(&raw)
+		return azureVersion(raw.ETag)
+	},
+	pin: func(as func(any) bool, version string) {
+		var options *azure.DownloadStreamOptions
+		if as(&options) {
+			matches := &azure.ModifiedAccessConditions{IfMatch: new(azcore.ETag(`"` + version + `"`))}
+			options.AccessConditions = &azure.AccessConditions{ModifiedAccessConditions: matches}
+		}
+	},
+	status: func(err error) int {
+		if response, ok := errors.AsType[*azcore.ResponseError](err); ok {
+			return response.StatusCode
+		}
+		return 0
+	},
+}
+
+func azureVersion(tag *azcore.ETag) string {
+	if tag == nil {
+		return ""
+	}
+	return strings.Trim(string(*tag), `"`)
+}
+
+// openAzure takes a container, or container@account.host as Hadoop spells it.
+func openAzure(ctx context.Context, u *url.URL) (*blob.Bucket, error) {
+	opener := azureblob.URLOpener{MakeClient: newAzureClient, ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
+	if name, host, found := strings.Cut(u.Host, "@"); found {
+		u.Host = name
+		opener.ServiceURLOptions.AccountName, _, _ = strings.Cut(host, ".")
+	}
+	return opener.OpenBucketURL(ctx, u)
+}
+
+// newAzureClient differs from the library's in keeping enough connections, leaving retries to the
+// caller, and asking for blobs by their own names.
+func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) (*container.Client, error) {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = maxRequests, maxRequests
+	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
+		Transport: &http.Client{Transport: transport}, Retry: policy.RetryOptions{MaxRetries: -1}, PerCallPolicies: []policy.Policy{plainNames{}},
+	}}
+	address, err := url.JoinPath(string(service), string(name))
+	if err != nil {
+		return nil, err
+	}
+	account, key := os.Getenv("AZURE_STORAGE_ACCOUNT"), os.Getenv("AZURE_STORAGE_KEY")
+	connection := cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
+	switch {
+	case account != "" && key != "":
+		credential, err := container.NewSharedKeyCredential(account, key)
+		if err != nil {
+			return nil, err
+		}
+		return container.NewClientWithSharedKeyCredential(address, credential, options)
+	case os.Getenv("AZURE_STORAGE_SAS_TOKEN") != "":
+		return container.NewClientWithNoCredential(address, options)
+	case connection != "":
+		return container.NewClientFromConnectionString(connection, string(name), options)
+	}
+	credential, err := azidentity.NewDefaultAzureCredential(nil)
+	if err != nil {
+		return nil, err
+	}
+	return container.NewClient(address, credential, options)
+}
+
+// plainNames undoes gocloud's spelling of characters such as % in a name, which no other writer
+// shares. Partition folders are full of them.
+type plainNames struct{}
+
+var respelled = regexp.MustCompile(`__0x[0-9a-f]{1,2}__`)
+
+func plainName(name string) string {
+	return respelled.ReplaceAllStringFunc(name, func(match string) string {
+		code, _ := strconv.ParseUint(strings.Trim(match, "_"), 0, 8) // The pattern vouches for it.
+		return string(rune(code))
+	})
+}
+
+func (plainNames) Do(request *policy.Request) (*http.Response, error) {
+	u := request.Raw().URL
+	u.Path, u.RawPath = plainName(u.Path), ""
+	if query := u.Query(); respelled.MatchString(query.Get("prefix")) {
+		query.Set("prefix", plainName(query.Get("prefix")))
+		u.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	}
+	return request.Next()
+}
