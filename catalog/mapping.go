@@ -6,7 +6,7 @@ type Mapping struct {
 	ByName bool
 	// Fields is parallel to the table's columns. Dropped columns that deletes still name follow them.
 	Fields []Field
-	// Text is nil for Parquet. In CSV a field's ID is its place, or -1, and in JSON its Source is its key.
+	// Text is nil for Parquet, and otherwise all that is set.
 	Text *TextFormat
 }
 

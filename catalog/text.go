@@ -1,31 +1,18 @@
 package catalog
 
-import (
-	"fmt"
-	"strings"
-
-	"splitql-proxy/internal/vector"
-)
-
-// TextFormat says how to read files of CSV, with a header, or of JSON Lines.
+// TextFormat says how DuckDB reads some files of CSV or JSON Lines, which it is to call files.
 type TextFormat struct {
-	JSON                   bool
-	Compression, Delimiter string
-	Columns                int
+	// Function takes the list of files, and then Options.
+	Function, Options string
+	// Where is a clause that drops what is no row, or empty.
+	Where string
+	// Values holds an expression for each of the table's columns.
+	Values []string
 }
 
-// Call returns DuckDB's reader for a list of files. It gives the text columns c0, c1 and so on, or one column json.
-func (f *TextFormat) Call(files string) string {
-	common := files + ", hive_partitioning = false, compression = " + vector.Quote(f.Compression)
-	if f.JSON {
-		return "read_ndjson_objects(" + common + ")"
-	}
-	columns := make([]string, f.Columns)
-	for i := range columns {
-		columns[i] = fmt.Sprintf("c%d: 'VARCHAR'", i)
-	}
-	return fmt.Sprintf(`read_csv(%s, auto_detect = false, header = true, delim = %s, quote = '"', escape = '"', columns = {%s})`,
-		common, vector.Quote(f.Delimiter), strings.Join(columns, ", "))
+// From returns what follows FROM to read a list of files.
+func (f *TextFormat) From(files string) string {
+	return f.Function + "(" + files + ", " + f.Options + ") AS files" + f.Where
 }
 
 // IsText reports whether the pieces are text files.

@@ -17,6 +17,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/store"
+	"splitql-proxy/catalog/textfile"
 	"splitql-proxy/catalog/watch"
 	"splitql-proxy/internal/pgerr"
 )
@@ -47,8 +48,9 @@ type TableSpec struct {
 	Paths []string
 	// Snapshot pins a Delta table to a version, or an Iceberg table to a snapshot.
 	Snapshot *int64
-	// Format and Delimiter are for text files, as in textfile.Reader.
-	Format, Delimiter string
+	// Format is empty but for text files.
+	Format string
+	CSV    textfile.CSVOptions
 }
 
 // Catalog is a catalog.Source.

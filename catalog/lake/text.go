@@ -28,7 +28,7 @@ type textTable struct {
 }
 
 func (c *Catalog) newTextTable(spec TableSpec, roots []*root) *textTable {
-	t := &textTable{store: c.store, roots: roots, reader: textfile.Reader{Store: c.store, Name: spec.Name, Format: spec.Format, Delimiter: spec.Delimiter}}
+	t := &textTable{store: c.store, roots: roots, reader: textfile.Reader{Store: c.store, Name: spec.Name, Format: spec.Format, Options: spec.CSV}}
 	staleness := time.Duration(0)
 	if store.IsURL(roots[0].path) {
 		staleness = c.staleness

@@ -3,6 +3,7 @@
 package textfile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -14,6 +15,7 @@ import (
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/catalog/tableformat"
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
 )
 
 // The formats.
@@ -37,24 +39,39 @@ func FormatOf(name string) string {
 
 // Reader keeps one table current. It is not safe for concurrent use.
 type Reader struct {
-	Store  *store.Store
-	Name   catalog.Name
-	Format string
-	// Delimiter is that of CSV. If it is empty, each file's header tells.
-	Delimiter string
+	Store   *store.Store
+	Name    catalog.Name
+	Format  string
+	Options CSVOptions
 
 	surveys  tableformat.Memo[*survey]
 	files    []*survey
+	columns  []column
 	snapshot *catalog.Snapshot
 }
 
 // survey is what reading one version of a file has found.
 type survey struct {
-	piece   catalog.Piece
-	root    string
-	format  catalog.TextFormat
-	columns []footer.Column
+	piece catalog.Piece
+	root  string
+	// format has no Values.
+	format catalog.TextFormat
+	names  []string
+	// tallies is parallel to names.
+	tallies []tally
+	// padded is set if a space follows each delimiter.
+	padded bool
 }
+
+// column is one of the table's.
+type column struct {
+	name         string
+	spelling     *spelling
+	hasNullWords bool
+}
+
+// maxColumns is PostgreSQL's limit.
+const maxColumns = 1600
 
 // Snapshot returns the table that the given files, sorted by path, make.
 func (r *Reader) Snapshot(ctx context.Context, objects []store.Object) (*catalog.Snapshot, error) {
@@ -69,29 +86,71 @@ func (r *Reader) Snapshot(ctx context.Context, objects []store.Object) (*catalog
 	if r.snapshot != nil && slices.Equal(files, r.files) {
 		return r.snapshot, nil
 	}
-	columns := r.unify(files)
-	if len(columns) == 0 {
-		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q has no %s files with columns", r.Name.Name, r.Format)
+	columns, err := r.unify(files)
+	if err != nil {
+		return nil, err
 	}
-	r.files, r.snapshot = files, r.assemble(files, columns)
+	r.snapshot = r.assemble(files, columns)
+	r.files, r.columns = files, columns
 	return r.snapshot, nil
 }
 
-// unify matches columns by name. Types that no other holds are text in CSV, and jsonb in JSON.
-func (r *Reader) unify(files []*survey) []footer.Column {
-	var columns []footer.Column
+func (r *Reader) survey(ctx context.Context, o store.Object) (*survey, error) {
+	_, release, err := r.Store.Hold(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	location, root, err := r.Store.Locate(o)
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{piece: catalog.Piece{Path: o.Path, Location: location, Version: o.Version, ID: catalog.NewPieceID(), Bytes: o.Size}, root: root}
+	s.format.Options = "hive_partitioning = false, compression = " + vector.Quote(cmp.Or(s.compression(), "none"))
+	if r.Format == JSONLines {
+		return s, s.readJSON(ctx)
+	}
+	return s, s.readCSV(ctx, &r.Options)
+}
+
+func (s *survey) compression() string { return compressions[strings.ToLower(path.Ext(s.piece.Path))] }
+
+// each passes some items of the file's rows to use, and counts the rows.
+func (s *survey) each(ctx context.Context, items string, format *catalog.TextFormat, use func(*vector.Batch) error) error {
+	return tableformat.Query(ctx, "SELECT "+items+" FROM "+format.From("[{filename: "+vector.Quote(s.piece.Location)+"}]"), func(rows *vector.Batch) error {
+		err := use(rows)
+		s.piece.Rows += int64(rows.Len)
+		return err
+	})
+}
+
+// unify matches columns by name, and settles how each is spelled.
+func (r *Reader) unify(files []*survey) ([]column, error) {
+	var columns []column
+	var tallies []tally
 	places := map[string]int{}
 	for _, file := range files {
-		for _, column := range file.columns {
-			place, known := places[r.fold(column.Name)]
+		for i, name := range file.names {
+			place, known := places[r.fold(name)]
 			if !known {
-				place, columns = len(columns), append(columns, column)
-				places[r.fold(column.Name)] = place
+				place, columns, tallies = len(columns), append(columns, column{name: name}), append(tallies, tally{})
+				places[r.fold(name)] = place
 			}
-			columns[place].Type = r.widen(columns[place].Type, column.Type)
+			tallies[place].merge(&file.tallies[i])
 		}
 	}
-	return columns
+	if len(columns) == 0 {
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q has no columns: it has no %s files, or only empty ones", r.Name.Name, r.Format)
+	}
+	for i := range columns {
+		var err error
+		if columns[i].hasNullWords = tallies[i].hasNullWords; r.Format == JSONLines {
+			columns[i].spelling = tallies[i].settleJSON()
+		} else if columns[i].spelling, err = tallies[i].settleCSV(columns[i].name); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
 }
 
 func (r *Reader) fold(name string) string {
@@ -101,29 +160,23 @@ func (r *Reader) fold(name string) string {
 	return name
 }
 
-func (r *Reader) widen(a, b footer.Type) footer.Type {
-	wide, ok := footer.Widen(a, b)
-	switch {
-	case ok && (a.Kind == footer.Null || wide.Kind != footer.Text || a == b || b.Kind == footer.Null):
-		return wide
-	case r.Format == CSV:
-		return tableformat.Text
-	}
-	return footer.Type{Kind: footer.JSON}
-}
-
-func (r *Reader) assemble(files []*survey, columns []footer.Column) *catalog.Snapshot {
+func (r *Reader) assemble(files []*survey, columns []column) *catalog.Snapshot {
 	s := &catalog.Snapshot{Table: &catalog.Table{Schema: r.Name.Schema, Name: r.Name.Name}}
 	for _, column := range columns {
-		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: catalog.Identifier(column.Name), Type: column.Type.Postgres()})
-		s.Origins = append(s.Origins, catalog.Origin{Stored: true, Field: column.Name})
+		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: catalog.Identifier(column.name), Type: column.spelling.t.Postgres()})
+		s.Origins = append(s.Origins, catalog.Origin{Stored: true, Field: column.name})
 	}
-	if r.snapshot != nil && slices.Equal(s.Table.Columns, r.snapshot.Table.Columns) {
+	// Another file can change what a file's values mean, as by showing that days come before months.
+	same := slices.Equal(columns, r.columns)
+	if same {
 		s.Table = r.snapshot.Table
 	}
 	roots := map[string]bool{}
 	var examples []*survey
 	for _, file := range files {
+		if !same {
+			file.piece.ID = catalog.NewPieceID()
+		}
 		piece := file.piece
 		if piece.Mapping = slices.IndexFunc(examples, file.isLaidOutAs); piece.Mapping < 0 {
 			piece.Mapping, examples, s.Mappings = len(examples), append(examples, file), append(s.Mappings, r.mapping(file, columns))
@@ -138,15 +191,22 @@ func (r *Reader) assemble(files []*survey, columns []footer.Column) *catalog.Sna
 }
 
 func (s *survey) isLaidOutAs(other *survey) bool {
-	return s.format == other.format && (s.format.JSON || slices.EqualFunc(s.columns, other.columns, func(a, b footer.Column) bool { return a.Name == b.Name }))
+	return s.format.Options == other.format.Options && s.padded == other.padded && (s.format.Function == jsonReader || slices.Equal(s.names, other.names))
 }
 
-func (r *Reader) mapping(file *survey, columns []footer.Column) catalog.Mapping {
-	mapping := catalog.Mapping{Text: &file.format}
-	for _, column := range columns {
-		place := slices.IndexFunc(file.columns, func(c footer.Column) bool { return r.fold(c.Name) == r.fold(column.Name) })
-		field := tableformat.Field{Type: column.Type}
-		mapping.Fields = append(mapping.Fields, catalog.Field{ID: place, Source: column.Name, Type: field.DuckType()})
+func (r *Reader) mapping(file *survey, columns []column) catalog.Mapping {
+	format, places := file.format, map[string]int{}
+	for i, name := range file.names {
+		places[r.fold(name)] = i
 	}
-	return mapping
+	for _, column := range columns {
+		value := "NULL::" + column.spelling.duckType()
+		if r.Format == JSONLines {
+			value = jsonValue(column)
+		} else if place, has := places[r.fold(column.name)]; has {
+			value = file.csvValue(place, column)
+		}
+		format.Values = append(format.Values, value)
+	}
+	return catalog.Mapping{Text: &format}
 }

@@ -23,7 +23,7 @@ func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Lo
 	options := lake.Options{Dirs: settings.Dirs, Logger: logger, Store: files, MaxStaleness: settings.Storage.MaxStaleness.Value()}
 	for _, table := range settings.Tables {
 		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files, Snapshot: table.Snapshot}
-		spec.Format, spec.Delimiter = table.Format, table.Delimiter
+		spec.Format, spec.CSV = table.Format, table.CSVOptions
 		spec.Partitioning = catalog.Partitioning{On: table.PartitionOn, Count: table.Partitions}
 		if table.Path != "" {
 			spec.Paths = []string{table.Path}

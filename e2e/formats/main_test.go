@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -115,22 +114,12 @@ func inEachPlace(t *testing.T, test func(*place)) {
 	})
 }
 
-func install(t *testing.T, tool, program string) string {
-	if os.Getenv("SPLITQL_TEST_FULL") == "" {
-		t.Skip("it installs gigabytes: run make test-full")
-	}
-	if out, err := exec.Command(filepath.Join(harness.Root(), ".ci", "install"), tool).CombinedOutput(); err != nil {
-		t.Fatalf("installing %s: %v\n%s", tool, err, out)
-	}
-	return filepath.Join(harness.Root(), ".tools", tool, "bin", program)
-}
-
 // inEachStore runs a test on a mock of S3 and, in the full suite, on other people's servers.
 func inEachStore(t *testing.T, test func(*testing.T, *bucket.Bucket)) {
 	t.Run("mock", func(t *testing.T) { test(t, bucket.Start(t)) })
-	t.Run("minio", func(t *testing.T) { test(t, bucket.StartMinIO(t, install(t, "minio", "minio"))) })
-	t.Run("azurite", func(t *testing.T) { test(t, bucket.StartAzurite(t, install(t, "azurite", "azurite-blob"))) })
-	t.Run("gcs", func(t *testing.T) { test(t, bucket.StartFakeGCS(t, install(t, "fake-gcs-server", "fake-gcs-server"))) })
+	t.Run("minio", func(t *testing.T) { test(t, bucket.StartMinIO(t, harness.Install(t, "minio", "minio"))) })
+	t.Run("azurite", func(t *testing.T) { test(t, bucket.StartAzurite(t, harness.Install(t, "azurite", "azurite-blob"))) })
+	t.Run("gcs", func(t *testing.T) { test(t, bucket.StartFakeGCS(t, harness.Install(t, "fake-gcs-server", "fake-gcs-server"))) })
 }
 
 // parquet stores a query's rows, with field ids unless ids is empty, and returns the file's size and rows.

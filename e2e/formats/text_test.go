@@ -2,11 +2,14 @@ package formats
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"splitql-proxy/e2e/harness"
 )
 
 func gzipped(t testing.TB, text string) []byte {
@@ -21,22 +24,88 @@ const columnTypes = "SELECT string_agg(column_name || ' ' || udt_name, ', ' ORDE
 
 func TestCSV(t *testing.T) {
 	inEachPlace(t, func(p *place) {
-		p.put("t/a.csv", []byte("\uFEFFid,zip,day,amount,note,ok\r\n1,01234,2020-01-02,1,\"a,\r\n\"\"b\"\"\",true\r\n2,2,2020-01-03,,01/02/2020,FALSE\r\n"))
+		p.put("t/a.csv", []byte("\uFEFFid,zip,day,amount,note,ok\r\n1,01234,2020-01-02,1,\"a,\r\n\"\"b\"\"\",true\r\n2,2,2020-01-03,,1 Main St,FALSE\r\n"))
 		p.put("t/sub/b.csv.gz", gzipped(p, "amount;ID;day;at\n"+strings.Repeat("1;3;;\n", 30_000)+"0.5;4;2020-01-04 05:06;2020-01-01T00:00:00+01:00"))
 		p.put("t/empty.csv", nil)
 		p.put("t/notes.txt", []byte("not data"))
 		conn := serveWithWorker(p.T, p.storage+fmt.Sprintf("[[tables]]\nname = 't'\nformat = 'csv'\npath = '%s/t'\n[[tables]]\nname = 'one'\npath = '%[1]s/t/a.csv'", p.root))
 		expect(p, conn, columnTypes, "id int8, zip text, day timestamp, amount float8, note text, ok bool, at timestamptz")
 		expect(p, conn, "SELECT * FROM t WHERE id <> 3 ORDER BY 1",
-			"1|01234|2020-01-02 00:00:00|1|a,\r\n\"b\"|t|;2|2|2020-01-03 00:00:00||01/02/2020|f|;4||2020-01-04 05:06:00|0.5|||2019-12-31 23:00:00+00")
+			"1|01234|2020-01-02 00:00:00|1|a,\r\n\"b\"|t|;2|2|2020-01-03 00:00:00||1 Main St|f|;4||2020-01-04 05:06:00|0.5|||2019-12-31 23:00:00+00")
 		expectOnWorker(p.T, conn, "SELECT count(*), count(amount), sum(amount), (SELECT max(day) FROM one) FROM t", "30003|30002|30001.5|2020-01-03")
 		p.put("t/a.csv", []byte("id,amount\n5,2\n"))
 		expect(p, conn, "SELECT sum(amount) FROM t", "30002.5")
-		for content, want := range map[string]string{"id,amount\n1,2\n1,2,3\n": "Line: 3", "A title\nid,amount\n1,2\n": "Line: 2", "Title,,\na,b,c\n": "not a header", "a,A\n": `"A" twice`, "\xff\xfea\x00\n": "not UTF-8"} {
-			p.put("t/a.csv", []byte(content))
-			expect(p, conn, "SELECT 1 FROM t", "ERROR "+want)
-		}
 	})
+}
+
+// Each file has the column v. One that is ambiguous gives an error, and with the option its values.
+var csvCases = []struct{ content, want, option, then string }{
+	{content: "v\n+1\n-9223372036854775808\n 3 \n", want: "bigint|{1,-9223372036854775808,3}"},
+	{content: "v\n1\n9223372036854775808\n", want: "numeric|{1,9223372036854775808}"},
+	{content: "v\n.5\n1e-300\nNaN\n-inf\nNA\n\\N\n", want: "double precision|{0.5,1e-300,NaN,-Infinity,NULL,NULL}"},
+	{content: "v\n TRUE \nn/a\n", want: "boolean|{t,NULL}"},
+	{content: "v\n10\n007\n20\n", want: "text|{10,007,20}"},
+	{content: "v\nNA\nEU\n7\n", want: "text|{NA,EU,7}"},
+	{content: "v\n1\n2\n3\nA4\nB5\n", want: "text|{1,2,3,A4,B5}"},
+	{content: "k,v\na,\"1,234,567\"\nb,5\n", want: "bigint|{1234567,5}"},
+	{content: "k,v\na,\"1,234.5\"\nb,5\n", want: "double precision|{1234.5,5}"},
+	{content: "k;v\na;1.234,5\nb;-0,25\nc;1\u00a0000,5\n", want: "double precision|{1234.5,-0.25,1000.5}"},
+	{content: "\"two\nlines\",v\r\na,1\r\nb,2\r\n", want: "bigint|{1,2}"},
+	{content: "k,v\ra,1\r", want: "bigint|{1}"},
+	{"\"A\ntitle\"\nk,v\na,1\nb,2\n", "ERROR Expected Number", "skip = 1", "bigint|{1,2}"},
+	{content: "k, v\na, b\nc, \n", want: "text|{b,NULL}"},
+	{content: "v\n2020/1/2\n2020-02-29\n", want: "date|{2020-01-02,2020-02-29}"},
+	{content: "v\n1/2/2020\n23/11/2020\n", want: "date|{2020-02-01,2020-11-23}"},
+	{content: "v\n1/2/2020 3:04\n11/23/2020\n", want: `timestamp without time zone|{"2020-01-02 03:04:00","2020-11-23 00:00:00"}`},
+	{content: "v\n01.02.2020\n", want: "date|{2020-02-01}"},
+	{content: "v\n2 Jan 2020\n29-Feb-2020 23:59\nNULL\n", want: `timestamp without time zone|{"2020-01-02 00:00:00","2020-02-29 23:59:00",NULL}`},
+	{content: "v\n2020-01-02 03:04:05 UTC\n2020-01-02T03:04:05.5+0130\n", want: `timestamp with time zone|{"2020-01-02 03:04:05+00","2020-01-02 01:34:05.5+00"}`},
+
+	{"v\n01/02/2020\n", `ERROR two ways, as can "01/02/2020" in row 1`, "date_order = 'mdy'", "date|{2020-01-02}"},
+	{"k;v\na;5\nb;1.234\n", `ERROR two ways, as can "1.234" in row 2`, "decimal_separator = ','", "bigint|{5,1234}"},
+	{"k;v\na;1,234\n", "ERROR two ways", "decimal_separator = ','", "double precision|{1.234}"},
+	{"k,v\na,\"1,5\"\n", `ERROR such as "1,5"`, "decimal_separator = ','", "double precision|{1.5}"},
+	{"v\n2\n$1\n", `ERROR such as "$1" in row 2`, "text_columns = ['V']", "text|{2,$1}"},
+	{"v\nkg\n1\n2\n", `ERROR and also "kg" in row 1`, "text_columns = ['v']", "text|{kg,1,2}"},
+	{"k,v\na,1\nb,2\nTotal,3\n", "ERROR may be a sum", "text_columns = ['k']", "bigint|{1,2,3}"},
+	{"k,v\na,1\n,\n", "ERROR row 2", "empty_rows = 'skip'", "bigint|{1}"},
+	{"k,v\na,1\n,\n", "ERROR only delimiters", "empty_rows = 'keep'", "bigint|{1,NULL}"},
+	{"Title,,\r\n\r\nj,k,v\r\na,b,1\r\n", "ERROR not a header", "skip = 2", "bigint|{1}"},
+	{"sep=;\nk;v\na;1\n", "ERROR not a header", "skip = 1", "bigint|{1}"},
+	{"A title\nk,v\n1,2\n", "ERROR Line: 2", "skip = 1", "bigint|{2}"},
+	{content: "v\n2021-02-28\n2021-02-29\n", want: `ERROR "2021-02-29" in row 2`},
+	{content: "v\n0.5\n9007199254740993\n", want: "ERROR 9007199254740993"},
+	{content: "k,v\n1,2\n1,2,3\n", want: "ERROR Line: 3"},
+	{content: "k,v\n1,2\r\n3,4\n", want: "ERROR do not all end the same way"},
+	{content: "v,V\n", want: `ERROR "V" twice`},
+	{content: "\xff\xfev\x00\n", want: "ERROR not UTF-8"},
+}
+
+func TestCSVAsPeopleSaveIt(t *testing.T) {
+	p, config := localPlace(t), ""
+	for i, c := range csvCases {
+		p.put(fmt.Sprint(i, ".csv"), []byte(c.content))
+		config += fmt.Sprintf("[[tables]]\nname = 'plain_%d'\npath = '%s/%[1]d.csv'\n[[tables]]\nname = 'told_%[1]d'\npath = '%[2]s/%[1]d.csv'\n%[3]s\n", i, p.root, c.option)
+	}
+	conn := serve(t, p.storage+config)
+	conn.Must(t, "SET splitql.split = off") // Rows then come in the file's order.
+	for i, c := range csvCases {
+		for table, want := range map[string]string{"plain_": c.want, "told_": cmp.Or(c.then, c.want)} {
+			if got := conn.Query(t, harness.Text, fmt.Sprint("SELECT pg_typeof((array_agg(v))[1]), array_agg(v) FROM ", table, i)); !matches(got, want) {
+				t.Errorf("%s%q: got %s, want %s", table, c.content, got, want)
+			}
+		}
+	}
+}
+
+func TestAnotherFileChangesWhatValuesMean(t *testing.T) {
+	p := localPlace(t)
+	p.put("t/a.csv", []byte("day\n01/02/2020\n"))
+	conn := serve(t, p.storage+"[[tables]]\nname = 't'\npath = '"+p.root+"/t/*.csv'")
+	for other, want := range map[string]string{"13/12/2020": "2020-02-01", "12/13/2020": "2020-01-02", "12/12/2020": "ERROR 42804"} {
+		p.put("t/b.csv", []byte("day\n"+other+"\n"))
+		expect(t, conn, "SELECT min(day) FROM t", want)
+	}
 }
 
 func TestJSONLines(t *testing.T) {
@@ -47,7 +116,11 @@ func TestJSONLines(t *testing.T) {
 		expect(p, conn, columnTypes, "id int8, a/b text, n float8, mixed jsonb, doc jsonb")
 		expect(p, conn, "SELECT * FROM t ORDER BY 1", `-2||||;1|x|1|"1"|{"k": [1]};3||0.5|1|`)
 		expectOnWorker(p.T, conn, "SELECT count(*), count(doc) FROM t", "3|1")
-		for content, want := range map[string]string{`{"id": `: "b.jsonl", "[1]": "not an object"} {
+		p.put("t/b.jsonl", []byte(`{"id": 9007199254740993, "n": 9007199254740993}`+"\n"+`{"n": 0.5}`))
+		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "9007199254740993|9007199254740993")
+		p.put("t/b.jsonl", []byte(`{"n": NaN, "id": 7}`))
+		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "7|NaN")
+		for content, want := range map[string]string{`{"id": `: "b.jsonl", `{"id": 1, "id": 2}`: `"id" twice`, "[1]": "not an object"} {
 			p.put("t/b.jsonl", []byte(content))
 			expect(p, conn, "TABLE t", "ERROR "+want)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/harness/bucket"
 )
 
@@ -15,10 +16,10 @@ import (
 func TestRealWriters(t *testing.T) {
 	for _, library := range []string{"deltalake", "pyiceberg"} {
 		t.Run(library, func(t *testing.T) {
-			endpoint, _ := bucket.StartReal(t, install(t, "minio", "minio"))
+			endpoint, _ := bucket.StartReal(t, harness.Install(t, "minio", "minio"))
 			t.Setenv("AWS_ENDPOINT_URL", endpoint)
 			scratch := t.TempDir()
-			writer := exec.Command(install(t, library, "python"), "testdata/write.py", library, "s3://lake/root", scratch)
+			writer := exec.Command(harness.Install(t, library, "python"), "testdata/write.py", library, "s3://lake/root", scratch)
 			writer.Env, writer.Stderr = append(os.Environ(), "AWS_ALLOW_HTTP=true", "AWS_REGION=us-east-1", "HOME="+t.TempDir()), t.Output()
 			out, err := writer.Output()
 			must(t, err)

@@ -42,13 +42,18 @@ func (r *Request) selectGroup(g *group) string {
 	values := r.values(placesOf(r.Snapshot, g.pieces), func(column int) string {
 		value := "files." + fieldName(column)
 		if read = append(read, column); g.mapping.Text != nil {
-			value = textField(g.mapping.Text, &g.mapping.Fields[column])
+			value = g.mapping.Text.Values[column]
 		}
 		return asStored(value, r.Snapshot.Table.Columns[column].Type)
 	})
 	ordinal := "file_index::INTEGER"
 	if last := len(g.ordinals) - 1; r.Ordinal && g.ordinals[last] != int64(last) {
 		ordinal = numberPerFile(g.ordinals) + "::INTEGER"
+	}
+	if g.mapping.Text != nil {
+		var files strings.Builder
+		writeFiles(&files, g.pieces)
+		return r.selectList(values, ordinal) + " FROM " + g.mapping.Text.From(files.String())
 	}
 	joins := ""
 	for i, files := range alike(catalog.KeyFilesOf(g.pieces)) {
@@ -60,9 +65,6 @@ func (r *Request) selectGroup(g *group) string {
 func fieldName(column int) string { return "f" + strconv.Itoa(column) }
 
 func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int) string {
-	if mapping.Text != nil {
-		return readText(pieces, mapping.Text)
-	}
 	var fields []catalog.Field
 	for _, column := range slices.Compact(slices.Sorted(slices.Values(columns))) {
 		field := mapping.Fields[column]

@@ -13,6 +13,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/pelletier/go-toml/v2"
+
+	"splitql-proxy/catalog/textfile"
 )
 
 // DefaultListen is the address that is used when none is given.
@@ -57,8 +59,8 @@ type Table struct {
 	PartitionOn string   `toml:"partition_on"`
 	Partitions  int      `toml:"partitions"`
 	// Format is empty but for text files.
-	Format    string `toml:"format"`
-	Delimiter string `toml:"delimiter"`
+	Format string `toml:"format"`
+	textfile.CSVOptions
 	// Snapshot pins a Delta or Iceberg table.
 	Snapshot *int64 `toml:"snapshot"`
 }

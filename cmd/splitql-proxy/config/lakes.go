@@ -3,9 +3,9 @@ package config
 import (
 	"cmp"
 	"os"
+	"reflect"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"splitql-proxy/catalog/textfile"
 )
@@ -65,11 +65,13 @@ func (c *checker) checkFormat(key string, table *Table) {
 	if table.Format == "" {
 		table.Format = textfile.FormatOf(cmp.Or(append([]string{table.Path}, table.Files...)...))
 	}
-	switch {
+	switch option, problem := table.Check(); {
 	case table.Format != "" && table.Format != textfile.CSV && table.Format != textfile.JSONLines:
 		c.complain(key+".format", "format must be %q or %q: Parquet, Delta and Iceberg need none", textfile.CSV, textfile.JSONLines)
-	case table.Delimiter != "" && (table.Format != textfile.CSV || utf8.RuneCountInString(table.Delimiter) != 1):
-		c.complain(key+".delimiter", "a delimiter is one character, and only for CSV")
+	case problem != "":
+		c.complain(key+"."+option, "%s", problem)
+	case table.Format != textfile.CSV && !reflect.ValueOf(table.CSVOptions).IsZero():
+		c.complain(key+".name", "delimiter, skip, date_order, decimal_separator, empty_rows and text_columns are only for CSV")
 	case table.Snapshot != nil && (table.Format != "" || len(table.Files) > 1):
 		c.complain(key+".snapshot", "only a Delta or Iceberg table has snapshots")
 	}
