@@ -117,9 +117,12 @@ func inEachPlace(t *testing.T, test func(*place)) {
 // inEachStore runs a test on a mock of S3 and, in the full suite, on other people's servers.
 func inEachStore(t *testing.T, test func(*testing.T, *bucket.Bucket)) {
 	t.Run("mock", func(t *testing.T) { test(t, bucket.Start(t)) })
-	t.Run("minio", func(t *testing.T) { test(t, bucket.StartMinIO(t, harness.Install(t, "minio", "minio"))) })
-	t.Run("azurite", func(t *testing.T) { test(t, bucket.StartAzurite(t, harness.Install(t, "azurite", "azurite-blob"))) })
-	t.Run("gcs", func(t *testing.T) { test(t, bucket.StartFakeGCS(t, harness.Install(t, "fake-gcs-server", "fake-gcs-server"))) })
+	for name, start := range map[string]func(*testing.T) *bucket.Bucket{"minio": bucket.StartMinIO, "azurite": bucket.StartAzurite, "gcs": bucket.StartFakeGCS} {
+		t.Run(name, func(t *testing.T) {
+			harness.OnlyInFull(t)
+			test(t, start(t))
+		})
+	}
 }
 
 // parquet stores a query's rows, with field ids unless ids is empty, and returns the file's size and rows.

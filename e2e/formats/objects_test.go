@@ -243,12 +243,8 @@ func TestTableLargerThanTheCache(t *testing.T) {
 	}
 }
 
-// serveWithWorker returns a connection to a proxy that has one worker, with the same configuration.
 func serveWithWorker(t *testing.T, toml string, dirs ...string) *harness.Conn {
-	t.Setenv("SPLITQL_WORKER_TOKEN", strings.Repeat("token", 8))
-	args := append([]string{"--config", harness.Config(t, toml)}, dirs...)
-	worker := harness.StartWorker(t, append(args, "--name", "other")...)
-	return harness.Start(t, append(args, "--workers", "http://"+worker.Addr)...).Connect(t)
+	return harness.StartWithWorker(t, append([]string{"--config", harness.Config(t, toml)}, dirs...)...).Connect(t)
 }
 
 func expectOnWorker(t *testing.T, conn *harness.Conn, sql, want string) {

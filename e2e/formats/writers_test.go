@@ -14,6 +14,7 @@ import (
 
 // TestRealWriters has each library write to a real S3 server, and compares every version with the library's own reading.
 func TestRealWriters(t *testing.T) {
+	harness.OnlyInFull(t)
 	for _, library := range []string{"deltalake", "pyiceberg"} {
 		t.Run(library, func(t *testing.T) {
 			endpoint, _ := bucket.StartReal(t, harness.Install(t, "minio", "minio"))

@@ -56,9 +56,9 @@ func relay(t *testing.T, endpoint string) http.Handler {
 	return proxy
 }
 
-// StartMinIO is Start in front of that program.
-func StartMinIO(t *testing.T, program string) *Bucket {
-	endpoint, client := StartReal(t, program)
+// StartMinIO is Start in front of MinIO.
+func StartMinIO(t *testing.T) *Bucket {
+	endpoint, client := StartReal(t, harness.Install(t, "minio", "minio"))
 	b := startFront(t, "s3://lake", relay(t, endpoint))
 	b.options = "endpoint=" + b.Endpoint
 	b.put = func(key string, content []byte) error {
@@ -74,8 +74,9 @@ func StartMinIO(t *testing.T, program string) *Bucket {
 
 // StartAzurite is Start for azblob://lake, in front of Azure's emulator. With a key in the
 // environment, the client looks for no other credential.
-func StartAzurite(t *testing.T, program string) *Bucket {
+func StartAzurite(t *testing.T) *Bucket {
 	const account = "splitql"
+	program := harness.Install(t, "azurite", "azurite-blob")
 	key, addr := base64.StdEncoding.EncodeToString([]byte(Keys)), harness.FreeAddr(t)
 	host, port, _ := net.SplitHostPort(addr)
 	cmd := exec.Command(program, "--blobHost", host, "--blobPort", port, "--inMemoryPersistence", "--disableTelemetry", "--skipApiVersionCheck", "--silent")
@@ -109,8 +110,8 @@ func StartAzurite(t *testing.T, program string) *Bucket {
 
 // StartFakeGCS is Start for gs://lake, in front of fake-gcs-server. A client that is told of an
 // emulator looks for no credentials, and the test fails if it does.
-func StartFakeGCS(t *testing.T, program string) *Bucket {
-	addr := harness.FreeAddr(t)
+func StartFakeGCS(t *testing.T) *Bucket {
+	program, addr := harness.Install(t, "fake-gcs-server", "fake-gcs-server"), harness.FreeAddr(t)
 	b := startFront(t, "gs://lake", relay(t, "http://"+addr))
 	metadata := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("instance metadata was asked for %s", r.URL) }))
 	t.Cleanup(metadata.Close)
