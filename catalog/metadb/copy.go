@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	_ "github.com/mattn/go-sqlite3" // the driver sqlite3
+	_ "modernc.org/sqlite" // the driver
 
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/duck"
@@ -124,7 +124,7 @@ type sqliteConn struct {
 }
 
 func openSQLite(ctx context.Context, path string) (conn, error) {
-	pool, err := sql.Open("sqlite3", path+"?_locking_mode=EXCLUSIVE")
+	pool, err := sql.Open("sqlite", path+"?_pragma=locking_mode(EXCLUSIVE)")
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ var duckLakeEngines = map[string]func(*duckLake){
 		l.exec("ATTACH '" + l.catalog + "' AS lake; USE lake")
 	},
 	"sqlite": func(l *duckLake) {
-		db, err := sql.Open("sqlite3", l.catalog+"?_journal_mode=WAL&_busy_timeout=0")
+		db, err := sql.Open("sqlite", l.catalog+"?_pragma=journal_mode(WAL)&_pragma=busy_timeout(0)")
 		must(l, err)
 		l.Cleanup(func() { must(l, db.Close()) })
 		l.exec = func(sql string) { _, err := db.Exec(sql); must(l, err) }

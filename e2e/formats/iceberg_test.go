@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	ice "github.com/apache/iceberg-go"
-	_ "github.com/mattn/go-sqlite3"
+	_ "modernc.org/sqlite"
 )
 
 // icebergTable writes metadata by the specification.
@@ -212,7 +212,7 @@ func TestIcebergCatalogs(t *testing.T) {
 		_, _ = io.WriteString(w, answers[r.RequestURI])
 	}))
 	defer server.Close()
-	db, err := sql.Open("sqlite3", p.root+"/catalog.db")
+	db, err := sql.Open("sqlite", p.root+"/catalog.db")
 	must(t, err)
 	_, err = db.Exec(`CREATE TABLE iceberg_tables AS SELECT 'c' AS catalog_name, 'sql' AS table_namespace, 't' AS table_name, ? AS metadata_location`, "file://"+location)
 	must(t, errors.Join(err, db.Close()))
