@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/planner/parse"
+	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/link"
 	"splitql-proxy/proxy/settings"
@@ -120,7 +120,7 @@ func (s *session) certificate() *tls.Certificate {
 
 func (s *session) identify(params map[string]string) error {
 	for name, value := range params {
-		if err := cmp.Or(parse.CheckEncoding(name), parse.CheckEncoding(value)); err != nil {
+		if err := cmp.Or(pgvalue.CheckEncoding(name), pgvalue.CheckEncoding(value)); err != nil {
 			return err
 		}
 	}

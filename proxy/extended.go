@@ -10,7 +10,6 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/planner/parse"
 	"splitql-proxy/proxy/encode"
 )
 
@@ -90,7 +89,7 @@ func (s *session) decodeParameter(t pgtypes.Type, format int16, data []byte) (pg
 		return pgvalue.Decode(t, data, s.settings.Style)
 	}
 	text := string(data)
-	if err := parse.CheckEncoding(text); err != nil {
+	if err := pgvalue.CheckEncoding(text); err != nil {
 		return pgvalue.Value{}, err
 	}
 	return pgvalue.Parse(t, text, s.style(), func() time.Time { return s.tx.started })

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -330,12 +331,19 @@ func (c *Catalog) Warm(ctx context.Context) {
 	if len(names) == 0 {
 		c.logger.Warn("no tables yet: each Parquet file, and each sub-folder that holds one, will become a table")
 	}
-	if slices.ContainsFunc(names, func(name catalog.Name) bool { return strings.Contains(name.Name, "=") }) {
-		c.logger.Warn("partition folders are being served as tables of their own: to make them one table, serve the folder above")
+	if lookLikeParts(names) {
+		c.logger.Warn("partitions or numbered files are being served as tables of their own: to make them one table, serve the folder above")
 	}
 	for _, name := range names {
 		if _, err := c.Snapshot(ctx, name.Schema, name.Name); err != nil && ctx.Err() == nil {
 			c.logger.Warn("table cannot be read", "table", name.Name, "error", err)
 		}
 	}
+}
+
+// partName matches what writers call a table's parts: day=1, 2026-01-01, part-00000 or data_0.
+var partName = regexp.MustCompile(`=|^(part|data)?[-_.]?\d`)
+
+func lookLikeParts(names []catalog.Name) bool {
+	return slices.ContainsFunc(names, func(name catalog.Name) bool { return partName.MatchString(name.Name) })
 }

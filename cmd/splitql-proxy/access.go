@@ -4,27 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 
 	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/proxy"
 	"splitql-proxy/proxy/auth"
 )
-
-// checkExposure refuses to serve a network without logins, or with unencrypted ones by accident.
-func checkExposure(address *net.TCPAddr, settings *config.Config) error {
-	switch {
-	case address.IP.IsLoopback():
-		return nil
-	case len(settings.Users) == 0:
-		return fmt.Errorf("refusing to listen on %s: without [[users]] in the configuration there is no login, so only loopback addresses such as %s are allowed",
-			address, config.DefaultListen)
-	case settings.TLS.Cert == "" && !settings.TLS.AllowPlaintext:
-		return fmt.Errorf("refusing to listen on %s without TLS: under [tls], set cert and key, or allow_plaintext = true", address)
-	}
-	return nil
-}
 
 // clientOptions returns the server's options that say who may connect and what they may hold.
 func clientOptions(settings *config.Config) (proxy.Options, error) {

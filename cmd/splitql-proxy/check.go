@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -28,7 +26,7 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	var configFile string
+	var flags serveFlags
 	var read bool
 	cmd := &cobra.Command{
 		Use:   "check [DIR...]",
@@ -38,7 +36,7 @@ of every file of every table. The exit status is 1 if anything is wrong.`,
 		Example: `  splitql-proxy check --config splitql.toml
   splitql-proxy check --read ~/lake`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			settings, err := loadConfig(configFile, dirs)
+			settings, err := flags.load(dirs)
 			if err == nil {
 				err = checkAccess(settings)
 			}
@@ -48,18 +46,14 @@ of every file of every table. The exit status is 1 if anything is wrong.`,
 			return checkTables(cmd.Context(), cmd.OutOrStdout(), settings, read)
 		},
 	}
-	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
+	flags.addTo(cmd)
 	cmd.Flags().BoolVar(&read, "read", false, "also decode every row, which finds damage that a footer does not show")
 	return cmd
 }
 
 // checkAccess binds no address, so that it can run beside the server.
 func checkAccess(settings *config.Config) error {
-	address, err := net.ResolveTCPAddr("tcp", cmp.Or(settings.Listen, config.DefaultListen))
-	if err != nil {
-		return err
-	}
-	if err := checkExposure(address, settings); err != nil {
+	if _, err := clientAddress(settings); err != nil {
 		return err
 	}
 	options, err := clientOptions(settings)
@@ -110,7 +104,7 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 		_, _ = fmt.Fprintf(report, "%s\t%s.%s\t%s\n", verdict, name.Schema, name.Name, summary) // Flush reports a failure.
 	}
 	switch err := report.Flush(); {
-	case len(names) == 0:
+	case len(names) == 0 && settings.Upstream.URL == "":
 		return errNoTables
 	case failed > 0:
 		return fmt.Errorf("%d of %s cannot be read", failed, english.Plural(len(names), "table", ""))

@@ -30,7 +30,7 @@ Then try:
   SELECT country, count(*), sum(amount) FROM events WHERE ts >= current_date - 7 GROUP BY 1 ORDER BY 3 DESC;
   SELECT category, sum(amount) FROM events JOIN products USING (product_id) GROUP BY 1 ORDER BY 2 DESC;
   SELECT * FROM events ORDER BY ts DESC LIMIT 5;
-  EXPLAIN ANALYZE SELECT kind, avg(latency_ms) FROM events WHERE ts >= now() - interval '30 days' GROUP BY 1;
+  EXPLAIN ANALYZE SELECT kind, max(amount) FROM events WHERE ts >= current_date - 30 GROUP BY 1;
 
 Run a query twice to see its partial results remembered. Ctrl-C stops the server and removes the sample.
 `
@@ -41,7 +41,8 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Write a sample lake to a temporary folder and serve it",
 		Example: `  splitql-proxy demo
-  splitql-proxy demo --listen 127.0.0.1:6000`,
+  splitql-proxy demo --listen 127.0.0.1:6000
+  splitql-proxy demo --write ~/lake`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if dir != "" {
@@ -56,7 +57,7 @@ func demoCommand() *cobra.Command {
 }
 
 func demo(ctx context.Context, address string) error {
-	listener, err := listen(address, &config.Config{})
+	listener, err := listen(&config.Config{Listen: address})
 	if err != nil {
 		return err
 	}

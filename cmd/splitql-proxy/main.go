@@ -41,8 +41,6 @@ func rootCommand() *cobra.Command {
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
 	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), planCommand(), workerCommand(), verifierCommand())
-	for _, cmd := range root.Commands() {
-		addCompletions(cmd)
-	}
+	addCompletions(root)
 	return root
 }

@@ -71,7 +71,7 @@ func planCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&flags.sql, "sql", "", "the `query`")
 	cmd.Flags().StringVar(&flags.format, "format", "text", "text, json, dot or html")
-	cmd.Flags().StringVar(&flags.configFile, "config", "", "TOML `file`; see config.example.toml")
+	cmd.Flags().StringVar(&flags.configFile, "config", "", configUsage)
 	cmd.Flags().StringVar(&flags.manifestFile, "manifest", "", "JSON `file` that describes the tables, so that no data is read")
 	cmd.Flags().StringVar(&flags.split, "split", split.Always, "always, auto or off")
 	cmd.Flags().IntVar(&flags.fragments, "fragments", 0, "fragments per stage (default: choose)")
@@ -102,7 +102,12 @@ func plan(ctx context.Context, flags planFlags, dirs []string) (*explain.Report,
 		if err != nil {
 			return nil, err
 		}
-		tables, err := openCatalog(settings, newLogger(settings.Log))
+		files, err := openCatalog(settings, newLogger(settings.Log))
+		if err != nil {
+			return nil, err
+		}
+		defer files.Close()
+		tables, err := openDatabases(files, settings)
 		if err != nil {
 			return nil, err
 		}

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -22,87 +19,35 @@ import (
 	"splitql-proxy/proxy"
 )
 
-const listenUsage = "`address` to listen on (default " + config.DefaultListen + ")"
-
 func serveCommand() *cobra.Command {
-	var address, configFile, upstreamURL string
-	var workers []string
+	var flags serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve [DIR...]",
 		Short: "Serve folders of Parquet files",
 		Long: `Serve folders of Parquet files. In each DIR, every Parquet file and every sub-folder that holds
 one is a table in schema public. A configuration file can name tables, globs and limits.`,
 		Example: `  splitql-proxy serve ~/lake
+  splitql-proxy serve s3://bucket/lake
+  splitql-proxy serve --upstream postgres://app@localhost:5432/shop ~/lake
   splitql-proxy serve --listen 127.0.0.1:6000 --config splitql.toml`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			load := func() (*config.Config, error) {
-				return loadConfig(configFile, dirs, func(settings *config.Config) {
-					if len(workers) > 0 {
-						settings.Workers.URLs = workers
-					}
-					if upstreamURL != "" {
-						settings.Upstream = config.Upstream{URL: upstreamURL}
-					}
-				})
-			}
+			load := func() (*config.Config, error) { return flags.load(dirs) }
 			settings, err := load()
 			if err != nil {
 				return err
 			}
-			listener, err := listen(cmp.Or(address, settings.Listen), settings)
+			listener, err := listen(settings)
 			if err != nil {
 				return err
 			}
-			if configFile == "" {
+			if flags.configFile == "" {
 				load = nil // SIGHUP then means that the terminal has closed
 			}
 			return serve(cmd.Context(), settings, load, listener, func() {})
 		},
 	}
-	cmd.Flags().StringVar(&address, "listen", "", listenUsage)
-	cmd.Flags().StringVar(&configFile, "config", "", "TOML `file`; see config.example.toml")
-	cmd.Flags().StringVar(&upstreamURL, "upstream", "", "`URL` of the PostgreSQL that takes writes and all other tables")
-	cmd.Flags().StringArrayVar(&workers, "workers", nil, "`URL` of workers, to send large scans to; may be repeated")
+	flags.addTo(cmd)
 	return cmd
-}
-
-func loadConfig(file string, dirs []string, flags ...func(*config.Config)) (settings *config.Config, err error) {
-	settings = &config.Config{}
-	if file != "" {
-		if settings, err = config.Load(file); err != nil {
-			return nil, err
-		}
-	}
-	settings.Dirs = append(settings.Dirs, dirs...)
-	for _, apply := range flags {
-		apply(settings)
-	}
-	if len(settings.Dirs)+len(settings.Tables)+len(settings.Lakes)+len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
-		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")
-	}
-	return settings, nil
-}
-
-func listen(address string, settings *config.Config) (net.Listener, error) {
-	return listenIf(cmp.Or(address, config.DefaultListen), func(resolved *net.TCPAddr) error { return checkExposure(resolved, settings) })
-}
-
-func listenIf(address string, check func(*net.TCPAddr) error) (net.Listener, error) {
-	if err := config.CheckAddress(address); err != nil {
-		return nil, err
-	}
-	resolved, err := net.ResolveTCPAddr("tcp", address)
-	if err != nil {
-		return nil, err
-	}
-	if err := check(resolved); err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen("tcp", resolved.String())
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return nil, fmt.Errorf("%s is in use: choose another port with --listen", address)
-	}
-	return listener, err
 }
 
 func executorOptions(settings *config.Config, tables *lake.Catalog, logger *slog.Logger) executor.Options {

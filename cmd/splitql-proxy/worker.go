@@ -37,7 +37,8 @@ func workerCommand() *cobra.Command {
 		Long: `Run fragments of queries for a proxy that was started with --workers. A worker reads only the
 given folders and the configuration's tables, which must have the same paths as for the proxy.
 Both sides read a shared secret from ` + tokenVariable + `. On AWS Lambda it is the function's handler.`,
-		Example: `  splitql-proxy worker /mnt/lake
+		Example: `  export ` + tokenVariable + `=$(openssl rand -hex 16)
+  splitql-proxy worker /mnt/lake &
   splitql-proxy serve --workers http://` + defaultWorkerListen + ` /mnt/lake`,
 		RunE: func(cmd *cobra.Command, dirs []string) error {
 			settings, err := loadConfig(configFile, dirs)
@@ -92,7 +93,7 @@ func workOverHTTP(ctx context.Context, worker fragment.Runner, token, address st
 		ReadHeaderTimeout: headerTimeout, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 		BaseContext: func(net.Listener) context.Context { return running },
 	}
-	logger.Info("listening", "address", listener.Addr().String())
+	logger.Info("listening", "address", listener.Addr().String(), "version", buildVersion())
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {
@@ -108,12 +109,14 @@ func workOverHTTP(ctx context.Context, worker fragment.Runner, token, address st
 }
 
 func listenAsWorker(address string, settings config.TLS, logger *slog.Logger) (net.Listener, error) {
-	listener, err := listenIf(address, func(resolved *net.TCPAddr) error {
-		if !resolved.IP.IsLoopback() && settings.Cert == "" && !settings.AllowPlaintext {
-			return fmt.Errorf("refusing to listen on %s without TLS: under [tls], set cert and key, or allow_plaintext = true", resolved)
-		}
-		return nil
-	})
+	resolved, err := resolve(address)
+	if err == nil {
+		err = checkEncryption(resolved, settings)
+	}
+	if err != nil {
+		return nil, err
+	}
+	listener, err := listenOn(resolved)
 	if err != nil || settings.Cert == "" {
 		return listener, err
 	}

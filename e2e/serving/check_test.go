@@ -23,6 +23,7 @@ func TestCheckReportsEachTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	empty := harness.Config(t, "") // An empty file is a SQLite database.
 	config := func(toml string) string { return "--config=" + harness.Config(t, toml) }
 	for _, c := range []struct {
 		args []string
@@ -38,6 +39,11 @@ func TestCheckReportsEachTable(t *testing.T) {
 		{[]string{"check", dir, config("[monitor]\nlisten = '9433'")}, false, ":2: .*not a host and port"},
 		{[]string{"check", dir, config("[[views]]\nname = 'v'\nsql = 'SELECT a, name FROM good, pg_settings, pg_stat_activity'")}, true, `ok +public.v +2 columns`},
 		{[]string{"check", dir, config("[[views]]\nname = 'v'\nsql = 'SELECT c FROM good'")}, false, `FAILED +public.v .*"c"`},
+		{[]string{"check", dir, "--listen", "0.0.0.0:5433"}, false, "without .*users"},
+		{[]string{"check", "--upstream", "postgres://app@127.0.0.1:1/shop"}, true, "^$"},
+		{[]string{"plan", "--sql", "TABLE s", config("[[sql_tables]]\nname = 's'\nurl = 'sqlite:" + empty + "'\nquery = 'SELECT 1 AS n'")}, true, "Remote SQL"},
+		{[]string{"completion", "--help"}, true, "Examples:"},
+		{[]string{"__complete", "serve", "--workers", ""}, true, "NoFileComp"},
 		{[]string{"--version"}, true, `^splitql-proxy version \S+`},
 		{[]string{"__complete", "plan", "--format", ""}, true, "dot\nhtml\njson\ntext\n"},
 	} {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -59,5 +60,16 @@ func TestDemoQueriesRun(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("the demo ended with %v and left %v", err, left)
+	}
+}
+
+func TestServingOneTablesFolderIsPointedOut(t *testing.T) {
+	dir := t.TempDir()
+	harness.WriteParquet(t, filepath.Join(dir, "events", "2026-01-01.parquet"), "SELECT 1 AS n")
+	const advice = "serve the folder above"
+	above, inside := harness.Start(t, dir), harness.Start(t, filepath.Join(dir, "events"))
+	harness.Eventually(t, "the log advises", func() bool { return strings.Contains(inside.Log(), advice) })
+	if strings.Contains(above.Log(), advice) {
+		t.Errorf("the right folder drew advice: %s", above.Log())
 	}
 }

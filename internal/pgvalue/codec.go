@@ -108,7 +108,7 @@ func Decoder(t pgtypes.Type) func(data []byte, out *vector.Vector) error {
 	case t.OID == pgtypes.Text || t.OID == pgtypes.Varchar || t.OID == pgtypes.Bpchar:
 		return func(data []byte, out *vector.Vector) error {
 			out.AppendBytes(data)
-			return checkEncoding(data)
+			return CheckEncoding(string(data))
 		}
 	case t.OID == pgtypes.Numeric && t.Precision > 0:
 		return func(data []byte, out *vector.Vector) error {

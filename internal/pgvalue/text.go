@@ -1,7 +1,6 @@
 package pgvalue
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"unicode/utf8"
@@ -21,25 +20,12 @@ func stringCodec(normalize func(text string) (string, error)) codec {
 		return err
 	}
 	decode := func(in *input, data []byte, out *vector.Vector) error {
-		if err := checkEncoding(data); err != nil {
+		if err := CheckEncoding(string(data)); err != nil {
 			return err
 		}
 		return parse(in, string(data), out)
 	}
 	return codec{parse, decode, unstyled(appendStored), appendStored}
-}
-
-func checkEncoding(data []byte) error {
-	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
-		return nil
-	}
-	for {
-		r, size := utf8.DecodeRune(data)
-		if r == 0 || r == utf8.RuneError && size == 1 {
-			return pgerr.New(pgerr.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x%02x`, data[0])
-		}
-		data = data[size:]
-	}
 }
 
 func parseName(text string) (string, error) {

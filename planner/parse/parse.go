@@ -11,6 +11,7 @@ import (
 	"github.com/pganalyze/pg_query_go/v6/parser"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgvalue"
 )
 
 // MaxBytes is the longest SQL text that is parsed. A tree takes up to 100 times its text's size.
@@ -22,7 +23,7 @@ func Statements(sql string) ([]*pg_query.RawStmt, error) {
 		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "statement of %d bytes is longer than the limit of %d", len(sql), MaxBytes).
 			WithHint("Pass long lists as array parameters.")
 	}
-	if err := CheckEncoding(sql); err != nil {
+	if err := pgvalue.CheckEncoding(sql); err != nil {
 		return nil, err
 	}
 	// Each level of depth takes at least a byte.

@@ -1,4 +1,4 @@
-package parse
+package pgvalue
 
 import (
 	"fmt"
