@@ -1,5 +1,7 @@
 package catalog
 
+import "cmp"
+
 // Mapping says how some files of a table format hold the table's columns.
 type Mapping struct {
 	// ByName finds fields by their Source, in any case, and not by their ID.
@@ -27,9 +29,8 @@ type Field struct {
 type Deletes struct {
 	// Positions holds row numbers as a serialised Roaring bitmap, or is empty.
 	Positions []byte
-	// Equal lists the files of keys that apply: those of a later Sequence, and of the same Scope or none.
-	Equal    []*KeyFile
-	Sequence int64
+	// The files of keys that apply are those with a Sequence from From to To, and this Scope or none. If To is 0, none does.
+	From, To int64
 	// Scope numbers the file's partition, from 1.
 	Scope int64
 }
@@ -43,18 +44,22 @@ type KeyFile struct {
 	Sequence, Scope int64
 }
 
-// KeyFilesOf lists the files of keys that apply to any of the pieces, each once.
-func KeyFilesOf(pieces []*Piece) []*KeyFile {
-	var files []*KeyFile
-	seen := map[string]bool{}
+// KeyFilesOf lists the files of keys that apply to any of the pieces, and perhaps some in between.
+func (s *Snapshot) KeyFilesOf(pieces []*Piece) (files []*KeyFile) {
+	if len(s.KeyFiles) == 0 {
+		return nil
+	}
+	spans := map[int64][2]int64{}
 	for _, piece := range pieces {
-		if piece.Deletes == nil {
-			continue
-		}
-		for _, file := range piece.Deletes.Equal {
-			if !seen[file.Path] {
-				seen[file.Path], files = true, append(files, file)
+		if d := piece.Deletes; d != nil && d.To > 0 {
+			for _, scope := range []int64{0, d.Scope} {
+				spans[scope] = [2]int64{min(cmp.Or(spans[scope][0], d.From), d.From), max(spans[scope][1], d.To)}
 			}
+		}
+	}
+	for _, file := range s.KeyFiles {
+		if span, has := spans[file.Scope]; has && file.Sequence >= span[0] && file.Sequence <= span[1] {
+			files = append(files, file)
 		}
 	}
 	return files

@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Mappings says how the files of a table format hold the columns. Loose files, which go by
 	// Origin.Field, have none.
 	Mappings []Mapping
+	// KeyFiles are those that the pieces' Deletes refer to.
+	KeyFiles []*KeyFile
 	// Roots are real folders, or files, that hold all the pieces.
 	Roots []string
 	// Changed reports whether any of the given pieces may no longer be what the snapshot saw,
@@ -35,6 +37,9 @@ type Snapshot struct {
 	// FetchBytes in all, unless that is 0.
 	Fetch      Fetch
 	FetchBytes int64
+	// RowGroups is nil unless pieces are fetched. It gives the row groups of those that have several,
+	// in order, as the Partial pieces of a snapshot with nothing else but their Bounds.
+	RowGroups func(ctx context.Context, pieces []*Piece) (*Snapshot, error)
 }
 
 // Fetch makes columns of pieces readable at their Locations, until release is called.
@@ -74,6 +79,19 @@ type Piece struct {
 	Deletes *Deletes
 	// Content is the whole file, if it exists only in memory.
 	Content []byte
+}
+
+// Part returns a Partial copy of a piece, with the given rows of its file.
+func (p *Piece) Part(first, rows int64) *Piece {
+	part := *p
+	part.Partial, part.FirstRow, part.Rows = true, first, rows
+	part.Bytes = int64(float64(p.Bytes) * float64(rows) / float64(p.Rows))
+	return &part
+}
+
+// Overlaps reports whether a piece has any of the given rows of its file.
+func (p *Piece) Overlaps(first, rows int64) bool {
+	return !p.Partial || first < p.FirstRow+p.Rows && first+rows > p.FirstRow
 }
 
 // Bounds holds one column's statistics, with a row for each of a snapshot's pieces.

@@ -26,11 +26,34 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 			return selectFrom(loan.SQL(), s.Indexes)
 		}
 		statement.Rows += catalog.RowsOf(s.Pieces)
-		return r.reader.Relation(r.scanRequest(s), !copiesOut(rel))
+		request := r.scanRequest(s)
+		request.Parts = r.pruner.Parts(s, enoughRows(rel, s))
+		return r.reader.Relation(request, !copiesOut(rel))
 	}})
 	statement.Fetch = slices.Concat(r.reader.Cold[first:], r.fusedReads(rel)).Fetcher()
 	statement.Small = r.mostRows(rel) <= smallResult
 	return statement
+}
+
+// enoughRows returns n if a relation is any n rows of a scan, and otherwise 0.
+func enoughRows(rel tree.Rel, s *tree.Scan) (n int64) {
+	for {
+		switch r := rel.(type) {
+		case *tree.Project:
+			rel = r.In
+		case *tree.Sort:
+			limit, isConstant := r.Limit.(*tree.Const)
+			if !isConstant || limit.Vector.IsNull(0) || r.Offset != nil || len(r.Keys) > 0 {
+				return 0
+			}
+			rel, n = r.In, limit.Int()
+		default:
+			if rel != tree.Rel(s) {
+				return 0
+			}
+			return n
+		}
+	}
 }
 
 // fusedReads returns what the fused steps below rel read.

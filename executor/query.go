@@ -26,6 +26,8 @@ type request struct {
 	mode     string
 	declined tree.Set
 	failed   bool
+	// copies is set once a statement has needed more than the disk cache holds.
+	copies bool
 }
 
 const (
@@ -95,6 +97,8 @@ func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
 			attempts++
 		case lacksRoom(err) && attempts < maxAttempts && e.reclaim(ctx):
 			attempts++
+		case pgerr.From(err).Code == pgerr.DiskFull && !req.copies && r.reader.Cold.UsesDiskCache():
+			req.mode, req.copies = split.Off, true
 		case pgerr.From(err).Code != pgerr.InternalError:
 			return nil, err
 		default:

@@ -100,7 +100,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 		return nil, err
 	}
 	r.plan = split.Split(rewrite.NarrowSums(sift.Sift(root, r.tables.of), r.snapshot), split.Options{
-		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined,
+		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined, CopiesFetched: r.copies,
 	})
 	if r.failed {
 		r.plan.Reason = splitFailed

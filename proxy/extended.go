@@ -17,7 +17,9 @@ func (s *session) onParse(message *pgproto3.Parse) error {
 	if message.Name == "" {
 		s.dropStatement("")
 	}
+	ahead := s.conn.ExecuteAhead()
 	return s.work(message.Query, func(ctx context.Context) error {
+		s.sameStart = ahead
 		text, err := s.server.texts.parse(message.Query)
 		if err != nil {
 			return err

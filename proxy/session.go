@@ -48,6 +48,8 @@ type session struct {
 	// text is the SQL that errors point into, and started is when work on it began.
 	text    string
 	started time.Time
+	// sameStart numbers an Execute that came with its Parse. They are one statement, which lists its tables once.
+	sameStart int64
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
 	// midExchange is set from a message until ReadyForQuery.
@@ -247,7 +249,9 @@ func (s *session) reportSettings() {
 // work does one step of a statement inside a transaction. The step's context ends on a cancel
 // request, at statement_timeout, and when the client vanishes.
 func (s *session) work(text string, step func(ctx context.Context) error) error {
-	s.options, s.text, s.started = s.server.options.Load(), text, time.Now()
+	if s.options, s.text = s.server.options.Load(), text; s.conn.Received() != s.sameStart {
+		s.started = time.Now()
+	}
 	s.begin()
 	ctx, interrupt := context.WithCancelCause(s.ctx)
 	defer interrupt(nil)

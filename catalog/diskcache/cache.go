@@ -186,6 +186,12 @@ func (f *File) Release() {
 	}
 }
 
+// ErrFull is the error for needing more than a cache's limit.
+func ErrFull(limit int64) error {
+	return pgerr.New(pgerr.DiskFull, "running queries need more than the %s of the disk cache at once", humanize.IBytes(uint64(limit))).
+		WithHint("Raise cache_size in [storage], or read fewer columns or files.")
+}
+
 // reserve makes room for a file to grow.
 func (f *File) reserve(bytes int64) error {
 	c := f.cache
@@ -194,8 +200,7 @@ func (f *File) reserve(bytes int64) error {
 	c.used += bytes
 	if c.evict(); c.used > c.limit {
 		c.used -= bytes
-		return pgerr.New(pgerr.DiskFull, "running queries need more than the %s of the disk cache at once", humanize.IBytes(uint64(c.limit))).
-			WithHint("Raise cache_size in [storage], or read fewer columns or files.")
+		return ErrFull(c.limit)
 	}
 	f.bytes += bytes
 	return nil

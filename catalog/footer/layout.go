@@ -34,6 +34,9 @@ type Field struct {
 	Key   string
 	ID    int
 	Spans []Span
+	Type  Type
+	// Stats has this column alone for each row group, if there are several.
+	Stats []PackedStats
 }
 
 // Span is a column chunk, or a Bloom filter or page index, which belongs to EveryGroup: a reader
@@ -73,9 +76,19 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 		if i+1 < len(root.children) {
 			end = root.children[i+1].leaf
 		}
-		layout.Fields = append(layout.Fields, Field{Key: FoldName(name), ID: int(f.FieldID), Spans: slices.Concat(byLeaf[f.leaf:end]...)})
+		t := f.columnType()
+		layout.Fields = append(layout.Fields, Field{Key: FoldName(name), ID: int(f.FieldID), Spans: slices.Concat(byLeaf[f.leaf:end]...), Type: t, Stats: groupStats(meta, f, t)})
 	}
 	return layout, nil
+}
+
+func groupStats(meta *fileMetadata, f *field, t Type) (stats []PackedStats) {
+	one := *meta
+	for i := 0; i < len(meta.RowGroups) && len(meta.RowGroups) > 1; i++ {
+		one.RowGroups = meta.RowGroups[i : i+1]
+		stats = append(stats, PackedStats(nil).append(columnStats(&one, f, t)))
+	}
+	return stats
 }
 
 func (c *columnChunk) spans(group int, limit int64) []Span {

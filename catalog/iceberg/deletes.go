@@ -102,14 +102,14 @@ func (v *version) attachKeys(data, deletes []ice.ManifestEntry) error {
 	if len(deletes) == 0 {
 		return nil
 	}
-	byScope := map[int64][]*tableformat.KeyFile{}
 	for _, entry := range deletes {
 		file := entry.DataFile()
 		o, err := v.object(file)
 		if err != nil {
 			return err
 		}
-		keys := &tableformat.KeyFile{Object: o, Rows: file.Count(), IDs: file.EqualityFieldIDs(), Sequence: entry.SequenceNum()}
+		keys := &tableformat.KeyFile{File: tableformat.File{Object: o, Rows: file.Count(), Sequence: entry.SequenceNum()}, IDs: file.EqualityFieldIDs()}
+		keys.Stats = func(f *tableformat.Field) tableformat.Stats { return statsOf(file, nil, f) }
 		if slices.ContainsFunc(v.partitionFields(file), func(f partitionField) bool { return f.Transform != "void" }) {
 			partition := partitionKey(file)
 			if v.scopes[partition] == 0 {
@@ -117,20 +117,12 @@ func (v *version) attachKeys(data, deletes []ice.ManifestEntry) error {
 			}
 			keys.Scope = v.scopes[partition]
 		}
-		byScope[keys.Scope] = append(byScope[keys.Scope], keys)
+		v.table.KeyFiles = append(v.table.KeyFiles, keys)
 		v.reviveColumns(keys.IDs)
 	}
 	slices.SortFunc(v.table.Dropped, func(a, b tableformat.Field) int { return a.ID - b.ID })
 	for i, entry := range data {
-		file, candidates := v.table.Files[i], byScope[0]
-		if scope := v.scopes[partitionKey(entry.DataFile())]; scope != 0 {
-			candidates = slices.Concat(candidates, byScope[scope])
-		}
-		for _, keys := range candidates {
-			if keys.Sequence > entry.SequenceNum() {
-				file.Equal, file.Sequence, file.Scope = append(file.Equal, keys), entry.SequenceNum(), max(file.Scope, keys.Scope)
-			}
-		}
+		v.table.Files[i].Sequence, v.table.Files[i].Scope = entry.SequenceNum(), v.scopes[partitionKey(entry.DataFile())]
 	}
 	return nil
 }

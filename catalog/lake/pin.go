@@ -51,7 +51,7 @@ func (c *Catalog) Pin(ctx context.Context, snapshot *catalog.Snapshot) error {
 // filesOf lists a snapshot's pieces and their files of deleted keys.
 func filesOf(snapshot *catalog.Snapshot) []*catalog.Piece {
 	files := slices.Clone(snapshot.Pieces)
-	for _, keys := range catalog.KeyFilesOf(snapshot.Pieces) {
+	for _, keys := range snapshot.KeyFiles {
 		files = append(files, &keys.Piece)
 	}
 	return files

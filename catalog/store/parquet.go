@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync/atomic"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/diskcache"
@@ -76,6 +77,8 @@ func ObjectOf(p *catalog.Piece) Object {
 type part struct {
 	object Object
 	piece  *catalog.Piece
+	// rows counts those of the whole file.
+	rows int64
 	// wants is nil for a file that is not Parquet, and is fetched whole.
 	wants func(*footer.Field) bool
 	// byID is set if the columns are found by field ids.
@@ -95,6 +98,9 @@ func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) c
 				}
 			}
 		}
+		if s.exceedCache(ctx, parts) {
+			return nil, diskcache.ErrFull(s.options.CacheBytes)
+		}
 		err := Each(ctx, len(parts), func(ctx context.Context, i int) (err error) {
 			if releases[i], err = s.fetch(ctx, parts[i]); gone != nil && Gone(err) {
 				gone(parts[i].piece)
@@ -109,12 +115,41 @@ func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) c
 	}
 }
 
+// exceedCache tells from footers what would otherwise show only once a cacheful has been fetched.
+func (s *Store) exceedCache(ctx context.Context, parts []part) bool {
+	var most int64
+	for _, p := range parts {
+		if p.object.cached() {
+			most += p.object.Size
+		}
+	}
+	if most <= s.options.CacheBytes {
+		return false
+	}
+	var needed atomic.Int64
+	_ = Each(ctx, len(parts), func(ctx context.Context, i int) error { // Fetching reports any error.
+		ranges := []diskcache.Range{{End: parts[i].object.Size}}
+		if parts[i].wants != nil {
+			layout, err := s.Layout(ctx, parts[i].object)
+			if err != nil {
+				return err
+			}
+			ranges = parts[i].ranges(layout)
+		}
+		for _, r := range ranges {
+			needed.Add(r.Len())
+		}
+		return nil
+	})
+	return needed.Load() > s.options.CacheBytes
+}
+
 // partsOf includes what it takes to apply deletes: their files of keys, and the pieces' key columns.
 func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) []part {
 	var parts []part
 	columns = slices.Clone(columns)
-	for _, keys := range catalog.KeyFilesOf(pieces) {
-		parts = append(parts, part{ObjectOf(&keys.Piece), &keys.Piece, func(*footer.Field) bool { return true }, true})
+	for _, keys := range snapshot.KeyFilesOf(pieces) {
+		parts = append(parts, part{ObjectOf(&keys.Piece), &keys.Piece, keys.Rows, func(*footer.Field) bool { return true }, true})
 		columns = append(columns, keys.Columns...)
 	}
 	wants := map[int]func(*footer.Field) bool{}
@@ -126,7 +161,7 @@ func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int)
 		if wants[piece.Mapping] == nil {
 			wants[piece.Mapping] = wanted(snapshot, piece.Mapping, columns)
 		}
-		parts = append(parts, part{ObjectOf(whole), piece, wants[piece.Mapping], snapshot.Mappings != nil && !snapshot.Mappings[piece.Mapping].ByName})
+		parts = append(parts, part{ObjectOf(whole), piece, whole.Rows, wants[piece.Mapping], snapshot.Mappings != nil && !snapshot.Mappings[piece.Mapping].ByName})
 	}
 	return parts
 }
@@ -135,19 +170,29 @@ func wanted(snapshot *catalog.Snapshot, mapping int, columns []int) func(*footer
 	if snapshot.IsText() {
 		return nil
 	}
-	keys, ids := map[string]bool{}, map[int]bool{}
+	keys := map[fieldKey]bool{}
 	for _, column := range columns {
-		switch {
-		case column < len(snapshot.Origins) && !snapshot.Origins[column].Stored:
-		case snapshot.Mappings == nil:
-			keys[footer.FoldName(snapshot.Origins[column].Field)] = true
-		case snapshot.Mappings[mapping].ByName:
-			keys[footer.FoldName(snapshot.Mappings[mapping].Fields[column].Source)] = true
-		default:
-			ids[snapshot.Mappings[mapping].Fields[column].ID] = true
+		if column >= len(snapshot.Origins) || snapshot.Origins[column].Stored {
+			keys[keyOf(snapshot, mapping, column)] = true
 		}
 	}
-	return func(f *footer.Field) bool { return keys[f.Key] || ids[f.ID] }
+	return func(f *footer.Field) bool { return keys[fieldKey{name: f.Key}] || keys[fieldKey{id: f.ID}] }
+}
+
+// fieldKey is what a file's field is found by: a folded name, or else an id.
+type fieldKey struct {
+	name string
+	id   int
+}
+
+func keyOf(snapshot *catalog.Snapshot, mapping, column int) fieldKey {
+	switch {
+	case snapshot.Mappings == nil:
+		return fieldKey{name: footer.FoldName(snapshot.Origins[column].Field)}
+	case snapshot.Mappings[mapping].ByName:
+		return fieldKey{name: footer.FoldName(snapshot.Mappings[mapping].Fields[column].Source)}
+	}
+	return fieldKey{id: snapshot.Mappings[mapping].Fields[column].ID}
 }
 
 func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
@@ -168,8 +213,8 @@ func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
 // check compares a file with what its table format says, as DuckDB would read it wrongly without a word.
 func (p part) check(layout *footer.Layout) error {
 	switch {
-	case layout.Rows() != p.piece.Rows:
-		return Damaged(p.piece.Path, fmt.Errorf("it has %d rows, and its table says %d", layout.Rows(), p.piece.Rows))
+	case layout.Rows() != p.rows:
+		return Damaged(p.piece.Path, fmt.Errorf("it has %d rows, and its table says %d", layout.Rows(), p.rows))
 	case p.byID && !layout.HasIDs():
 		return Damaged(p.piece.Path, errors.New("its columns have no field ids, and its table has no name mapping"))
 	}
@@ -179,7 +224,7 @@ func (p part) check(layout *footer.Layout) error {
 func (p part) ranges(layout *footer.Layout) []diskcache.Range {
 	needed, first := make([]bool, len(layout.RowGroups)), int64(0)
 	for group, rows := range layout.RowGroups {
-		needed[group] = !p.piece.Partial || first < p.piece.FirstRow+p.piece.Rows && first+rows > p.piece.FirstRow
+		needed[group] = p.piece.Overlaps(first, rows)
 		first += rows
 	}
 	ranges := []diskcache.Range{{Offset: layout.Start, End: p.object.Size}}

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -32,8 +31,9 @@ type Table struct {
 	// Dropped holds former columns that files of keys name.
 	Dropped []Field
 	// ByName is set if files are read by the fields' Source, and not by their ID.
-	ByName bool
-	Files  []*File
+	ByName   bool
+	Files    []*File
+	KeyFiles []*KeyFile
 }
 
 // File is a data file.
@@ -48,22 +48,14 @@ type File struct {
 	// Stats may be nil. It is asked only of scalar columns, and only once a query needs them.
 	Stats func(*Field) Stats
 
-	// Deleted may be nil. The other three are as in catalog.Deletes.
-	Deleted         *roaring.Bitmap
-	Equal           []*KeyFile
+	// Deleted may be nil.
+	Deleted *roaring.Bitmap
+	// Sequence orders it among files of keys, and Scope numbers its partition if that has any.
 	Sequence, Scope int64
 }
 
 // Names is a table's Fields and Dropped ones, with the Source that some files have for each.
 type Names struct{ Fields []Field }
-
-// KeyFile is as in catalog, but with field ids.
-type KeyFile struct {
-	store.Object
-	Rows            int64
-	IDs             []int
-	Sequence, Scope int64
-}
 
 // Builder makes one table's successive snapshots. A file keeps its piece, and so whatever is
 // remembered of it, until the rows that it yields may have changed.
@@ -97,7 +89,7 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 			return nil, pgerr.Unsupported("a table that lists a file twice (%s)", f.Path)
 		}
 	}
-	keys, err := b.placeKeyFiles(ctx, t)
+	keys, err := b.indexKeys(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -108,11 +100,14 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	s := &catalog.Snapshot{Table: b.table, Mappings: b.mappings, Pieces: make([]*catalog.Piece, len(pieces)), Origins: origins(t)}
 	for i, p := range pieces {
 		s.Pieces[i], s.Rows, s.Bytes = &p.Piece, s.Rows+p.Rows, s.Bytes+p.Bytes
-		if store.IsURL(p.Path) {
-			s.FetchBytes = b.Store.FetchBytes()
+		if s.RowGroups == nil && store.IsURL(p.Path) {
+			s.FetchBytes, s.RowGroups = b.Store.FetchBytes(), b.Store.RowGroups(s)
 		}
 	}
-	s.Roots, s.Fetch = rootsOf(t.Home, slices.AppendSeq(pieces, maps.Values(keys))), b.Store.Fetcher(s, nil)
+	for _, p := range keys.all {
+		s.KeyFiles = append(s.KeyFiles, &p.KeyFile)
+	}
+	s.Roots, s.Fetch = rootsOf(t.Home, slices.Concat(pieces, keys.all)), b.Store.Fetcher(s, nil)
 	s.Bounds = catalog.LazyBounds(s, b.bounds, func(bounds *catalog.Bounds, column, piece int) {
 		files[piece].statsOf(&t.Fields[column], s.Pieces[piece]).AppendTo(bounds)
 	})
@@ -199,84 +194,40 @@ func (b *Builder) place(ctx context.Context, t *Table, o store.Object, rows int6
 	return p, err
 }
 
-func (b *Builder) placeKeyFiles(ctx context.Context, t *Table) (map[*KeyFile]*placed, error) {
-	byFile := map[*KeyFile]*placed{}
-	for _, f := range t.Files {
-		for _, keys := range f.Equal {
-			byFile[keys] = nil
-		}
-	}
-	files := slices.Collect(maps.Keys(byFile))
-	identity := func(i int) string { return fmt.Sprint(*files[i]) }
-	all, err := b.keyFiles.All(ctx, len(files), identity, func(ctx context.Context, i int) (*placed, error) {
-		p, err := b.place(ctx, t, files[i].Object, files[i].Rows)
-		if err != nil {
-			return nil, err
-		}
-		p.Sequence, p.Scope = files[i].Sequence, files[i].Scope
-		for _, id := range files[i].IDs {
-			p.Columns = append(p.Columns, slices.IndexFunc(b.fields, func(f Field) bool { return f.ID == id }))
-		}
-		if len(p.Columns) == 0 || slices.Contains(p.Columns, -1) {
-			return nil, pgerr.Unsupported("an equality delete on anything but top-level columns (%s)", p.Path)
-		}
-		return p, nil
-	})
-	for i, p := range all {
-		byFile[files[i]] = p
-	}
-	return byFile, err
-}
-
-func (b *Builder) placeFiles(ctx context.Context, t *Table, files []*File, keys map[*KeyFile]*placed) ([]*placed, error) {
+func (b *Builder) placeFiles(ctx context.Context, t *Table, files []*File, keys *keyIndex) ([]*placed, error) {
 	mappings := map[*Names]int{nil: 0}
 	for _, f := range files {
 		if _, known := mappings[f.Names]; !known {
 			mappings[f.Names] = b.mappingFor(f.Names)
 		}
 	}
-	deletes := make([]*catalog.Deletes, len(files))
+	deletes := make([]catalog.Deletes, len(files))
 	identity := func(i int) string {
-		deletes[i] = files[i].deletes(keys)
-		return files[i].identity(mappings[files[i].Names], deletes[i])
+		if deleted := files[i].Deleted; deleted != nil && !deleted.IsEmpty() {
+			deletes[i].Positions, _ = deleted.ToBytes() // Writing to memory cannot fail.
+		}
+		return files[i].identity(mappings[files[i].Names], deletes[i].Positions, keys.apply(files[i], &deletes[i]))
 	}
 	return b.pieces.All(ctx, len(files), identity, func(ctx context.Context, i int) (*placed, error) {
 		p, err := b.place(ctx, t, files[i].Object, files[i].Rows)
-		if err == nil {
-			p.Mapping, p.Deletes, p.Inexact = mappings[files[i].Names], deletes[i], deletes[i] != nil
+		if err != nil {
+			return nil, err
 		}
-		return p, err
+		if p.Mapping = mappings[files[i].Names]; deletes[i].Positions != nil || deletes[i].To > 0 {
+			p.Deletes, p.Inexact = new(deletes[i]), true
+		}
+		return p, nil
 	})
 }
 
-func (f *File) deletes(keys map[*KeyFile]*placed) *catalog.Deletes {
-	deletes := &catalog.Deletes{Sequence: f.Sequence, Scope: f.Scope}
-	if f.Deleted != nil && !f.Deleted.IsEmpty() {
-		deletes.Positions, _ = f.Deleted.ToBytes() // Writing to memory cannot fail.
-	}
-	for _, file := range f.Equal {
-		deletes.Equal = append(deletes.Equal, &keys[file].KeyFile)
-	}
-	if deletes.Positions == nil && deletes.Equal == nil {
-		return nil
-	}
-	return deletes
-}
-
 // identity covers everything but the fields that the file's rows depend on.
-func (f *File) identity(mapping int, deletes *catalog.Deletes) string {
-	id := fmt.Appendf(nil, "%q %q %d %d %d", f.Path, f.Version, f.Size, f.Rows, mapping)
+func (f *File) identity(mapping int, positions, keys []byte) string {
+	id := fmt.Appendf(nil, "%d %s %s %d %d %d %d%s", len(f.Path), f.Path, f.Version, f.Size, f.Rows, mapping, len(positions), keys)
 	for _, field := range slices.Sorted(maps.Keys(f.Partition)) {
 		if value := f.Partition[field]; value != nil {
 			id = value.AppendIdentity(fmt.Appendf(id, " %d=", field), 0)
 		}
 	}
-	if deletes != nil {
-		id = fmt.Appendf(id, " %x %d %d", sha256.Sum256(deletes.Positions), deletes.Sequence, deletes.Scope)
-		for _, keys := range deletes.Equal {
-			id = strconv.AppendUint(append(id, ' '), keys.ID, 10)
-		}
-	}
-	sum := sha256.Sum256(id)
+	sum := sha256.Sum256(append(id, positions...))
 	return string(sum[:16])
 }

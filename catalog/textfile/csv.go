@@ -90,7 +90,7 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		return s.notHeader(options.Skip, h.fields[0])
 	case s.piece.Rows > 0 && totalLabel.MatchString(last) && !options.isText(s.names[0]):
 		return pgerr.New(pgerr.DataCorrupted, "the last row of %q starts with %q, and may be a sum of the others", s.piece.Path, last).
-			WithHint(fmt.Sprintf("Remove it, or if it is data, add %q to text_columns in the table's configuration.", s.names[0]))
+			WithHint("Remove it, or if it is data, add %q to text_columns in the table's configuration.", s.names[0])
 	}
 	return nil
 }
@@ -127,7 +127,7 @@ func (s *survey) checkNoneEmpty(rows *vector.Batch) error {
 		}
 		if filled == len(rows.Columns) {
 			return pgerr.New(pgerr.DataCorrupted, "row %d of %q has only delimiters, and may be a blank line or a row of NULLs", s.piece.Rows+int64(row)+1, s.piece.Path).
-				WithHint(fmt.Sprintf("Set empty_rows to %q or %q in the table's configuration.", skipEmptyRows, keepEmptyRows))
+				WithHint("Set empty_rows to %q or %q in the table's configuration.", skipEmptyRows, keepEmptyRows)
 		}
 	}
 	return nil

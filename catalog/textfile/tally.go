@@ -54,10 +54,10 @@ func (t *tally) settleCSV(name string) (*spelling, error) {
 		return text, nil
 	case t.strays > 0:
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "column %q has numbers, dates or booleans, and also %s", name, t.stray).
-			WithHint("Mend the file, which may have a row of units or totals, or " + asText)
+			WithHint("Mend the file, which may have a row of units or totals, or %s", asText)
 	case fits == 0:
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "column %q has numbers or dates that are spelled in an unknown way, or in several, such as %s", name, t.narrowest).
-			WithHint(`Mend the file, set decimal_separator = "," if that is the cause, or ` + asText)
+			WithHint(`Mend the file, set decimal_separator = "," if that is the cause, or %s`, asText)
 	}
 	chosen := csvSpellings[fits.first()]
 	if rival := rivals[chosen.convention]; rival != "" && fits&csvSpellingsIf(func(s *spelling) bool { return s.convention == rival }) != 0 {
@@ -66,7 +66,7 @@ func (t *tally) settleCSV(name string) (*spelling, error) {
 			key = "date_order"
 		}
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "column %q can be read in two ways, as can %s", name, t.narrowest).
-			WithHint(fmt.Sprintf("Set %s to %q or %q, or %s", key, chosen.convention, rival, asText))
+			WithHint("Set %s to %q or %q, or %s", key, chosen.convention, rival, asText)
 	}
 	return chosen, nil
 }

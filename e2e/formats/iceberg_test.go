@@ -164,6 +164,33 @@ func TestIcebergEvolution(t *testing.T) {
 	})
 }
 
+func TestIcebergKeysLeaveOtherFilesAlone(t *testing.T) {
+	p := localPlace(t)
+	it := &icebergTable{place: p, home: elsewhere, schemas: []string{icebergFields}}
+	it.commit(it.rows("a.parquet", "a", 1, 3), it.rows("b.parquet", "a", 4, 6), it.rows("c.parquet", "a", 7, 9))
+	conn := serve(t, p.storage, p.root)
+	sum := uint32(45)
+	for _, key := range []uint32{5, 9, 4, 1} {
+		expect(t, conn, "SELECT sum(id) FROM t", fmt.Sprint(sum))
+		bound := map[int][]byte{1: binary.LittleEndian.AppendUint32(nil, key)}
+		it.commit(it.file(ice.EntryContentEqDeletes, fmt.Sprint(key, ".parquet"), nil, fmt.Sprintf("SELECT %d AS id", key), "id: 1").
+			EqualityFieldIDs([]int{1}).LowerBoundValues(bound).UpperBoundValues(bound))
+		expectPlan(t, conn, "SELECT sum(id) FROM t", `"Cached": 2`, `"Scanned": 1`)
+		sum -= key
+	}
+	expect(t, conn, allIDs, "{2,3,6,7,8}")
+}
+
+// Files that were imported from Hive do not store their partition column, which an upsert's keys include.
+func TestIcebergKeysOnAPartitionThatIsNotStored(t *testing.T) {
+	p := localPlace(t)
+	it := &icebergTable{place: p, home: elsewhere, schemas: []string{icebergFields}}
+	it.commit(it.file(ice.EntryContentData, "a.parquet", "a", "SELECT unnest([1, 2]) AS id", "id: 1"))
+	it.commit(it.file(ice.EntryContentEqDeletes, "e.parquet", "a", "SELECT 1 AS id, 'a' AS region", "id: 1, region: 2").EqualityFieldIDs([]int{1, 2}))
+	conn := serveWithWorker(t, p.storage, p.root)
+	expectOnWorker(t, conn, "SELECT sum(id) FROM t", "2")
+}
+
 func TestIcebergRefusals(t *testing.T) {
 	p := localPlace(t)
 	it := &icebergTable{place: p, home: elsewhere, schemas: []string{icebergFields}}

@@ -73,6 +73,50 @@ func TestFetchesOnlyWhatIsNeeded(t *testing.T) {
 	})
 }
 
+// fetchesLittle checks that a query, on an empty cache, fetches less than a share of size.
+func fetchesLittle(t *testing.T, b *bucket.Bucket, size int, sql, want string) {
+	t.Helper()
+	conn := serve(t, b.Storage(t.TempDir()), b.URL)
+	b.ResetCounts()
+	if got := conn.Must(t, sql).String(); got != want || b.Bytes.Load() > int64(size/4) {
+		t.Errorf("%s gave %s, not %s, and fetched %d bytes of %d", sql, got, want, b.Bytes.Load(), size)
+	}
+	expect(t, conn, sql, want)
+}
+
+func TestFetchesOnlyTheRowGroupsThatMatter(t *testing.T) {
+	b, content := bucket.Start(t), events(t, 0, 60_000)
+	d := &deltaTable{place: &place{T: t, put: func(name string, content []byte) { b.Put(t, name, content) }}, name: "delta"}
+	for _, table := range []string{"loose", "delta"} {
+		b.Put(t, table+"/day=1/a.parquet", content)
+		b.Put(t, table+"/day=2/a.parquet", content)
+	}
+	file := func(day int) string {
+		return fmt.Sprintf(`"path": "day=%d/a.parquet", "size": %d, "partitionValues": {"day": "%[1]d"}`, day, len(content))
+	}
+	d.commit(deltaProtocol(`"deletionVectors"`), deltaMetadata("", `"day"`, deltaField(1, "id", `"long"`), deltaField(2, "filler", `"string"`), deltaField(3, "day", `"long"`)),
+		add(file(1), inlineVector(t, 0, 30_000)), add(file(2)))
+	const matches = "SELECT day, count(*), sum(id) FROM %s WHERE filler = md5(id::text) AND (id IN (7, 59999) OR id BETWEEN 30000 AND 30001) GROUP BY 1 ORDER BY 1"
+	fetchesLittle(t, b, 2*len(content), fmt.Sprintf(matches, "loose"), "1|4|120007;2|4|120007")
+	fetchesLittle(t, b, 2*len(content), fmt.Sprintf(matches, "delta"), "1|3|90007;2|4|120007")
+	fetchesLittle(t, b, 2*len(content), "SELECT length(filler) FROM delta WHERE id = 30000 OR id < 0", "32")
+	fetchesLittle(t, b, 2*len(content), "SELECT length(filler) FROM loose LIMIT 2", "32;32")
+}
+
+func TestParseAndExecuteListOnce(t *testing.T) {
+	b := putEvents(t, bucket.Start(t), 1)
+	conn := serve(t, b.Storage(t.TempDir()), b.URL)
+	conn.Must(t, "SELECT count(*) FROM events")
+	for day, want := range []string{"10000", "20000"} {
+		b.Put(t, fmt.Sprintf("events/day=%d/part.parquet", day), events(t, 0, 10_000))
+		b.ResetCounts()
+		got := conn.ExecParams(t.Context(), "SELECT count(*) FROM events", nil, nil, nil, nil).Read()
+		if must(t, got.Err); string(got.Rows[0][0]) != want || b.Lists.Load() != 1 {
+			t.Errorf("got %s rows after %d listings", got.Rows[0][0], b.Lists.Load())
+		}
+	}
+}
+
 func TestObjectsComeAndGo(t *testing.T) {
 	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
 		one := parquet(t, "SELECT 1 AS n")
@@ -232,10 +276,12 @@ func TestTableLargerThanTheCache(t *testing.T) {
 	if got := conn.Query(t, harness.Text, query).String(); got != "160000" {
 		t.Errorf("got %s", got)
 	}
-	setMode(t, conn, "off", "off")
-	if got := conn.Query(t, harness.Text, query); got.SQLState() != "53100" {
-		t.Errorf("one statement over it all gave %s", got)
-	}
+	expect(t, conn, query, "160000")
+	expect(t, conn, `WITH ranked AS (SELECT id, rank() OVER (ORDER BY filler) AS place FROM events)
+		SELECT count(*), max(place) FROM ranked r FULL JOIN events e USING (id)
+		WHERE EXISTS (SELECT FROM events o WHERE o.filler = e.filler AND o.day = e.day AND o.id >= (SELECT min(id) + 10 FROM events))`, "159990|160000")
+	b.Put(t, "huge.parquet", parquet(t, "SELECT md5(i::VARCHAR) AS filler FROM range(100000) t(i)"))
+	expect(t, conn, "SELECT max(length(filler)) FROM huge", "ERROR 53100")
 	used := int64(0)
 	eachCached(t, cache, func(_ string, info fs.FileInfo) { used += info.Sys().(*syscall.Stat_t).Blocks * 512 })
 	if used > limit {

@@ -11,8 +11,9 @@ import (
 // Files is a scan.Request that stands alone, so that a worker lists no folder and reads no footer twice.
 type Files struct {
 	Shard Shard
-	// Bounds is parallel to Columns, and has a row for each of the shard's pieces.
+	// Bounds is parallel to Bounded, and has a row for each of the shard's pieces.
 	Bounds  []catalog.Bounds
+	Bounded []int
 	Parts   []Part
 	Columns []int
 	Ordinal bool
@@ -25,9 +26,7 @@ type Shard struct {
 	Origins  []catalog.Origin
 	Mappings []catalog.Mapping
 	Pieces   []catalog.Piece
-	// KeyFiles holds each file of deleted keys once. KeysOf lists, for each piece, those that apply to it.
 	KeyFiles []catalog.KeyFile
-	KeysOf   [][]int
 }
 
 // Part is one of the shard's pieces, or if Partial some of its rows.
@@ -45,35 +44,28 @@ func FilesOf(request scan.Request) *Files {
 		places[i] = whole.Index(piece)
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(places)))
-	f := &Files{Shard: shardOf(whole, distinct), Columns: request.Columns, Ordinal: request.Ordinal, Parts: make([]Part, len(request.Pieces))}
+	f := &Files{Shard: shardOf(whole, distinct), Columns: request.Columns, Bounded: request.Bounded(), Ordinal: request.Ordinal}
+	f.Parts = make([]Part, len(request.Pieces))
 	for i, piece := range request.Pieces {
 		place, _ := slices.BinarySearch(distinct, places[i])
 		f.Parts[i] = Part{Piece: place, Partial: piece.Partial, FirstRow: piece.FirstRow, Rows: piece.Rows}
 	}
-	for _, column := range request.Columns {
+	for _, column := range f.Bounded {
 		f.Bounds = append(f.Bounds, boundsAt(whole.Bounds(column), distinct))
 	}
 	return f
 }
 
 func shardOf(whole *catalog.Snapshot, places []int) Shard {
-	s := Shard{Table: *whole.Table, Origins: whole.Origins, Mappings: whole.Mappings, KeysOf: make([][]int, len(places))}
-	numbers := map[string]int{}
+	s := Shard{Table: *whole.Table, Origins: whole.Origins, Mappings: whole.Mappings}
+	pieces := make([]*catalog.Piece, len(places))
 	for i, place := range places {
-		piece := portable(*whole.Pieces[place])
-		if piece.Deletes != nil {
-			for _, keys := range piece.Deletes.Equal {
-				if _, known := numbers[keys.Path]; !known {
-					file := *keys
-					file.Piece, numbers[keys.Path] = portable(keys.Piece), len(s.KeyFiles)
-					s.KeyFiles = append(s.KeyFiles, file)
-				}
-				s.KeysOf[i] = append(s.KeysOf[i], numbers[keys.Path])
-			}
-			piece.Deletes = new(*piece.Deletes)
-			piece.Deletes.Equal = nil
-		}
-		s.Pieces = append(s.Pieces, piece)
+		pieces[i], s.Pieces = whole.Pieces[place], append(s.Pieces, portable(*whole.Pieces[place]))
+	}
+	for _, keys := range whole.KeyFilesOf(pieces) {
+		file := *keys
+		file.Piece = portable(keys.Piece)
+		s.KeyFiles = append(s.KeyFiles, file)
 	}
 	return s
 }
@@ -86,14 +78,10 @@ func portable(piece catalog.Piece) catalog.Piece {
 // Snapshot returns a copy of the shard whose pieces have no ID or Location yet, and that has none of its functions.
 func (s *Shard) Snapshot() *catalog.Snapshot {
 	snapshot := &catalog.Snapshot{Table: new(s.Table), Origins: s.Origins, Mappings: s.Mappings}
-	keyFiles := slices.Clone(s.KeyFiles)
-	for i, piece := range s.Pieces {
-		if piece.Deletes != nil {
-			piece.Deletes = new(*piece.Deletes)
-			for _, number := range s.KeysOf[i] {
-				piece.Deletes.Equal = append(piece.Deletes.Equal, &keyFiles[number])
-			}
-		}
+	for _, keys := range s.KeyFiles {
+		snapshot.KeyFiles = append(snapshot.KeyFiles, &keys)
+	}
+	for _, piece := range s.Pieces {
 		snapshot.Pieces = append(snapshot.Pieces, &piece)
 		snapshot.Rows, snapshot.Bytes = snapshot.Rows+piece.Rows, snapshot.Bytes+piece.Bytes
 	}

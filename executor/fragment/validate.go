@@ -23,8 +23,7 @@ func (f *Fragment) validate() error {
 
 func (f *Files) valid() bool {
 	pieces := len(f.Shard.Pieces)
-	return len(f.Shard.KeysOf) == pieces && allBelow(slices.Concat(f.Shard.KeysOf...), len(f.Shard.KeyFiles)) &&
-		len(f.Bounds) == len(f.Columns) && allBelow(f.Columns, len(f.Shard.Table.Columns)) &&
+	return len(f.Bounds) == len(f.Bounded) && allBelow(slices.Concat(f.Columns, f.Bounded), len(f.Shard.Table.Columns)) &&
 		!slices.ContainsFunc(f.Parts, func(p Part) bool { return p.Piece < 0 || p.Piece >= pieces }) &&
 		!slices.ContainsFunc(f.Bounds, func(b catalog.Bounds) bool {
 			return len(b.Nulls) != pieces || !validVector(&b.Min, pieces) || !validVector(&b.Max, pieces)

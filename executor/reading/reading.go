@@ -30,7 +30,7 @@ func (r *Reader) Relation(request scan.Request, counts bool) (sql string) {
 	} else {
 		sql = scan.Relation(request)
 	}
-	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold, Columns: request.Columns})
+	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold, Parts: request.Parts, Columns: request.Columns})
 	r.HotFiles += len(request.Pieces) - len(cold)
 	return sql
 }
@@ -41,4 +41,9 @@ type Set []scan.Request
 // Changed reports whether any piece is no longer as its snapshot saw it.
 func (set Set) Changed() bool {
 	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.Changed != nil && r.Snapshot.Changed(r.Pieces) })
+}
+
+// UsesDiskCache reports whether any of the tables is in object storage.
+func (set Set) UsesDiskCache() bool {
+	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.FetchBytes > 0 })
 }

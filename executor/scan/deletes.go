@@ -88,16 +88,16 @@ func rowExists(args *vector.Batch, out *vector.Vector) error {
 	return nil
 }
 
-// withoutPositions returns a WHERE clause that drops deleted positions, or "" if there are none.
-func withoutPositions(pieces []*catalog.Piece) string {
+// positionTests returns the test that drops deleted positions, if there are any.
+func positionTests(pieces []*catalog.Piece) []string {
 	handles := make([]int64, len(pieces))
 	for i, piece := range pieces {
 		handles[i] = handleOf(piece.Deletes)
 	}
 	if slices.Max(handles) == 0 {
-		return ""
+		return nil
 	}
-	return " WHERE splitql_row_exists(" + numberPerFile(handles) + ", file_row_number)"
+	return []string{"splitql_row_exists(" + numberPerFile(handles) + ", file_row_number)"}
 }
 
 // alike groups the files of keys that one join can apply.
@@ -115,8 +115,8 @@ func alike(files []*catalog.KeyFile) [][]*catalog.KeyFile {
 	return groups
 }
 
-// withoutKeys returns a join that drops the rows whose keys were deleted after they were written.
-func (r *Request) withoutKeys(pieces []*catalog.Piece, files []*catalog.KeyFile, alias string) string {
+// withoutKeys returns a join that drops the rows whose keys were deleted after they were written. keys are their expressions.
+func (r *Request) withoutKeys(pieces []*catalog.Piece, files []*catalog.KeyFile, keys []string, alias string) string {
 	var keyPieces []*catalog.Piece
 	var keySequences, keyScopes, sequences, scopes []int64
 	for _, file := range files {
@@ -124,18 +124,18 @@ func (r *Request) withoutKeys(pieces []*catalog.Piece, files []*catalog.KeyFile,
 	}
 	for _, piece := range pieces {
 		sequence, scope := int64(math.MaxInt64), int64(0)
-		if piece.Deletes != nil && len(piece.Deletes.Equal) > 0 {
-			sequence, scope = piece.Deletes.Sequence, piece.Deletes.Scope
+		if piece.Deletes != nil && piece.Deletes.To > 0 {
+			sequence, scope = piece.Deletes.From, piece.Deletes.Scope
 		}
 		sequences, scopes = append(sequences, sequence), append(scopes, scope)
 	}
 	// The subquery's own file_index is out of sight here, so these are the data file's numbers.
-	tests := []string{alias + ".sequence > " + numberPerFile(sequences)}
+	tests := []string{alias + ".sequence >= " + numberPerFile(sequences)}
 	if files[0].Scope != 0 {
 		tests = append(tests, alias+".scope = "+numberPerFile(scopes))
 	}
-	for _, column := range files[0].Columns {
-		tests = append(tests, fmt.Sprintf("%s.%s IS NOT DISTINCT FROM files.%[2]s", alias, fieldName(column)))
+	for i, column := range files[0].Columns {
+		tests = append(tests, fmt.Sprintf("%s.%s IS NOT DISTINCT FROM %s", alias, fieldName(column), keys[i]))
 	}
 	return fmt.Sprintf(" ANTI JOIN (SELECT *, %s AS sequence, %s AS scope FROM %s) AS %s ON %s", numberPerFile(keySequences), numberPerFile(keyScopes),
 		readMapped(keyPieces, &r.Snapshot.Mappings[files[0].Mapping], files[0].Columns), alias, strings.Join(tests, " AND "))

@@ -10,56 +10,32 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-// group is the pieces of a table format that one read_parquet call serves.
-type group struct {
-	mapping *catalog.Mapping
-	pieces  []*catalog.Piece
-	// ordinals holds their positions in the request.
-	ordinals []int64
-}
-
-// mappedRelation reads the files of a table format, by field ids or names and without their deleted rows.
-func (r *Request) mappedRelation() string {
-	var groups []*group
-	open := map[int]*group{}
-	for i, piece := range r.Pieces {
-		g := open[piece.Mapping]
-		if g == nil || len(g.pieces) == maxRun {
-			g = &group{mapping: &r.Snapshot.Mappings[piece.Mapping]}
-			groups, open[piece.Mapping] = append(groups, g), g
-		}
-		g.pieces, g.ordinals = append(g.pieces, piece), append(g.ordinals, int64(i))
-	}
-	selects := make([]string, len(groups))
-	for i, g := range groups {
-		selects[i] = r.selectGroup(g)
-	}
-	return strings.Join(selects, " UNION ALL ")
-}
-
-func (r *Request) selectGroup(g *group) string {
+// selectMapped reads text files, or those of a table format: by field ids or names, and without their deleted rows.
+func (r *Request) selectMapped(g *group) string {
+	mapping, places := &r.Snapshot.Mappings[g.pieces[0].Mapping], placesOf(r.Snapshot, g.pieces)
 	var read []int
-	values := r.values(placesOf(r.Snapshot, g.pieces), func(column int) string {
-		value := "files." + fieldName(column)
-		if read = append(read, column); g.mapping.Text != nil {
-			value = g.mapping.Text.Values[column]
+	stored := func(column int) string {
+		if mapping.Text != nil {
+			return mapping.Text.Values[column]
 		}
-		return asStored(value, r.Snapshot.Table.Columns[column].Type)
-	})
-	ordinal := "file_index::INTEGER"
-	if last := len(g.ordinals) - 1; r.Ordinal && g.ordinals[last] != int64(last) {
-		ordinal = numberPerFile(g.ordinals) + "::INTEGER"
+		read = append(read, column)
+		return "files." + fieldName(column)
 	}
-	if g.mapping.Text != nil {
+	list := r.selectList(r.values(places, func(column int) string { return asStored(stored(column), r.Snapshot.Table.Columns[column].Type) }), g)
+	if mapping.Text != nil {
 		var files strings.Builder
 		writeFiles(&files, g.pieces)
-		return r.selectList(values, ordinal) + " FROM " + g.mapping.Text.From(files.String())
+		return list + " FROM " + mapping.Text.From(files.String())
 	}
 	joins := ""
-	for i, files := range alike(catalog.KeyFilesOf(g.pieces)) {
-		joins, read = joins+r.withoutKeys(g.pieces, files, "deleted_"+strconv.Itoa(i)), append(read, files[0].Columns...)
+	for i, files := range alike(r.Snapshot.KeyFilesOf(g.pieces)) {
+		var keys []string
+		for _, column := range files[0].Columns {
+			keys = append(keys, r.value(column, places, stored))
+		}
+		joins += r.withoutKeys(g.pieces, files, keys, "deleted_"+strconv.Itoa(i))
 	}
-	return r.selectList(values, ordinal) + " FROM " + readMapped(g.pieces, g.mapping, read) + " AS files" + joins + withoutPositions(g.pieces)
+	return list + " FROM " + readMapped(g.pieces, mapping, read) + " AS files" + joins + g.where()
 }
 
 func fieldName(column int) string { return "f" + strconv.Itoa(column) }
@@ -78,6 +54,9 @@ func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int
 	var sql strings.Builder
 	sql.WriteString("read_parquet(")
 	writeFiles(&sql, pieces)
+	if pieces[0].Partial {
+		sql.WriteString(", file_row_number = true")
+	}
 	fmt.Fprintf(&sql, ", explicit_cardinality = %d, schema = %s, can_have_nan = true, hive_partitioning = false)", catalog.RowsOf(pieces), schema)
 	return sql.String()
 }

@@ -5,6 +5,7 @@ package scan
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,51 +18,110 @@ type Request struct {
 	Snapshot *catalog.Snapshot
 	// Pieces are any of the snapshot's, or Partial copies of them. With none the relation is empty.
 	Pieces []*catalog.Piece
+	// Parts holds, for some of the pieces, the Partial copies that are read in their place.
+	Parts map[*catalog.Piece][]*catalog.Piece
 	// Columns are positions in the table. The i-th is named c<i> and has its type's storage.
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
 	Ordinal bool
 }
 
+// Bounded lists the columns whose Bounds the relation needs: those that it gives, and the keys of deletes.
+func (r Request) Bounded() []int {
+	columns := slices.Clone(r.Columns)
+	for _, keys := range r.Snapshot.KeyFilesOf(r.Pieces) {
+		for _, column := range keys.Columns {
+			if column < len(r.Snapshot.Origins) && !slices.Contains(columns, column) {
+				columns = append(columns, column)
+			}
+		}
+	}
+	return columns
+}
+
 // Fetch makes what the request's relation reads readable, until release is called.
 func (r Request) Fetch(ctx context.Context) (release func(), err error) {
-	if r.Snapshot.Fetch == nil || len(r.Pieces) == 0 {
+	if r.Snapshot.Fetch == nil {
 		return func() {}, nil
 	}
-	return r.Snapshot.Fetch(ctx, r.Pieces, r.Columns)
+	var pieces []*catalog.Piece
+	for _, g := range r.groups() {
+		pieces = append(pieces, g.pieces...)
+	}
+	return r.Snapshot.Fetch(ctx, pieces, r.Columns)
 }
 
 // Relation returns a SELECT. If no column is asked for, it has one that means nothing.
 func Relation(r Request) string {
-	if len(r.Pieces) == 0 {
+	var selects []string
+	for _, g := range r.groups() {
+		if r.Snapshot.Mappings != nil {
+			selects = append(selects, r.selectMapped(g))
+		} else {
+			selects = append(selects, r.selectLoose(g))
+		}
+	}
+	if selects == nil {
 		return r.empty()
 	}
-	if r.Snapshot.Mappings != nil {
-		return r.mappedRelation()
-	}
-	var sql strings.Builder
-	for first := 0; first < len(r.Pieces); {
-		if first > 0 {
-			sql.WriteString(" UNION ALL ")
-		}
-		end := r.endOfRun(first)
-		r.writeRun(&sql, first, r.Pieces[first:end])
-		first = end
-	}
-	return sql.String()
+	return strings.Join(selects, " UNION ALL ")
 }
 
-// maxRun bounds the constants that give a value for each file, which DuckDB copies for every chunk.
-const maxRun = 8192
+// group is the pieces that one call of a reader serves.
+type group struct {
+	pieces []*catalog.Piece
+	// ordinals holds their positions in the request.
+	ordinals []int64
+}
 
-// endOfRun finds the pieces from first on that one read_parquet call can serve. A partial piece
-// stands alone, since only a plain range of row numbers skips row groups.
-func (r *Request) endOfRun(first int) int {
-	end := first + 1
-	for end < len(r.Pieces) && end-first < maxRun && !r.Pieces[first].Partial && !r.Pieces[end].Partial {
-		end++
+// maxGroup bounds the constants that give a value for each file, which DuckDB copies for every chunk.
+const maxGroup = 8192
+
+// groups joins pieces of one mapping. A partial piece stands alone, since only a plain range of row numbers skips row groups.
+func (r *Request) groups() []*group {
+	var groups []*group
+	open := map[int]*group{}
+	add := func(piece *catalog.Piece, ordinal int) {
+		g := open[piece.Mapping]
+		if g == nil || len(g.pieces) == maxGroup || piece.Partial || g.pieces[0].Partial {
+			g = &group{}
+			groups, open[piece.Mapping] = append(groups, g), g
+		}
+		g.pieces, g.ordinals = append(g.pieces, piece), append(g.ordinals, int64(ordinal))
 	}
-	return end
+	for i, piece := range r.Pieces {
+		parts, isCut := r.Parts[piece]
+		if !isCut {
+			add(piece, i)
+		}
+		for _, part := range parts {
+			add(part, i)
+		}
+	}
+	return groups
+}
+
+// ordinal returns an expression for the position in the request of the current file's piece.
+func (g *group) ordinal() string {
+	switch first, last := g.ordinals[0], len(g.ordinals)-1; {
+	case g.ordinals[last] != first+int64(last):
+		return numberPerFile(g.ordinals) + "::INTEGER"
+	case first > 0:
+		return fmt.Sprint("file_index::INTEGER + ", first)
+	}
+	return "file_index::INTEGER"
+}
+
+// where returns a clause that drops the rows that are deleted or outside a partial piece, or "".
+func (g *group) where() string {
+	var tests []string
+	if p := g.pieces[0]; p.Partial {
+		tests = append(tests, fmt.Sprintf("file_row_number >= %d AND file_row_number < %d", p.FirstRow, p.FirstRow+p.Rows))
+	}
+	if tests = append(tests, positionTests(g.pieces)...); tests == nil {
+		return ""
+	}
+	return " WHERE " + strings.Join(tests, " AND ")
 }
 
 func (r *Request) columnType(i int) pgtypes.Type {
@@ -73,15 +133,17 @@ func (r *Request) empty() string {
 	for i := range r.Columns {
 		values[i] = "NULL::" + r.columnType(i).Storage().String()
 	}
-	return r.selectList(values, "0") + " WHERE false"
+	return r.selectList(values, nil) + " WHERE false"
 }
 
-func (r *Request) selectList(values []string, ordinal string) string {
+func (r *Request) selectList(values []string, g *group) string {
 	for i := range values {
 		values[i] += " AS c" + strconv.Itoa(i)
 	}
-	if r.Ordinal {
-		values = append(values, ordinal+" AS piece")
+	if r.Ordinal && g == nil {
+		values = append(values, "0 AS piece")
+	} else if r.Ordinal {
+		values = append(values, g.ordinal()+" AS piece")
 	}
 	if len(values) == 0 {
 		return "SELECT true AS present"
@@ -89,32 +151,32 @@ func (r *Request) selectList(values []string, ordinal string) string {
 	return "SELECT " + strings.Join(values, ", ")
 }
 
-func (r *Request) writeRun(sql *strings.Builder, first int, pieces []*catalog.Piece) {
-	read := newReader(r.Snapshot, pieces, r.Columns)
-	ordinal := "file_index::INTEGER"
-	if first > 0 {
-		ordinal += " + " + strconv.Itoa(first)
-	}
-	sql.WriteString(r.selectList(r.values(read.places, read.column), ordinal))
-	sql.WriteString(" FROM ")
-	read.writeCall(sql)
-	if p := pieces[0]; p.Partial {
-		fmt.Fprintf(sql, " WHERE file_row_number >= %d AND file_row_number < %d", p.FirstRow, p.FirstRow+p.Rows)
-	}
+func (r *Request) selectLoose(g *group) string {
+	read := newReader(r.Snapshot, g.pieces, r.Columns)
+	var sql strings.Builder
+	sql.WriteString(r.selectList(r.values(read.places, read.column), g) + " FROM ")
+	read.writeCall(&sql)
+	sql.WriteString(g.where())
+	return sql.String()
 }
 
 // values returns the columns' expressions for the pieces at the given places in the snapshot.
 func (r *Request) values(places []int, stored func(column int) string) []string {
 	values := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
-		switch origin := r.Snapshot.Origins[column]; {
-		case !origin.Stored:
-			values[i] = perFile(r.Snapshot.Bounds(column), places, everyPiece)
-		case origin.Partition:
-			values[i] = fmt.Sprintf("coalesce(%s, %s)", stored(column), perFile(r.Snapshot.Bounds(column), places, withoutNulls))
-		default:
-			values[i] = stored(column)
-		}
+		values[i] = r.value(column, places, stored)
 	}
 	return values
+}
+
+// value also takes a dropped column that deletes still name.
+func (r *Request) value(column int, places []int, stored func(column int) string) string {
+	switch origins := r.Snapshot.Origins; {
+	case column >= len(origins):
+	case !origins[column].Stored:
+		return perFile(r.Snapshot.Bounds(column), places, everyPiece)
+	case origins[column].Partition:
+		return fmt.Sprintf("coalesce(%s, %s)", stored(column), perFile(r.Snapshot.Bounds(column), places, withoutNulls))
+	}
+	return stored(column)
 }

@@ -60,17 +60,15 @@ func IDs(candidates []Candidate) []uint64 {
 
 // RowGroups returns the part of a piece that lies in the row groups [from, to).
 func (c Candidate) RowGroups(from, to int) Candidate {
-	part := *c.Piece
-	part.Partial, part.Rows = true, 0
+	var first, count int64
 	for i, rows := range c.Piece.RowGroups[:to] {
 		if i < from {
-			part.FirstRow += rows
+			first += rows
 		} else {
-			part.Rows += rows
+			count += rows
 		}
 	}
-	part.Bytes = int64(float64(part.Bytes) * float64(part.Rows) / float64(c.Piece.Rows))
-	c.Piece = &part
+	c.Piece = c.Piece.Part(first, count)
 	return c
 }
 

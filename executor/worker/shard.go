@@ -61,7 +61,7 @@ func (w *Worker) snapshotOf(ctx context.Context, files *fragment.Files) (*catalo
 // adopt takes a fragment's bounds, unless they contradict earlier ones. A table format can give
 // the same file other partition values, and the bounds are where those are kept.
 func (s *shard) adopt(files *fragment.Files) bool {
-	for i, column := range files.Columns {
+	for i, column := range files.Bounded {
 		if earlier, _ := s.bounds.LoadOrStore(column, &files.Bounds[i]); !reflect.DeepEqual(earlier, &files.Bounds[i]) {
 			return false
 		}

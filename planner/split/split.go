@@ -31,6 +31,8 @@ type Options struct {
 	Snapshot   func(*catalog.Table) *catalog.Snapshot
 	// Declined holds the Origin columns of stages whose partials turned out as large as their input.
 	Declined tree.Set
+	// CopiesFetched, with Mode off, gathers the rows of tables whose files are fetched.
+	CopiesFetched bool
 }
 
 // Reason says why a query is not split. The values are stable.
@@ -127,6 +129,11 @@ func (s *splitter) plan(r tree.Rel) tree.Rel {
 	switch r := r.(type) {
 	case *tree.Read:
 		return s.read(r)
+	case *tree.Scan:
+		if s.CopiesFetched && s.Snapshot(r.Table).FetchBytes > 0 {
+			return s.copied(r)
+		}
+		planned = s.uncapped(r)
 	case *tree.Aggregate:
 		// Groups that finish inside their fragments need no merge.
 		if planned = s.uncapped(r); planned == nil {

@@ -54,6 +54,8 @@ type Conn struct {
 	// out is borrowed from a pool while there is output, so idle connections hold none.
 	out *[]byte
 	err error
+	// received counts the messages that have been read.
+	received int64
 
 	waitMu     sync.Mutex
 	waiting    context.Context
@@ -110,7 +112,25 @@ func (c *Conn) hasMessage() bool {
 	return len(arrived) >= 5 && int64(binary.BigEndian.Uint32(arrived[1:])) < int64(len(arrived))
 }
 
+// Received numbers the message that was read last, from 1.
+func (c *Conn) Received() int64 { return c.received }
+
+// ExecuteAhead numbers an Execute that has already arrived, with only Bind and Describe before it, or returns 0.
+func (c *Conn) ExecuteAhead() int64 {
+	arrived, _ := c.input.Peek(c.input.Buffered())
+	for number := c.received + 1; len(arrived) >= 5; number++ {
+		if kind := arrived[0]; kind == 'E' {
+			return number
+		} else if kind != 'B' && kind != 'D' {
+			break
+		}
+		arrived = arrived[min(int64(len(arrived)), 1+int64(binary.BigEndian.Uint32(arrived[1:]))):]
+	}
+	return 0
+}
+
 func (c *Conn) read() (byte, []byte, error) {
+	c.received++
 	kind, err := c.input.ReadByte()
 	if err != nil {
 		return 0, nil, gone(err)

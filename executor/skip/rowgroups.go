@@ -1,0 +1,98 @@
+package skip
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/tree"
+)
+
+const (
+	// minSavedBytes is how much of a file must be left out to be worth a scan of its own.
+	minSavedBytes = 64 << 10
+	// maxParts bounds such scans, each of which takes time to plan.
+	maxParts = 64
+)
+
+// Parts finds the pieces of which a scan needs only some row groups, and returns those as Partial
+// copies. It serves pieces that must be fetched: DuckDB skips the row groups of others by itself.
+// If enough is not 0, any so many of a piece's rows will do. Whatever fails, whole pieces are right.
+func (p *Pruner) Parts(scan *tree.Scan, enough int64) map[*catalog.Piece][]*catalog.Piece {
+	snapshot := p.Snapshots[scan.Table]
+	if snapshot.RowGroups == nil || p.Dry || len(scan.Where) == 0 && enough == 0 {
+		return nil
+	}
+	large := slices.DeleteFunc(slices.Clone(scan.Pieces), func(piece *catalog.Piece) bool { return piece.Bytes < 2*minSavedBytes })
+	groups, err := snapshot.RowGroups(p.Context, large)
+	if err != nil || len(groups.Pieces) == 0 {
+		return nil
+	}
+	kept, ok := p.matching(scan, groups)
+	if !ok {
+		return nil
+	}
+	parts, next := map[*catalog.Piece][]*catalog.Piece{}, 0
+	for _, piece := range large {
+		for ; next < len(groups.Pieces) && groups.Pieces[next].ID == piece.ID && piece.Overlaps(groups.Pieces[next].FirstRow, 1); next++ {
+			isFull := enough > 0 && len(scan.Where) == 0 && !piece.Inexact && catalog.RowsOf(parts[piece]) >= enough
+			own := parts[piece]
+			if kept[next] && !isFull {
+				own = extend(own, piece, groups.Pieces[next])
+			}
+			parts[piece] = own
+		}
+	}
+	return worthwhile(parts)
+}
+
+// matching tells which row groups may have a row that passes the scan's conjuncts.
+func (p *Pruner) matching(scan *tree.Scan, groups *catalog.Snapshot) (kept []bool, ok bool) {
+	facts := prune.New(scan, groups, p.Session)
+	var tests []tree.Expr
+	for _, conjunct := range scan.Where {
+		if some, _ := facts.Conjunct(conjunct); some != nil {
+			tests = append(tests, some)
+		}
+	}
+	all := make([]Candidate, len(groups.Pieces))
+	for i, group := range groups.Pieces {
+		all[i] = Candidate{Piece: group, Index: i}
+	}
+	passed, _, err := p.Ask(facts, all, tests, nil)
+	kept = make([]bool, len(all))
+	for _, c := range passed {
+		kept[c.Index] = true
+	}
+	return kept, err == nil
+}
+
+// extend adds a row group to a piece's parts.
+func extend(parts []*catalog.Piece, piece, group *catalog.Piece) []*catalog.Piece {
+	if last := len(parts) - 1; last >= 0 && parts[last].FirstRow+parts[last].Rows == group.FirstRow {
+		return append(parts[:last], piece.Part(parts[last].FirstRow, parts[last].Rows+group.Rows))
+	}
+	return append(parts, group)
+}
+
+// worthwhile keeps the pieces that save most. One with too many parts gets a single one that spans them.
+func worthwhile(parts map[*catalog.Piece][]*catalog.Piece) map[*catalog.Piece][]*catalog.Piece {
+	saved := func(piece *catalog.Piece) int64 {
+		return int64(float64(piece.Bytes) * (1 - float64(catalog.RowsOf(parts[piece]))/float64(piece.Rows)))
+	}
+	pieces := slices.SortedFunc(maps.Keys(parts), func(a, b *catalog.Piece) int { return cmp.Or(cmp.Compare(saved(b), saved(a)), cmp.Compare(a.ID, b.ID)) })
+	left := maxParts
+	for _, piece := range pieces {
+		if own := parts[piece]; len(own) > max(1, left) {
+			last := own[len(own)-1]
+			parts[piece] = []*catalog.Piece{piece.Part(own[0].FirstRow, last.FirstRow+last.Rows-own[0].FirstRow)}
+		}
+		if len(parts[piece]) > left || saved(piece) < minSavedBytes {
+			delete(parts, piece)
+		}
+		left -= len(parts[piece])
+	}
+	return parts
+}
