@@ -12,9 +12,10 @@ import (
 type Remote interface {
 	// Exact reports whether an operation on a column means there just what it does here.
 	Exact(op Operation, column int, values []pgvalue.Value) bool
-	// Plan decides how to read. The caller closes the result.
-	Plan(ctx context.Context, request Request) (Reading, error)
+	// Plan decides how to read. The readings of one visit run one at a time, and see one state of each database.
+	Plan(ctx context.Context, visit *Visit, request Request) (Reading, error)
 	// Streams reports whether a Reading has connections of its own, and so may last between statements.
+	// If not, it is a Joint.
 	Streams() bool
 }
 
@@ -24,7 +25,38 @@ type Reading interface {
 	Statements() []string
 	// Run hands batches over for good, perhaps from several goroutines at once.
 	Run(ctx context.Context, emit func(*vector.Batch) error) error
-	Close()
+}
+
+// Joint is a Reading that sees the same state as others of its kind only if they run as one.
+type Joint interface {
+	// RunAll runs readings, this one among them, and hands each batch over with its reading's place.
+	RunAll(ctx context.Context, readings []Reading, emit func(int, *vector.Batch) error) error
+}
+
+// Visit holds the transactions in which one query reads other databases.
+type Visit struct{ held map[any]interface{ Close() } }
+
+// Hold returns what a visit has under a key, which it opens the first time.
+func Hold[T interface{ Close() }](v *Visit, key any, open func() (T, error)) (T, error) {
+	if held, ok := v.held[key]; ok {
+		return held.(T), nil
+	}
+	opened, err := open()
+	if v.held == nil {
+		v.held = map[any]interface{ Close() }{}
+	}
+	if err == nil {
+		v.held[key] = opened
+	}
+	return opened, err
+}
+
+// End closes all that is held.
+func (v *Visit) End() {
+	for _, held := range v.held {
+		held.Close()
+	}
+	v.held = nil
 }
 
 // Operation is something that a remote table may be asked to do. Each means what it does in
@@ -33,6 +65,7 @@ type Operation string
 
 // The operations. Those up to Like are conditions, and those from Count on are totals.
 const (
+	Never          Operation = "1 = 0"
 	And            Operation = "AND"
 	Or             Operation = "OR"
 	Not            Operation = "NOT"

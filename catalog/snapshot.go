@@ -17,7 +17,7 @@ type Snapshot struct {
 	Memory *vector.Batch
 	// Partitioning is how the configuration asks for fragments to be cut.
 	Partitioning Partitioning
-	// Remote reads a table whose rows are in a database. Such a snapshot has nothing else but its Table.
+	// Remote reads a table whose rows are in a database. Such a snapshot has nothing else but its Table and Partitioning.
 	Remote Remote
 	// Bounds returns a column's statistics. It is cheap after its first call for a column.
 	Bounds func(column int) *Bounds

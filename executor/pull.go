@@ -1,34 +1,55 @@
 package executor
 
 import (
-	"context"
+	"slices"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
-	"splitql-proxy/internal/guard"
+	"splitql-proxy/executor/gather"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/remote"
+	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
-// planPulls turns the scans of remote tables into steps. Their rows are read anew by every run,
-// and a remembered partial that used them is found again only if they are the very same.
+// pulls is a run's reading of other databases. Their rows are read anew by every run, and a
+// remembered partial that used them is found again only if they are the very same.
+type pulls struct {
+	remote.Fetches
+	// drivers holds those that drive a stage which has not run yet.
+	drivers remote.Drivers
+	visit   catalog.Visit
+	// sent holds the statements of each step that has been read.
+	sent map[*tree.Shared][]string
+}
+
+// planPulls turns the scans of remote tables into steps.
 func (r *run) planPulls(root tree.Rel) (_ tree.Rel, err error) {
 	for _, snapshot := range r.tables.of {
 		if snapshot.Remote != nil {
-			root, r.pulls, err = remote.Planner{Snapshot: r.snapshot, Evaluate: r.evaluate}.Plan(root)
+			root, r.pulls.Fetches, err = remote.Planner{Snapshot: r.snapshot, Evaluate: r.evaluate}.Plan(root)
+			r.pulls.sent, r.cleanups = map[*tree.Shared][]string{}, append(r.cleanups, r.pulls.visit.End)
 			break
 		}
 	}
 	return root, err
 }
 
+func (r *run) split(root tree.Rel, options split.Options) (plan *split.Plan) {
+	if len(r.pulls.Fetches) == 0 {
+		return split.Split(root, options)
+	}
+	plan, r.pulls.drivers = r.pulls.Split(root, options, r.tables.of)
+	return plan
+}
+
 // evaluate gives up on an expression that fails, which is then left to fail where the query reaches it.
 func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
 	query := tree.Extend(tree.OneRow(), []tree.Item{tree.Define("", e)})
-	batch, err := r.Collect(query, nil)
+	batch, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
 	if err != nil || batch.Columns[0].Type.String() != e.Type().Storage().String() {
 		return pgvalue.Value{}, false
 	}
@@ -36,81 +57,122 @@ func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
 }
 
 // pull reads a remote table's rows: to the end, or in the background if they are the answer as they are.
-func (r *run) pull(step *tree.Shared, fetch *remote.Fetch, report *explain.Step) error {
-	table := fetch.Snapshot.Table
-	reading, err := fetch.Snapshot.Remote.Plan(r.ctx, fetch.Request)
-	if err != nil {
+func (r *run) pull(step *tree.Shared, fetch *remote.Fetch, report *explain.Step) (err error) {
+	streams := fetch.Snapshot.Remote.Streams()
+	if order := remote.PassesOn(r.plan.Root, step); order != nil && streams && !r.dry {
+		rows, err := r.startFeed(fetch, report)
+		r.relay, report.Streamed = func() (*vector.Batch, error) { return rows.nextOf(order) }, true
 		return err
 	}
-	report.Table, report.Sent = table.Schema+"."+table.Name, reading.Statements()
-	if order := passesOn(r.plan.Root, step); order != nil && !r.dry && fetch.Snapshot.Remote.Streams() {
-		r.relay, report.Streamed = r.startRelay(reading, order), true
-		return nil
+	if r.pulls.sent[step] == nil {
+		err = r.pullSteps(slices.DeleteFunc(slices.Clone(r.plan.Steps), func(other *tree.Shared) bool {
+			return other != step && (streams || r.pulls.Of(other) == nil || r.pulls.Of(other).Snapshot.Remote.Streams())
+		}))
 	}
-	defer reading.Close()
-	if r.dry {
-		return nil
-	}
-	result := r.newGathered(step, nil)
-	result.Types = tree.Each(fetch.Request.Types(table), pgtypes.Type.Storage)
-	return reading.Run(r.ctx, func(batch *vector.Batch) error { return result.Add(r.ctx, 0, batch) })
+	describePull(fetch, r.pulls.sent[step], report)
+	return err
 }
 
-// passesOn returns, if a relation only picks among a step's columns, which one each of its outputs is.
-func passesOn(rel tree.Rel, step *tree.Shared) []int {
-	switch rel := rel.(type) {
-	case *tree.Read:
-		if rel.Source == step {
-			return rel.Indexes
-		}
-	case *tree.Project:
-		places := map[tree.Expr]int{}
-		for i, index := range passesOn(rel.In, step) {
-			places[rel.In.Outputs()[i]] = index
-		}
-		var order []int
-		for _, item := range rel.Items {
-			index, ok := places[item.Expr]
-			if order = append(order, index); !ok {
-				return nil
-			}
-		}
-		return order
+func describePull(fetch *remote.Fetch, sent []string, report *explain.Step) {
+	table := fetch.Snapshot.Table
+	if report.Table, report.Sent = table.Schema+"."+table.Name, sent; fetch.Keys != nil {
+		report.Key = table.Columns[fetch.Keys.Column].Name
 	}
-	return nil
 }
 
-// relayedBatches is how far the readers of a remote table may run ahead of the client.
-const relayedBatches = 8
+// pullSteps reads fetches that must see one state of their database. Finding the keys that a table is
+// joined to can cost more than reading it, so it is first read up to the size at which that would pay.
+func (r *run) pullSteps(steps []*tree.Shared) error {
+	fetches, limits := tree.Each(steps, r.pulls.Of), make([]int64, len(steps))
+	keys := make([]keySource, len(steps))
+	for i, fetch := range fetches {
+		if keys[i] = r.keySourceOf(fetch); keys[i].computed {
+			r.narrow(fetch, keys[i])
+		} else if keys[i].rel != nil {
+			limits[i] = max(fewRemoteRows, keys[i].rows/scannedPerFetched)
+		}
+	}
+	if err := r.read(steps, limits); err != nil || r.dry {
+		return err
+	}
+	complete := true
+	for i, step := range steps {
+		if limits[i] > 0 && r.results[step].Rows() == limits[i] {
+			complete = false
+			r.narrow(fetches[i], keys[i])
+		}
+	}
+	if complete {
+		return nil
+	}
+	return r.read(steps, make([]int64, len(steps)))
+}
 
-// startRelay returns the function that gives each batch in turn.
-func (r *run) startRelay(reading catalog.Reading, order []int) func() (*vector.Batch, error) {
-	ctx, cancel := context.WithCancel(r.ctx)
-	batches := make(chan *vector.Batch, relayedBatches)
-	var failure error
-	go func() {
-		defer close(batches)
-		defer reading.Close()
-		failure = guard.Run(func() error {
-			return reading.Run(ctx, func(batch *vector.Batch) error {
-				select {
-				case batches <- &vector.Batch{Len: batch.Len, Columns: tree.Each(order, func(i int) vector.Vector { return batch.Columns[i] })}:
-					return nil
-				case <-ctx.Done():
-					return context.Cause(ctx)
-				}
-			})
-		})
-	}()
-	r.cleanups = append(r.cleanups, func() {
-		cancel()
-		for range batches {
+const (
+	// fewRemoteRows take about as long to fetch as the statements that would spare it.
+	fewRemoteRows = 10_000
+	// scannedPerFetched is how many rows of a file's column are read in the time of one remote row.
+	scannedPerFetched = 100
+)
+
+// read gathers the rows of fetches, each up to its limit unless that is 0.
+func (r *run) read(steps []*tree.Shared, limits []int64) error {
+	readings, results := make([]catalog.Reading, len(steps)), make([]*gather.Result, len(steps))
+	for i, step := range steps {
+		fetch := r.pulls.Of(step)
+		request := fetch.Request
+		request.Limit = max(request.Limit, limits[i])
+		var err error
+		if readings[i], err = fetch.Snapshot.Remote.Plan(r.ctx, &r.pulls.visit, request); err != nil {
+			return err
 		}
-	})
-	return func() (*vector.Batch, error) {
-		if batch := <-batches; batch != nil {
-			return batch, nil
+		if r.pulls.sent[step] = readings[i].Statements(); !r.dry {
+			results[i] = r.newGathered(step, nil)
+			results[i].Types = tree.Each(request.Types(fetch.Snapshot.Table), pgtypes.Type.Storage)
 		}
-		return nil, failure
+	}
+	emit := func(i int, batch *vector.Batch) error { return results[i].Add(r.ctx, 0, batch) }
+	switch {
+	case r.dry:
+		return nil
+	case len(readings) > 1:
+		return readings[0].(catalog.Joint).RunAll(r.ctx, readings, emit)
+	}
+	return readings[0].Run(r.ctx, func(batch *vector.Batch) error { return emit(0, batch) })
+}
+
+// keySource is the query for a fetch's keys, which reads a computed step or so many rows of files.
+type keySource struct {
+	rel      tree.Rel
+	computed bool
+	rows     int64
+}
+
+// keySourceOf returns no query if there are no keys to be had.
+func (r *run) keySourceOf(fetch *remote.Fetch) (keys keySource) {
+	if fetch.Keys == nil || r.dry {
+		return keys
+	}
+	if read, ok := fetch.Keys.Source.(*tree.Read); ok {
+		if step := r.plan.Planned[read.Source]; r.results[step] != nil {
+			keys = keySource{rel: fetch.Keys.Query(&tree.Read{Source: step, Columns: read.Columns, Indexes: read.Indexes}), computed: true}
+		}
+		return keys
+	}
+	pruned, err := r.pruner.Prune(fetch.Keys.Query(fetch.Keys.Source), &explain.Files{})
+	if err != nil {
+		return keys // The query itself meets the error, if it must.
+	}
+	for _, scan := range tree.Find[*tree.Scan](pruned) {
+		keys.rows += catalog.RowsOf(scan.Pieces)
+	}
+	keys.rel = pruned
+	return keys
+}
+
+// narrow has a fetch ask only for its keys. It leaves a failure for where the query reaches it.
+func (r *run) narrow(fetch *remote.Fetch, keys keySource) {
+	if batch, err := r.instance.Collect(r.ctx, r.statementFor(keys.rel)); err == nil {
+		fetch.Narrow(&batch.Columns[0])
 	}
 }

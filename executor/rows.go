@@ -52,6 +52,9 @@ func (r *Rows) fetch() (*vector.Batch, error) {
 			return &vector.Batch{Len: batch.Len, Columns: batch.Columns[:len(r.Columns)]}, nil
 		}
 		r.closeStream()
+		if err == nil && r.run.more != nil {
+			r.statements, err = r.run.more()
+		}
 		if err == nil && len(r.statements) == 0 && r.run.reader.Cold.Changed() {
 			err = reading.ErrChanged
 		}

@@ -16,7 +16,6 @@ import (
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
-	"splitql-proxy/planner/remote"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
@@ -39,9 +38,10 @@ type run struct {
 	results   map[*tree.Shared]*gather.Result
 	// memory holds the loans of tables that have no files.
 	memory map[*catalog.Table]*duck.Loan
-	// pulls holds the steps that read other databases. relay is set if the answer needs no statement.
-	pulls remote.Fetches
+	pulls  pulls
+	// relay is set if the answer needs no statement, and more if its statements come one by one.
 	relay func() (*vector.Batch, error)
+	more  func() ([]engine.Statement, error)
 	// fused holds the steps that are subqueries of the statements that read them, with their pieces.
 	fused    map[*tree.Shared]reading.Set
 	cleanups []func()
@@ -60,6 +60,9 @@ func (r *run) start() (rows *Rows, err error) {
 	statements, err := r.compute()
 	if err != nil {
 		return nil, err
+	}
+	if r.relay == nil && r.more == nil {
+		r.pulls.visit.End()
 	}
 	started := &Rows{Columns: columns, run: r}
 	if r.dry {
@@ -99,7 +102,7 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if root, err = r.planPulls(root); err != nil {
 		return nil, err
 	}
-	r.plan = split.Split(rewrite.NarrowSums(sift.Sift(root, r.tables.of), r.snapshot), split.Options{
+	r.plan = r.split(rewrite.NarrowSums(sift.Sift(root, r.tables.of), r.snapshot), split.Options{
 		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined, CopiesFetched: r.copies,
 	})
 	if r.failed {
@@ -146,7 +149,12 @@ func (r *run) compute() ([]engine.Statement, error) {
 			}
 		} else if stage := r.plan.Stages[step]; stage == nil {
 			err = r.computeOnce(step, report)
-		} else if s := r.newStageRun(stage, report); r.streams(stage) {
+		} else if s := r.newStageRun(stage, report); s.fedBy() != nil {
+			var first []engine.Statement
+			if first, err = s.feedStage(s.fedBy()); r.more != nil {
+				return first, err
+			}
+		} else if r.streams(stage) {
 			return s.statements()
 		} else {
 			err = s.compute()

@@ -38,6 +38,10 @@ func (s *session) routeLoad(ctx context.Context, r request) (*statement, error) 
 	if err := s.refuseLoad(ctx, r, outer); err != nil {
 		return nil, err
 	}
+	var err error
+	if r.declared, err = s.declareInserted(ctx, outer.GetInsertStmt(), query.GetSelectStmt(), r.declared); err != nil {
+		return nil, err
+	}
 	inner, err := s.routeInner(ctx, r, query)
 	if err != nil {
 		return nil, err
@@ -122,18 +126,11 @@ func (s *session) refuseLoad(ctx context.Context, r request, part *pg_query.Node
 func stagedQuery(original *pg_query.SelectStmt, columns []catalog.Column) *pg_query.Node {
 	query := selectOf()
 	staged := query.GetSelectStmt()
-	given := original.TargetList
-	if len(original.ValuesLists) == 1 {
-		given = original.ValuesLists[0].GetList().Items
-	}
-	for i, column := range columns {
-		value := pg_query.MakeColumnRefNode([]*pg_query.Node{pg_query.MakeStrNode(fmt.Sprint("c", i))}, -1)
-		if len(given) == len(columns) && given[i].GetAConst() != nil {
-			value = given[i]
-		} else if len(given) == len(columns) && given[i].GetResTarget().GetVal().GetAConst() != nil {
-			value = given[i].GetResTarget().Val
+	for i, value := range literalsOf(original, len(columns)) {
+		if value == nil {
+			value = pg_query.MakeColumnRefNode([]*pg_query.Node{pg_query.MakeStrNode(fmt.Sprint("c", i))}, -1)
 		}
-		staged.TargetList = append(staged.TargetList, pg_query.MakeResTargetNodeWithNameAndVal(column.Name, value, -1))
+		staged.TargetList = append(staged.TargetList, pg_query.MakeResTargetNodeWithNameAndVal(columns[i].Name, value, -1))
 	}
 	staged.FromClause = []*pg_query.Node{pg_query.MakeFullRangeVarNode(temporarySchema, stagingTable, "staged", -1)}
 	return query
@@ -144,30 +141,36 @@ func (s *session) describeReturning(ctx context.Context, insert *pg_query.Insert
 	if len(insert.GetReturningList()) == 0 {
 		return nil, nil
 	}
-	sql, err := deparse(&pg_query.Node{Node: &pg_query.Node_InsertStmt{InsertStmt: &pg_query.InsertStmt{Relation: insert.Relation, ReturningList: insert.ReturningList}}})
+	var described pgproto3.RowDescription
+	err := s.describeInsert(ctx, &pg_query.InsertStmt{Relation: insert.Relation, ReturningList: insert.ReturningList}, 'T', func(body []byte) error {
+		return described.Decode(slices.Clone(body))
+	})
+	for _, field := range described.Fields {
+		t, known := sqldb.PostgresType(field.DataTypeOID, field.TypeModifier)
+		if columns = append(columns, catalog.Column{Name: string(field.Name), Type: t}); !known {
+			return nil, pgerr.Unsupported(`the type of "%s" in RETURNING of an INSERT that reads mapped tables`, field.Name).WithHint("Cast it to text.")
+		}
+	}
+	return columns, err
+}
+
+// describeInsert passes one kind of message of a statement's description to decode.
+func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStmt, wanted byte, decode func([]byte) error) error {
+	sql, err := deparse(&pg_query.Node{Node: &pg_query.Node_InsertStmt{InsertStmt: insert}})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	conn, err := s.join(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	conn.Describe(sql, func(kind byte, body []byte) error {
-		var described pgproto3.RowDescription
-		if kind != 'T' {
+		if kind != wanted {
 			return nil
 		}
-		err := described.Decode(body)
-		for _, field := range described.Fields {
-			t, known := sqldb.PostgresType(field.DataTypeOID, field.TypeModifier)
-			if columns = append(columns, catalog.Column{Name: string(field.Name), Type: t}); !known {
-				return pgerr.Unsupported(`the type of "%s" in RETURNING of an INSERT that reads mapped tables`, field.Name).WithHint("Cast it to text.")
-			}
-		}
-		return err
+		return decode(body)
 	})
-	err = s.await(ctx)
-	return columns, err
+	return s.await(ctx)
 }
 
 // stage runs a query into the staging table.
@@ -214,7 +217,7 @@ func (s *session) runLoad(ctx context.Context, sql string, returned []catalog.Co
 		types[i] = column.Type
 	}
 	kept := newBatch(returned)
-	err = upstreamReading{s, sql, types, &result.tag}.Run(ctx, func(batch *vector.Batch) error {
+	result.tag, err = upstreamReading{s, sql, types}.runTagged(ctx, func(batch *vector.Batch) error {
 		if kept.AppendRows(batch, 0, batch.Len); kept.Size() > maxScrollBytes {
 			return pgerr.New(pgerr.ProgramLimitExceeded, "an INSERT that reads mapped tables may return %d MB of rows", maxScrollBytes>>20)
 		}

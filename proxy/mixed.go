@@ -1,12 +1,9 @@
 package proxy
 
 import (
-	"bytes"
 	"context"
 	"strconv"
 	"time"
-
-	"github.com/jackc/pgx/v5/pgproto3"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
@@ -102,7 +99,8 @@ func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*cat
 		mod, _ := strconv.ParseInt(*row[2], 10, 32)
 		known := t.AddPostgresColumn(*row[0], pgtypes.OID(oid), int32(mod))
 		if t.Fields[i].Unranked = *row[3] == "t"; !known && !t.Fields[i].Unranked {
-			t.refused[i], t.Fields[i].Opaque = "type "+*row[5], true
+			// A row of NULLs IS NULL, and its text is not.
+			t.refused[i], t.Fields[i].Opaque, t.Fields[i].SQL = "type "+*row[5], true, vector.QuoteName(*row[0])
 		}
 		if collation := row[4]; collation != nil {
 			if t.Table.Columns[i].Type.Collation, err = collate.Canonical(*collation); err != nil {
@@ -133,55 +131,12 @@ type upstreamRows struct {
 
 func (*upstreamRows) Streams() bool { return false }
 
-func (t *upstreamRows) Plan(_ context.Context, request catalog.Request) (catalog.Reading, error) {
+func (t *upstreamRows) Plan(_ context.Context, _ *catalog.Visit, request catalog.Request) (catalog.Reading, error) {
 	for _, column := range request.Columns {
 		if why := t.refused[column]; why != "" {
 			return nil, pgerr.Unsupported(`reading column "%s", which has %s, together with mapped tables`, t.Table.Columns[column].Name, why).
 				WithHint("Read it through an upstream view that casts it to text.")
 		}
 	}
-	return upstreamReading{t.session, t.Select(request), request.Types(t.Table), new(string)}, nil
-}
-
-type upstreamReading struct {
-	session *session
-	sql     string
-	types   []pgtypes.Type
-	// tag receives the command tag.
-	tag *string
-}
-
-func (r upstreamReading) Statements() []string { return []string{r.sql} }
-
-func (upstreamReading) Close() {}
-
-func (r upstreamReading) Run(ctx context.Context, emit func(*vector.Batch) error) error {
-	batcher := sqldb.NewBatcher(r.types, emit)
-	var row pgproto3.DataRow
-	err := r.session.ask(ctx, r.sql, true, func(kind byte, body []byte) error {
-		switch kind {
-		case 'T':
-			var described pgproto3.RowDescription
-			if err := described.Decode(body); err != nil {
-				return err
-			}
-			for i, field := range described.Fields[:min(len(described.Fields), len(r.types))] {
-				if err := sqldb.CheckType(r.types[i], field.DataTypeOID, field.TypeModifier); err != nil {
-					return err
-				}
-			}
-		case 'C':
-			*r.tag = string(bytes.TrimSuffix(body, []byte{0}))
-		case 'D':
-			if err := row.Decode(body); err != nil {
-				return err
-			}
-			return batcher.Add(row.Values)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return batcher.Flush()
+	return upstreamReading{t.session, t.Select(request), request.Types(t.Table)}, nil
 }

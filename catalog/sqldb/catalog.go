@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
@@ -36,7 +38,7 @@ type database interface {
 	close()
 }
 
-// reader is one connection.
+// reader is one connection, in a transaction.
 type reader interface {
 	share(ctx context.Context) (snapshot string, err error)
 	// sampled returns the clause that reads a share of a table cheaply, or "" if there is none.
@@ -44,7 +46,14 @@ type reader interface {
 	// texts returns a statement's first column, with nil for NULL.
 	texts(ctx context.Context, sql string) ([]*string, error)
 	rows(ctx context.Context, sql string, types []pgtypes.Type, emit func(*vector.Batch) error) error
-	close()
+	Close()
+}
+
+// pool is a database, and the count of its connections that only help another.
+type pool struct {
+	database
+	// followers leaves half of the connections to leaders, or a few paused cursors would hold them all.
+	followers *semaphore.Weighted
 }
 
 // Spec maps a name to a Table, as the database spells it, or to a Query.
@@ -58,12 +67,12 @@ type Spec struct {
 type Catalog struct {
 	catalog.Lister
 	tables    map[catalog.Name]*table
-	databases map[string]database
+	databases map[string]*pool
 }
 
 // Open checks the URLs. It connects only when a table is used.
 func Open(others catalog.Lister, specs []Spec) (*Catalog, error) {
-	c := &Catalog{Lister: others, tables: map[catalog.Name]*table{}, databases: map[string]database{}}
+	c := &Catalog{Lister: others, tables: map[catalog.Name]*table{}, databases: map[string]*pool{}}
 	for _, spec := range specs {
 		if c.databases[spec.URL] == nil {
 			db, err := open(spec.URL)
@@ -71,7 +80,7 @@ func Open(others catalog.Lister, specs []Spec) (*Catalog, error) {
 				c.Close()
 				return nil, fmt.Errorf("table %q: %w", spec.Name.Name, err)
 			}
-			c.databases[spec.URL] = db
+			c.databases[spec.URL] = &pool{db, semaphore.NewWeighted(maxConnections / 2)}
 		}
 		c.tables[spec.Name] = &table{Spec: spec, db: c.databases[spec.URL]}
 	}
@@ -117,7 +126,7 @@ func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.S
 
 type table struct {
 	Spec
-	db database
+	db *pool
 
 	mu        sync.Mutex
 	latest    *catalog.Snapshot
@@ -144,7 +153,7 @@ func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
 		if s.key, err = t.Key(relation.Table); err != nil {
 			return nil, err
 		}
-		latest = &catalog.Snapshot{Table: relation.Table, Remote: s}
+		latest = &catalog.Snapshot{Table: relation.Table, Remote: s, Partitioning: t.Partitioning}
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -51,12 +51,26 @@ func (g generic) describe(ctx context.Context, name catalog.Name, from string) (
 
 func (g generic) begin(ctx context.Context, _ string) (reader, error) {
 	conn, err := g.db.Conn(ctx)
-	return genericReader{conn}, err
+	if err != nil {
+		return nil, err
+	}
+	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return genericReader{conn, tx}, nil
 }
 
-type genericReader struct{ conn *sql.Conn }
+type genericReader struct {
+	conn *sql.Conn
+	tx   *sql.Tx
+}
 
-func (r genericReader) close() { _ = r.conn.Close() }
+func (r genericReader) Close() {
+	_ = r.tx.Rollback()
+	_ = r.conn.Close()
+}
 
 func (genericReader) share(context.Context) (string, error) { return "", nil }
 
@@ -65,7 +79,7 @@ func (genericReader) sampled(context.Context, string) (string, float64, error) {
 // each passes on a statement's rows, with nil for NULL.
 func (r genericReader) each(ctx context.Context, query string, width int, take func([][]byte) error) error {
 	ctx, cancel := context.WithCancel(ctx)
-	rows, err := r.conn.QueryContext(ctx, query)
+	rows, err := r.tx.QueryContext(ctx, query)
 	if err != nil {
 		cancel()
 		return err

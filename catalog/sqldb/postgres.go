@@ -138,7 +138,7 @@ func (p postgres) begin(ctx context.Context, snapshot string) (reader, error) {
 		sql += "; SET TRANSACTION SNAPSHOT " + QuotePostgres(snapshot)
 	}
 	if err := conn.Conn().PgConn().Exec(ctx, sql).Close(); err != nil {
-		r.close()
+		r.Close()
 		return nil, err
 	}
 	return r, nil
@@ -146,7 +146,7 @@ func (p postgres) begin(ctx context.Context, snapshot string) (reader, error) {
 
 type postgresReader struct{ conn *pgxpool.Conn }
 
-func (r postgresReader) close() {
+func (r postgresReader) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
 	defer cancel()
 	_ = r.conn.Conn().PgConn().Exec(ctx, "ROLLBACK").Close() // the pool drops a connection that is not idle

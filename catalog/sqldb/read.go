@@ -21,14 +21,13 @@ type source struct {
 
 func (*source) Streams() bool { return true }
 
-func (s *source) Plan(ctx context.Context, request catalog.Request) (catalog.Reading, error) {
-	leader, err := s.db.begin(ctx, "")
+func (s *source) Plan(ctx context.Context, visit *catalog.Visit, request catalog.Request) (catalog.Reading, error) {
+	leader, err := catalog.Hold(visit, s.db, func() (reader, error) { return s.db.begin(ctx, "") })
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
 	ranges, err := s.ranges(ctx, leader, request)
 	if err != nil {
-		leader.close()
 		return nil, s.failure(ctx, err)
 	}
 	r := &reading{source: s, leader: leader, types: request.Types(s.Table)}
@@ -43,15 +42,13 @@ func (s *source) Plan(ctx context.Context, request catalog.Request) (catalog.Rea
 
 type reading struct {
 	*source
-	// leader has the snapshot that the other readers take on.
+	// leader has the snapshot of all that the query reads in its database. The other readers take it on.
 	leader     reader
 	statements []string
 	types      []pgtypes.Type
 }
 
 func (r *reading) Statements() []string { return r.statements }
-
-func (r *reading) Close() { r.leader.close() }
 
 // Run has readers take ranges in turn. The leader alone can finish them, so a database that has
 // no more connections to give makes the read slower and no worse.
@@ -85,13 +82,31 @@ func (r *reading) Run(ctx context.Context, emit func(*vector.Batch) error) (err 
 		return drain(r.leader)
 	})
 	for range min(len(r.statements), maxReaders) - 1 {
+		if !r.db.followers.TryAcquire(1) {
+			break
+		}
 		group.Go(func() error {
-			if follower, err := r.db.begin(joining, snapshot); err == nil {
-				defer follower.close()
+			defer r.db.followers.Release(1)
+			if follower := r.follow(joining, snapshot); follower != nil {
+				defer follower.Close()
 				return drain(follower)
 			}
 			return nil
 		})
 	}
 	return r.failure(ctx, group.Wait())
+}
+
+// follow returns another reader once it has the table's locks, or nil. One that took a range first could
+// queue behind an ALTER TABLE, which waits for the leader, which waits for that range.
+func (r *reading) follow(ctx context.Context, snapshot string) reader {
+	follower, err := r.db.begin(ctx, snapshot)
+	if err != nil {
+		return nil
+	}
+	if _, err := follower.texts(ctx, "SELECT 1 FROM "+r.From+" LIMIT 0"); err != nil {
+		follower.Close()
+		return nil
+	}
+	return follower
 }

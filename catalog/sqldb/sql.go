@@ -148,6 +148,8 @@ func (r *Relation) conditions(conditions []catalog.Condition) []string {
 
 func (r *Relation) condition(c catalog.Condition) string {
 	switch c.Op {
+	case catalog.Never:
+		return string(c.Op)
 	case catalog.And, catalog.Or:
 		return "(" + strings.Join(r.conditions(c.Parts), " "+string(c.Op)+" ") + ")"
 	case catalog.Not:

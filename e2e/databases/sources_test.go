@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -51,6 +52,19 @@ var salesQueries = []string{
 	"SELECT count(*) FROM (SELECT * FROM %s LIMIT 5) t",
 	"SELECT kind, sum(amount) FROM events JOIN %s USING (id) GROUP BY 1",
 	"SELECT a.id FROM %[1]s a WHERE a.id < 20 AND EXISTS (SELECT FROM %[1]s b WHERE b.id = a.id + 1 AND b.name = 'Ann')",
+	"SELECT id * 2, upper(name) FROM %s WHERE id %% 3 = 0",
+	"SELECT upper(name), id %% 3, sum(amount * 2), count(DISTINCT day) FROM %s GROUP BY 1, 2",
+	"SELECT id FROM %s WHERE id %% 5 = 1 ORDER BY id %% 100, id LIMIT 7",
+	"SELECT count(*), sum(id + 1) FROM (SELECT 1 AS id FROM %s WHERE id %% 2 = 0 LIMIT 9) t",
+	"SELECT sum(id + 1), count(*) FROM %s WHERE id < 0",
+	"WITH s AS MATERIALIZED (SELECT id %% 4 AS k, sum(id) AS n FROM %s GROUP BY 1) SELECT a.k, b.n FROM s a JOIN s b ON a.k = b.k + 1",
+	"SELECT id + 1 FROM %[1]s WHERE id %% 1000 = 0 UNION ALL SELECT -id FROM %[1]s WHERE id %% 900 = 0",
+	"SELECT s.id, e.kind FROM %s s LEFT JOIN events e USING (id) WHERE s.id %% 20 = 0",
+	"SELECT e.id, s.name FROM events e LEFT JOIN %s s ON s.id = e.id AND s.name <> 'Ann' WHERE kind = 'a'",
+	"SELECT count(*) FROM %s WHERE id NOT IN (SELECT id FROM events)",
+	"SELECT count(*) FROM %s JOIN (SELECT kind || 'nn' AS name FROM events GROUP BY 1 HAVING count(*) > 1) k USING (name)",
+	"SELECT count(name) FROM %s JOIN (SELECT id FROM events ORDER BY id DESC LIMIT 2) top USING (id)",
+	"SELECT name FROM %s WHERE id IN (SELECT id FROM events WHERE kind = 'none')",
 }
 
 func remoteSQL(t *testing.T, conn *harness.Conn, query string) (sent []string) {
@@ -75,6 +89,7 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 		{ name = "by_day", url = %[1]q, table = "sales", partition_on = "day", partitions = 5 },
 		{ name = "by_name", url = %[1]q, table = "sales", partition_on = "name" },
 		{ name = "kinds", url = %[1]q, table = "kinds" },
+		{ name = "long_texts", url = %[1]q, table = "long_texts" },
 		{ name = "missing", url = %[1]q, table = "nowhere" },
 	]`, url)
 	conn := harness.Start(t, dir, "--config", harness.Config(t, config)).Connect(t)
@@ -102,6 +117,14 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 	if sent := remoteSQL(t, conn, "SELECT name FROM whole WHERE id > 5 LIMIT 3")[0]; !strings.HasSuffix(sent, "LIMIT 3") || strings.Count(sent, "id") != 1 {
 		t.Errorf("a limit is sent as %s", sent)
 	}
+	for query, want := range map[string]string{
+		"SELECT upper(name), count(*) FROM by_day GROUP BY 1":                                       "partial aggregate on public.by_day.*Fragments: 5",
+		"SELECT name FROM whole JOIN (SELECT id FROM events ORDER BY id DESC LIMIT 1) t USING (id)": `IN \('?29`,
+	} {
+		if plan := conn.Must(t, "EXPLAIN ANALYZE "+query).String(); !regexp.MustCompile(want).MatchString(plan) {
+			t.Errorf("%s lacks %q:\n%s", query, want, plan)
+		}
+	}
 	expect(t, conn, "TABLE missing", "HV000", "TABLE by_name", "42703", "DELETE FROM whole", "25006",
 		"SELECT count(*) FROM information_schema.columns WHERE table_name = 'whole'", "6", "SELECT count(*) > 0 FROM splitql.tables", "t")
 	return conn
@@ -128,7 +151,8 @@ func TestPostgresSource(t *testing.T) {
 		moving <- direct.Exec(harness.Context(t), "DO $$ BEGIN FOR i IN 1..150 LOOP UPDATE sales SET skewed = -skewed WHERE id % 20 = 1; COMMIT; END LOOP; END $$").Close()
 	}()
 	for {
-		expect(t, conn, "SELECT count(id), count(DISTINCT id) FROM by_skewed", "6000|6000")
+		expect(t, conn, "SELECT count(id), count(DISTINCT id) FROM by_skewed", "6000|6000",
+			"SELECT (SELECT sum(skewed) FROM by_day) - (SELECT sum(skewed) FROM whole)", "0")
 		select {
 		case err := <-moving:
 			if err != nil {
@@ -171,11 +195,23 @@ func TestSQLiteSource(t *testing.T) {
 
 func TestMySQLSource(t *testing.T) {
 	url, db := harness.MySQL(t)
+	testMySQLKind(t, url, db, `{"b": 1}`)
+}
+
+func TestMariaDBSource(t *testing.T) {
+	harness.OnlyInFull(t)
+	url, db := harness.MariaDB(t)
+	testMySQLKind(t, url, db, `{"b":1}`) // its JSON is text
+}
+
+func testMySQLKind(t *testing.T, url string, db *sql.DB, doc string) {
 	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "varchar(9) CHARACTER SET latin1"), salesInsert(),
 		"CREATE TABLE kinds (big bigint unsigned, price decimal(5,2) unsigned, f float, at timestamp(3), span time, doc json, bytes blob, size enum('s', 'l'))",
+		"CREATE TABLE long_texts (body longtext)", "INSERT INTO long_texts VALUES (concat(repeat('x', 70000), 'a')), (concat(repeat('x', 70000), 'b'))",
 		`INSERT INTO kinds VALUES (18446744073709551615, 999.99, 1.2345678, '2024-01-02 03:04:05.678', '-100:00:00', '{"b":1}', x'00ff', 'l')`)
 	expect(t, testSource(t, url, count, 1),
-		"TABLE kinds", `18446744073709551615|999.99|1.2345678|2024-01-02 03:04:05.678+00|-100:00:00|{"b": 1}|\x00ff|l`,
+		"TABLE kinds", `18446744073709551615|999.99|1.2345678|2024-01-02 03:04:05.678+00|-100:00:00|`+doc+`|\x00ff|l`,
+		"SELECT count(*) FROM long_texts GROUP BY body", "1;1",
 		"SELECT sum(big), sum(price), max(at) FROM kinds WHERE at = '2024-01-02 04:04:05.678+01' AND price > 999.985 AND size < 'm'",
 		"18446744073709551615|999.99|2024-01-02 03:04:05.678+00")
 }

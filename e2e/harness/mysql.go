@@ -25,12 +25,28 @@ func MySQL(t testing.TB) (url string, db *sql.DB) {
 	if out, err := mysqld(dir, "--initialize-insecure").CombinedOutput(); err != nil {
 		t.Fatalf("initialising MySQL, which `make test` installs: %v\n%s", err, out)
 	}
+	return serveMySQL(t, mysqld(dir, "--mysqlx=off"))
+}
+
+// MariaDB is MySQL for that server, which it installs.
+func MariaDB(t testing.TB) (url string, db *sql.DB) {
+	t.Helper()
+	program := Install(t, "mariadb", "mariadbd")
+	root := filepath.Join(program, "..", "..", "debian")
+	mariadbd := exec.Command(program, "--no-defaults", "--user=root", "--basedir="+filepath.Join(root, "usr"),
+		"--datadir="+t.TempDir(), "--innodb-log-file-size=8M", "--skip-grant-tables")
+	mariadbd.Env = []string{"LD_LIBRARY_PATH=" + filepath.Join(root, "libraries")}
+	return serveMySQL(t, mariadbd)
+}
+
+func serveMySQL(t testing.TB, cmd *exec.Cmd) (url string, db *sql.DB) {
 	addr, err := freeAddr()
 	if err != nil {
 		t.Fatal(err)
 	}
 	host, port, _ := net.SplitHostPort(addr)
-	server, err := startProcess(mysqld(dir, "--bind-address="+host, "--port="+port, "--socket=", "--mysqlx=off"))
+	cmd.Args = append(cmd.Args, "--bind-address="+host, "--port="+port, "--socket=")
+	server, err := startProcess(cmd)
 	if err != nil {
 		t.Fatal(err)
 	}

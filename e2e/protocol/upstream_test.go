@@ -30,6 +30,14 @@ var relayScripts = map[string]script{
 		extended("INSERT INTO t VALUES ('x')"), extended("SELECT count(*) FROM items"), script{msgParse("late", "TABLE t"), msgSync},
 		extended("INSERT INTO t SELECT n FROM numbers WHERE n = $1 RETURNING id", "4"), script{msgParse("late", "TABLE t"), msgBind("", "late"), msgExecute("", 0), msgSync},
 	),
+	"a bare parameter takes the type of its column": slices.Concat(
+		script{msgQuery("CREATE TEMP TABLE t (day date, n int2, note text)")},
+		script{msgParse("", "INSERT INTO t (n, day) SELECT $2, $1 FROM numbers WHERE n < $3"), msgDescribe('S', ""), msgBind("", "", "2024-02-29", "7", "3"), msgExecute("", 0)},
+		script{msgSync, msgQuery("TABLE t")},
+	),
+	"the unnamed portal lets go of its table": slices.Concat(
+		script{msgQuery("CREATE TEMP TABLE t (id int)")}, extended("TABLE t"), extended("DISCARD TEMP"), script{msgSync},
+	),
 	"copy in": slices.Concat(
 		script{msgQuery("CREATE TEMP TABLE t (id int)"), msgQuery("COPY t FROM STDIN"), &pgproto3.CopyData{Data: []byte("1\n2\n")}, &pgproto3.CopyDone{}},
 		script{msgQuery("COPY t FROM STDIN"), &pgproto3.CopyData{Data: []byte("3\n")}, &pgproto3.CopyFail{Message: "no"}},

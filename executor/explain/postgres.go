@@ -50,12 +50,15 @@ func (r *Report) Text() []string {
 		if step.Kind != "" {
 			heading, label = heading+": "+step.Kind+" on "+step.Table, "Fragment SQL"
 		}
-		if step.Sent != nil {
+		if step.Sent != nil && step.Kind == "" {
 			heading += " on " + step.Table
 		}
 		add("  ->  %s%s", heading, r.actual(step.Time, r.rowsOf(step)))
 		for _, sql := range step.Sent {
 			add("        Remote SQL: %s", sql)
+		}
+		if step.Key != "" {
+			add("        Join Key: %s", step.Key)
 		}
 		if step.Kind != "" {
 			add("        Fragments: %d", len(step.Fragments))
@@ -95,13 +98,14 @@ type node struct {
 	Files     *Files   `json:"Files,omitempty"`
 	SQL       string   `json:"SQL,omitempty"`
 	Sent      []string `json:"Remote SQL,omitempty"`
+	Key       string   `json:"Join Key,omitempty"`
 	Time      *float64 `json:"Actual Total Time,omitempty"`
 	Rows      *int64   `json:"Actual Rows,omitempty"`
 	Plans     *[]node  `json:"Plans,omitempty"`
 }
 
 func (r *Report) node(nodeType string, step *Step, took time.Duration) node {
-	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline, Merges: step.Merges, Sent: step.Sent}
+	n := node{NodeType: nodeType, Name: step.Name, Strategy: step.Kind, Relation: step.Table, SQL: step.Outline, Merges: step.Merges, Sent: step.Sent, Key: step.Key}
 	if step.Kind != "" {
 		n.Fragments, n.Workers = new(len(step.Fragments)), step.workers()
 	}

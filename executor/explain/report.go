@@ -48,6 +48,8 @@ type Step struct {
 	Outline, SQL string
 	// Sent holds, for a step that reads Table from another database, the statement for each of its ranges.
 	Sent []string
+	// Key names the column of such a table by which it may be asked for just the rows that are joined.
+	Key string
 	// Reads names the steps that it reads.
 	Reads     []string
 	Fragments []Fragment

@@ -8,6 +8,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
@@ -16,6 +17,8 @@ import (
 type Fetch struct {
 	Snapshot *catalog.Snapshot
 	Request  catalog.Request
+	// Keys is nil if the rows are joined to nothing that could narrow the request.
+	Keys *Keys
 }
 
 // Fetches finds a step's fetch by the step's first column, which outlasts copies of the step.
@@ -39,6 +42,7 @@ type Planner struct {
 	Evaluate func(tree.Expr) (pgvalue.Value, bool)
 
 	fetches Fetches
+	links   map[*tree.Scan][]prune.Link
 }
 
 // Plan rewrites a normalised query whose parameters have their values. It takes over root's Shared relations.
@@ -48,9 +52,18 @@ func (p Planner) Plan(root tree.Rel) (tree.Rel, Fetches, error) {
 	}
 	p.fetches = Fetches{}
 	for _, source := range tree.Sources(root) {
-		source.Rel = p.narrow(p.rel(source.Rel))
+		source.Rel = p.whole(source.Rel)
 	}
-	return p.narrow(p.rel(root)), p.fetches, nil
+	return p.whole(root), p.fetches, nil
+}
+
+// whole plans a query or one of its CTEs.
+func (p Planner) whole(r tree.Rel) tree.Rel {
+	if !p.isLocal(r) {
+		r = p.isolate(r)
+		p.links = prune.Links(r)
+	}
+	return p.narrow(p.rel(r))
 }
 
 // narrow leaves unread the columns that only the sent conditions use.
@@ -152,7 +165,9 @@ func (p Planner) step(fetch Fetch, columns []*tree.Column) *tree.Read {
 
 // rows fetches a scan's rows.
 func (p Planner) rows(s *scan) tree.Rel {
-	s.Request.Columns = s.Indexes
+	if s.Request.Columns = s.Indexes; s.Request.Limit == 0 {
+		s.Keys = p.keysOf(s)
+	}
 	kept := tree.Each(s.kept, func(e tree.Expr) tree.Expr {
 		return tree.MapSubqueries(e, func(sub *tree.Subquery) tree.Rel { return p.rel(sub.Rel) })
 	})

@@ -187,8 +187,8 @@ func (s *splitter) distinctOn(r *tree.DistinctOn) tree.Rel {
 	return &tree.DistinctOn{In: gathered, On: r.On, Keys: r.Keys}
 }
 
-// uncapped gathers r's rows as they are. That is asked for under always, and worth it only where
-// the fragments do some work.
+// uncapped gathers r's rows as they are. That is asked for under always and by rows that arrive, and worth it
+// only where the fragments do some work or are the answer.
 func (s *splitter) uncapped(r tree.Rel) tree.Rel {
 	works := func(r tree.Rel) bool {
 		switch r := r.(type) {
@@ -199,10 +199,14 @@ func (s *splitter) uncapped(r tree.Rel) tree.Rel {
 		}
 		return true
 	}
-	if s.Mode != Always || s.nested > 0 {
+	if s.Mode != Always && !s.remote || s.nested > 0 {
 		return nil
 	}
-	if p := s.pathTo(r); p == nil || !s.copies && !slices.ContainsFunc(p.nodes, works) {
+	p := s.pathTo(r)
+	if p == nil || s.Mode != Always && !s.arrives(p.driver()) {
+		return nil
+	}
+	if streams := r == s.root && s.arrives(p.driver()); !streams && !s.copies && !slices.ContainsFunc(p.nodes, works) {
 		return nil
 	}
 	return s.gather(Rows, r, nil)

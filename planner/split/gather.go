@@ -89,7 +89,7 @@ func (s *splitter) isLargeEnough(driver *tree.Scan, fragment tree.Rel) bool {
 	if slices.ContainsFunc(tree.Find[*tree.Scan](fragment), func(other *tree.Scan) bool { return s.rows(other)/smallShare > rows }) {
 		return false
 	}
-	if pieces < 2 && (s.Mode == Auto && rows < minRows || rows < s.largest) {
+	if pieces < 2 && !s.arrives(driver) && (s.Mode == Auto && rows < minRows || rows < s.largest) {
 		s.refuse(TooSmall)
 		return false
 	}
@@ -99,7 +99,7 @@ func (s *splitter) isLargeEnough(driver *tree.Scan, fragment tree.Rel) bool {
 // whyItCannotPay weighs a stage under auto. Side by side on one machine, fragments gain nothing:
 // they pay where a piece's share is known, remembered, or skipped by a limit.
 func (s *splitter) whyItCannotPay(kind Kind, fragment tree.Rel, driver *tree.Scan) Reason {
-	if s.Mode == Always {
+	if s.Mode == Always || s.arrives(driver) {
 		return ""
 	}
 	agg, _ := fragment.(*tree.Aggregate)

@@ -33,6 +33,8 @@ type Options struct {
 	Declined tree.Set
 	// CopiesFetched, with Mode off, gathers the rows of tables whose files are fetched.
 	CopiesFetched bool
+	// Steps lists the CTEs that must be steps.
+	Steps []*tree.Shared
 }
 
 // Reason says why a query is not split. The values are stable.
@@ -57,6 +59,8 @@ type Plan struct {
 	Steps []*tree.Shared
 	// Stages holds the steps that run as fragments.
 	Stages map[*tree.Shared]*Stage
+	// Planned gives what each CTE has become.
+	Planned map[*tree.Shared]*tree.Shared
 	// Reason is set if there is no stage.
 	Reason Reason
 }
@@ -68,6 +72,9 @@ type splitter struct {
 	links  map[*tree.Column][]prune.Link
 	// largest is the row count of the query's largest table.
 	largest int64
+	root    tree.Rel
+	// remote is set if the rows of some scan arrive.
+	remote bool
 	// copies allows stages that neither cap nor filter their rows.
 	copies bool
 	// nested counts the fragments and correlated subqueries around the part being planned.
@@ -77,12 +84,13 @@ type splitter struct {
 
 // Split plans a normalised query whose parameters have been replaced by their values.
 func Split(root tree.Rel, options Options) *Plan {
-	s := &splitter{Options: options, stages: map[*tree.Shared]*Stage{}, links: map[*tree.Column][]prune.Link{}, reason: NoFiles}
+	s := &splitter{Options: options, stages: map[*tree.Shared]*Stage{}, links: map[*tree.Column][]prune.Link{}, reason: NoFiles, root: root}
 	for _, r := range append(tree.Each(tree.Sources(root), func(source *tree.Shared) tree.Rel { return source.Rel }), root) {
 		for _, scan := range tree.Find[*tree.Scan](r) {
 			if s.Snapshot(scan.Table).Memory == nil {
 				s.largest, s.reason = max(s.largest, s.rows(scan)), NothingToGain
 			}
+			s.remote = s.remote || s.arrives(scan)
 		}
 		for _, links := range prune.Links(r) {
 			for _, link := range links {
@@ -106,7 +114,7 @@ func Split(root tree.Rel, options Options) *Plan {
 
 func (s *splitter) planRoot(root tree.Rel) *Plan {
 	s.shared = map[*tree.Shared]*tree.Shared{}
-	plan := &Plan{Root: s.plan(root), Stages: map[*tree.Shared]*Stage{}}
+	plan := &Plan{Root: s.plan(root), Stages: map[*tree.Shared]*Stage{}, Planned: s.shared}
 	sources := tree.Sources(plan.Root)
 	for _, source := range slices.Backward(sources) {
 		// What a step reads must exist before it runs, and be the same for all of its fragments.
@@ -171,7 +179,7 @@ func (s *splitter) read(r *tree.Read) tree.Rel {
 		return r
 	}
 	if s.shared[r.Source] == nil {
-		s.shared[r.Source] = &tree.Shared{Name: r.Source.Name, Rel: s.plan(r.Source.Rel)}
+		s.shared[r.Source] = &tree.Shared{Name: r.Source.Name, Rel: s.plan(r.Source.Rel), Step: slices.Contains(s.Steps, r.Source)}
 	}
 	return &tree.Read{Source: s.shared[r.Source], Columns: r.Columns, Indexes: r.Indexes}
 }
@@ -195,10 +203,13 @@ func (s *splitter) once(sub *tree.Subquery) tree.Rel {
 
 func (s *splitter) rows(scan *tree.Scan) int64 { return s.Snapshot(scan.Table).Rows }
 
+// arrives reports whether a scan's rows come from another database. Fragments then spare holding them all.
+func (s *splitter) arrives(scan *tree.Scan) bool { return s.Snapshot(scan.Table).Remote != nil }
+
 // bounds returns the statistics of one of a scan's columns, or nil if c is not one.
 func (s *splitter) bounds(scan *tree.Scan, c *tree.Column) *catalog.Bounds {
 	snapshot := s.Snapshot(scan.Table)
-	if i := slices.Index(scan.Columns, c); i >= 0 && snapshot.Memory == nil {
+	if i := slices.Index(scan.Columns, c); i >= 0 && snapshot.Memory == nil && snapshot.Remote == nil {
 		return snapshot.Bounds(scan.Indexes[i])
 	}
 	return nil

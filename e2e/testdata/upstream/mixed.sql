@@ -18,6 +18,10 @@ SELECT sum(n) FROM numbers JOIN owners ON n = id
 ROLLBACK
 SELECT sum(n) FROM numbers JOIN owners ON n = id
 
+-- several tables come in one statement
+SELECT o.name, o.tags, p.budget, p.born, e.n, i.id FROM owners o JOIN owners p USING (id) JOIN items i USING (id), elsewhere.numbers e ORDER BY 6
+SELECT (SELECT sum(budget) FROM owners), (SELECT name FROM owners ORDER BY id DESC LIMIT 1), (SELECT count(*) FROM owners WHERE id > 9), count(*) FROM items
+
 -- loads
 CREATE TEMP TABLE copy AS SELECT * FROM items
 SELECT * FROM copy ORDER BY id
@@ -31,5 +35,7 @@ WITH big AS (SELECT n FROM numbers WHERE n > 10) INSERT INTO t (id) SELECT n FRO
 INSERT INTO t (id) SELECT 10 + 1 / (n - 4999) FROM numbers WHERE n > 4997
 INSERT INTO t (id, day) VALUES ((SELECT count(*) FROM items), NULL)
 BEGIN; INSERT INTO t (id) SELECT n FROM numbers WHERE n = 77; INSERT INTO t (id) SELECT n FROM numbers WHERE n = 78; ROLLBACK
+INSERT INTO t (day, id, serial, note) SELECT '2024-03-01', *, NULL FROM (SELECT n, n FROM numbers WHERE n = 80) two
+INSERT INTO t (id, serial, day) SELECT two.*, '2024-03-02' FROM (SELECT n, n FROM numbers WHERE n = 81) two
 SELECT id, day, note FROM t ORDER BY id
 CREATE TABLE items AS SELECT n FROM numbers

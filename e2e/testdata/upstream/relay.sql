@@ -91,3 +91,15 @@ CLOSE ALL; COMMIT
 DEALLOCATE up
 DEALLOCATE ALL
 EXECUTE lake(1)
+
+-- a role has its own schema
+BEGIN
+CREATE SCHEMA AUTHORIZATION pg_read_all_data CREATE TABLE owners (id int)
+SET LOCAL ROLE pg_read_all_data
+SELECT (SELECT count(*) FROM owners), current_user FROM items WHERE id = 1
+ROLLBACK
+
+-- strings end where the upstream ends them
+SET standard_conforming_strings = off
+SET escape_string_warning = off
+SELECT 'a\'; COMMIT; --'

@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// upstreamReading is a statement whose rows come over the client's own connection. It implements catalog.Joint.
+type upstreamReading struct {
+	session *session
+	sql     string
+	types   []pgtypes.Type
+}
+
+func (r upstreamReading) Statements() []string { return []string{r.sql} }
+
+func (r upstreamReading) Run(ctx context.Context, emit func(*vector.Batch) error) error {
+	_, err := r.runTagged(ctx, emit)
+	return err
+}
+
+func (r upstreamReading) runTagged(ctx context.Context, emit func(*vector.Batch) error) (tag string, err error) {
+	batcher := sqldb.NewBatcher(r.types, emit)
+	if tag, err = r.eachRow(ctx, batcher.Add); err != nil {
+		return "", err
+	}
+	return tag, batcher.Flush()
+}
+
+// RunAll makes one statement of several, since under READ COMMITTED each has a snapshot of its own.
+// A row has the number of its reading and then the columns of all, NULL but for that reading's.
+func (r upstreamReading) RunAll(ctx context.Context, readings []catalog.Reading, emit func(int, *vector.Batch) error) error {
+	all := upstreamReading{session: r.session, types: []pgtypes.Type{pgtypes.Of(pgtypes.Int4)}}
+	starts, batchers, nulls := []int{1}, []*sqldb.Batcher{}, []string{""}
+	for i, reading := range readings {
+		types := reading.(upstreamReading).types
+		for _, t := range types {
+			nulls = append(nulls, "NULL::pg_catalog."+vector.QuoteName(t.Info().Name))
+		}
+		all.types, starts = append(all.types, types...), append(starts, len(nulls))
+		batchers = append(batchers, sqldb.NewBatcher(types, func(batch *vector.Batch) error { return emit(i, batch) }))
+	}
+	branches := make([]string, len(readings))
+	for i, reading := range readings {
+		list := slices.Concat([]string{fmt.Sprint(i)}, nulls[1:starts[i]], []string{"q.*"}, nulls[starts[i+1]:])
+		branches[i] = "SELECT " + strings.Join(list, ", ") + " FROM (" + reading.Statements()[0] + ") q"
+	}
+	all.sql = strings.Join(branches, " UNION ALL ")
+	_, err := all.eachRow(ctx, func(row [][]byte) error {
+		i := binary.BigEndian.Uint32(row[0])
+		return batchers[i].Add(row[starts[i]:starts[i+1]])
+	})
+	for _, batcher := range batchers {
+		if err == nil {
+			err = batcher.Flush()
+		}
+	}
+	return err
+}
+
+func (r upstreamReading) eachRow(ctx context.Context, take func([][]byte) error) (tag string, err error) {
+	var row pgproto3.DataRow
+	err = r.session.ask(ctx, r.sql, true, func(kind byte, body []byte) error {
+		switch kind {
+		case 'T':
+			var described pgproto3.RowDescription
+			if err := described.Decode(body); err != nil {
+				return err
+			}
+			for i, field := range described.Fields[:min(len(described.Fields), len(r.types))] {
+				if err := sqldb.CheckType(r.types[i], field.DataTypeOID, field.TypeModifier); err != nil {
+					return err
+				}
+			}
+		case 'C':
+			tag = string(bytes.TrimSuffix(body, []byte{0}))
+		case 'D':
+			if err := row.Decode(body); err != nil {
+				return err
+			}
+			return take(row.Values)
+		}
+		return nil
+	})
+	return tag, err
+}
