@@ -50,11 +50,11 @@ type front struct {
 
 const (
 	maxFailures = 4
-	// patience is how long a fragment waits for workers that say they are busy.
+	// patience is how long a fragment goes on with workers that are busy or gone.
 	patience = 30 * time.Second
-	// rest is how long a front that is gone is left alone.
-	rest                     = 5 * time.Second
-	firstPause, longestPause = 25 * time.Millisecond, 2 * time.Second
+	// A front that is gone is left alone for restFactor times as long as it took to find that out, within these bounds.
+	rest, longestRest, restFactor = 5 * time.Second, time.Minute, 6
+	firstPause, longestPause      = 25 * time.Millisecond, 2 * time.Second
 )
 
 // ErrNotRun means that no worker gave an answer, and that the caller should run the fragment itself.
@@ -87,7 +87,9 @@ func (c *Cluster) pick(hint uint64) *front {
 	return nil
 }
 
-func (f *front) rest() { f.restsUntil.Store(time.Now().Add(rest).UnixNano()) }
+func (f *front) rest(wasted time.Duration) {
+	f.restsUntil.Store(time.Now().Add(min(max(rest, restFactor*wasted), longestRest)).UnixNano())
+}
 
 // persist tries a fragment until it has an answer or should give up. Each try has the next hint, and so another worker.
 func (c *Cluster) persist(ctx context.Context, f fragment.Fragment) (*Result, error) {
@@ -98,6 +100,7 @@ func (c *Cluster) persist(ctx context.Context, f fragment.Fragment) (*Result, er
 			return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
 		}
 		var result *Result
+		sent := time.Now()
 		result, err = c.try(ctx, front, &f)
 		switch {
 		case err == nil:
@@ -109,13 +112,15 @@ func (c *Cluster) persist(ctx context.Context, f fragment.Fragment) (*Result, er
 		case errors.Is(err, fragment.ErrDeclined):
 			return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
 		case errors.Is(err, fragment.ErrUnavailable):
-			front.rest()
+			if front.rest(time.Since(sent)); sent.Sub(started) > patience {
+				return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
+			}
 			continue
 		case !errors.Is(err, fragment.ErrBusy):
 			failures++
 		}
 		if failures == maxFailures || errors.Is(err, fragment.ErrBusy) && time.Since(started) > patience {
-			front.rest()
+			front.rest(0)
 			return nil, fmt.Errorf("%w: %w", ErrNotRun, err)
 		}
 		c.Logger.Debug("sending a fragment again", "error", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -168,4 +169,22 @@ func TestAHungWorkerTimesOut(t *testing.T) {
 			t.Errorf("got %d rows and %v", rows, err)
 		}
 	})
+}
+
+func TestWorkersThatAreSlowToFailAreGivenUp(t *testing.T) {
+	for _, count := range []int{2, 100} {
+		synctest.Test(t, func(t *testing.T) {
+			started := time.Now()
+			gone := &scripted{script: func(context.Context, int64) error {
+				if time.Sleep(10 * time.Second); time.Since(started) > time.Minute {
+					return nil
+				}
+				return fragment.ErrUnavailable
+			}}
+			c := newCluster(Options{}, slices.Repeat([]fragment.Runner{gone}, count)...)
+			if _, err := countRows(t.Context(), c.NewWave(1)); !errors.Is(err, ErrNotRun) || c.Up() != (count > 2) {
+				t.Errorf("%d workers gave %v after %v, and up is %v", count, err, time.Since(started), c.Up())
+			}
+		})
+	}
 }
