@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/executor/scan"
@@ -15,6 +14,7 @@ import (
 // statementFor prints a pruned relation, and notes the pieces that it reads.
 func (r *run) statementFor(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
+	var bytes int64
 	first := len(r.reader.Cold)
 	for _, read := range tree.Find[*tree.Read](rel) {
 		if result := r.results[read.Source]; result != nil {
@@ -25,13 +25,16 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		if loan := r.memory[s.Table]; loan != nil {
 			return selectFrom(loan.SQL(), s.Indexes)
 		}
-		statement.Rows += catalog.RowsOf(s.Pieces)
+		for _, piece := range s.Pieces {
+			statement.Rows, bytes = statement.Rows+piece.Rows, bytes+piece.Bytes
+		}
 		request := r.scanRequest(s)
 		request.Parts = r.pruner.Parts(s, enoughRows(rel, s))
 		return r.reader.Relation(request, !copiesOut(rel))
 	}})
 	statement.Fetch = slices.Concat(r.reader.Cold[first:], r.fusedReads(rel)).Fetcher()
 	statement.Small = r.mostRows(rel) <= smallResult
+	statement.Unordered = !statement.Small && bytes >= minUnorderedBytes && inAnyOrder(rel)
 	return statement
 }
 
@@ -72,57 +75,6 @@ func (r *run) scanRequest(s *tree.Scan) scan.Request {
 		request.Columns = s.Indexes[:len(s.Indexes)-1]
 	}
 	return request
-}
-
-// copiesOut reports whether a relation returns every row that it reads. Sending them then takes
-// longer than decoding, and an export should not fill the cache.
-func copiesOut(rel tree.Rel) bool {
-	switch rel := rel.(type) {
-	case *tree.Scan:
-		return len(rel.Where) == 0
-	case *tree.Project:
-		return copiesOut(rel.In)
-	case *tree.SetOp:
-		return slices.ContainsFunc(rel.Inputs, copiesOut)
-	}
-	return false
-}
-
-// smallResult is the most rows of a result that is not worth streaming.
-const smallResult = 100_000
-
-// mostRows bounds the rows of a pruned relation, where that is easy. A piece's raw rows can be of any width.
-func (r *run) mostRows(rel tree.Rel) int64 {
-	switch rel := rel.(type) {
-	case *tree.Read:
-		if result := r.results[rel.Source]; result != nil && result.Bytes() < smallResult {
-			return result.Rows()
-		}
-	case *tree.Values:
-		return int64(len(rel.Rows))
-	case *tree.Scan:
-		if r.memory[rel.Table] != nil {
-			return r.snapshot(rel.Table).Rows
-		}
-	case *tree.Join, *tree.OuterJoin:
-		// An outer join can add a row for each of either side's.
-		rows := int64(1)
-		for _, in := range tree.Inputs(rel) {
-			rows = min(smallResult+1, rows*(r.mostRows(in)+1))
-		}
-		return rows
-	case *tree.Aggregate:
-		if len(rel.Keys) == 0 && rel.Sets == nil {
-			return 1
-		}
-		if scan, ok := rel.In.(*tree.Scan); ok && rel.Sets == nil && r.memory[scan.Table] == nil {
-			return catalog.RowsOf(scan.Pieces)
-		}
-		return min(smallResult+1, r.mostRows(rel.In)*int64(max(1, len(rel.Sets))))
-	case *tree.Project, *tree.Filter, *tree.Sort, *tree.Window, *tree.DistinctOn:
-		return r.mostRows(tree.Inputs(rel)[0])
-	}
-	return smallResult + 1
 }
 
 func selectFrom(loan string, indexes []int) string {

@@ -179,8 +179,10 @@ func (e *Engine) confinement() string {
 		"allowed_paths = [" + strings.Join(files, ", ") + "]",
 		fmt.Sprintf("memory_limit = '%dB'", e.options.MemoryLimit),
 		fmt.Sprintf("threads = %d", e.options.Threads),
-		"allowed_configs = ['max_streaming_buffer_size']",
+		"allowed_configs = ['max_streaming_buffer_size', 'preserve_insertion_order']",
 		"max_expression_depth = 2000",
+		// Without them, freed buffers go back to the system at once, and the next scan faults them in again.
+		"allocator_background_threads = true",
 		// Each version of a file has a name of its own, so a cached footer is never stale.
 		"parquet_metadata_cache = true",
 		"enable_geoparquet_conversion = false",

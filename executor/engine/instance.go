@@ -69,9 +69,10 @@ func (in *Instance) takeIdle() (conn *duck.Conn) {
 }
 
 func (in *Instance) giveBack(conn *duck.Conn) {
+	broken := conn.SetUnordered(false) != nil
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if len(in.idle) >= (1+lightPerHeavy)*in.engine.options.Connections {
+	if broken || len(in.idle) >= (1+lightPerHeavy)*in.engine.options.Connections {
 		conn.Close()
 		return
 	}

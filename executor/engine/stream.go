@@ -15,6 +15,8 @@ type Statement struct {
 	Rows int64
 	// Small promises a result of few rows.
 	Small bool
+	// Unordered lets the rows of a larger one come in any order, from all threads.
+	Unordered bool
 	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
 	Fetch func(ctx context.Context) (release func(), err error)
 }
@@ -91,7 +93,7 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	}
 	if s.query.Small {
 		s.rows, err = s.conn.QuerySmall(ctx, s.query.SQL)
-	} else {
+	} else if err = s.conn.SetUnordered(s.query.Unordered); err == nil {
 		s.rows, err = s.conn.Query(ctx, s.query.SQL)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ package duck
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -58,6 +59,8 @@ func (db *DB) Close() { api.Close(&db.handle) }
 // Conn is a connection. It serves one statement, or one open Rows, at a time.
 type Conn struct {
 	handle api.Connection
+	// unordered mirrors the session's setting.
+	unordered bool
 }
 
 // Connect opens a connection.
@@ -81,6 +84,19 @@ func (c *Conn) Exec(ctx context.Context, sql string) error {
 		return failure(ctx, api.ResultError(&result))
 	}
 	return nil
+}
+
+// SetUnordered lets later results come in any order, even that of an ORDER BY if they are streamed.
+// DuckDB runs the last pipeline of an ordered stream on one thread.
+func (c *Conn) SetUnordered(unordered bool) error {
+	if c.unordered == unordered {
+		return nil
+	}
+	err := c.Exec(context.Background(), "SET SESSION preserve_insertion_order = "+strconv.FormatBool(!unordered))
+	if err == nil {
+		c.unordered = unordered
+	}
+	return err
 }
 
 // Collect runs a statement and copies its whole result.

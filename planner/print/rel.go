@@ -42,7 +42,11 @@ func (p *printer) block(r tree.Rel) *block {
 		return p.sort(r)
 	case *tree.DistinctOn:
 		b := p.open(r.In)
-		b.tail = " QUALIFY row_number() " + p.over(&tree.Frame{Partition: r.On, Order: r.Keys}) + " = 1"
+		// With just one key to order by, DuckDB finds each first row by hashing and not by sorting.
+		keys := slices.DeleteFunc(slices.Clone(r.Keys), func(key tree.SortKey) bool {
+			return slices.ContainsFunc(r.On, func(on tree.Expr) bool { return tree.Equal(on, key.Expr) })
+		})
+		b.tail = " QUALIFY row_number() " + p.over(&tree.Frame{Partition: r.On, Order: keys}) + " = 1"
 		return b
 	case *tree.SetOp:
 		inputs := tree.Each(r.Inputs, func(in tree.Rel) string { return "(" + p.query(in) + ")" })
