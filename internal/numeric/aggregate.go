@@ -1,6 +1,9 @@
 package numeric
 
-import "math/big"
+import (
+	"math/big"
+	"math/bits"
+)
 
 // A sum of numbers is kept as sums of their limbs, which DuckDB can add by itself.
 const (
@@ -11,12 +14,26 @@ const (
 )
 
 // Cut writes n to a zeroed row as signed limbs of 18 digits, the lowest first, if they can hold it.
-func (n Number) Cut(limbs *[SumLimbs][]int64, row int) bool {
-	position := fractionLimbs*sumLimbDigits - n.Scale()
-	if n.class != finite || position < 0 || !n.isWord() && n.WholeDigits() > (SumLimbs-fractionLimbs)*sumLimbDigits {
+func (n *Number) Cut(limbs *[SumLimbs][]int64, row int) bool {
+	position := fractionLimbs*sumLimbDigits - int(n.scale)
+	if n.class != finite || position < 0 {
 		return false
 	}
-	sign := int64(n.Sign())
+	sign := int64(1)
+	if n.negative {
+		sign = -1
+	}
+	first, padding := uint(position)/sumLimbDigits, uint(position)%sumLimbDigits
+	if base := pow10[sumLimbDigits-padding].lo; n.large == nil && n.small.hi < base {
+		// Nearly every quotient needs two limbs.
+		if high, low := bits.Div64(n.small.hi, n.small.lo, base); high < 1e18 {
+			limbs[first][row], limbs[first+1][row] = sign*int64(low*pow10[padding].lo), sign*int64(high)
+			return true
+		}
+	}
+	if n.WholeDigits() > (SumLimbs-fractionLimbs)*sumLimbDigits {
+		return false
+	}
 	if n.large != nil {
 		rest, limb := n.Abs().coefficient(fractionLimbs*sumLimbDigits), new(big.Int)
 		for i := range limbs {
@@ -25,14 +42,9 @@ func (n Number) Cut(limbs *[SumLimbs][]int64, row int) bool {
 		}
 		return true
 	}
-	rest, padding := n.small, position%sumLimbDigits
-	for i := position / sumLimbDigits; !rest.isZero(); i++ {
-		limb := rest.lo
-		if base := pow10[sumLimbDigits-padding]; rest.less(base) {
-			rest.lo = 0
-		} else {
-			rest, limb = rest.quoRem(base.lo)
-		}
+	for rest, i := n.small, first; !rest.isZero(); i++ {
+		var limb uint64
+		rest, limb = rest.quoRem(pow10[sumLimbDigits-padding].lo)
 		limbs[i][row], padding = sign*int64(limb*pow10[padding].lo), 0
 	}
 	return true

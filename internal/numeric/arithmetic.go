@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"math/big"
+	"math/bits"
 
 	"splitql-proxy/internal/pgerr"
 )
@@ -20,18 +21,10 @@ func (n Number) Add(m Number) Number {
 	if n.class != finite || m.class != finite {
 		return special(n.shape() + m.shape())
 	}
-	a, b, scale, ok := align(n, m)
-	switch {
-	case !ok:
-	case n.negative == m.negative:
-		if sum, fits := a.add(b); fits {
-			return fromSmall(sum, scale, n.negative)
-		}
-	case a.less(b):
-		return fromSmall(b.sub(a), scale, m.negative)
-	default:
-		return fromSmall(a.sub(b), scale, n.negative)
+	if n.addSmall(&m) {
+		return n
 	}
+	scale := max(n.Scale(), m.Scale())
 	sum := n.coefficient(scale)
 	return FromBig(sum.Add(sum, m.coefficient(scale)), scale)
 }
@@ -44,20 +37,18 @@ func (n Number) Mul(m Number) Number {
 	if n.class != finite || m.class != finite {
 		return special(n.shape() * m.shape())
 	}
-	scale := n.Scale() + m.Scale()
-	if product, fits := n.small.mul(m.small); fits && n.large == nil && m.large == nil && scale <= maxScale {
-		return fromSmall(product, scale, n.negative != m.negative)
+	if n.multiplySmall(&m) {
+		return n
 	}
+	scale := n.Scale() + m.Scale()
 	product := n.coefficient(0)
 	return FromBig(product.Mul(product, m.coefficient(0)), scale).Round(min(scale, maxScale))
 }
 
 // Div returns n / m, rounded at the scale that PostgreSQL chooses for these two values.
 func (n Number) Div(m Number) (Number, error) {
-	if n.isWord() && m.isWord() && n.small.lo != 0 && m.small.lo != 0 {
-		if q, scale, ok := divideWords(n.small.lo, m.small.lo, n.Scale(), m.Scale()); ok {
-			return Number{small: q, form: form{scale: int32(scale), negative: n.negative != m.negative}}, nil
-		}
+	if n.divideWords(&m) {
+		return n, nil
 	}
 	if n.class != finite || m.class != finite || m.isZero() {
 		return n.divSpecial(m)
@@ -98,10 +89,8 @@ func quotientScale(n, m Number) int {
 }
 
 func quotientMagnitude(weight int, dividendGroup, divisorGroup uint64) int {
-	if dividendGroup <= divisorGroup {
-		weight--
-	}
-	return weight * groupDigits
+	_, greater := bits.Sub64(divisorGroup, dividendGroup, 0)
+	return (weight - 1 + int(greater)) * groupDigits
 }
 
 // inexactScale is the scale of a result near 10^magnitude.
@@ -151,6 +140,28 @@ func (n Number) Round(scale int) Number { return n.rescale(scale, true) }
 
 // Trunc is Round, but towards zero.
 func (n Number) Trunc(scale int) Number { return n.rescale(scale, false) }
+
+// Rounding says where a value goes when digits are dropped.
+type Rounding int32
+
+// The roundings of round, trunc, floor and ceil.
+const (
+	HalfAway Rounding = iota
+	TowardZero
+	Down
+	Up
+)
+
+// RoundBy rounds to so many digits after the point. Down and Up round to integers.
+func (n Number) RoundBy(scale int, mode Rounding) Number {
+	switch mode {
+	case Down:
+		return n.Floor()
+	case Up:
+		return n.Ceil()
+	}
+	return n.rescale(scale, mode == HalfAway)
+}
 
 func (n Number) rescale(scale int, round bool) Number {
 	scale = min(max(scale, -maxWholeDigits-1), maxScale)

@@ -34,7 +34,33 @@ func (n Number) Float64() float64 {
 	if n.isSmall() && n.small.hi == 0 && n.small.lo <= 1<<53 && n.scale <= 22 {
 		return float64(n.small.lo) / math.Pow10(n.Scale()) * float64(n.Sign())
 	}
+	if n.isSmall() && !n.isZero() && n.Scale() < len(pow5) {
+		return math.Copysign(nearestDouble(n.small, n.Scale()), n.shape())
+	}
 	return n.parseFloat(64)
+}
+
+// pow5 has the powers of five that fit a word.
+var pow5 = func() (powers [28]uint64) {
+	powers[0] = 1
+	for i := 1; i < len(powers); i++ {
+		powers[i] = 5 * powers[i-1]
+	}
+	return powers
+}()
+
+// nearestDouble divides by a power of ten. The quotient has 62 or 63 bits, of which the last says
+// whether any that follow are set, so that converting it rounds as the exact one would.
+func nearestDouble(a uint128, scale int) float64 {
+	up := 128 - a.bitLen()
+	a = a.shiftLeft(up)
+	down := 128 - 62 - bits.Len64(pow5[scale])
+	dividend := a.shiftRight(down)
+	quotient, remainder := bits.Div64(dividend.hi, dividend.lo, pow5[scale])
+	if remainder != 0 || dividend.shiftLeft(down) != a {
+		quotient |= 1
+	}
+	return float64(int64(quotient)) * math.Float64frombits(uint64(1023+down-up-scale)<<52)
 }
 
 // Float32 is Float64 for a real.
@@ -64,17 +90,6 @@ func FromFloat(f float64, digits int) Number {
 	}
 	n, _ := Parse(strconv.FormatFloat(f, 'e', digits-1, 64))
 	return n.Trim()
-}
-
-// RoundDouble casts a double and rounds it. Away from a tie, keeping 15 digits first changes nothing.
-func RoundDouble(f float64, scale int, mode Rounding) Number {
-	if mode == HalfAway && scale >= 0 && scale <= maxWordDigits {
-		shifted := f * float64(pow10[scale].lo)
-		if nearest := math.RoundToEven(shifted); math.Abs(shifted-nearest)+math.Abs(shifted)*1e-14 < 0.5 {
-			return New(int64(nearest), scale)
-		}
-	}
-	return FromFloat(f, FloatDigits(64)).RoundBy(scale, mode)
 }
 
 // fromModerateFloat multiplies the mantissa by a power of ten exactly, and rounds half to even as printf does.

@@ -51,12 +51,13 @@ func NaN() Number { return Number{form: form{class: notANumber}} }
 func Inf(sign int) Number { return Number{form: form{class: infinite, negative: sign < 0}} }
 
 // New returns unscaled / 10^scale. The scale is not negative.
-func New(unscaled int64, scale int) Number {
-	magnitude := uint64(unscaled)
-	if unscaled < 0 {
-		magnitude = -magnitude
-	}
-	return Number{small: uint128{lo: magnitude}, form: form{scale: int32(scale), negative: unscaled < 0}}
+func New(unscaled int64, scale int) (n Number) {
+	n.setWord(unscaled, int32(scale))
+	return n
+}
+
+func (n *Number) setWord(unscaled int64, scale int32) {
+	n.small, n.large, n.form = uint128{lo: uint64(max(unscaled, -unscaled))}, nil, form{scale: scale, negative: unscaled < 0}
 }
 
 // FromInt128 is New for a wider coefficient.
@@ -109,8 +110,6 @@ func (n Number) IsFinite() bool { return n.class == finite }
 
 func (n Number) isZero() bool { return n.isSmall() && n.small.isZero() }
 
-func (n Number) isWord() bool { return n.isSmall() && n.small.hi == 0 }
-
 func (n Number) isSmall() bool { return n.class == finite && n.large == nil }
 
 // Sign returns -1, 0 or 1. NaN counts as positive.
@@ -122,6 +121,13 @@ func (n Number) Sign() int {
 		return 0
 	}
 	return 1
+}
+
+func (n Number) signum() Number {
+	if n.IsNaN() {
+		return n
+	}
+	return New(int64(n.Sign()), 0)
 }
 
 // Neg returns -n.
@@ -158,7 +164,9 @@ func (n Number) Digits() (precision, scale uint8) {
 }
 
 // HasAtMost reports whether n's coefficient fits a DECIMAL of that precision.
-func (n Number) HasAtMost(precision int) bool { return n.isSmall() && n.small.less(pow10[precision]) }
+func (n *Number) HasAtMost(precision int) bool {
+	return n.class == finite && n.large == nil && n.small.less(pow10[precision])
+}
 
 // Checked returns n, or an error if PostgreSQL's numeric cannot hold it.
 func (n Number) Checked() (Number, error) {
@@ -208,20 +216,9 @@ func (n Number) Cmp(m Number) int {
 	if n.negative != m.negative {
 		return cmp.Compare(n.Sign(), m.Sign())
 	}
-	a, b, scale, ok := align(n, m)
-	switch {
-	case !ok:
-		return n.coefficient(scale).Cmp(m.coefficient(scale))
-	case n.negative:
-		return b.cmp(a)
+	if a, b, ok := align(&n, &m); ok {
+		return (b.borrow(a) - a.borrow(b)) * cmp.Or(n.Sign(), 1)
 	}
-	return a.cmp(b)
-}
-
-// align returns two magnitudes at their common scale, if both are small there.
-func align(n, m Number) (a, b uint128, scale int, ok bool) {
-	scale = max(n.Scale(), m.Scale())
-	a, aFits := n.small.shifted(scale - n.Scale())
-	b, bFits := m.small.shifted(scale - m.Scale())
-	return a, b, scale, aFits && bFits && n.large == nil && m.large == nil
+	scale := max(n.Scale(), m.Scale())
+	return n.coefficient(scale).Cmp(m.coefficient(scale))
 }

@@ -1,7 +1,6 @@
 package numeric
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math/big"
 	"math/bits"
@@ -54,13 +53,13 @@ func (a uint128) setBig(b *big.Int) {
 
 func (a uint128) isZero() bool { return a.hi|a.lo == 0 }
 
-func (a uint128) less(b uint128) bool { return a.hi < b.hi || a.hi == b.hi && a.lo < b.lo }
+func (a uint128) less(b uint128) bool { return a.borrow(b) != 0 }
 
-func (a uint128) cmp(b uint128) int {
-	if a.hi != b.hi {
-		return cmp.Compare(a.hi, b.hi)
-	}
-	return cmp.Compare(a.lo, b.lo)
+// borrow is 1 if a is less than b, and otherwise 0.
+func (a uint128) borrow(b uint128) int {
+	_, borrow := bits.Sub64(a.lo, b.lo, 0)
+	_, borrow = bits.Sub64(a.hi, b.hi, borrow)
+	return int(borrow)
 }
 
 func (a uint128) add(b uint128) (sum uint128, fits bool) {
@@ -82,6 +81,22 @@ func (a uint128) mul(b uint128) (product uint128, fits bool) {
 	over, middle := bits.Mul64(a.hi, b.lo)
 	hi, carry := bits.Add64(hi, middle, 0)
 	return uint128{hi, lo}, b.hi|over|carry == 0
+}
+
+func (a uint128) bitLen() int {
+	if a.hi != 0 {
+		return 64 + bits.Len64(a.hi)
+	}
+	return bits.Len64(a.lo)
+}
+
+// shiftLeft and shiftRight count on a shift by 64 or more giving 0.
+func (a uint128) shiftLeft(n int) uint128 {
+	return uint128{a.hi<<uint(n) | a.lo>>uint(64-n) | a.lo<<uint(n-64), a.lo << uint(n)}
+}
+
+func (a uint128) shiftRight(n int) uint128 {
+	return uint128{a.hi >> uint(n), a.lo>>uint(n) | a.hi<<uint(64-n) | a.hi>>uint(n-64)}
 }
 
 // mulAdd returns a*factor + term, which must fit.

@@ -6,41 +6,50 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-// At reads a row that is not NULL from a vector of integers, DECIMALs or stored numbers.
+// At reads a row that is not NULL from a vector of integers, DECIMALs or stored numbers. It reads floats as a cast does.
 func At(v *vector.Vector, row int) Number {
-	if v.Type.Kind == vector.Blob {
+	switch v.Type.Kind {
+	case vector.Blob:
 		return FromStored(v.Bytes(row))
+	case vector.Float32:
+		return FromFloat(float64(vector.Values[float32](v)[row]), FloatDigits(32))
+	case vector.Float64:
+		return FromFloat(vector.Values[float64](v)[row], FloatDigits(64))
 	}
 	return FromInt128(v.Integer(row), int(v.Type.Scale))
 }
 
-// Reader is At for many rows. It also reads floats, as a cast does.
-func Reader(v *vector.Vector) func(row int) Number {
+// load is At for a run of rows. What it gives for a NULL is arbitrary.
+func load(out []Number, v *vector.Vector, from int) {
 	switch {
-	case v.Type.Kind == vector.Float32:
-		return floatReader[float32](v, FloatDigits(32))
-	case v.Type.Kind == vector.Float64:
-		return floatReader[float64](v, FloatDigits(64))
-	case v.Type.Kind == vector.Blob:
-		return func(row int) Number { return FromStored(v.Bytes(row)) }
+	case v.Type.Kind == vector.Float32 || v.Type.Kind == vector.Float64 || v.Type.Kind == vector.Blob:
+		for i := range out {
+			if !v.IsNull(from + i) {
+				out[i] = At(v, from+i)
+			}
+		}
 	case v.Type.Size() == 2:
-		return wordReader[int16](v)
+		loadWords[int16](out, v, from)
 	case v.Type.Size() == 4:
-		return wordReader[int32](v)
+		loadWords[int32](out, v, from)
 	case v.Type.Size() == 8:
-		return wordReader[int64](v)
+		loadWords[int64](out, v, from)
+	default:
+		for i, value := range vector.Values[vector.Int128](v)[from : from+len(out)] {
+			if value.Hi == int64(value.Lo)>>63 {
+				out[i].setWord(int64(value.Lo), int32(v.Type.Scale))
+			} else {
+				out[i] = FromInt128(value, int(v.Type.Scale))
+			}
+		}
 	}
-	return func(row int) Number { return FromInt128(v.Integer(row), int(v.Type.Scale)) }
 }
 
-func floatReader[F float32 | float64](v *vector.Vector, digits int) func(int) Number {
-	values := vector.Values[F](v)
-	return func(row int) Number { return FromFloat(float64(values[row]), digits) }
-}
-
-func wordReader[I int16 | int32 | int64](v *vector.Vector) func(int) Number {
-	values, scale := vector.Values[I](v), int(v.Type.Scale)
-	return func(row int) Number { return New(int64(values[row]), scale) }
+func loadWords[I int16 | int32 | int64](out []Number, v *vector.Vector, from int) {
+	scale := int32(v.Type.Scale)
+	for i, value := range vector.Values[I](v)[from : from+len(out)] {
+		out[i].setWord(int64(value), scale)
+	}
 }
 
 // AppendTo adds n to a vector of stored numbers, or of a DECIMAL that holds it.
@@ -50,25 +59,27 @@ func (n Number) AppendTo(v *vector.Vector) {
 		v.AppendBytes(n.AppendStored(buffer[:0]))
 		return
 	}
-	v.AppendInteger(n.Round(int(v.Type.Scale)).Unscaled())
+	n = n.Round(int(v.Type.Scale))
+	v.AppendInteger(n.Unscaled())
 }
 
 // Unscaled returns the coefficient of a number that a DECIMAL holds.
-func (n Number) Unscaled() vector.Int128 {
-	signed := n.small
+func (n *Number) Unscaled() vector.Int128 {
+	var sign uint64
 	if n.negative {
-		signed = uint128{}.sub(signed)
+		sign = 1
 	}
-	return vector.Int128{Hi: int64(signed.hi), Lo: signed.lo}
+	lo, carry := bits.Add64(n.small.lo^-sign, sign, 0)
+	return vector.Int128{Hi: int64(n.small.hi ^ -sign + carry), Lo: lo}
 }
 
 // Writer adds rows to an empty vector of stored numbers, and returns the function that sets one.
 // With keysOnly it leaves out the scale.
-func Writer(v *vector.Vector, rows int, keysOnly bool) func(row int, n Number) {
+func Writer(v *vector.Vector, rows int, keysOnly bool) func(row int, n *Number) {
 	slots := vector.Extend[[2]uint64](v, rows)
 	spill := vector.New(v.Type)
 	var buffer []byte
-	return func(row int, n Number) {
+	return func(row int, n *Number) {
 		if low, high, ok := n.inlineSlot(keysOnly); ok {
 			slots[row][0], slots[row][1] = low, high
 			return
@@ -84,10 +95,10 @@ func Writer(v *vector.Vector, rows int, keysOnly bool) func(row int, n Number) {
 }
 
 // inlineSlot builds, in registers, the little-endian slot of a stored number that has one or two limbs.
-func (n Number) inlineSlot(keyOnly bool) (low, high uint64, ok bool) {
+func (n *Number) inlineSlot(keyOnly bool) (low, high uint64, ok bool) {
 	digits := n.small.digits()
-	header := unitHeader + digits - n.Scale()
-	if !n.isSmall() || digits == 0 || digits > 2*limbDigits || header <= tinyHeader || header >= hugeHeader || n.scale > 0xff {
+	header := unitHeader + digits - int(n.scale)
+	if n.class != finite || n.large != nil || digits == 0 || digits > 2*limbDigits || header <= tinyHeader || header >= hugeHeader || n.scale > 0xff {
 		return 0, 0, false
 	}
 	var first, second uint64

@@ -1,125 +1,95 @@
 package numeric
 
-import (
-	"math"
-	"math/bits"
+import "math/bits"
 
-	"splitql-proxy/internal/vector"
-)
+// The quick forms of the operations that run for each row of a scan. Each works in place on
+// coefficients of one or two words, or reports that the general form is needed. They avoid
+// branches, which varied values would mispredict.
 
-// Division runs for each row of a scan, and nearly always on coefficients of one 64-bit word.
+func (n *Number) subtractSmall(m *Number) bool { return n.addSigned(m, !m.negative) }
 
-// Rounding says where a value goes when digits are dropped.
-type Rounding int32
+func (n *Number) addSmall(m *Number) bool { return n.addSigned(m, m.negative) }
 
-// The roundings of round, trunc, floor and ceil.
-const (
-	HalfAway Rounding = iota
-	TowardZero
-	Down
-	Up
-)
-
-// RoundBy rounds to so many digits after the point. Down and Up round to integers.
-func (n Number) RoundBy(scale int, mode Rounding) Number {
-	switch mode {
-	case Down:
-		return n.Floor()
-	case Up:
-		return n.Ceil()
-	}
-	return n.rescale(scale, mode == HalfAway)
-}
-
-// DivideColumns is Div and then RoundBy for each row that nulls does not mark. It writes the
-// coefficients, which are below 10^16, or reports that some row needs the general way.
-//
-// Div keeps 17 digits. If the dividend, as an integer, has no more than 16, a quotient that is not
-// exactly on a step of the second rounding stays off it, so that one rounding gives the same.
-func DivideColumns(out []int64, dividends, divisors, nulls *vector.Vector, scale int, mode Rounding) bool {
-	shift := scale - int(dividends.Type.Scale) + int(divisors.Type.Scale)
-	if dividends.Type.Kind == vector.Blob || divisors.Type.Kind == vector.Blob || shift < -significantDigits || shift > significantDigits {
+func (n *Number) addSigned(m *Number, negative bool) bool {
+	a, b, ok := align(n, m)
+	if !ok {
 		return false
 	}
-	as, bs := words(dividends), words(divisors)
-	aFactor, bFactor := int64(pow10[max(shift, 0)].lo), int64(pow10[max(-shift, 0)].lo)
-	aLimit, bLimit := 1e16/aFactor, 1e18/bFactor
-	for row := range out {
-		a, b := as[row], bs[row]
-		if b == 0 || a <= -aLimit || a >= aLimit || b <= -bLimit || b >= bLimit {
-			if nulls.IsNull(row) {
-				continue
-			}
+	if n.negative == negative {
+		if a, ok = a.add(b); !ok {
 			return false
 		}
-		sign := (a ^ b) >> 63
-		dividend, divisor := max(a, -a)*aFactor, max(b, -b)*bFactor
-		switch mode {
-		case HalfAway:
-			dividend += divisor / 2
-		case Down:
-			dividend += (divisor - 1) & sign
-		case Up:
-			dividend += (divisor - 1) &^ sign
-		}
-		out[row] = int64(uint64(dividend)/uint64(divisor)) ^ sign - sign
+	} else if a.less(b) {
+		a = b.sub(a)
+	} else {
+		a, negative = a.sub(b), n.negative
 	}
+	n.small, n.scale, n.negative = a, max(n.scale, m.scale), negative && !a.isZero()
 	return true
 }
 
-// words returns a vector's coefficients. Those that need more than 64 bits saturate.
-func words(v *vector.Vector) []int64 {
-	switch v.Type.Size() {
-	case 2:
-		return widen(vector.Values[int16](v))
-	case 4:
-		return widen(vector.Values[int32](v))
-	case 8:
-		return vector.Values[int64](v)
+// align returns two magnitudes at their common scale, if both are small there.
+func align(n, m *Number) (a, b uint128, ok bool) {
+	a, b, ok = n.small, m.small, true
+	if n.scale < m.scale {
+		a, ok = a.shifted(int(m.scale - n.scale))
+	} else if n.scale > m.scale {
+		b, ok = b.shifted(int(n.scale - m.scale))
 	}
-	narrow := make([]int64, v.Len)
-	for i, n := range vector.Values[vector.Int128](v) {
-		if narrow[i] = int64(n.Lo); n.Hi != narrow[i]>>63 {
-			narrow[i] = math.MaxInt64
-		}
-	}
-	return narrow
+	return a, b, ok && bothSmall(n, m)
 }
 
-func widen[I int16 | int32](values []I) []int64 {
-	wide := make([]int64, len(values))
-	for i, value := range values {
-		wide[i] = int64(value)
-	}
-	return wide
+func bothSmall(n, m *Number) bool {
+	return n.class|m.class == finite && n.large == nil && m.large == nil
 }
 
-// divideWords is Div for two magnitudes that are not zero.
-func divideWords(a, b uint64, aScale, bScale int) (q uint128, scale int, ok bool) {
-	aWeight, aGroup := leadingGroupOfWord(a, aScale)
-	bWeight, bGroup := leadingGroupOfWord(b, bScale)
-	scale = inexactScale(quotientMagnitude(aWeight-bWeight, aGroup, bGroup), max(aScale, bScale))
-	shift := scale - aScale + bScale
-	if shift < 0 || shift > maxSmallDigits || scale == maxInexactScale {
-		return q, 0, false
+func (n *Number) multiplySmall(m *Number) bool {
+	product, fits := n.small.mul(m.small)
+	if !fits || !bothSmall(n, m) || n.scale+m.scale > maxScale {
+		return false
 	}
-	dividend, fits := pow10[shift].mul(uint128{lo: a})
+	n.small, n.scale, n.negative = product, n.scale+m.scale, n.negative != m.negative && !product.isZero()
+	return true
+}
+
+func (n *Number) divideWords(m *Number) bool {
+	a, b := n.small.lo, m.small.lo
+	if !bothSmall(n, m) || n.small.hi|m.small.hi|(a|b)>>63 != 0 || b == 0 {
+		return false
+	}
+	aWeight, aGroup := leadingGroupOfWord(a, int(n.scale))
+	bWeight, bGroup := leadingGroupOfWord(b, int(m.scale))
+	if a == 0 {
+		aWeight = 0
+	}
+	scale := inexactScale(quotientMagnitude(aWeight-bWeight, aGroup, bGroup), int(max(n.scale, m.scale)))
+	shift := scale - int(n.scale) + int(m.scale)
+	if uint(shift) > maxSmallDigits || scale == maxInexactScale {
+		return false
+	}
+	hi, lo := bits.Mul64(pow10[shift].lo, a)
+	over, middle := bits.Mul64(pow10[shift].hi, a)
 	// Half the divisor, added first, rounds the quotient.
-	dividend, stillFits := dividend.add(uint128{lo: b / 2})
-	q, _ = dividend.quoRem(b)
-	return q, scale, fits && stillFits
-}
-
-func leadingGroupOfWord(word uint64, scale int) (weight int, group uint64) {
-	weight = (wordDigits(word) - scale - 1) >> 2
-	below := scale + weight*groupDigits
-	if below <= 0 {
-		return weight, word * pow10[-below].lo
+	lo, carry := bits.Add64(lo, b/2, 0)
+	if hi, carry = bits.Add64(hi, middle, carry); over|carry != 0 {
+		return false
 	}
-	return weight, word / pow10[below].lo
+	n.small, _ = uint128{hi, lo}.quoRem(b)
+	n.scale, n.negative = int32(scale), n.negative != m.negative && !n.small.isZero()
+	return true
 }
 
-// wordDigits counts decimal digits without a branch, which varied values would mispredict.
+// groupFactors divide four digits by 1000, 100, 10 and 1, as multiples of 2^-32.
+var groupFactors = [groupDigits]uint64{1<<32/1000 + 1, 1<<32/100 + 1, 1<<32/10 + 1, 1 << 32}
+
+// leadingGroupOfWord is leadingGroup for a word of up to 19 digits.
+func leadingGroupOfWord(word uint64, scale int) (weight int, group uint64) {
+	digits := wordDigits(word)
+	power, firstFour := digits-scale-1, word*pow10[maxWordDigits-digits].lo/1e15
+	return power >> 2, firstFour * groupFactors[power&3] >> 32
+}
+
+// wordDigits counts decimal digits.
 func wordDigits(word uint64) int {
 	guess := bits.Len64(word) * 1233 >> 12 // times log10(2)
 	_, below := bits.Sub64(word, pow10[guess].lo, 0)

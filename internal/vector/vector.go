@@ -2,6 +2,8 @@ package vector
 
 import (
 	"encoding/binary"
+	"iter"
+	"math/bits"
 	"unsafe"
 )
 
@@ -39,6 +41,19 @@ func Values[T any](v *Vector) []T {
 func (v *Vector) IsNull(row int) bool {
 	word := row >> 6
 	return word < len(v.Valid) && v.Valid[word]&(1<<(row&63)) == 0
+}
+
+// Nulls yields the rows in [from, to) that are NULL.
+func (v *Vector) Nulls(from, to int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for word := from >> 6; word < len(v.Valid) && word<<6 < to; word++ {
+			for nulls := ^v.Valid[word]; nulls != 0; nulls &= nulls - 1 {
+				if row := word<<6 + bits.TrailingZeros64(nulls); row >= from && row < to && !yield(row) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Bytes returns a Text or Blob value that is not NULL, without copying it.

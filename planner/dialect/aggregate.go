@@ -34,10 +34,11 @@ func init() {
 			"bit_or(int2|int4|int8)":      nativeAggregate("bit_or", "$1"),
 			"bit_xor(int2|int4|int8)":     nativeAggregate("bit_xor", "$1"),
 		},
-		runtime: append(withDivisor(vector.Function{Name: "pg_numeric_cut", Args: []vector.Type{vector.Of(vector.Any)}, Result: cutType(), Run: cutNumerics}),
+		runtime: []vector.Function{
+			formulaFunction("pg_numeric_cut", cutType(), cutNumerics),
 			rowFunction("pg_numeric_join", joinParams(), joinNumerics),
 			rowFunction("pg_numeric_list_sum", []vector.Type{vector.Of(vector.Any)}, sumLists),
-		),
+		},
 	})
 }
 
@@ -76,11 +77,13 @@ func (t *AggregateTranslation) part(name string, distinct bool, args ...string) 
 
 // count adds a part that counts the values of the first argument.
 func (t *AggregateTranslation) count(c AggregateCall) string {
-	if !c.Distinct {
-		return t.part("count", false, identity)
+	term := exactType(c.Args[0].Type)
+	if term.Precision == 0 && !c.Distinct {
+		// The sum has cut the value already, which need then not be computed again.
+		return t.part("count", false, cutField(identity, "scale"))
 	}
-	key, _ := numericKey(exactType(c.Args[0].Type))
-	return t.part("count", true, key)
+	key, _ := numericKey(term)
+	return t.part("count", c.Distinct, key)
 }
 
 func translateCount(c AggregateCall) (t AggregateTranslation, err error) {
@@ -133,7 +136,7 @@ func translateExactSum(c AggregateCall) (AggregateTranslation, error) {
 
 func translateExactAverage(c AggregateCall) (AggregateTranslation, error) {
 	t := AggregateTranslation{Type: pgtypes.Of(pgtypes.Numeric)}
-	t.Final = "pg_numeric_divide(" + t.sum(identity, exactType(c.Args[0].Type), c.Distinct) + ", " + t.count(c) + ")"
+	t.Final = expand(quotientTemplate, t.sum(identity, exactType(c.Args[0].Type), c.Distinct), t.count(c))
 	return t, nil
 }
 
@@ -146,15 +149,22 @@ func (t *AggregateTranslation) sum(term string, termType pgtypes.Type, distinct 
 	case termType.Precision > 0:
 		return t.part("sum", distinct, term)
 	case distinct:
-		return "pg_numeric_list_sum(" + t.part("list", true, "pg_numeric_key("+term+")") + ")"
+		return "pg_numeric_list_sum(" + t.part("list", true, expand(numericKeyTemplate, term)) + ")"
 	}
-	field := func(name string) string { return "struct_extract(pg_numeric_cut(" + term + "), '" + name + "')" }
+	field := func(name string) string { return cutField(term, name) }
 	parts := []string{t.part("max", false, field("scale")), "coalesce(" + t.part("string_agg", false, field("rest"), "' '") + ", '')"}
 	t.Parts[len(t.Parts)-1].AnyOrder = true
 	for _, limb := range cutType().Names[firstLimbField:] {
 		parts = append(parts, t.part("sum", false, field(limb)))
 	}
 	return "pg_numeric_join(" + strings.Join(parts, ", ") + ")"
+}
+
+// Cut is the template that divides an unbounded numeric into what DuckDB can add.
+const Cut = "pg_numeric_cut('_', $1)"
+
+func cutField(term, name string) string {
+	return "struct_extract(" + expand(Cut, term) + ", '" + name + "')"
 }
 
 // The fields of a cut numeric, and the arguments that join their totals.
@@ -176,35 +186,26 @@ func joinParams() []vector.Type {
 	return append(cutType().Children[:firstLimbField], slices.Repeat([]vector.Type{vector.Of(vector.Any)}, numeric.SumLimbs)...)
 }
 
-func cutNumerics(args *vector.Batch, out *vector.Vector) error {
-	values, divisors := numeric.Reader(&args.Columns[0]), numeric.Reader(&args.Columns[len(args.Columns)-1])
-	skipped, rest := nullRows(args), &out.Children[restField]
-	scales := vector.Extend[int32](&out.Children[scaleField], args.Len)
-	var columns [numeric.SumLimbs][]int64
-	for i := range columns {
-		columns[i] = vector.Extend[int64](&out.Children[firstLimbField+i], args.Len)
+func cutNumerics(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
+	rest, scales := &out.Children[restField], vector.Extend[int32](&out.Children[scaleField], rows)
+	out.Children[scaleField].Valid = append(out.Children[scaleField].Valid, nulls.Valid...)
+	var limbs [numeric.SumLimbs][]int64
+	for i := range limbs {
+		limbs[i] = vector.Extend[int64](&out.Children[firstLimbField+i], rows)
 	}
-	for row := range args.Len {
-		if skipped.IsNull(row) {
-			out.Children[scaleField].SetNull(row)
-			continue
-		}
-		n := values(row)
-		if len(args.Columns) > 1 {
-			var err error
-			if n, err = n.Div(divisors(row)); err != nil {
-				return err
+	err := f.Run(rows, func(from int, values []numeric.Number) error {
+		for i := range values {
+			n, row := &values[i], from+i
+			if scales[row] = int32(n.Scale()); !nulls.IsNull(row) && !n.Cut(&limbs, row) {
+				padWithNulls(rest, row)
+				rest.AppendText(n.String())
 			}
 		}
-		scales[row] = int32(n.Scale())
-		if !n.Cut(&columns, row) {
-			padWithNulls(rest, row)
-			rest.AppendText(n.String())
-		}
-	}
-	padWithNulls(rest, args.Len)
-	out.Len = args.Len
-	return nil
+		return nil
+	})
+	padWithNulls(rest, rows)
+	out.Len = rows
+	return err
 }
 
 // padWithNulls lengthens a vector of text to n rows.

@@ -33,11 +33,10 @@ func Cast(arg Arg, to pgtypes.Type, explicit bool, s Settings) (Translation, err
 		if err != nil {
 			return Translation{}, err
 		}
-		sql, ok := Fuse(modified.SQL, result.SQL)
-		if !ok {
-			sql = expand(modified.SQL, result.SQL)
+		if result.SQL == toUnbounded {
+			result.SQL = identity // A formula reads the value as it is.
 		}
-		result = Translation{sql, modified.Type}
+		result = Translation{expand(modified.SQL, result.SQL), modified.Type}
 	}
 	if to.Precision > 0 {
 		result = Translation{expand(Store(result.Type, to), result.SQL), to}

@@ -24,6 +24,10 @@ func translateComparison(c Call) (Translation, error) {
 	if !left.Supported() || !right.Supported() {
 		return Translation{}, c.unsupported()
 	}
+	// Keys serve joins. Against a constant, a formula does without them.
+	if left.OID == pgtypes.Numeric && min(left.Precision, right.Precision) == 0 && (c.Args[0].Uniform || c.Args[1].Uniform) {
+		return c.yields(formulaCall("pg_numeric_order", "_ _ compare") + " " + c.Name + " 0")
+	}
 	keys, err := comparisonKeys(left, right, c.Name != "=" && c.Name != "<>", c.Settings)
 	if err != nil {
 		return Translation{}, err

@@ -7,46 +7,39 @@ import (
 )
 
 // A numeric stays a DECIMAL as long as its digits are known to fit, and is computed by DuckDB.
-// Otherwise it is unbounded, and computed by Go functions, which take either storage and integers.
+// Otherwise it is unbounded, and computed by a formula.
 func init() {
 	register(family{
 		name: "Mathematics",
 		templates: map[string]string{
-			"log log10(numeric)": "pg_numeric_log(10, $1)",
+			"/(numeric, numeric)":           quotientTemplate,
+			"div(numeric, numeric)":         formula("_ _ div"),
+			"gcd(numeric, numeric)":         formula("_ _ gcd"),
+			"lcm(numeric, numeric)":         formula("_ _ lcm"),
+			"log log10(numeric)":            formula("10 _ log"),
+			"log(numeric, numeric)":         formula("_ _ log"),
+			"^ pow power(numeric, numeric)": formula("_ _ power"),
+			"sqrt(numeric)":                 formula("_ sqrt"),
+			"exp(numeric)":                  formula("_ exp"),
+			"ln(numeric)":                   formula("_ ln"),
+			"trim_scale(numeric)":           formula("_ trim"),
 		},
 		calls: map[string]vector.Function{
-			"/(numeric, numeric)":           numericOperator("divide", numeric.Number.Div),
-			"div(numeric, numeric)":         numericOperator("div", numeric.Number.Quo),
-			"gcd(numeric, numeric)":         numericOperator("gcd", total2(numeric.Number.GCD)),
-			"lcm(numeric, numeric)":         numericOperator("lcm", total2(numeric.Number.LCM)),
-			"log(numeric, numeric)":         numericOperator("log", numeric.Number.Log),
-			"^ pow power(numeric, numeric)": numericOperator("power", numeric.Number.Pow),
-			"sqrt(numeric)":                 go1("pg_numeric_sqrt", numeric.Number.Sqrt),
-			"exp(numeric)":                  go1("pg_numeric_exp", numeric.Number.Exp),
-			"ln(numeric)":                   go1("pg_numeric_ln", numeric.Number.Ln),
-			"factorial(int8)":               go1("pg_factorial", numeric.Factorial),
-			"trim_scale(numeric)":           go1("pg_trim_scale", total1(numeric.Number.Trim)),
-			"scale(numeric)":                go1("pg_scale", numericScale),
-			"min_scale(numeric)":            go1("pg_min_scale", func(n numeric.Number) (int32, error) { return numericScale(n.Trim()) }),
+			"factorial(int8)":    go1("pg_factorial", numeric.Factorial),
+			"scale(numeric)":     go1("pg_scale", numericScale),
+			"min_scale(numeric)": go1("pg_min_scale", func(n numeric.Number) (int32, error) { return numericScale(n.Trim()) }),
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"+ - * % mod(numeric, numeric)": translateNumericArithmetic,
 			"+(numeric)":                    numericFunction("$1", "$1", sameDigits),
-			"-(numeric)":                    numericFunction("-$1", "pg_numeric_negate($1)", sameDigits),
-			"@ abs(numeric)":                numericFunction("abs($1)", "pg_numeric_abs($1)", sameDigits),
-			"sign(numeric)":                 numericFunction("sign($1)", "pg_numeric_sign($1)", oneDigit),
-		},
-		runtime: []vector.Function{
-			numericOperator("add", total2(numeric.Number.Add)),
-			numericOperator("subtract", total2(numeric.Number.Sub)),
-			numericOperator("multiply", total2(numeric.Number.Mul)),
-			numericOperator("mod", numeric.Number.Mod),
-			go1("pg_numeric_negate", total1(numeric.Number.Neg)),
-			go1("pg_numeric_abs", total1(numeric.Number.Abs)),
-			go1("pg_numeric_sign", total1(numericSign)),
+			"-(numeric)":                    numericFunction("-$1", formula("_ negate"), sameDigits),
+			"@ abs(numeric)":                numericFunction("abs($1)", formula("_ abs"), sameDigits),
+			"sign(numeric)":                 numericFunction("sign($1)", formula("_ sign"), oneDigit),
 		},
 	})
 }
+
+var quotientTemplate = formula("_ _ /")
 
 const (
 	// wordDigits is the precision of the widest DECIMAL that DuckDB computes in 64 bits.
@@ -58,36 +51,25 @@ const (
 	triedScale  = 12
 )
 
-func numericOperator(name string, f func(a, b numeric.Number) (numeric.Number, error)) vector.Function {
-	return go2("pg_numeric_"+name, func(a, b numeric.Number) (numeric.Number, error) {
-		result, err := f(a, b)
-		if err != nil {
-			return result, err
-		}
-		return result.Checked()
-	})
-}
-
 func translateNumericArithmetic(c Call) (Translation, error) {
 	return numericArithmetic(c.Name, c.Args[0], c.Args[1]), nil
 }
 
 func numericArithmetic(operator string, left, right Arg) Translation {
-	unbounded := Translation{"pg_numeric_" + arithmeticNames[operator] + "($1, $2)", pgtypes.Of(pgtypes.Numeric)}
-	a, b := left.Type, right.Type
+	a, b, word := left.Type, right.Type, operator
 	whole, scale := max(wholeDigits(a), wholeDigits(b))+1, int(max(a.Scale, b.Scale))
-	switch arithmeticNames[operator] {
-	case "multiply":
+	switch operator {
+	case "*":
 		whole, scale = wholeDigits(a)+wholeDigits(b), int(a.Scale+b.Scale)
-	case "mod":
-		operator, whole = "%", whole-1
+	case "%", "mod":
+		operator, word, whole = "%", "mod", whole-1
 	}
 	if whole+scale > maxDigits && whole+scale <= triedDigits && scale <= triedScale && operator != "%" && isModest(left) && isModest(right) {
 		whole = maxDigits - scale
 	}
 	result := decimalOf(whole, scale)
 	if a.Precision == 0 || b.Precision == 0 || result.Precision == 0 {
-		return unbounded
+		return Translation{formula("_ _ " + word), pgtypes.Of(pgtypes.Numeric)}
 	}
 	first := "$1"
 	if operator == "*" && result.Precision > wordDigits && max(a.Precision, b.Precision) <= wordDigits {
@@ -126,11 +108,4 @@ func numericScale(n numeric.Number) (int32, error) {
 		return 0, errNull
 	}
 	return int32(n.Scale()), nil
-}
-
-func numericSign(n numeric.Number) numeric.Number {
-	if n.IsNaN() {
-		return n
-	}
-	return numeric.New(int64(n.Sign()), 0)
 }

@@ -13,7 +13,7 @@ import (
 func init() {
 	register(family{
 		casts: map[string]string{
-			"float4|float8 -> numeric": "pg_numeric($1)",
+			"float4|float8 -> numeric": toUnbounded,
 			"numeric -> float4":        "pg_numeric_real($1)",
 		},
 		computedCasts: map[string]func(conversion) (Translation, error){
@@ -27,14 +27,12 @@ func init() {
 		},
 		groupKeys: map[string]func(pgtypes.Type) (string, error){"numeric": numericKey},
 		runtime: []vector.Function{
-			go1("pg_numeric", total1(func(n numeric.Number) numeric.Number { return n })),
-			go2("pg_numeric_integer", func(n numeric.Number, size int32) (int64, error) { return n.Int(int(size)) }),
-			go1("pg_numeric_double", func(n numeric.Number) (float64, error) { return inFloatRange(n, n.Float64(), "double precision") }),
+			integerFormula(16), integerFormula(32), integerFormula(64),
+			mappedFormula("pg_numeric_double", func(n *numeric.Number) (float64, error) { return inFloatRange(*n, n.Float64(), "double precision") }),
 			go1("pg_numeric_real", func(n numeric.Number) (float32, error) { return inFloatRange(n, n.Float32(), "real") }),
 			go3("pg_numeric_fit", func(n numeric.Number, precision, scale int32) (numeric.Number, error) {
 				return n.Fit(int(precision), int(scale))
 			}),
-			{Name: "pg_numeric_key", Args: []vector.Type{vector.Of(vector.Any)}, Result: vector.Of(vector.Blob), Run: numericKeys},
 		},
 	})
 }
@@ -51,10 +49,14 @@ func integerToNumeric(c conversion) (Translation, error) {
 }
 
 func numericToInteger(c conversion) (Translation, error) {
-	if c.From.Type.Precision == 0 {
-		return Translation{fmt.Sprintf("pg_numeric_integer($1, %d)::%s", 8*c.To.Info().Len, c.To.Storage()), c.To}, nil
+	if roundsInGo(c.From.Type, 0) {
+		return Translation{formulaCall(fmt.Sprint("pg_numeric_int", 8*c.To.Info().Len), "_ round:0") + "::" + c.To.Storage().String(), c.To}, nil
 	}
 	return Translation{"$1::" + c.To.Storage().String(), c.To}, nil
+}
+
+func integerFormula(size int) vector.Function {
+	return mappedFormula(fmt.Sprint("pg_numeric_int", size), func(n *numeric.Number) (int64, error) { return n.Int(size) })
 }
 
 // numericToDouble leaves to DuckDB only the values that it converts with a single rounding.
@@ -62,7 +64,7 @@ func numericToDouble(c conversion) (Translation, error) {
 	if t := c.From.Type; t.Precision > 0 && (int(t.Precision) <= numeric.FloatDigits(64) || t.Scale == 0 && t.Precision <= wordDigits) {
 		return Translation{"$1::DOUBLE", c.To}, nil
 	}
-	return Translation{"pg_numeric_double($1)", c.To}, nil
+	return Translation{formulaCall("pg_numeric_double", "_"), c.To}, nil
 }
 
 func inFloatRange[F float32 | float64](n numeric.Number, f F, typeName string) (F, error) {
@@ -79,7 +81,7 @@ func fitNumeric(c conversion) (Translation, error) {
 		return Translation{fmt.Sprintf("pg_numeric_fit($1, %d, %d)", precision, scale), pgtypes.Of(pgtypes.Numeric)}, nil
 	}
 	result := decimalOf(precision-scale, scale)
-	if c.From.Type.Precision == 0 {
+	if roundsInGo(c.From.Type, scale) {
 		return roundToDecimal(result, numeric.HalfAway), nil
 	}
 	return Translation{"$1::" + result.Storage().String(), result}, nil
@@ -88,23 +90,7 @@ func fitNumeric(c conversion) (Translation, error) {
 // numericKey's template also takes a DECIMAL, to compare it with an unbounded value.
 func numericKey(t pgtypes.Type) (string, error) {
 	if t.Precision == 0 {
-		return "pg_numeric_key($1)", nil
+		return numericKeyTemplate, nil
 	}
 	return identity, nil
-}
-
-func numericKeys(args *vector.Batch, out *vector.Vector) error {
-	values := &args.Columns[0]
-	if values.Type.Kind == vector.Blob {
-		return vector.EachRow(args, out, func(row int) error {
-			out.AppendBytes(numeric.Key(values.Bytes(row)))
-			return nil
-		})
-	}
-	read, write := numeric.Reader(values), numeric.Writer(out, args.Len, true)
-	out.Valid = append(out.Valid, values.Valid...)
-	for row := range args.Len {
-		write(row, read(row))
-	}
-	return nil
 }

@@ -72,7 +72,7 @@ func init() {
 
 const radiansPerDegree = math.Pi / 180
 
-var arithmeticNames = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "%": "mod", "mod": "mod"}
+var arithmeticNames = map[string]string{"+": "add", "-": "subtract", "*": "multiply", "/": "divide"}
 
 // translateFloatArithmetic uses Go because DuckDB's floats overflow and underflow in silence.
 func translateFloatArithmetic(c Call) (Translation, error) {

@@ -114,9 +114,16 @@ var codecs = []any{
 	fixedCodec[vector.IntervalValue](vector.Interval), fixedCodec[storedUUID](vector.UUID),
 	appendCodec(vector.Of(vector.Text), (*vector.Vector).Text, (*vector.Vector).AppendText),
 	appendCodec(vector.Of(vector.Blob), (*vector.Vector).Bytes, (*vector.Vector).AppendBytes),
-	codec[numeric.Number]{vector.Of(vector.Any), vector.Of(vector.Blob), numeric.Reader, func(v *vector.Vector, n int) func(int, numeric.Number) {
-		return numeric.Writer(v, n, false)
-	}},
+	codec[numeric.Number]{
+		param: vector.Of(vector.Any), storage: vector.Of(vector.Blob),
+		reader: func(v *vector.Vector) func(int) numeric.Number {
+			return func(row int) numeric.Number { return numeric.At(v, row) }
+		},
+		writer: func(v *vector.Vector, n int) func(int, numeric.Number) {
+			write := numeric.Writer(v, n, false)
+			return func(row int, value numeric.Number) { write(row, &value) }
+		},
+	},
 }
 
 func codecOf[T any]() codec[T] {

@@ -87,7 +87,7 @@ func translateExactSpread(c AggregateCall) (AggregateTranslation, error) {
 func (t *AggregateTranslation) sumOfSquares(c AggregateCall) string {
 	// Room for a sum of 10^8 of the largest squares, and so for any count of usual ones.
 	const widestNativeTerm = 15
-	const exactSquare = "pg_numeric_multiply($1, $1)"
+	exactSquare := expand(formula("_ _ *"), "$1", "$1")
 	term := exactType(c.Args[0].Type)
 	switch {
 	case c.Distinct:

@@ -68,7 +68,7 @@ func Store(from, to pgtypes.Type) string {
 	case from.Precision == to.Precision && from.Scale == to.Scale:
 		return identity
 	case to.Precision == 0:
-		return "pg_numeric($1)"
+		return toUnbounded
 	}
 	return "$1::" + to.Storage().String()
 }

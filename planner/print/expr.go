@@ -2,7 +2,6 @@ package print
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"splitql-proxy/planner/dialect"
@@ -29,22 +28,9 @@ func (p *printer) expr(e tree.Expr) string {
 		if e.SQL == "$1" {
 			return p.expr(e.Args[0])
 		}
-		return "(" + p.template(fused(e)) + ")"
+		return "(" + p.template(dialect.Fuse(e)) + ")"
 	}
 	panic(fmt.Sprintf("no SQL for %T", e))
-}
-
-// fused merges a call with its first argument where the dialect has one function for both.
-func fused(call *tree.Call) *tree.Call {
-	if len(call.Args) == 0 {
-		return call
-	}
-	if inner, ok := call.Args[0].(*tree.Call); ok {
-		if sql, ok := dialect.Fuse(call.SQL, inner.SQL); ok {
-			return &tree.Call{SQL: sql, Args: slices.Concat(inner.Args, call.Args[1:])}
-		}
-	}
-	return call
 }
 
 func (p *printer) list(exprs []tree.Expr) string { return strings.Join(tree.Each(exprs, p.expr), ", ") }

@@ -1,0 +1,177 @@
+package dialect
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/tree"
+)
+
+// Unbounded numerics are computed by Go functions that take a numeric.Formula and its operands, and
+// differ in what they make of the result. Operands may be in either storage, or integers or floats.
+
+func init() {
+	register(family{runtime: []vector.Function{
+		formulaFunction(storedFormula, sqlBlob, writeStored(false)),
+		formulaFunction("pg_numeric_key", sqlBlob, writeStored(true)),
+		formulaFunction("pg_numeric_order", sqlInteger, writeOrders),
+	}})
+}
+
+const storedFormula = "pg_numeric"
+
+var (
+	toUnbounded        = formula("_")
+	numericKeyTemplate = formulaCall("pg_numeric_key", "_")
+)
+
+// formula returns the template of an unbounded result, whose operands are $1, $2 and so on.
+func formula(text string) string { return formulaCall(storedFormula, text) }
+
+func formulaCall(function, text string) string {
+	return function + "(" + strings.Join(slices.Insert(placeholders(strings.Count(text, numeric.Operand)), 0, "'"+text+"'"), ", ") + ")"
+}
+
+// formulaInTemplate matches a call of a formula on plain arguments. It matches other quoted text too, to step over it.
+var formulaInTemplate = regexp.MustCompile(`(pg_numeric\w*)\('([^']*)'((?:, \$\d+)*)\)|'[^']*'`)
+
+// Fuse draws into a call's formulas the constants and the formulas that are their operands, so
+// that a / b * 100 > 5 is one function, which stores neither the quotient nor the product.
+func Fuse(call *tree.Call) *tree.Call {
+	if !strings.Contains(call.SQL, storedFormula) {
+		return call
+	}
+	fused := *call
+	fused.Args = slices.Clone(call.Args)
+	fused.SQL = formulaInTemplate.ReplaceAllStringFunc(call.SQL, func(match string) string {
+		parts := formulaInTemplate.FindStringSubmatch(match)
+		if parts[1] == "" {
+			return match
+		}
+		words, operands := inlineOperands(call, parts[2], parts[3], nil, nil)
+		arguments := []string{"'" + strings.Join(words, " ") + "'"}
+		for _, operand := range operands {
+			if !slices.Contains(fused.Args, operand) {
+				fused.Args = append(fused.Args, operand)
+			}
+			arguments = append(arguments, "$"+strconv.Itoa(slices.Index(fused.Args, operand)+1))
+		}
+		return parts[1] + "(" + strings.Join(arguments, ", ") + ")"
+	})
+	return &fused
+}
+
+// inlineOperands appends a formula's words and operands. slots is its list of arguments in call's template.
+func inlineOperands(call *tree.Call, text, slots string, words []string, operands []tree.Expr) ([]string, []tree.Expr) {
+	uses := make([]int, len(call.Args))
+	tree.Expand(call.SQL, func(slot int) string { uses[slot]++; return "" })
+	remaining := strings.Split(slots, ", $")[1:]
+	for word := range strings.FieldsSeq(text) {
+		if word != numeric.Operand {
+			words = append(words, word)
+			continue
+		}
+		slot, _ := strconv.Atoi(remaining[0])
+		remaining = remaining[1:]
+		operand := bareOperand(call.Args[slot-1])
+		if c, ok := operand.(*tree.Const); ok && !c.IsNull() && exactType(c.Type()).Precision > 0 {
+			words = append(words, c.String())
+		} else if inner, parts := wholeFormula(operand); inner != nil && uses[slot-1] == 1 {
+			words, operands = inlineOperands(inner, parts[2], parts[3], words, operands)
+		} else {
+			words, operands = append(words, word), append(operands, operand)
+		}
+	}
+	return words, operands
+}
+
+// bareOperand leaves out the casts that a formula does not need.
+func bareOperand(e tree.Expr) tree.Expr {
+	call, ok := e.(*tree.Call)
+	if !ok || len(call.Args) != 1 {
+		return e
+	}
+	_, fromInteger := integerDigits[call.Args[0].Type().OID]
+	if call.SQL == identity || call.Name == tree.OpCast && fromInteger && call.Of.Precision > 0 && call.Of.Scale == 0 && call.Of.Mod == pgtypes.NoMod {
+		return bareOperand(call.Args[0])
+	}
+	return e
+}
+
+// wholeFormula returns e and the parts of its template, if that is just a formula with an unbounded result.
+func wholeFormula(e tree.Expr) (*tree.Call, []string) {
+	if call, ok := e.(*tree.Call); ok && strings.HasPrefix(call.SQL, storedFormula+"(") {
+		if parts := formulaInTemplate.FindStringSubmatch(call.SQL); parts != nil && parts[0] == call.SQL {
+			return call, parts
+		}
+	}
+	return nil, nil
+}
+
+// A formulaWriter runs a formula into an empty vector. nulls is NULL wherever an operand is.
+type formulaWriter func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error
+
+func formulaFunction(name string, result vector.Type, write formulaWriter) vector.Function {
+	run := func(args *vector.Batch, out *vector.Vector) error {
+		if args.Len == 0 {
+			return nil
+		}
+		nulls := nullRows(args)
+		f, err := numeric.NewFormula(args.Columns[0].Text(0), args.Columns[1:], nulls)
+		if err != nil {
+			return err
+		}
+		return write(f, args.Len, nulls, out)
+	}
+	return vector.Function{Name: name, Args: sqlTypes(sqlText, vector.Of(vector.Any)), Variadic: true, Result: result, Run: run}
+}
+
+// mappedFormula converts each result to a value of fixed size.
+func mappedFormula[R any](name string, convert func(*numeric.Number) (R, error)) vector.Function {
+	return formulaFunction(name, codecOf[R]().storage, func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
+		results := vector.Extend[R](out, rows)
+		out.Valid = append(out.Valid, nulls.Valid...)
+		return f.Run(rows, func(from int, values []numeric.Number) (err error) {
+			for i := range values {
+				if nulls.IsNull(from + i) {
+					continue
+				}
+				if results[from+i], err = convert(&values[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func writeStored(keysOnly bool) formulaWriter {
+	return func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
+		write := numeric.Writer(out, rows, keysOnly)
+		out.Valid = append(out.Valid, nulls.Valid...)
+		return f.Run(rows, func(from int, values []numeric.Number) error {
+			for i := range values {
+				if !nulls.IsNull(from + i) {
+					write(from+i, &values[i])
+				}
+			}
+			return nil
+		})
+	}
+}
+
+func writeOrders(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
+	orders := vector.Extend[int32](out, rows)
+	out.Valid = append(out.Valid, nulls.Valid...)
+	return f.Run(rows, func(from int, values []numeric.Number) error {
+		for i := range values {
+			orders[from+i] = int32(values[i].Unscaled().Lo)
+		}
+		return nil
+	})
+}
