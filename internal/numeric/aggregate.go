@@ -9,6 +9,8 @@ import (
 const (
 	sumLimbDigits = 18
 	fractionLimbs = 3
+	// UnitsLimb is the limb that counts ones. Its sum may have any size and a fraction.
+	UnitsLimb = fractionLimbs
 	// SumLimbs is how many limbs Cut writes.
 	SumLimbs = fractionLimbs + 2
 )

@@ -152,15 +152,13 @@ const (
 	Up
 )
 
-// RoundBy rounds to so many digits after the point. Down and Up round to integers.
+// RoundBy rounds to so many digits after the point.
 func (n Number) RoundBy(scale int, mode Rounding) Number {
-	switch mode {
-	case Down:
-		return n.Floor()
-	case Up:
-		return n.Ceil()
+	rounded := n.rescale(scale, mode == HalfAway)
+	if (mode == Down && n.negative || mode == Up && !n.negative) && rounded.Cmp(n) != 0 {
+		return rounded.Add(New(int64(n.Sign()), 0).Shift(-scale))
 	}
-	return n.rescale(scale, mode == HalfAway)
+	return rounded
 }
 
 func (n Number) rescale(scale int, round bool) Number {
@@ -184,17 +182,14 @@ func (n Number) rescale(scale int, round bool) Number {
 	return fromSmall(head, scale, n.negative)
 }
 
-// Floor returns the greatest integer that is not above n.
-func (n Number) Floor() Number {
-	whole := n.Trunc(0)
-	if n.negative && whole.Cmp(n) != 0 {
-		return whole.Sub(one)
+// clamp returns n, or limit or its negation if n lies beyond that.
+func (n Number) clamp(limit Number) Number {
+	if n.Abs().Cmp(limit) <= 0 {
+		return n
 	}
-	return whole
+	limit.negative = n.negative
+	return limit
 }
-
-// Ceil returns the least integer that is not below n.
-func (n Number) Ceil() Number { return n.Neg().Floor().Neg() }
 
 // Shift returns n * 10^digits.
 func (n Number) Shift(digits int) Number {

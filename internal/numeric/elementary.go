@@ -26,6 +26,9 @@ func (n Number) Sqrt() (Number, error) {
 }
 
 func (n Number) sqrt(scale int) Number {
+	if square := n.Trunc(2 * scale); square.isSmall() && square.small.hi < 1<<60 && n.Scale() <= 2*scale {
+		return fromSmall(uint128{lo: square.small.nearestRoot()}, scale, false)
+	}
 	square := n.Trunc(2 * (scale + 1)).coefficient(0)
 	return FromBig(square.Sqrt(square), scale+1).Round(scale)
 }

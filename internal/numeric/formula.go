@@ -64,6 +64,7 @@ var operations = map[string]operation{
 	"div":     {takes: 2, general: Number.Quo},
 	"gcd":     {takes: 2, general: total(Number.GCD)},
 	"lcm":     {takes: 2, general: total(Number.LCM)},
+	"clamp":   {takes: 2, general: total(Number.clamp)},
 	"compare": {takes: 2, general: total(func(n, m Number) Number { return New(int64(n.Cmp(m)), 0) }), settle: compareEstimates},
 	"negate":  {takes: 1, general: total(func(n, _ Number) Number { return n.Neg() }), rough: eachEstimate(estimate.negate)},
 	"abs":     {takes: 1, general: total(func(n, _ Number) Number { return n.Abs() }), rough: eachEstimate(estimate.abs)},

@@ -60,7 +60,7 @@ func TestFormsRoundTripAndKeysSort(t *testing.T) {
 		}
 		for keyOnly, want := range map[bool][]byte{false: stored, true: key} {
 			written, appended := vector.New(vector.Of(vector.Blob)), vector.New(vector.Of(vector.Blob))
-			Writer(&written, 1, keyOnly)(0, n)
+			Writer(&written, 1, keyOnly)(0, &n)
 			if appended.AppendBytes(want); !bytes.Equal(written.Data, appended.Data) || !bytes.Equal(written.Bytes(0), want) {
 				t.Fatalf("%s was written as %x, want %x", n, written.Data, appended.Data)
 			}
@@ -83,11 +83,17 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		check("-", a.Sub(b), new(big.Rat).Sub(x, y))
 		check("*", a.Mul(b), new(big.Rat).Mul(x, y))
 		check("round", a.Round(r.IntN(45)), x)
-		check("floor", a.Floor(), new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())))
+		check("floor", a.RoundBy(0, Down), new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())))
 		if quotient, err := a.Div(b); err == nil {
 			check("/", quotient, new(big.Rat).Quo(x, y))
 			if quotient.Scale() != quotientScale(a, b) {
 				t.Fatalf("%s / %s = %s, want the scale %d", a, b, quotient, quotientScale(a, b))
+			}
+		}
+		if root, err := a.Sqrt(); err == nil {
+			half := New(5, root.Scale()+1)
+			if low, high := root.Sub(half), root.Add(half); low.Sign() > 0 && low.Mul(low).Cmp(a) > 0 || high.Mul(high).Cmp(a) <= 0 {
+				t.Fatalf("the root of %s is not %s", a, root)
 			}
 		}
 		if want, _ := x.Float64(); a.Cmp(b) != x.Cmp(y) || a.Float64() != want {
@@ -96,29 +102,79 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 	}
 }
 
-func TestDivideColumnsRoundsAsDivDoes(t *testing.T) {
+// randomColumn favours small values, among which ties are common.
+func randomColumn(r *rand.Rand, rows int) vector.Vector {
+	width := 1 + r.IntN(24)
+	v := vector.New(vector.DecimalOf(uint8(width), uint8(r.IntN(min(width, 5)))))
+	limit := int64(pow10[1+r.IntN(min(width, 18))].lo)
+	if r.IntN(5) == 0 {
+		v = vector.New(vector.Of(vector.Float64))
+	}
+	for range rows {
+		if n := New(r.Int64N(limit)-r.Int64N(limit/10+1)/2, int(v.Type.Scale)); v.Type.Kind == vector.Float64 {
+			vector.Append(&v, n.Float64()/200)
+		} else {
+			n.AppendTo(&v)
+		}
+	}
+	return v
+}
+
+// evaluate applies a formula's operations to one row, in their general forms.
+func evaluate(t *testing.T, text string, columns []vector.Vector, row int) (Number, error) {
+	var held []Number
+	for word := range strings.FieldsSeq(text) {
+		if op, ok := operationNamed(word); ok {
+			first := len(held) - op.takes
+			result, err := op.general(held[first], held[len(held)-1])
+			if err != nil {
+				return result, err
+			}
+			held = append(held[:first], result)
+		} else if word == Operand {
+			held, columns = append(held, At(&columns[0], row)), columns[1:]
+		} else {
+			held = append(held, mustParse(t, word))
+		}
+	}
+	return held[0], nil
+}
+
+func TestEstimatesNeverChangeAResult(t *testing.T) {
+	const rows = 40
 	r := rand.New(rand.NewPCG(9, 10))
-	column := func() *vector.Vector {
-		width := 1 + r.IntN(20)
-		v := vector.New(vector.DecimalOf(uint8(width), uint8(r.IntN(min(width, 5)))))
-		limit := int64(pow10[min(width, 18)].lo)
-		New(r.Int64N(limit)-r.Int64N(limit), int(v.Type.Scale)).AppendTo(&v)
-		return &v
-	}
-	taken := 0
-	for range 50000 {
-		a, b, mode, out := column(), column(), Rounding(r.IntN(4)), []int64{0}
-		scale := r.IntN(5) * (1 - int(mode/Down))
-		if !DivideColumns(out, a, b, new(vector.Vector), scale, mode) {
-			continue
+	values := []string{"_", "_ _ /", "_ 3 / 3 *", "_ _ - _ / 100 *", "_ _ / _ _ / -", "_ _ _ / /", "_ _ * negate", "_ abs sqrt", "_ ln", "10 _ log", "_ 0.5 power", "_ ln exp"}
+	ends := []string{"round:0", "round:2", "round:9", "trunc:1", "floor:0", "ceil:0", "1 compare", "0 compare", "_ compare", "round:1 _ / floor:0"}
+	for range 1500 {
+		text, nulls := values[r.IntN(len(values))]+" "+ends[r.IntN(len(ends))], &vector.Vector{}
+		columns, want := make([]vector.Vector, strings.Count(text, Operand)), make([]Number, rows)
+		for i := range columns {
+			columns[i] = randomColumn(r, rows)
 		}
-		taken++
-		if quotient, err := At(a, 0).Div(At(b, 0)); err != nil || quotient.RoundBy(scale, mode).Cmp(New(out[0], scale)) != 0 {
-			t.Fatalf("%s / %s under rounding %d gave %s, want %s", At(a, 0), At(b, 0), mode, New(out[0], scale), quotient)
+		// Rows that fail must do so unless they are NULL.
+		for row := range rows {
+			var err error
+			if want[row], err = evaluate(t, text, columns, row); err != nil {
+				if f, _ := NewFormula(text, columns, nulls); f.Run(row+1, func(int, []Number) error { return nil }) == nil {
+					t.Fatalf("%s gave a result, want %v", text, err)
+				}
+				nulls.SetNull(row)
+			}
 		}
-	}
-	if taken < 10000 {
-		t.Errorf("only %d divisions took the fast way", taken)
+		f, err := NewFormula(text, columns, nulls)
+		if err == nil {
+			err = f.Run(rows, func(_ int, results []Number) error {
+				for row, got := range results {
+					if !nulls.IsNull(row) && got.String() != want[row].String() {
+						t.Fatalf("%s of %s and so on gave %s, want %s", text, At(&columns[0], row), got, want[row])
+					}
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
 	}
 }
 
@@ -143,12 +199,6 @@ func TestFromFloatRoundsAsPrintf(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
 	for range 50000 {
 		f := math.Ldexp(float64(r.Int64N(1<<r.IntN(54)))-1000, r.IntN(90)-70)
-		for _, f := range []float64{f, float64(r.Int64N(1<<r.IntN(54))) / 1000} {
-			scale := r.IntN(6)
-			if got, want := RoundDouble(f, scale, HalfAway), FromFloat(f, 15).Round(scale); got.String() != want.String() {
-				t.Fatalf("%g rounds to %s, want %s", f, got, want)
-			}
-		}
 		for _, digits := range []int{6, 15} {
 			if got, want := FromFloat(f, digits), mustParse(t, strconv.FormatFloat(f, 'g', digits, 64)).Trim(); got.String() != want.String() {
 				t.Fatalf("%g has the %d digits %s, want %s", f, digits, got, want)

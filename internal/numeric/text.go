@@ -66,6 +66,9 @@ func (a uint128) appendDigits(dst []byte) []byte {
 
 // Parse is PostgreSQL's input function for numeric.
 func Parse(text string) (Number, error) {
+	if n, ok := parseWord(text); ok {
+		return n, nil
+	}
 	trimmed := strings.Trim(text, " \t\n\r\v\f")
 	body, negative := cutSign(trimmed)
 	var n Number
@@ -100,6 +103,24 @@ func Parse(text string) (Number, error) {
 		n = n.Neg()
 	}
 	return n.Checked()
+}
+
+// parseWord reads the usual form: a sign, and up to 18 digits around a point.
+func parseWord(text string) (n Number, ok bool) {
+	body, negative := cutSign(text)
+	var word uint64
+	scale := 0
+	for i := range len(body) {
+		switch c := body[i]; {
+		case c-'0' <= 9:
+			word = 10*word + uint64(c-'0')
+		case c == '.' && scale == 0 && i+1 < len(body):
+			scale = len(body) - i - 1
+		default:
+			return n, false
+		}
+	}
+	return fromSmall(uint128{lo: word}, scale, negative), body != "" && len(body) < maxWordDigits
 }
 
 func cutSign(text string) (rest string, negative bool) {

@@ -2,6 +2,7 @@ package numeric
 
 import (
 	"encoding/binary"
+	"math"
 	"math/big"
 	"math/bits"
 )
@@ -137,6 +138,22 @@ func (a uint128) cut(digits int) (head, tail uint128) {
 	head, low := a.quoRem(pow10[maxWordDigits].lo)
 	head, high := head.quoRem(pow10[digits-maxWordDigits].lo)
 	return head, uint128{lo: high}.mulAdd(pow10[maxWordDigits].lo, low)
+}
+
+// nearestRoot returns the integer nearest to the square root of a, which is below 2^124.
+func (a uint128) nearestRoot() uint64 {
+	if a.isZero() {
+		return 0
+	}
+	// One of Newton's steps from a double's guess lands on the floor of the root, or just above.
+	root := uint64(math.Sqrt(float64(a.hi)*(1<<64) + float64(a.lo)))
+	quotient, _ := bits.Div64(a.hi, a.lo, root)
+	root = (root + quotient) / 2
+	// The nearest is the root for which root * (root - 1) < a <= root * (root + 1).
+	if hi, lo := bits.Mul64(root, root+1); (uint128{hi, lo}).less(a) {
+		root++
+	}
+	return root
 }
 
 // digits counts decimal digits. Zero has none.

@@ -55,6 +55,10 @@ func loadWords[I int16 | int32 | int64](out []Number, v *vector.Vector, from int
 // AppendTo adds n to a vector of stored numbers, or of a DECIMAL that holds it.
 func (n Number) AppendTo(v *vector.Vector) {
 	if v.Type.Kind == vector.Blob {
+		if low, high, ok := n.inlineSlot(false); ok {
+			vector.Append(v, [2]uint64{low, high})
+			return
+		}
 		var buffer [32]byte
 		v.AppendBytes(n.AppendStored(buffer[:0]))
 		return

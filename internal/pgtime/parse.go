@@ -26,6 +26,9 @@ func (r Reader) read(text string, clockOnly bool) (reading, error) {
 
 // Date reads a date. A time of day and a zone are checked and dropped.
 func (r Reader) Date(text string) (int32, error) {
+	if iso, ok := readISO(text); ok {
+		return int32(iso.days), nil
+	}
 	p, err := r.read(text, false)
 	if err != nil || p.infinite != 0 {
 		return int32(p.infinite) * InfiniteDate, explain(err, "date", text)
@@ -36,6 +39,9 @@ func (r Reader) Date(text string) (int32, error) {
 
 // Timestamp reads a timestamp. A zone is checked and dropped.
 func (r Reader) Timestamp(text string) (int64, error) {
+	if iso, ok := readISO(text); ok {
+		return Join(iso.days, iso.clock)
+	}
 	p, err := r.read(text, false)
 	if err != nil || p.infinite != 0 {
 		return p.infinite * InfiniteTimestamp, explain(err, "timestamp", text)
@@ -47,6 +53,12 @@ func (r Reader) Timestamp(text string) (int64, error) {
 // TimestampTZ reads an instant.
 func (r Reader) TimestampTZ(text string) (int64, error) {
 	const name = "timestamp with time zone"
+	if iso, ok := readISO(text); ok {
+		if !iso.zoned {
+			iso.east = r.Zone.localOffset(iso.days, iso.clock)
+		}
+		return Join(iso.days, iso.clock-iso.east*Second)
+	}
 	p, err := r.read(text, false)
 	if err != nil || p.infinite != 0 {
 		return p.infinite * InfiniteTimestamp, explain(err, name, text)

@@ -1,6 +1,7 @@
 package pgtime
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -66,4 +67,24 @@ func FuzzPicture(f *testing.F) {
 			t.Errorf("no SQLSTATE: %v", err)
 		}
 	})
+}
+
+// A trailing space sends text the general way.
+func TestISOTextReadsAsAnyOther(t *testing.T) {
+	r := Reader{Zone: SessionZone("America/New_York"), DateOrder: "DMY"}
+	for _, day := range []string{"2024-02-29", "2023-02-29", "0001-01-01", "0000-01-01", "2024-03-10", "2024-11-03", "2024-13-01", "2024-1x-01"} {
+		for _, clock := range []string{"", " 02:30:00", "T01:30:59.5", " 23:59:59.9999999", " 24:00:00", " 10:60:00", " 10:00:60", " 10:00:00."} {
+			for _, zone := range []string{"", "Z", "+01", "-09:30", "+16", "+0100", "-01:60"} {
+				read := func(text string) string {
+					date, dateErr := r.Date(text)
+					local, _ := r.Timestamp(text)
+					instant, err := r.TimestampTZ(text)
+					return fmt.Sprint(date, local, instant, dateErr == nil, err == nil)
+				}
+				if text := day + clock + zone; read(text) != read(text+" ") {
+					t.Errorf("%q reads as %s, want %s", text, read(text), read(text+" "))
+				}
+			}
+		}
+	}
 }

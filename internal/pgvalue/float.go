@@ -42,6 +42,10 @@ func floatCodec[T float32 | float64](name string) codec {
 
 // parseFloat takes what C's strtod does, and refuses what rounds to zero or to infinity.
 func parseFloat(text, name string, bits int) (float64, error) {
+	// Plain digits, the usual case, need no closer look.
+	if f, err := strconv.ParseFloat(text, bits); err == nil && f != 0 && !strings.ContainsFunc(text, func(c rune) bool { return c > '9' }) {
+		return f, nil
+	}
 	number := strings.ToLower(strings.Trim(text, spaces))
 	exponent := "e"
 	switch {

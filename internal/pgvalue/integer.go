@@ -50,6 +50,9 @@ func integerCodec[T int16 | int32 | int64](name string) codec {
 
 // parseInteger takes the prefixes 0x, 0o and 0b, and underscores between digits.
 func parseInteger(text, name string, bits int) (int64, error) {
+	if n, err := strconv.Atoi(text); err == nil && n>>(bits-1) == n>>63 {
+		return int64(n), nil
+	}
 	number, base := strings.Trim(text, spaces), 10
 	if digits := strings.TrimLeft(number, "+-"); len(digits) > 1 && digits[0] == '0' && digits[1]|0x20 >= 'a' && digits[1] != '_' {
 		base = 0

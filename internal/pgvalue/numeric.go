@@ -2,8 +2,17 @@ package pgvalue
 
 import (
 	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
+
+// OfNumeric returns a numeric in the smallest storage that holds it.
+func OfNumeric(n numeric.Number) Value {
+	t := pgtypes.Decimal(n.Digits())
+	v := Value{Type: t, Vector: vector.New(t.Storage())}
+	n.AppendTo(&v.Vector)
+	return v
+}
 
 var numericCodec = codec{
 	parse: func(in *input, text string, out *vector.Vector) error {

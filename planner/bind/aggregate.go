@@ -170,7 +170,12 @@ func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
 		return e
 	}
 	for _, template := range part.Args {
-		f.Args = append(f.Args, guard(tree.Instantiate(template, args)))
+		if dialect.PartOfSum(template) != dialect.NoPart {
+			// DuckDB would compute the term again for each part that has a CASE of its own.
+			f.Args = append(f.Args, tree.Instantiate(template, tree.Each(args, guard)))
+		} else {
+			f.Args = append(f.Args, guard(tree.Instantiate(template, args)))
+		}
 	}
 	if part.Ordered {
 		f.Order = tree.Each(shape.Order, func(k tree.SortKey) tree.SortKey { k.Expr = guard(k.Expr); return k })

@@ -118,6 +118,6 @@ func (b *binder) nullIf(left, right tree.Expr) (tree.Expr, error) {
 	}
 	return once(c.args[0], func(value tree.Expr) (tree.Expr, error) {
 		equal, err := b.Operator("=", value, c.args[1])
-		return tree.Raw("CASE WHEN $1 THEN NULL ELSE $2 END", value.Type(), equal, value), err
+		return tree.Raw(tree.NullIfSQL, value.Type(), equal, value), err
 	})
 }

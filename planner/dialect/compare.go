@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 )
@@ -24,9 +25,10 @@ func translateComparison(c Call) (Translation, error) {
 	if !left.Supported() || !right.Supported() {
 		return Translation{}, c.unsupported()
 	}
-	// Keys serve joins. Against a constant, a formula does without them.
-	if left.OID == pgtypes.Numeric && min(left.Precision, right.Precision) == 0 && (c.Args[0].Uniform || c.Args[1].Uniform) {
-		return c.yields(formulaCall("pg_numeric_order", "_ _ compare") + " " + c.Name + " 0")
+	if left.OID == pgtypes.Numeric && min(left.Precision, right.Precision) == 0 {
+		if sql := compareUnbounded(c.Name, c.Args[0], c.Args[1]); sql != "" {
+			return c.yields(sql)
+		}
 	}
 	keys, err := comparisonKeys(left, right, c.Name != "=" && c.Name != "<>", c.Settings)
 	if err != nil {
@@ -34,6 +36,25 @@ func translateComparison(c Call) (Translation, error) {
 	}
 	return c.yields(expand("$1 "+c.Name+" $2", keys[0], expand(keys[1], "$2")))
 }
+
+// compareUnbounded does without keys, which are slow to make, unless a join may need them.
+func compareUnbounded(operator string, left, right Arg) string {
+	if left.Type.Precision == 0 && right.Type.Precision > 0 {
+		return expand(compareUnbounded(mirroredOperators[operator], right, left), "$2", "$1")
+	}
+	t := left.Type
+	if mode, ordered := boundRoundings[operator]; ordered && t.Precision > 0 && t.Precision < maxDigits && !left.Uniform {
+		// amount > 1 / 3.0 is amount > 0.33, which a scan can test.
+		limit := "1" + strings.Repeat("0", wholeDigits(t))
+		return "$1 " + operator + " " + expand(decimalFormula(int(t.Precision)+1, int(t.Scale), "_ "+limit+" clamp "+mode.Word(int(t.Scale))), "$2")
+	}
+	if left.Uniform || right.Uniform {
+		return formulaCall("pg_numeric_order", "_ _ compare") + " " + operator + " 0"
+	}
+	return ""
+}
+
+var boundRoundings = map[string]numeric.Rounding{">": numeric.Down, "<=": numeric.Down, "<": numeric.Up, ">=": numeric.Up}
 
 // comparisonKeys returns a template for each side, such that DuckDB compares them as PostgreSQL compares the values.
 func comparisonKeys(left, right pgtypes.Type, ordered bool, s Settings) (keys [2]string, err error) {

@@ -14,16 +14,15 @@ func init() {
 	register(family{
 		name: "Mathematics",
 		templates: map[string]string{
-			"ceil ceiling(float8)":        "ceil($1)",
-			"floor(float8)":               "floor($1)",
-			"trunc(float8)":               "trunc($1)",
-			"sign(float8)":                "sign($1)::DOUBLE",
-			"sqrt |/(float8)":             "sqrt(pg_sqrt_domain($1))",
-			"cbrt ||/(float8)":            "cbrt($1)",
-			"exp(float8)":                 "exp(pg_exp_domain($1))",
-			"ln(float8)":                  "ln(pg_log_domain($1))",
-			"log log10(float8)":           "log10(pg_log_domain($1))",
-			"^ pow power(float8, float8)": "pg_power_range(pow(pg_power_domain($1, $2), $2), $1, $2)",
+			"ceil ceiling(float8)": "ceil($1)",
+			"floor(float8)":        "floor($1)",
+			"trunc(float8)":        "trunc($1)",
+			"sign(float8)":         "sign($1)::DOUBLE",
+			"sqrt |/(float8)":      "sqrt(pg_sqrt_domain($1))",
+			"cbrt ||/(float8)":     "cbrt($1)",
+			"exp(float8)":          "exp(pg_exp_domain($1))",
+			"ln(float8)":           "ln(pg_log_domain($1))",
+			"log log10(float8)":    "log10(pg_log_domain($1))",
 
 			"pi()":                  "pi()",
 			"sin(float8)":           "sin($1)",
@@ -42,14 +41,15 @@ func init() {
 			"atanh(float8)":         "atanh(pg_unit_domain($1))",
 		},
 		calls: map[string]vector.Function{
-			"round(float8)":   go1("pg_round_even", total1(math.RoundToEven)),
-			"degrees(float8)": go1("pg_degrees", func(x float64) (float64, error) { return floatResult('/', x, radiansPerDegree, x/radiansPerDegree) }),
-			"radians(float8)": go1("pg_radians", func(x float64) (float64, error) { return floatResult('*', x, radiansPerDegree, x*radiansPerDegree) }),
-			"erf(float8)":     go1("pg_erf", total1(math.Erf)),
-			"erfc(float8)":    go1("pg_erfc", total1(math.Erfc)),
+			"round(float8)":   floatFunction("pg_round_even", total1(math.RoundToEven)),
+			"degrees(float8)": floatFunction("pg_degrees", func(x float64) (float64, error) { return floatResult('/', x, radiansPerDegree, x/radiansPerDegree) }),
+			"radians(float8)": floatFunction("pg_radians", func(x float64) (float64, error) { return floatResult('*', x, radiansPerDegree, x*radiansPerDegree) }),
+			"erf(float8)":     floatFunction("pg_erf", total1(math.Erf)),
+			"erfc(float8)":    floatFunction("pg_erfc", total1(math.Erfc)),
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"+ - * /(float4|float8, float4|float8)": translateFloatArithmetic,
+			"^ pow power(float8, float8)":           translateFloatPower,
 		},
 		casts: map[string]string{
 			"int2|int4|int8 -> float4":        "$1::FLOAT",
@@ -58,16 +58,32 @@ func init() {
 		},
 		runtime: append(append(floatOperators[float32](), floatOperators[float64]()...),
 			go1("pg_real", toReal),
-			go1("pg_reciprocal", total1(func(x float64) float64 { return 1 / x })),
-			go1("pg_sqrt_domain", sqrtDomain),
-			go1("pg_exp_domain", expDomain),
-			go1("pg_log_domain", func(x float64) (float64, error) { return x, numeric.CheckLogarithm(floatSign(x)) }),
-			go1("pg_unit_domain", within(-1, 1)),
-			go1("pg_acosh_domain", within(1, math.Inf(1))),
-			go2("pg_power_domain", powerDomain),
+			floatFunction("pg_reciprocal", total1(func(x float64) float64 { return 1 / x })),
+			floatFunction("pg_sqrt_domain", sqrtDomain),
+			floatFunction("pg_exp_domain", expDomain),
+			floatFunction("pg_log_domain", func(x float64) (float64, error) { return x, numeric.CheckLogarithm(floatSign(x)) }),
+			floatFunction("pg_unit_domain", within(-1, 1)),
+			floatFunction("pg_acosh_domain", within(1, math.Inf(1))),
+			map2(powerDomain).plain().function("pg_power_domain", vector.Float64, vector.Float64, vector.Float64),
 			go3("pg_power_range", powerRange),
+			map2(func(result, base float64) (float64, error) { return powerRange(result, base, 1) }).plain().
+				function("pg_power_range", vector.Float64, vector.Float64, vector.Float64),
 		),
 	})
+}
+
+func floatFunction(name string, f func(float64) (float64, error)) vector.Function {
+	return map1(f).plain().function(name, vector.Float64, vector.Float64)
+}
+
+func translateFloatPower(c Call) (Translation, error) {
+	// Any base can be raised to a whole power above 0.
+	if value, ok := c.Args[1].constant(); ok {
+		if exponent := vector.Values[float64](&value.Vector)[0]; exponent > 0 && exponent == float64(int32(exponent)) {
+			return c.yields("pg_power_range(pow($1, $2), $1)")
+		}
+	}
+	return c.yields("pg_power_range(pow(pg_power_domain($1, $2), $2), $1, $2)")
 }
 
 const radiansPerDegree = math.Pi / 180
@@ -99,20 +115,27 @@ func runFloatOperator[F float32 | float64](operator byte, args *vector.Batch, ou
 	results := vector.Extend[F](out, args.Len)
 	x, y := vector.Values[F](&args.Columns[0])[:len(results)], vector.Values[F](&args.Columns[1])[:len(results)]
 	out.Valid = append(out.Valid, nullRows(args).Valid...)
-	for i := range results {
-		var r F
-		switch operator {
-		case '+':
-			r = x[i] + y[i]
-		case '-':
-			r = x[i] - y[i]
-		case '*':
-			r = x[i] * y[i]
-		default:
-			r = x[i] / y[i]
+	switch operator {
+	case '+':
+		for i := range results {
+			results[i] = x[i] + y[i]
 		}
-		results[i] = r
-		if (r == 0 || r*0 != 0) && !out.IsNull(i) {
+	case '-':
+		for i := range results {
+			results[i] = x[i] - y[i]
+		}
+	case '*':
+		for i := range results {
+			results[i] = x[i] * y[i]
+		}
+	default:
+		for i := range results {
+			results[i] = x[i] / y[i]
+		}
+	}
+	mayUnderflow := operator == '*' || operator == '/'
+	for i, r := range results {
+		if (r*0 != 0 || mayUnderflow && r == 0 && x[i] != 0) && !out.IsNull(i) {
 			if _, err := floatResult(operator, float64(x[i]), float64(y[i]), float64(r)); err != nil {
 				return err
 			}

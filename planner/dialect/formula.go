@@ -40,6 +40,11 @@ func formulaCall(function, text string) string {
 // formulaInTemplate matches a call of a formula on plain arguments. It matches other quoted text too, to step over it.
 var formulaInTemplate = regexp.MustCompile(`(pg_numeric\w*)\('([^']*)'((?:, \$\d+)*)\)|'[^']*'`)
 
+var takesAnyDecimal = regexp.MustCompile(`^(\$1 [<=>]+ \$2|(struct_extract\()?pg_numeric\w*\('[^$]*(, \$\d+)+\)[^$]*)$`)
+
+// TakesAnyDecimal reports whether a template gives the same for operands in DECIMALs of another precision.
+func TakesAnyDecimal(template string) bool { return takesAnyDecimal.MatchString(template) }
+
 // Fuse draws into a call's formulas the constants and the formulas that are their operands, so
 // that a / b * 100 > 5 is one function, which stores neither the quotient nor the product.
 func Fuse(call *tree.Call) *tree.Call {

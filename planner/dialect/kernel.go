@@ -88,34 +88,51 @@ func (r *rowRun) fail(row int, err error) error {
 	return nil
 }
 
-// map1 and map2 apply a function of stored, fixed-size values.
+// map1 and map2 apply a function of stored, fixed-size values. Their loops stand apart because
+// the compiler inlines nothing into a closure that it has itself inlined.
 func map1[A, R any](f func(A) (R, error)) kernel {
-	return func(r *rowRun) (err error) {
-		results, a := vector.Extend[R](r.out, r.to-r.from), vector.Values[A](&r.args[0])[r.from:]
-		for i := range results {
-			if r.nulls.IsNull(r.from + i) {
-				r.out.SetNull(r.from + i)
-			} else if results[i], err = f(a[i]); err != nil && r.fail(r.from+i, err) != nil {
-				return err
-			}
-		}
-		return nil
-	}
+	return func(r *rowRun) error { return run1(r, f) }
 }
 
 func map2[A, B, R any](f func(A, B) (R, error)) kernel {
-	return func(r *rowRun) (err error) {
-		results := vector.Extend[R](r.out, r.to-r.from)
-		a, b := vector.Values[A](&r.args[0])[r.from:], vector.Values[B](&r.args[1])[r.from:]
-		for i := range results {
-			if r.nulls.IsNull(r.from + i) {
-				r.out.SetNull(r.from + i)
-			} else if results[i], err = f(a[i], b[i]); err != nil {
-				return err
-			}
+	return func(r *rowRun) error { return run2(r, f) }
+}
+
+func run1[A, R any](r *rowRun, f func(A) (R, error)) (err error) {
+	results, a, dense := vector.Extend[R](r.out, r.to-r.from), vector.Values[A](&r.args[0])[r.from:r.to], r.passNulls()
+	for i := range a {
+		if !dense && r.nulls.IsNull(r.from+i) {
+			continue
 		}
-		return nil
+		if results[i], err = f(a[i]); err != nil && r.fail(r.from+i, err) != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func run2[A, B, R any](r *rowRun, f func(A, B) (R, error)) (err error) {
+	results, dense := vector.Extend[R](r.out, r.to-r.from), r.passNulls()
+	a, b := vector.Values[A](&r.args[0])[r.from:r.to], vector.Values[B](&r.args[1])[r.from:r.to]
+	for i := range a {
+		if !dense && r.nulls.IsNull(r.from+i) {
+			continue
+		}
+		if results[i], err = f(a[i], b[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// passNulls makes the results of NULLs NULL, and reports whether there were none.
+func (r *rowRun) passNulls() (none bool) {
+	none = true
+	for row := range r.nulls.Nulls(r.from, r.to) {
+		r.out.SetNull(row)
+		none = false
+	}
+	return none
 }
 
 // appendRows is the general kernel: f appends one row's result.

@@ -68,11 +68,16 @@ func wholeDigitsOf(a Arg) (digits int, bounded bool) {
 
 // roundToDecimal moves a value into a DECIMAL, or fails if it is too large.
 func roundToDecimal(t pgtypes.Type, mode numeric.Rounding) Translation {
+	return Translation{decimalFormula(int(t.Precision), int(t.Scale), "_ "+mode.Word(int(t.Scale))) + "::" + t.Storage().String(), t}
+}
+
+// decimalFormula gives a result of that scale as a DECIMAL of at least that precision.
+func decimalFormula(precision, scale int, text string) string {
 	width := maxDigits
-	if t.Precision <= wordDigits {
+	if precision <= wordDigits {
 		width = wordDigits
 	}
-	return Translation{formulaCall(decimalConstructorName(width, int(t.Scale)), "_ "+mode.Word(int(t.Scale))) + "::" + t.Storage().String(), t}
+	return formulaCall(decimalConstructorName(width, scale), text)
 }
 
 func decimalConstructorName(width, scale int) string {

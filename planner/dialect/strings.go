@@ -26,9 +26,6 @@ func init() {
 			"starts_with ^@(text, text)":                "starts_with($1, $2)",
 			"translate(text, text, text)":               "translate($1, $2, $3)",
 			"md5(text|bytea)":                           "md5($1)",
-			"btrim(text)":                               "trim($1, ' ')",
-			"ltrim(text)":                               "ltrim($1, ' ')",
-			"rtrim(text)":                               "rtrim($1, ' ')",
 			"btrim(text, text)":                         "trim($1, $2)",
 			"ltrim(text, text)":                         "ltrim($1, $2)",
 			"rtrim(text, text)":                         "rtrim($1, $2)",
@@ -47,6 +44,9 @@ func init() {
 			"~>=~(text, text)":                          "$1 >= $2",
 		},
 		calls: map[string]vector.Function{
+			"btrim(text)":                     trimFunction("pg_btrim", strings.Trim),
+			"ltrim(text)":                     trimFunction("pg_ltrim", strings.TrimLeft),
+			"rtrim(text)":                     trimFunction("pg_rtrim", strings.TrimRight),
 			"lpad(text, int4, text)":          padFunction("pg_lpad", true),
 			"rpad(text, int4, text)":          padFunction("pg_rpad", false),
 			"repeat(text, int4)":              sized(goAppend("pg_repeat", sqlTypes(sqlText, sqlInteger), repeatText), repeatedSize),
@@ -76,6 +76,11 @@ func init() {
 			go2("pg_substr", func(text string, start int32) (string, error) { return text[charOffset(text, int(start)-1):], nil }),
 		},
 	})
+}
+
+// trimFunction trims spaces. DuckDB's own trims either other white space too, or slowly.
+func trimFunction(name string, trim func(text, cutset string) string) vector.Function {
+	return go1(name, func(text string) (string, error) { return trim(text, " "), nil })
 }
 
 func concatenateOutputs(c Call) (Translation, error) {

@@ -61,7 +61,7 @@ func init() {
 			"justify_hours(interval)":    map1(pgtime.JustifyHours).plain().function("pg_justify_hours", span, span),
 			"justify_days(interval)":     map1(pgtime.JustifyDays).plain().function("pg_justify_days", span, span),
 			"justify_interval(interval)": map1(pgtime.Justify).plain().function("pg_justify", span, span),
-			"isfinite(interval)":         map1(certain(pgtime.FiniteInterval)).plain().function("pg_finite", vector.Bool, span),
+			"isfinite(interval)":         map1(total1(pgtime.FiniteInterval)).plain().function("pg_finite", vector.Bool, span),
 
 			"date_bin(interval, timestamp, timestamp)":     binFunction(vector.Timestamp),
 			"date_bin(interval, timestamptz, timestamptz)": binFunction(vector.TimestampTZ),
@@ -95,11 +95,6 @@ func timestampArithmetic(kinds ...vector.Kind) (all []vector.Function) {
 			map2(pgtime.Difference).plain().function("pg_difference", vector.Interval, kind, kind))
 	}
 	return all
-}
-
-// certain adapts a function that cannot fail.
-func certain[A, R any](f func(A) R) func(A) (R, error) {
-	return func(a A) (R, error) { return f(a), nil }
 }
 
 func timeDifference(a, b int64) (pgtime.Interval, error) { return pgtime.Interval{Micros: a - b}, nil }

@@ -23,13 +23,13 @@ func init() {
 		},
 		runtime: []vector.Function{
 			map1(orderOfTimeTZ).plain().function("pg_timetz_key", vector.Int64, vector.TimeTZ),
-			zoned(func(z *pgtime.Zone) kernel { return map1(certain(z.Steady)) }).function("pg_steady", vector.Bool, vector.TimestampTZ),
+			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.Steady)) }).function("pg_steady", vector.Bool, vector.TimestampTZ),
 		},
 	}
 	for _, kind := range []vector.Kind{vector.Timestamp, vector.TimestampTZ} {
 		f.runtime = append(f.runtime,
-			zoned(func(z *pgtime.Zone) kernel { return map1(certain(z.FirstDateFrom)) }).function("pg_first_date", vector.Date, kind),
-			zoned(func(z *pgtime.Zone) kernel { return map1(certain(z.LastDateBy)) }).function("pg_last_date", vector.Date, kind))
+			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.FirstDateFrom)) }).function("pg_first_date", vector.Date, kind),
+			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.LastDateBy)) }).function("pg_last_date", vector.Date, kind))
 	}
 	register(f)
 }

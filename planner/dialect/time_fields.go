@@ -160,7 +160,7 @@ func datePartKernel(oid pgtypes.OID) kernelMaker {
 	general := fieldKernel(oid, floatField)
 	return kernelMaker{general.options, func(options []string) (kernel, error) {
 		if oid == pgtypes.Interval && pgtime.UnitNamed(options[0]) == pgtime.Epoch {
-			return map1(certain(pgtime.IntervalSeconds)), nil
+			return map1(total1(pgtime.IntervalSeconds)), nil
 		}
 		return general.prepare(options)
 	}}

@@ -54,10 +54,20 @@ func formatIntervals(options []string) (kernel, error) {
 
 func readDates(options []string) (kernel, error) {
 	picture := pgtime.NewPicture(options[0])
-	return mapRows(func(args []vector.Vector, row int) (int32, error) { return picture.ReadDate(args[0].Text(row)) }), nil
+	return mapRows(func(args []vector.Vector, row int) (int32, error) {
+		if local, ok := pgtime.ReadPlain(options[0], args[0].Text(row)); ok {
+			return pgtime.UTC.DateOf(local), nil
+		}
+		return picture.ReadDate(args[0].Text(row))
+	}), nil
 }
 
 func readTimestamps(z *pgtime.Zone, options []string) (kernel, error) {
 	picture := pgtime.NewPicture(options[0])
-	return mapRows(func(args []vector.Vector, row int) (int64, error) { return picture.ReadTimestamp(args[0].Text(row), z) }), nil
+	return mapRows(func(args []vector.Vector, row int) (int64, error) {
+		if local, ok := pgtime.ReadPlain(options[0], args[0].Text(row)); ok {
+			return z.FromLocal(local)
+		}
+		return picture.ReadTimestamp(args[0].Text(row), z)
+	}), nil
 }

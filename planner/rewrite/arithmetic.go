@@ -6,120 +6,232 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
-// narrowDigits is the most digits that DuckDB computes in 64 bits.
-const narrowDigits = 18
+const (
+	// narrowDigits is the most digits that DuckDB computes in 64 bits.
+	narrowDigits = 18
+	// summedDigits leaves room in 128 bits for a sum of 10^10 terms.
+	summedDigits = 28
+	widestDigits = 38
+)
 
-// NarrowSums spares sums the work that the snapshots' bounds prove needless. Numeric terms are
+// NarrowArithmetic spares arithmetic the work that the snapshots' bounds prove needless. Numerics are
 // computed in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
-// twice the time. A sum's type depends only on its term's scale. Floats are not searched for infinities.
-func NarrowSums(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
-	n := &sumNarrower{snapshot: snapshot}
+// twice the time, and the product of two numeric(38, 2) is unbounded. Floats are not searched for infinities.
+func NarrowArithmetic(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
+	n := &arithmetic{magnitudes{snapshot: snapshot, known: map[*tree.Column]float64{}}}
 	for _, source := range tree.Sources(root) {
 		source.Rel = n.rel(source.Rel)
 	}
 	return n.rel(root)
 }
 
-type sumNarrower struct {
-	snapshot func(*catalog.Table) *catalog.Snapshot
-	scans    []*tree.Scan
-}
+type arithmetic struct{ magnitudes }
 
-func (n *sumNarrower) rel(r tree.Rel) tree.Rel {
+func (n *arithmetic) rel(r tree.Rel) tree.Rel {
+	if scan, ok := r.(*tree.Scan); ok {
+		n.scans = append(n.scans, scan)
+	}
 	r = tree.MapChildren(r, n.rel)
-	switch r := r.(type) {
-	case *tree.Scan:
-		n.scans = append(n.scans, r)
-	case *tree.Aggregate:
-		for _, f := range r.Funcs {
-			if f.Name == "sum" && f.Args[0].Type().Precision > narrowDigits {
-				if narrow, _ := n.expr(f.Args[0]); narrow != nil {
-					f.Args[0] = narrow
-				}
+	var known []tree.Item
+	if agg, ok := r.(*tree.Aggregate); ok {
+		funcs := agg.Funcs
+		agg.Funcs = nil
+		for _, f := range funcs {
+			if value := n.aggregate(f, agg); value != nil {
+				known = append(known, tree.Item{Column: f.Column, Expr: value})
 			}
 		}
-		return n.withoutInfinityChecks(r)
 	}
-	return r
+	return tree.Extend(tree.Mapper{Expr: n.expr}.Map(r), known)
 }
 
-func (n *sumNarrower) withoutInfinityChecks(agg *tree.Aggregate) tree.Rel {
-	needless, funcs := tree.Partition(agg.Funcs, func(f tree.Func) bool {
-		if len(f.Args) != 1 || f.Name != "bool_or" {
-			return false
+// aggregate adds f, or a cheaper form, to agg. It returns f's value if that needs no function of f's own.
+func (n *arithmetic) aggregate(f tree.Func, agg *tree.Aggregate) tree.Expr {
+	if call, ok := first(f.Args).(*tree.Call); ok {
+		if f.Name == "bool_or" && call.SQL == dialect.IsInfinite && n.finite(call.Args[0]) {
+			return tree.Bool(false)
 		}
-		test, ok := f.Args[0].(*tree.Call)
-		return ok && test.SQL == dialect.IsInfinite && !math.IsInf(n.magnitude(test.Args[0]), 0)
+		if part := dialect.PartOfSum(call.SQL); part != dialect.NoPart {
+			if term := n.term(call.Args[0]); term != nil {
+				return term.part(f, part, agg)
+			}
+		}
+		// A sum's type depends only on its term's scale.
+		if f.Name == "sum" {
+			f.Args = []tree.Expr{n.inAnyStorage(call)}
+		}
+	}
+	agg.Funcs = append(agg.Funcs, f)
+	return nil
+}
+
+func first(exprs []tree.Expr) tree.Expr {
+	if len(exprs) == 0 {
+		return nil
+	}
+	return exprs[0]
+}
+
+// expr keeps the storage of e.
+func (n *arithmetic) expr(e tree.Expr) tree.Expr {
+	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
+		call, ok := e.(*tree.Call)
+		if !ok {
+			return nil
+		}
+		if narrow := n.inAnyStorage(call); narrow != e {
+			return castTo(narrow, call.Of)
+		}
+		if call.Name == tree.OpCast && isWide(call.Args[0]) {
+			if d := n.decimal(call.Args[0], narrowDigits); d != nil && d.castsExactly(call.Of) {
+				return castTo(d.expr, call.Of)
+			}
+		}
+		if !dialect.TakesAnyDecimal(call.SQL) {
+			return nil
+		}
+		changed := *call
+		changed.Args = tree.Each(call.Args, func(arg tree.Expr) tree.Expr { return n.expr(n.inAnyStorage(arg)) })
+		return &changed
 	})
-	agg.Funcs = funcs
-	return tree.Extend(agg, tree.Each(needless, func(f tree.Func) tree.Item { return tree.Item{Column: f.Column, Expr: tree.Bool(false)} }))
 }
 
-// expr returns e in DuckDB's own arithmetic and a bound on its magnitude, or nil if it may not fit.
-func (n *sumNarrower) expr(e tree.Expr) (narrow tree.Expr, bound float64) {
-	t := e.Type()
-	if t.OID != pgtypes.Numeric || t.Precision == 0 || t.Scale >= narrowDigits {
-		return nil, 0
-	}
+// isWide reports whether e is computed in 128 bits.
+func isWide(e tree.Expr) bool {
 	call, ok := e.(*tree.Call)
-	if !ok || len(call.Args) != 2 || !slices.Contains([]string{"+", "-", "*"}, call.Name) {
-		if t.Precision > narrowDigits {
-			return nil, 0
-		}
-		return e, min(math.Pow10(int(t.Precision-t.Scale)), n.magnitude(e))
-	}
-	left, a := n.expr(call.Args[0])
-	right, b := n.expr(call.Args[1])
-	if left == nil || right == nil {
-		return nil, 0
-	}
-	bound, scale := a+b, max(left.Type().Scale, right.Type().Scale)
-	if call.Name == "*" {
-		bound, scale = a*b, left.Type().Scale+right.Type().Scale
-	}
-	// One digit is to spare, for the rounding in these floats.
-	if scale != t.Scale || bound >= math.Pow10(narrowDigits-1-int(scale)) {
-		return nil, 0
-	}
-	return &tree.Call{SQL: "$1 " + call.Name + " $2", Args: []tree.Expr{left, right}, Of: t, Strict: true}, bound
+	return ok && call.Of.OID == pgtypes.Numeric && call.Of.Precision > narrowDigits && (call.Name != tree.OpCast || isWide(call.Args[0]))
 }
 
-// magnitude bounds a column's absolute value by its statistics.
-func (n *sumNarrower) magnitude(e tree.Expr) float64 {
-	if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast && cast.Of.Mod == pgtypes.NoMod {
+// inAnyStorage returns e in 64 bits if it fits, and otherwise as it is.
+func (n *arithmetic) inAnyStorage(e tree.Expr) tree.Expr {
+	if isWide(e) {
+		if d := n.decimal(e, narrowDigits); d != nil {
+			return d.expr
+		}
+	}
+	return e
+}
+
+func castTo(e tree.Expr, t pgtypes.Type) tree.Expr {
+	return &tree.Call{Name: tree.OpCast, SQL: "$1::" + t.Storage().String(), Args: []tree.Expr{e}, Of: t, Strict: true}
+}
+
+// decimal is a numeric in DuckDB's own arithmetic, with a bound on its magnitude.
+type decimal struct {
+	expr  tree.Expr
+	bound float64
+}
+
+func (d *decimal) scale() uint8 { return d.expr.Type().Scale }
+
+// fits leaves one digit to spare, for the rounding in these floats.
+func (d *decimal) fits(digits uint8) bool {
+	return d.scale() < digits && d.bound < math.Pow10(int(digits)-1-int(d.scale()))
+}
+
+func (d *decimal) castsExactly(to pgtypes.Type) bool {
+	const doubleDigits = 16
+	return to.OID == pgtypes.Float8 && d.fits(doubleDigits) || to.OID == pgtypes.Numeric && to.Precision > 0 && to.Precision < widestDigits ||
+		to.OID == pgtypes.Int4 || to.OID == pgtypes.Int8
+}
+
+// storage is the DECIMAL in which values of so many digits are computed.
+func storage(digits, scale uint8) pgtypes.Type {
+	if digits > narrowDigits {
+		digits = widestDigits
+	}
+	return pgtypes.Decimal(digits, scale)
+}
+
+// decimal returns e as a DECIMAL of its scale, or nil if it may have more digits or its scale varies.
+func (n *arithmetic) decimal(e tree.Expr, digits uint8) *decimal {
+	t := e.Type()
+	if t.OID != pgtypes.Numeric {
+		return nil
+	}
+	if call, ok := e.(*tree.Call); ok {
+		if d := n.decimalCall(call, digits); d != nil && d.fits(digits) {
+			return d
+		}
+	}
+	d := &decimal{e, min(math.Pow10(int(t.Precision-t.Scale)), n.magnitude(e))}
+	switch {
+	case t.Precision > 0 && t.Precision <= storage(digits, 0).Precision:
+		return d
+	case t.Precision == 0 || !d.fits(digits):
+		return nil
+	}
+	if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast && cast.Args[0].Type().OID == pgtypes.Int8 {
 		e = cast.Args[0]
 	}
-	for _, scan := range n.scans {
-		i := slices.IndexFunc(scan.Columns, func(c *tree.Column) bool { return tree.Expr(c) == e })
-		if snapshot := n.snapshot(scan.Table); i >= 0 && snapshot.Bounds != nil {
-			return largest(snapshot.Bounds(scan.Indexes[i]))
-		}
-	}
-	return math.Inf(1)
+	return &decimal{castTo(e, storage(digits, t.Scale)), d.bound}
 }
 
-func largest(b *catalog.Bounds) float64 {
-	var at func(v *vector.Vector, piece int) float64
-	switch t := b.Min.Type; {
-	case t.Kind == vector.Float32:
-		at = func(v *vector.Vector, piece int) float64 { return float64(vector.Values[float32](v)[piece]) }
-	case t.Kind == vector.Float64:
-		at = func(v *vector.Vector, piece int) float64 { return vector.Values[float64](v)[piece] }
-	case t.Size() <= 8 && slices.Contains([]vector.Kind{vector.Int16, vector.Int32, vector.Int64, vector.Decimal}, t.Kind):
-		unit := math.Pow10(-int(t.Scale))
-		at = func(v *vector.Vector, piece int) float64 { return float64(int64(v.Integer(piece).Lo)) * unit }
-	}
-	bound := 0.0
-	for piece := range b.Min.Len {
-		if at == nil || !b.Known(piece) {
-			return math.Inf(1)
+func (n *arithmetic) decimalCall(call *tree.Call, digits uint8) *decimal {
+	values, isChoice := choices(call)
+	operands := make([]*decimal, 0, len(values))
+	for _, i := range values {
+		operand := n.decimal(call.Args[i], digits)
+		if operand == nil {
+			return nil
 		}
-		bound = max(bound, -at(&b.Min, piece), at(&b.Max, piece))
+		operands = append(operands, operand)
 	}
-	return bound
+	switch {
+	case isChoice:
+		return chosen(call, values, operands, digits)
+	case len(operands) == 2:
+		return combined(call.Name, operands[0], operands[1], digits)
+	case len(operands) == 1 && call.Of.Precision > 0 && call.Of.Scale < digits:
+		// A cast rounds half away from zero.
+		if call.Of.Scale < operands[0].scale() {
+			operands[0].bound++
+		}
+		return &decimal{castTo(operands[0].expr, storage(digits, call.Of.Scale)), operands[0].bound}
+	}
+	return nil
+}
+
+// choices lists the arguments from which a call makes its value, and says whether it only picks one of them.
+func choices(call *tree.Call) (values []int, isChoice bool) {
+	switch {
+	case call.Name == tree.OpCase:
+		return tree.Indexes(len(call.Args)/2 + 1), true
+	case call.Name == tree.OpCoalesce:
+		return tree.Indexes(len(call.Args)), true
+	case call.SQL == tree.WhenSQL:
+		return []int{1}, true
+	case len(call.Args) == 2 && slices.Contains([]string{"+", "-", "*"}, call.Name):
+		return []int{0, 1}, false
+	case call.Name == "round" || call.Name == tree.OpCast && call.Of.Mod == pgtypes.NoMod:
+		return []int{0}, false
+	}
+	return nil, false
+}
+
+func chosen(call *tree.Call, values []int, operands []*decimal, digits uint8) *decimal {
+	choice, bound := *call, 0.0
+	choice.Args, choice.Of = slices.Clone(call.Args), storage(digits, operands[0].scale())
+	for i, operand := range operands {
+		if operand.scale() != choice.Of.Scale {
+			return nil
+		}
+		choice.Args[values[i]], bound = operand.expr, max(bound, operand.bound)
+	}
+	return &decimal{&choice, bound}
+}
+
+func combined(operator string, a, b *decimal, digits uint8) *decimal {
+	bound, scale := a.bound+b.bound, max(a.scale(), b.scale())
+	if operator == "*" {
+		bound, scale = a.bound*b.bound, a.scale()+b.scale()
+	}
+	if digits > narrowDigits {
+		a = &decimal{castTo(a.expr, storage(digits, a.scale())), a.bound}
+	}
+	return &decimal{&tree.Call{Name: operator, SQL: "$1 " + operator + " $2", Args: []tree.Expr{a.expr, b.expr}, Of: storage(digits, scale), Strict: true}, bound}
 }

@@ -183,6 +183,9 @@ func Postfix(test string, e Expr) Expr {
 	return &Call{Name: test, SQL: "$1 " + test, Args: []Expr{e}, Of: Boolean}
 }
 
+// NullIfSQL is the template of NULLIF, over the comparison and the value.
+const NullIfSQL = "CASE WHEN $1 THEN NULL ELSE $2 END"
+
 // WhenSQL is the template of When.
 const WhenSQL = "CASE WHEN $1 THEN $2 END"
 

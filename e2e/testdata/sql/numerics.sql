@@ -71,3 +71,17 @@ SELECT to_char(1, 'S9MI');
 SELECT t, f, to_number(t, f)::text FROM unnest(ARRAY['12', ' -3.5', '1,234.567', '12,454.8-', '$1,2', '<12>']) t, unnest(ARRAY['9999', '99.9', '9,999.99', '99G999D9S', 'L9,999', '999PR', '999MI', '999V9', '']) f;
 SELECT to_number('abc', '999');
 SELECT pg_size_pretty(x), pg_size_pretty(-x + 0.0) FROM unnest('{0,10239,10240,10485247,10485248,123456789012,9223372036854775807}'::int8[]) x;
+
+-- Formulas, estimates, and arithmetic that the files' bounds narrow
+SELECT id, (amount / nullif(qty, 0) * 100 - 1)::text, round(100.0 * amount / (qty + 1), 2)::text, floor(amount / 0.1)::text, ceil(-amount / 3 * 3)::text, (amount / 7)::float8::text, (amount / 2)::int FROM orders;
+SELECT count(*) FILTER (WHERE amount / (qty + 1) > 100), count(*) FILTER (WHERE amount / 3 * 3 = amount), count(*) FILTER (WHERE qty / 3.0 * 3 >= 1), count(*) FILTER (WHERE (amount - 50.5) / 2 = 0) FROM orders;
+SELECT id, floor(log(amount))::text, round(ln(amount), 3)::text, round(sqrt(amount), 1)::text, sqrt(amount)::text, round(power(amount, 0.5), 2)::text, round(weight::numeric, 2)::text FROM orders WHERE amount > 0 AND id < 900;
+SELECT round(amount / qty, 2) FROM orders;
+SELECT count(*) FROM orders WHERE 1 / (1 / qty::numeric) > 0;
+SELECT status, sum(amount / 100)::text, avg(qty / 8.0)::text, sum(id / 1000.0)::text, (sum(amount / qty) FILTER (WHERE qty > 0))::text, (avg(amount / 2) FILTER (WHERE qty > 250))::text FROM orders GROUP BY status;
+SELECT sum(amount / 100)::text, sum((amount + 20000) / -0.25)::text, sum(amount / 3)::text FROM orders WHERE amount > 900;
+SELECT status, sum(amount::numeric(38,9) * qty)::text, avg(amount::numeric(38,18) * id)::text, stddev(amount::numeric(38,2))::text FROM orders GROUP BY status;
+SELECT id, round(amount * amount * qty, 1)::text, (amount * amount)::bigint, (amount * id * 1.005)::float8::text, (amount * id * 0.5)::numeric(20,1)::text, trunc(amount * amount * 1.5, 1)::text, floor(-amount * amount)::text FROM orders WHERE amount * id * qty > 1000.5;
+SELECT max(amount * id)::text, sum(CASE WHEN is_gift THEN amount * id * 1.5 ELSE 0.000 END)::text, sum(coalesce(amount * id, 0.00))::text FROM orders;
+SELECT x::text, count(*) FILTER (WHERE amount > x), count(*) FILTER (WHERE x >= amount), count(*) FILTER (WHERE amount < x), count(*) FILTER (WHERE qty >= x), count(*) FILTER (WHERE amount = x) FROM orders, unnest('{79.19,79.191,-61.515,-0.001,0,3,1e30,-1e30,NaN,-Infinity,NULL}'::numeric[]) x GROUP BY 1;
+SELECT count(*) FROM orders WHERE amount > (SELECT avg(amount) FROM orders) OR qty <= 10 / 3.0;
