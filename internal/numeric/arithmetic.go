@@ -182,6 +182,12 @@ func (n Number) rescale(scale int, round bool) Number {
 	return fromSmall(head, scale, n.negative)
 }
 
+// Floor returns the greatest integer that is not above n.
+func (n Number) Floor() Number { return n.RoundBy(0, Down) }
+
+// Ceil returns the least integer that is not below n.
+func (n Number) Ceil() Number { return n.RoundBy(0, Up) }
+
 // clamp returns n, or limit or its negation if n lies beyond that.
 func (n Number) clamp(limit Number) Number {
 	if n.Abs().Cmp(limit) <= 0 {

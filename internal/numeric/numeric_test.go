@@ -83,7 +83,7 @@ func TestArithmeticAgreesWithRationals(t *testing.T) {
 		check("-", a.Sub(b), new(big.Rat).Sub(x, y))
 		check("*", a.Mul(b), new(big.Rat).Mul(x, y))
 		check("round", a.Round(r.IntN(45)), x)
-		check("floor", a.RoundBy(0, Down), new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())))
+		check("floor", a.Floor(), new(big.Rat).SetInt(new(big.Int).Div(x.Num(), x.Denom())))
 		if quotient, err := a.Div(b); err == nil {
 			check("/", quotient, new(big.Rat).Quo(x, y))
 			if quotient.Scale() != quotientScale(a, b) {
