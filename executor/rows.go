@@ -38,6 +38,9 @@ func (r *Rows) Next() (*vector.Batch, error) {
 	return nil, engine.ClientError(err)
 }
 
+// Lasting reports whether batches outlive the next call after all.
+func (r *Rows) Lasting() bool { return r.run.relay != nil }
+
 func (r *Rows) fetch() (*vector.Batch, error) {
 	if r.run.relay != nil {
 		return r.run.relay()

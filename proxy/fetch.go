@@ -12,6 +12,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
@@ -32,7 +33,7 @@ func (r upstreamReading) Run(ctx context.Context, emit func(*vector.Batch) error
 
 func (r upstreamReading) runTagged(ctx context.Context, emit func(*vector.Batch) error) (tag string, err error) {
 	batcher := sqldb.NewBatcher(r.types, emit)
-	if tag, err = r.eachRow(ctx, batcher.Add); err != nil {
+	if tag, err = r.eachRow(ctx, batcher.AddBinary); err != nil {
 		return "", err
 	}
 	return tag, batcher.Flush()
@@ -57,9 +58,10 @@ func (r upstreamReading) RunAll(ctx context.Context, readings []catalog.Reading,
 		branches[i] = "SELECT " + strings.Join(list, ", ") + " FROM (" + reading.Statements()[0] + ") q"
 	}
 	all.sql = strings.Join(branches, " UNION ALL ")
-	_, err := all.eachRow(ctx, func(row [][]byte) error {
-		i := binary.BigEndian.Uint32(row[0])
-		return batchers[i].Add(row[starts[i]:starts[i+1]])
+	_, err := all.eachRow(ctx, func(values []byte) error {
+		// Past the number and its length, each NULL is a length alone.
+		i := binary.BigEndian.Uint32(values[4:])
+		return batchers[i].AddBinary(values[4+4*starts[i]:])
 	})
 	for _, batcher := range batchers {
 		if err == nil {
@@ -69,8 +71,7 @@ func (r upstreamReading) RunAll(ctx context.Context, readings []catalog.Reading,
 	return err
 }
 
-func (r upstreamReading) eachRow(ctx context.Context, take func([][]byte) error) (tag string, err error) {
-	var row pgproto3.DataRow
+func (r upstreamReading) eachRow(ctx context.Context, take func(values []byte) error) (tag string, err error) {
 	err = r.session.ask(ctx, r.sql, true, func(kind byte, body []byte) error {
 		switch kind {
 		case 'T':
@@ -78,7 +79,10 @@ func (r upstreamReading) eachRow(ctx context.Context, take func([][]byte) error)
 			if err := described.Decode(body); err != nil {
 				return err
 			}
-			for i, field := range described.Fields[:min(len(described.Fields), len(r.types))] {
+			if len(described.Fields) != len(r.types) {
+				return executor.ErrResultChanged
+			}
+			for i, field := range described.Fields {
 				if err := sqldb.CheckType(r.types[i], field.DataTypeOID, field.TypeModifier); err != nil {
 					return err
 				}
@@ -86,10 +90,7 @@ func (r upstreamReading) eachRow(ctx context.Context, take func([][]byte) error)
 		case 'C':
 			tag = string(bytes.TrimSuffix(body, []byte{0}))
 		case 'D':
-			if err := row.Decode(body); err != nil {
-				return err
-			}
-			return take(row.Values)
+			return take(body[2:])
 		}
 		return nil
 	})

@@ -18,8 +18,10 @@ const laneCount = 4
 type lanes struct {
 	conn       *link.Conn
 	newEncoder func() encode.Row
-	ring       [laneCount]lane
-	next       int
+	// lasting is set if rows need no copy.
+	lasting bool
+	ring    [laneCount]lane
+	next    int
 	// newest is the job that writes last, or nil if there is none.
 	newest *job
 }
@@ -27,7 +29,8 @@ type lanes struct {
 // lane is the memory of one job, which the next job there reuses.
 type lane struct {
 	appendRow encode.Row
-	rows      *vector.Batch
+	rows      span
+	copied    *vector.Batch
 	out       []byte
 	job       *job
 }
@@ -51,25 +54,28 @@ func (j *job) wait() error {
 	return j.err
 }
 
-// send copies rows, since theirs last only until the next fetch, and returns their average size.
+// send copies rows that last only until the next fetch, and returns their average size.
 func (l *lanes) send(run span) (rowBytes int, err error) {
 	free := &l.ring[l.next%laneCount]
 	l.next++
 	if err := free.job.wait(); err != nil {
 		return 0, err
 	}
-	if free.rows == nil {
-		free.appendRow, free.rows = l.newEncoder(), vector.NewBatch(run.batch.Types())
+	if free.copied == nil {
+		free.appendRow, free.copied = l.newEncoder(), vector.NewBatch(run.batch.Types())
 	}
-	free.rows.Len = 0
-	for i := range free.rows.Columns {
-		free.rows.Columns[i].Reset()
+	if free.rows = run; !l.lasting {
+		free.copied.Len = 0
+		for i := range free.copied.Columns {
+			free.copied.Columns[i].Reset()
+		}
+		free.copied.AppendRows(run.batch, run.from, run.to)
+		free.rows = span{free.copied, 0, free.copied.Len}
 	}
-	free.rows.AppendRows(run.batch, run.from, run.to)
 	free.job = &job{done: make(chan struct{})}
 	go free.run(l.conn, l.newest)
 	l.newest = free.job
-	return free.rows.Size() / free.rows.Len, nil
+	return free.rows.batch.Size() / free.rows.batch.Len, nil
 }
 
 func (l *lane) run(conn *link.Conn, before *job) {
@@ -95,8 +101,8 @@ func (l *lane) encode() {
 	encoding <- struct{}{}
 	defer func() { <-encoding }()
 	out := l.out[:0]
-	for row := range l.rows.Len {
-		out = l.appendRow(out, l.rows.Columns, row)
+	for row := l.rows.from; row < l.rows.to; row++ {
+		out = l.appendRow(out, l.rows.batch.Columns, row)
 	}
 	l.out = out
 }

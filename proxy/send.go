@@ -22,6 +22,9 @@ const (
 func (s *session) sendRows(ctx context.Context, rows stream, limit int64, newEncoder func() encode.Row) (sent int64, err error) {
 	appendRow := newEncoder()
 	parallel := lanes{conn: s.conn, newEncoder: newEncoder}
+	if c, ok := rows.(*cursor); ok {
+		parallel.lasting = c.lasting()
+	}
 	defer parallel.drain()
 	for rowBytes := 0; sent < limit && err == nil; {
 		var run span

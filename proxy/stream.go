@@ -29,6 +29,7 @@ func (r span) len() int64 { return int64(r.to - r.from) }
 // batches is where a cursor's rows come from.
 type batches interface {
 	Next() (*vector.Batch, error)
+	Lasting() bool
 	Close()
 }
 
@@ -83,6 +84,9 @@ func newBatch(fields []catalog.Column) *vector.Batch {
 }
 
 func (c *cursor) columns() []catalog.Column { return c.fields }
+
+// lasting reports whether the rows that next returns stay as they are.
+func (c *cursor) lasting() bool { return c.kept == nil && c.source != nil && c.source.Lasting() }
 
 func errCannotRun() error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "portal cannot be run")

@@ -120,7 +120,7 @@ func (r genericReader) texts(ctx context.Context, query string) (texts []*string
 
 func (r genericReader) rows(ctx context.Context, query string, types []pgtypes.Type, emit func(*vector.Batch) error) error {
 	batcher := newBatcher(types, textDecoder, emit)
-	if err := r.each(ctx, query, len(types), batcher.Add); err != nil {
+	if err := r.each(ctx, query, len(types), batcher.add); err != nil {
 		return err
 	}
 	return batcher.Flush()

@@ -10,11 +10,13 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/rawsocket"
 	"splitql-proxy/internal/vector"
 )
 
@@ -99,6 +101,7 @@ func openPostgres(url string) (database, error) {
 	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn}
 	}
+	config.ConnConfig.DialFunc, config.BeforeConnect = rawsocket.Dialer(config.ConnConfig.DialFunc), withTap
 	params := config.ConnConfig.RuntimeParams
 	params["client_encoding"], params["DateStyle"], params["application_name"] = "UTF8", "ISO", cmp.Or(params["application_name"], "splitql-proxy")
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
@@ -189,22 +192,21 @@ func (r postgresReader) sampled(ctx context.Context, table string) (clause strin
 }
 
 func (r postgresReader) rows(ctx context.Context, sql string, types []pgtypes.Type, emit func(*vector.Batch) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	result := r.conn.Conn().PgConn().ExecParams(ctx, sql, nil, nil, nil, []int16{1})
-	var err error
+	conn, batcher := r.conn.Conn().PgConn(), NewBatcher(types, emit)
+	result := conn.ExecParams(ctx, sql, nil, nil, nil, []int16{pgproto3.BinaryFormat})
+	var failure error
 	for i, field := range result.FieldDescriptions() {
-		err = cmp.Or(err, CheckType(types[i], field.DataTypeOID, field.TypeModifier))
+		failure = cmp.Or(failure, CheckType(types[i], field.DataTypeOID, field.TypeModifier))
 	}
-	batcher := NewBatcher(types, emit)
-	for err == nil && result.NextRow() {
-		err = batcher.Add(result.Values())
-	}
-	if err != nil {
-		cancel() // or closing would read the rest
-	}
-	_, closeErr := result.Close()
-	if err = cmp.Or(err, closeErr); err != nil {
+	rows := conn.CustomData()[tapKey].(*tap)
+	// An error here has the driver cancel the statement and close the connection.
+	err := rows.during(func(body []byte) error {
+		if failure == nil {
+			failure = batcher.AddBinary(body[min(2, len(body)):])
+		}
+		return failure
+	}, result)
+	if err = cmp.Or(failure, err); err != nil {
 		return err
 	}
 	return batcher.Flush()

@@ -1,6 +1,8 @@
 package sqldb
 
 import (
+	"encoding/binary"
+
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -38,11 +40,8 @@ func newBatcher(types []pgtypes.Type, decoderOf func(pgtypes.Type) decoder, emit
 	return b
 }
 
-// Add copies a row, in which nil is NULL.
-func (b *Batcher) Add(row [][]byte) error {
-	if len(row) != len(b.decoders) {
-		return errChanged()
-	}
+// add copies a row, in which nil is NULL.
+func (b *Batcher) add(row [][]byte) error {
 	for i, data := range row {
 		if data == nil {
 			b.batch.Columns[i].AppendNull()
@@ -51,6 +50,34 @@ func (b *Batcher) Add(row [][]byte) error {
 		}
 		b.bytes += len(data)
 	}
+	return b.endRow()
+}
+
+// AddBinary copies a row from the values of a DataRow, each after its length.
+func (b *Batcher) AddBinary(values []byte) error {
+	columns := b.batch.Columns
+	b.bytes += len(values)
+	for i, decode := range b.decoders {
+		if len(values) < 4 {
+			return errChanged()
+		}
+		size := int(int32(binary.BigEndian.Uint32(values)))
+		switch values = values[4:]; {
+		case size < 0:
+			columns[i].AppendNull()
+			continue
+		case size > len(values):
+			return errChanged()
+		}
+		if err := decode(values[:size], &columns[i]); err != nil {
+			return err
+		}
+		values = values[size:]
+	}
+	return b.endRow()
+}
+
+func (b *Batcher) endRow() error {
 	if b.batch.Len++; b.batch.Len < batchRows && b.bytes < batchBytes {
 		return nil
 	}

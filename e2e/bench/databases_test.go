@@ -2,9 +2,7 @@ package bench
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -35,7 +33,7 @@ func pgbenchSuite(r *run) {
 		var rates [2][]float64
 		for range r.runs {
 			for i, server := range []harness.Endpoint{proxy, bouncer} {
-				out := pgbench(server, fmt.Sprintf("-n -c 8 -j 2 -M %s -t %d", mode, r.rowsPerDay/100))
+				out := pgbench(server, fmt.Sprintf("-n -c 8 -j 2 -M %s -t %d", mode, r.rowsPerDay/20))
 				rate, err := strconv.ParseFloat(string(throughput.FindSubmatch(out)[1]), 64)
 				r.must(err)
 				rates[i] = append(rates[i], rate)
@@ -72,12 +70,8 @@ func rangesSuite(r *run) {
 	if got, want := r.receive(proxy, harness.Binary, true), r.receive(direct, harness.Binary, true); got.rows != rows || got.checksum != want.checksum {
 		r.Error("the rows differ from PostgreSQL's")
 	}
-	r.printf("\n%d rows of six columns from PostgreSQL, through the proxy and over one plain connection\n", rows)
-	var whole time.Duration
-	for format, name := range []string{harness.Text: "all rows, text", harness.Binary: "all rows, binary"} {
-		read := func(conn *harness.Conn) time.Duration { return r.receive(conn, harness.Format(format), false).whole }
-		r.versus(name, r.runs, func() time.Duration { whole = read(proxy); return whole }, func() time.Duration { return read(direct) })
-	}
+	r.printf("\n%d rows of six columns from PostgreSQL\n", rows)
+	whole := r.raceToRead(proxy, direct, r.connectorX(postgres, rows))
 	const aggregate = "SELECT kind, count(*), sum(user_id) FROM events WHERE latency_ms > 1120 GROUP BY 1"
 	if diff := harness.Diff(proxy.Must(r, aggregate), direct.Must(r, aggregate), false); diff != "" {
 		r.Error(diff)
@@ -87,24 +81,48 @@ func rangesSuite(r *run) {
 		times = append(times, timed(func() { proxy.Must(r, aggregate) })())
 	}
 	r.printf("  a filtered aggregate takes %s: %.1f× faster than all rows\n", milliseconds(median(times)), float64(whole)/float64(median(times)))
-	r.readWithConnectorX(postgres, rows)
 }
 
-func (r *run) readWithConnectorX(postgres harness.Endpoint, rows int) {
-	python := filepath.Join(harness.Root(), ".tools", "connectorx", "bin", "python")
-	if _, err := os.Stat(python); err != nil {
-		r.printf("  ConnectorX is left out: `.ci/install connectorx` adds it\n")
-		return
+// raceToRead times each reader in turn, and returns the proxy's better time.
+func (r *run) raceToRead(proxy, direct *harness.Conn, connectorX func() time.Duration) time.Duration {
+	read := func(conn *harness.Conn, format harness.Format) func() time.Duration {
+		return func() time.Duration { return r.receive(conn, format, false).whole }
 	}
-	var times []time.Duration
+	readers := []func() time.Duration{read(proxy, harness.Text), read(proxy, harness.Binary), read(direct, harness.Text), read(direct, harness.Binary)}
+	if connectorX != nil {
+		readers = append(readers, connectorX)
+	}
+	times := make([][]time.Duration, len(readers))
 	for range r.runs {
+		for i, reader := range readers {
+			times[i] = append(times[i], reader())
+		}
+	}
+	for i, format := range []string{"text", "binary"} {
+		ours, best := median(times[i]), median(times[i+2])
+		r.printf("  %-6s  proxy %s  one plain connection %s", format, milliseconds(ours), milliseconds(best))
+		if connectorX != nil {
+			best = min(best, median(times[4]))
+			r.printf("  ConnectorX, into Arrow, %s", milliseconds(median(times[4])))
+		}
+		r.printf("  %.2f× the faster\n", float64(best)/float64(ours))
+	}
+	return min(median(times[0]), median(times[1]))
+}
+
+// connectorX returns nil for a run too small to time, which is not worth the installation.
+func (r *run) connectorX(postgres harness.Endpoint, rows int) func() time.Duration {
+	if rows < 100_000 && !harness.Full() {
+		return nil
+	}
+	python := harness.Install(r, "connectorx", "python")
+	return func() time.Duration {
 		out, err := exec.CommandContext(r.Context(), python, "-B", "-c", connectorX, postgres.URL(), sixColumns, strconv.Itoa(max(2, runtime.NumCPU()))).CombinedOutput()
 		var got int
 		var seconds float64
 		if _, scanErr := fmt.Sscan(string(out), &got, &seconds); err != nil || scanErr != nil || got != rows {
 			r.Fatalf("ConnectorX: %v\n%s", err, out)
 		}
-		times = append(times, time.Duration(seconds*float64(time.Second)))
+		return time.Duration(seconds * float64(time.Second))
 	}
-	r.printf("  ConnectorX, into Arrow: %s\n", milliseconds(median(times)))
 }

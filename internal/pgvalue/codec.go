@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"splitql-proxy/internal/jsonb/jsonpath"
-	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
@@ -99,30 +98,6 @@ func read(t pgtypes.Type, in *input, into func(codec, *input, *vector.Vector) er
 func Parser(t pgtypes.Type, style Style, now Clock) func(text string, out *vector.Vector) error {
 	c, in := codecOf(t), newInput(t, style, now)
 	return func(text string, out *vector.Vector) error { return c.parse(in, text, out) }
-}
-
-// Decoder is Parser for the binary form. A numeric may also be stored as a DECIMAL that holds every value.
-func Decoder(t pgtypes.Type) func(data []byte, out *vector.Vector) error {
-	c, in := codecOf(t), newInput(t, Style{}, nil)
-	switch {
-	case t.OID == pgtypes.Text || t.OID == pgtypes.Varchar || t.OID == pgtypes.Bpchar:
-		return func(data []byte, out *vector.Vector) error {
-			out.AppendBytes(data)
-			return CheckEncoding(string(data))
-		}
-	case t.OID == pgtypes.Numeric && t.Precision > 0:
-		return func(data []byte, out *vector.Vector) error {
-			n, err := numeric.Decode(data)
-			if err == nil && !n.IsFinite() {
-				err = pgerr.Unsupported("NaN in a numeric that has a precision")
-			}
-			if err == nil {
-				n.AppendTo(out)
-			}
-			return err
-		}
-	}
-	return func(data []byte, out *vector.Vector) error { return c.decode(in, data, out) }
 }
 
 // TextEncoder returns a supported type's output function.

@@ -52,7 +52,8 @@ func (v *Vector) AppendNull() {
 
 // AppendBytes adds a copy of a Text or Blob value. Text must be valid UTF-8.
 func (v *Vector) AppendBytes(value []byte) {
-	slot := v.extend(1)
+	v.Data, v.Len = append(v.Data, make([]byte, 16)...), v.Len+1
+	slot := v.Data[len(v.Data)-16:]
 	binary.NativeEndian.PutUint32(slot, uint32(len(value)))
 	copy(slot[4:], value)
 	if len(value) > InlineLen {
