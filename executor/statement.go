@@ -66,7 +66,7 @@ func (s *snapshots) roots() []string {
 
 // Prepare describes a SELECT. A declared type of 0 is inferred.
 func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, declared []pgtypes.OID) (*Statement, error) {
-	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared})
+	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared, Context: ctx})
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, decl
 
 // bound returns the statement bound for one run.
 func (st *Statement) bound(s *Session, tables *snapshots, params []pgvalue.Value) (*planner.Query, error) {
-	in := bind.Input{Select: st.query, Session: &s.Session, Tables: tables.lookup, Params: params}
+	in := bind.Input{Select: st.query, Session: &s.Session, Tables: tables.lookup, Params: params, Context: tables.ctx}
 	in.ParamTypes = tree.Each(st.Params, func(t pgtypes.Type) pgtypes.OID { return t.OID })
 	plans := *st.plans.Load()
 	for _, q := range plans {

@@ -89,6 +89,9 @@ func (p *Pruner) Candidates(scan *tree.Scan, links []prune.Link, key *tree.SortK
 	var questions []tree.Expr
 	var asked []int
 	for i, conjunct := range scan.Where {
+		if p.Context.Err() != nil {
+			return nil, nil, context.Cause(p.Context)
+		}
 		if p.Dry && tree.HasSubquery(conjunct) {
 			continue
 		}

@@ -3,6 +3,7 @@
 package bind
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -27,6 +28,8 @@ type Input struct {
 	ParamTypes []pgtypes.OID
 	// Params holds their values. Without them a statement that has parameters is only described.
 	Params []pgvalue.Value
+	// Context, if set, stops the binding when it ends.
+	Context context.Context
 }
 
 // Query is a bound statement.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,6 +17,9 @@ import (
 
 // expr binds an expression. The result may be an untyped literal or parameter.
 func (b *binder) expr(n *pg.Node, s *scope) (tree.Expr, error) {
+	if b.Context != nil && b.Context.Err() != nil {
+		return nil, context.Cause(b.Context)
+	}
 	e, err := b.dispatch(n, s)
 	if err == nil {
 		err = b.sizes.admit(e)
