@@ -41,8 +41,8 @@ func New(files *store.Store, name catalog.Name, path string, pinned *int64) *Rea
 
 // Holds reports whether a folder has a Delta log.
 func Holds(ctx context.Context, files *store.Store, path string) (bool, error) {
-	l, err := New(files, catalog.Name{}, path, nil).list(ctx)
-	return err == nil && l.latest >= 0, err
+	objects, err := files.ListSome(ctx, path+logFolder+"0")
+	return slices.ContainsFunc(objects, func(o store.Object) bool { return logName.MatchString(o.Path) }), err
 }
 
 // Snapshot returns the table as it is now, or tableformat.ErrNoTable.

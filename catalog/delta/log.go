@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"splitql-proxy/catalog/store"
@@ -55,6 +53,21 @@ type state struct {
 	files map[string]*fileAction
 }
 
+// isAt reports whether a state, which may be nil, is of that version of the listed log.
+func (s *state) isAt(version int64, l *listing) bool {
+	return s != nil && s.version == version && l.commits[version].Version == s.last.Version
+}
+
+// leadsTo reports whether a few commits bring it to a version, which are less to read than a checkpoint.
+func (s *state) leadsTo(version int64, l *listing) bool {
+	for from := version; version-from < versionsPerRequest && l.commits[from].Path != ""; from-- {
+		if s.isAt(from, l) {
+			return true
+		}
+	}
+	return false
+}
+
 // apply takes the actions of one commit, which are in no order: a file may be removed and added again.
 func (s *state) apply(actions []action) {
 	for _, a := range actions {
@@ -78,57 +91,18 @@ func (s *state) apply(actions []action) {
 	}
 }
 
-// listing is the log's folder.
-type listing struct {
-	commits map[int64]store.Object
-	// checkpoints holds the parts of a complete checkpoint for each version that has one.
-	checkpoints map[int64][]store.Object
-	latest      int64
-}
-
-var logName = regexp.MustCompile(`/(\d{20})\.(json|checkpoint(?:\.\d{10}\.(\d{10})\.parquet|\.parquet|\.[-\w]{36}\.(?:json|parquet)))$`)
-
-func (r *Reader) list(ctx context.Context) (*listing, error) {
-	objects, err := r.store.List(ctx, r.path+logFolder)
-	if err != nil {
-		return nil, err
-	}
-	l := &listing{commits: map[int64]store.Object{}, checkpoints: map[int64][]store.Object{}, latest: -1}
-	parts := map[string][]store.Object{}
-	for _, o := range objects {
-		match := logName.FindStringSubmatch(o.Path[len(r.path):])
-		if match == nil {
-			continue
-		}
-		version, _ := strconv.ParseInt(match[1], 10, 64)
-		switch count, _ := strconv.Atoi(match[3]); {
-		case match[2] == "json":
-			l.commits[version] = o
-		case count == 0:
-			l.checkpoints[version] = []store.Object{o}
-		default:
-			if parts[match[1]+match[3]] = append(parts[match[1]+match[3]], o); len(parts[match[1]+match[3]]) < count {
-				continue
-			}
-			l.checkpoints[version] = parts[match[1]+match[3]]
-		}
-		l.latest = max(l.latest, version)
-	}
-	return l, nil
-}
-
 // replay brings the state to a version: from where it is, or else from the latest checkpoint.
 func (r *Reader) replay(ctx context.Context, l *listing, version int64) error {
 	var files []store.Object
 	var checkpoint []store.Object
-	s := r.state
+	s, isNear := r.state, r.state.leadsTo(version, l)
 	for from := version; ; from-- {
 		commit, committed := l.commits[from]
-		if s != nil && from == s.version && commit.Version == s.last.Version {
+		if s.isAt(from, l) {
 			break
 		}
-		if checkpoint = l.checkpoints[from]; checkpoint != nil || from < 0 {
-			s = &state{files: map[string]*fileAction{}}
+		if l.checkpoints[from] != nil && !isNear || from < 0 {
+			s, checkpoint = &state{files: map[string]*fileAction{}}, l.checkpoints[from]
 			break
 		}
 		if !committed {

@@ -2,6 +2,7 @@ package iceberg
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -30,10 +31,10 @@ func IsMetadata(name string) bool {
 
 // New reads the table in a folder or a metadata file, at its current snapshot unless one is pinned.
 func New(files *store.Store, name catalog.Name, location string, pinned *int64) *Reader {
+	if !IsMetadata(location) {
+		return newReader(files, name, pinned, (&folder{store: files, path: location}).locate)
+	}
 	return newReader(files, name, pinned, func(ctx context.Context) (pointer, error) {
-		if !IsMetadata(location) {
-			return latestIn(ctx, files, location)
-		}
 		o, err := files.Stat(ctx, location)
 		home, _ := strings.CutSuffix(location, metadataFolder+path.Base(location))
 		if home == location {
@@ -48,12 +49,65 @@ func Holds(ctx context.Context, files *store.Store, location string) (bool, erro
 	if IsMetadata(location) {
 		return true, nil
 	}
-	versions, err := versionsIn(ctx, files, location)
-	return len(versions) > 0, err
+	objects, err := files.ListIf(ctx, location+metadataFolder, IsMetadata)
+	return len(objects) > 0, err
 }
 
-func versionsIn(ctx context.Context, files *store.Store, folder string) (map[int][]store.Object, error) {
-	objects, err := files.ListIf(ctx, folder+metadataFolder, IsMetadata)
+// folder finds the latest metadata of a table that has no catalog.
+type folder struct {
+	store *store.Store
+	path  string
+	// If prefixes is set, latest holds for as long as they list just what is in seen.
+	latest   pointer
+	prefixes []string
+	seen     []string
+}
+
+// manyFiles take several requests to list, one after another.
+const manyFiles = 1000
+
+func (f *folder) locate(ctx context.Context) (_ pointer, err error) {
+	if f.prefixes != nil && f.unchanged(ctx) {
+		return f.latest, nil
+	}
+	listed := 0
+	f.prefixes, f.seen = nil, nil
+	objects, err := f.store.ListIf(ctx, f.path+metadataFolder, func(path string) bool { listed++; return IsMetadata(path) })
+	if err == nil {
+		f.latest, err = latestOf(objects, f.path)
+	}
+	if match := metadataName.FindStringSubmatch(path.Base(f.latest.path)); err == nil && match != nil && listed > manyFiles && store.IsURL(f.path) {
+		// A commit adds the next version, and a table that is made anew the first.
+		number, _ := strconv.Atoi(match[1] + match[2])
+		spelling := map[bool]string{true: "v%d.", false: "%05d-"}[match[1] != ""]
+		for _, n := range slices.Compact([]int{0, number, number + 1}) {
+			f.prefixes = append(f.prefixes, f.path+metadataFolder+fmt.Sprintf(spelling, n))
+			f.seen = append(f.seen, versionsUnder(f.prefixes[len(f.prefixes)-1], objects))
+		}
+	}
+	return f.latest, err
+}
+
+func versionsUnder(prefix string, objects []store.Object) (versions string) {
+	for _, o := range objects {
+		if strings.HasPrefix(o.Path, prefix) && IsMetadata(o.Path) {
+			versions += o.Path + o.Version
+		}
+	}
+	return versions
+}
+
+func (f *folder) unchanged(ctx context.Context) bool {
+	now := make([]string, len(f.prefixes))
+	err := store.Each(ctx, len(now), func(ctx context.Context, i int) error {
+		objects, err := f.store.List(ctx, f.prefixes[i])
+		now[i] = versionsUnder(f.prefixes[i], objects)
+		return err
+	})
+	return err == nil && slices.Equal(now, f.seen)
+}
+
+func byVersion(objects []store.Object) map[int][]store.Object {
 	versions := map[int][]store.Object{}
 	for _, o := range objects {
 		if match := metadataName.FindStringSubmatch(path.Base(o.Path)); match != nil {
@@ -63,16 +117,13 @@ func versionsIn(ctx context.Context, files *store.Store, folder string) (map[int
 			versions[unnumbered] = append(versions[unnumbered], o)
 		}
 	}
-	return versions, err
+	return versions
 }
 
-// latestIn takes the highest version. Only a catalog knows better, and that is plain where two
+// latestOf takes the highest version. Only a catalog knows better, and that is plain where two
 // writers both wrote the last version, or a table was made twice in one folder.
-func latestIn(ctx context.Context, files *store.Store, folder string) (pointer, error) {
-	versions, err := versionsIn(ctx, files, folder)
-	if err != nil {
-		return pointer{}, err
-	}
+func latestOf(objects []store.Object, folder string) (pointer, error) {
+	versions := byVersion(objects)
 	if len(versions) == 0 {
 		return pointer{}, tableformat.ErrNoTable
 	}

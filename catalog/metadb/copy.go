@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	_ "modernc.org/sqlite" // the driver
 
 	"splitql-proxy/catalog/store"
@@ -93,6 +94,13 @@ func (db *DB) readTwice(ctx context.Context, files []store.Object) (contents [][
 
 // open leaves no file behind, not even if the process is killed later: the engine holds them open.
 func (db *DB) open(ctx context.Context, files []store.Object, contents [][]byte) error {
+	var sums []xxh3.Uint128
+	for _, content := range contents {
+		sums = append(sums, xxh3.Hash128(content))
+	}
+	if db.conn != nil && slices.Equal(sums, db.sums) {
+		return nil
+	}
 	dir, err := os.MkdirTemp("", "splitql-catalog-")
 	if err != nil {
 		return err
@@ -105,6 +113,7 @@ func (db *DB) open(ctx context.Context, files []store.Object, contents [][]byte)
 		}
 	}
 	db.disconnect()
+	db.sums = sums
 	switch head := string(contents[0][:min(16, len(contents[0]))]); {
 	case head == "SQLite format 3\x00":
 		db.engine = SQLite

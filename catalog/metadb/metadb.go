@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/vector"
 )
@@ -37,8 +39,9 @@ type DB struct {
 	lock   chan struct{}
 	conn   conn
 	engine Engine
-	// copied describes the files of which conn reads a copy.
+	// copied describes the files of which conn reads a copy, and sums their contents.
 	copied string
+	sums   []xxh3.Uint128
 	closed bool
 }
 

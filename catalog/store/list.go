@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,13 +28,21 @@ func (s *Store) ListIf(ctx context.Context, prefix string, wanted func(path stri
 	if !IsURL(prefix) {
 		return listLocal(prefix, wanted)
 	}
-	objects, err := s.list(ctx, prefix, "/")
+	objects, err := s.list(ctx, prefix, "/", math.MaxInt)
 	return slices.DeleteFunc(objects, func(o Object) bool { return !wanted(o.Path) }), err
+}
+
+// ListSome is List for a caller to whom the first entries will do.
+func (s *Store) ListSome(ctx context.Context, prefix string) ([]Object, error) {
+	if !IsURL(prefix) {
+		return s.List(ctx, prefix)
+	}
+	return s.list(ctx, prefix, "/", 1)
 }
 
 // Walk returns the objects at any depth whose URLs start with prefix, in order.
 func (s *Store) Walk(ctx context.Context, prefix string) ([]Object, error) {
-	return s.list(ctx, prefix, "")
+	return s.list(ctx, prefix, "", math.MaxInt)
 }
 
 // Stat describes the file at a path.
@@ -51,14 +60,14 @@ func (s *Store) Stat(ctx context.Context, path string) (Object, error) {
 	return found[0], nil
 }
 
-func (s *Store) list(ctx context.Context, prefix, delimiter string) ([]Object, error) {
+func (s *Store) list(ctx context.Context, prefix, delimiter string, enough int) ([]Object, error) {
 	b, key, err := s.bucketOf(ctx, prefix)
 	if err != nil {
 		return nil, Failure(prefix, err)
 	}
 	base := strings.TrimSuffix(prefix, key)
 	var objects []Object
-	for token := blob.FirstPageToken; len(token) > 0; {
+	for token := blob.FirstPageToken; len(token) > 0 && len(objects) < enough; {
 		var page []*blob.ListObject
 		var next []byte
 		err := s.request(ctx, b, func(ctx context.Context) (err error) {

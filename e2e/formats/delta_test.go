@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/ascii85"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -78,7 +79,7 @@ func TestDeltaDeletesAndPartitions(t *testing.T) {
 		single := d.file("single.parquet", "SELECT 20000::BIGINT AS id", `"region": "single"`, "")
 		d.commit(deltaProtocol(`"deletionVectors"`), deltaMetadata("", `"region"`, deltaField(1, "region", `"string"`), deltaField(2, "id", `"long"`)),
 			add(files[0]), add(files[1]), add(files[2]), add(single))
-		conn := serveWithWorker(p.T, p.storage+"[[tables]]\nname = 'first'\nsnapshot = 0\npath = '"+p.root+"/t'", p.root)
+		conn := serveWithWorker(p, p.storage+"[[tables]]\nname = 'first'\nsnapshot = 0\npath = '"+p.root+"/t'", p.root)
 		const byRegion = "SELECT region, count(*), min(id), max(id) FROM t GROUP BY 1 ORDER BY 1"
 		expect(p, conn, byRegion, "a b%|5000|0|4999;b|5000|5000|9999;single|1|20000|20000;|5000|10000|14999")
 		expectPlan(p, conn, byRegion, `"From Statistics": 3`)
@@ -98,7 +99,7 @@ func TestDeltaDeletesAndPartitions(t *testing.T) {
 		p.put("t/ab/deletion_vector_30313233-3435-3637-3839-616263646566.bin", append([]byte{1}, stored...))
 		d.commit(remove(files[0], first), remove(files[1]), add(files[0], fmt.Sprintf(
 			`"deletionVector": {"storageType": "u", "pathOrInlineDv": %q, "offset": 1, "sizeInBytes": %d, "cardinality": 2}`, "ab"+z85([]byte("0123456789abcdef")), len(stored)-8)))
-		expectOnWorker(p.T, conn, "SELECT count(*), sum(id) FROM t WHERE id < 10", "8|42")
+		expectOnWorker(p, conn, "SELECT count(*), sum(id) FROM t WHERE id < 10", "8|42")
 		expect(p, conn, "SELECT (SELECT count(*) FROM t), count(*) FROM first", "9998|15001")
 	})
 }
@@ -159,8 +160,35 @@ func TestDeltaCheckpoints(t *testing.T) {
 		p.put(log+"09.checkpoint.80a083e8-7026-4e79-81be-64bd76c43a11.json",
 			[]byte(deltaProtocol(`"v2Checkpoint"`)+deltaMetadata("", "", deltaField(1, "n", `"integer"`))+`{"sidecar": {"path": "a.parquet"}}`))
 		d.commit()
-		expect(p, conn, "SELECT sum(n) FROM t", "8")
+		expect(p, serve(p, p.storage, p.root), "SELECT sum(n) FROM t", "8")
 	})
+}
+
+func TestALongDeltaLogIsNotListed(t *testing.T) {
+	b := bucket.Start(t)
+	p := bucketPlace(t, b)
+	d := &deltaTable{place: p, name: "t"}
+	for d.next <= 2998 {
+		d.commit()
+	}
+	schema := deltaStruct(deltaField(1, "n", `"integer"`))
+	p.parquet("t/_delta_log/00000000000000002998.checkpoint.parquet",
+		"SELECT {minReaderVersion: 1} AS protocol, {id: 'x', format: {provider: 'parquet'}, schemaString: '"+schema+"'} AS metaData", "")
+	p.put("t/_delta_log/_last_checkpoint", []byte(`{"version": 2998}`))
+	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		if strings.HasSuffix(r.URL.Query().Get("prefix"), "_delta_log/") {
+			t.Errorf("it asked for %s", r.URL)
+		}
+		serve.ServeHTTP(w, r)
+	})
+	conn := serve(t, p.storage, p.root)
+	expect(t, conn, "SELECT count(*) FROM t", "0")
+	for _, want := range []string{"2", "4"} {
+		for range 2 {
+			d.commit(add(d.file(fmt.Sprint(d.next, ".parquet"), "SELECT 1 AS n", "", "")))
+		}
+		expect(t, conn, "SELECT sum(n) FROM t", want)
+	}
 }
 
 func TestDeltaRefusals(t *testing.T) {

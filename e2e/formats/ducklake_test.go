@@ -104,7 +104,7 @@ const allIDs = "SELECT array_agg(id ORDER BY id) FROM t"
 
 func (l *duckLake) testChanges() {
 	l.commit(l.addRange(1, 1, 3), l.addRange(2, 11, 13))
-	conn := serveWithWorker(l.T, l.config())
+	conn := serveWithWorker(l, l.config())
 	expect(l, conn, "SELECT schemaname, tablename FROM pg_tables WHERE tablename IN ('t', 'u') ORDER BY 2", "public|t;other|u")
 	expect(l, conn, "SELECT count(*), min(id), max(id), (SELECT count(*) FROM other.u) FROM t", "6|1|13|0")
 	expectPlan(l, conn, "SELECT * FROM t WHERE id > 9", `"Pruned": 1`)
@@ -116,7 +116,7 @@ func (l *duckLake) testChanges() {
 		"CREATE TABLE ducklake_inlined_data_1_1(row_id BIGINT, begin_snapshot BIGINT, end_snapshot BIGINT, id INTEGER, note "+l.textType+", s "+l.nestedType+")",
 		"INSERT INTO ducklake_inlined_data_tables VALUES (1, 'ducklake_inlined_data_1_1', 1)",
 		"INSERT INTO ducklake_inlined_data_1_1 VALUES (7, NOW, NULL, 20, 'é''s', '{''x'': 0.5}'), (8, NOW, NULL, 21, NULL, NULL)")
-	expectOnWorker(l.T, conn, allIDs, "{2,11,12,20,21}")
+	expectOnWorker(l, conn, allIDs, "{2,11,12,20,21}")
 	l.commit("UPDATE ducklake_inlined_data_1_1 SET end_snapshot = NOW WHERE id = 21")
 	expect(l, conn, "SELECT count(*), max(id) FROM t", "4|20")
 
@@ -124,7 +124,7 @@ func (l *duckLake) testChanges() {
 		"INSERT INTO ducklake_column VALUES (1, 1, NOW, NULL, 1, 'wide', 'int64', NULL, NULL), (1, 4, NOW, NULL, 4, 'y', 'float64', NULL, 3), (1, 5, NOW, NULL, 5, 'id', 'date', '2020-02-03', NULL)")
 	l.commit(l.addFile(4, "day=2021-01-01/added.parquet", "SELECT 5000000000 AS n, 'unmapped' AS note", ""), "UPDATE ducklake_data_file SET mapping_id = 1 WHERE data_file_id = 4",
 		"INSERT INTO ducklake_column_mapping VALUES (1, 1, 'map_by_name')", "INSERT INTO ducklake_name_mapping VALUES (1, 'n', 1, false), (1, 'day', 5, true)")
-	expectOnWorker(l.T, conn, "SELECT * FROM t WHERE wide > 11 ORDER BY 1", `12|file||2020-02-03;20|é's|{"y": 0.5}|2020-02-03;5000000000|||2021-01-01`)
+	expectOnWorker(l, conn, "SELECT * FROM t WHERE wide > 11 ORDER BY 1", `12|file||2020-02-03;20|é's|{"y": 0.5}|2020-02-03;5000000000|||2021-01-01`)
 	l.commit("UPDATE ducklake_column SET end_snapshot = NOW WHERE column_id = 2", "INSERT INTO ducklake_column VALUES (1, 6, NOW, NULL, 6, 'note', 'varchar', NULL, NULL)")
 	expect(l, conn, "SELECT count(*), count(note) FROM t", "5|0")
 	expect(l, serve(l, l.config()+"snapshot = 4"), allIDs, "{2,11,12,20,21}")

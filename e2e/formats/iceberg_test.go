@@ -16,6 +16,8 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	_ "modernc.org/sqlite"
+
+	"splitql-proxy/e2e/harness/bucket"
 )
 
 // icebergTable writes metadata by the specification.
@@ -118,7 +120,7 @@ func TestIcebergDeletes(t *testing.T) {
 	inEachPlace(t, func(p *place) {
 		it := &icebergTable{place: p, home: elsewhere, schemas: []string{icebergFields}}
 		it.commit(it.rows("a.parquet", "a", 1, 4), it.rows("b.parquet", "b", 1, 4), it.rows("c.parquet", "c", 7, 9))
-		conn := serveWithWorker(p.T, p.storage+"[[tables]]\nname = 'first'\nsnapshot = 1\npath = '"+p.root+"/t'", p.root)
+		conn := serveWithWorker(p, p.storage+"[[tables]]\nname = 'first'\nsnapshot = 1\npath = '"+p.root+"/t'", p.root)
 		const ids = "SELECT region, array_agg(id ORDER BY id) FROM t GROUP BY 1 ORDER BY 1"
 		expect(p, conn, "SELECT sum(id) FROM t", "44")
 		expectPlan(p, conn, "SELECT * FROM t WHERE id > 5", `"Pruned": 2`)
@@ -129,7 +131,7 @@ func TestIcebergDeletes(t *testing.T) {
 
 		// An upsert: the key goes from older files of its own partition only.
 		it.commit(it.file(ice.EntryContentEqDeletes, "e.parquet", "b", "SELECT unnest([2, 3]) AS id", "id: 1").EqualityFieldIDs([]int{1}), it.rows("b2.parquet", "b", 3, 3))
-		expectOnWorker(p.T, conn, ids, "a|{2,3,4};b|{1,3,4};c|{7,8,9}")
+		expectOnWorker(p, conn, ids, "a|{2,3,4};b|{1,3,4};c|{7,8,9}")
 
 		stored := deletionVector(p, 0, 1)
 		p.put("t/data/v.puffin", append([]byte("PFA1"), stored...))
@@ -189,6 +191,23 @@ func TestIcebergKeysOnAPartitionThatIsNotStored(t *testing.T) {
 	it.commit(it.file(ice.EntryContentEqDeletes, "e.parquet", "a", "SELECT 1 AS id, 'a' AS region", "id: 1, region: 2").EqualityFieldIDs([]int{1, 2}))
 	conn := serveWithWorker(t, p.storage, p.root)
 	expectOnWorker(t, conn, "SELECT sum(id) FROM t", "2")
+}
+
+func TestALongIcebergHistoryIsListedOnlyAfterACommit(t *testing.T) {
+	b := bucket.Start(t)
+	it := &icebergTable{place: bucketPlace(t, b), home: elsewhere, schemas: []string{icebergFields}}
+	for i := range 3000 {
+		it.put(fmt.Sprintf("t/metadata/old-%d.avro", i), []byte("unused"))
+	}
+	it.commit(it.rows("a.parquet", "a", 1, 2))
+	conn := serve(t, it.storage, it.root)
+	expect(t, conn, allIDs, "{1,2}")
+	b.ResetCounts()
+	if conn.Must(t, allIDs); b.Lists.Load() > 3 {
+		t.Errorf("it listed %d times", b.Lists.Load())
+	}
+	it.commit(it.rows("b.parquet", "a", 3, 3))
+	expect(t, conn, allIDs, "{1,2,3}")
 }
 
 func TestIcebergRefusals(t *testing.T) {

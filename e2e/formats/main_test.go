@@ -95,23 +95,25 @@ func expectPlan(t testing.TB, conn *harness.Conn, sql string, texts ...string) {
 
 // place is where a test's tables are: in a folder or in a bucket.
 type place struct {
-	*testing.T
+	testing.TB
 	root string
 	// storage is the configuration's section for it.
 	storage string
 	put     func(name string, content []byte)
 }
 
-func localPlace(t *testing.T) *place {
+func localPlace(t testing.TB) *place {
 	dir := t.TempDir()
 	return &place{t, dir, "[storage]\ncache_dir = '" + t.TempDir() + "'\n", func(name string, content []byte) { write(t, filepath.Join(dir, name), content) }}
 }
 
+func bucketPlace(t testing.TB, b *bucket.Bucket) *place {
+	return &place{t, b.URL + "/root", b.Storage(t.TempDir()), func(name string, content []byte) { b.Put(t, "root/"+name, content) }}
+}
+
 func inEachPlace(t *testing.T, test func(*place)) {
 	t.Run("folder", func(t *testing.T) { test(localPlace(t)) })
-	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
-		test(&place{t, b.URL + "/root", b.Storage(t.TempDir()), func(name string, content []byte) { b.Put(t, "root/"+name, content) }})
-	})
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) { test(bucketPlace(t, b)) })
 }
 
 // inEachStore runs a test on a mock of S3 and, in the full suite, on other people's servers.

@@ -86,7 +86,7 @@ func fetchesLittle(t *testing.T, b *bucket.Bucket, size int, sql, want string) {
 
 func TestFetchesOnlyTheRowGroupsThatMatter(t *testing.T) {
 	b, content := bucket.Start(t), events(t, 0, 60_000)
-	d := &deltaTable{place: &place{T: t, put: func(name string, content []byte) { b.Put(t, name, content) }}, name: "delta"}
+	d := &deltaTable{place: &place{TB: t, put: func(name string, content []byte) { b.Put(t, name, content) }}, name: "delta"}
 	for _, table := range []string{"loose", "delta"} {
 		b.Put(t, table+"/day=1/a.parquet", content)
 		b.Put(t, table+"/day=2/a.parquet", content)
@@ -289,11 +289,11 @@ func TestTableLargerThanTheCache(t *testing.T) {
 	}
 }
 
-func serveWithWorker(t *testing.T, toml string, dirs ...string) *harness.Conn {
+func serveWithWorker(t testing.TB, toml string, dirs ...string) *harness.Conn {
 	return harness.StartWithWorker(t, append([]string{"--config", harness.Config(t, toml)}, dirs...)...).Connect(t)
 }
 
-func expectOnWorker(t *testing.T, conn *harness.Conn, sql, want string) {
+func expectOnWorker(t testing.TB, conn *harness.Conn, sql, want string) {
 	t.Helper()
 	setMode(t, conn, "always", "off")
 	if plan := conn.Must(t, "EXPLAIN ANALYZE "+sql).String(); !strings.Contains(plan, " on other") || strings.Contains(plan, " on local") {

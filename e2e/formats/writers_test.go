@@ -12,41 +12,60 @@ import (
 	"splitql-proxy/e2e/harness/bucket"
 )
 
+// runWriter has a library write and change a table. It returns the versions, and a folder with the library's own reading of each.
+func runWriter(t *testing.T, library, endpoint, root string, catalog ...string) (versions []string, scratch string) {
+	t.Setenv("AWS_ENDPOINT_URL", endpoint)
+	scratch = t.TempDir()
+	writer := exec.Command(harness.Install(t, library, "python"), append([]string{"testdata/write.py", library, root, scratch}, catalog...)...)
+	writer.Env, writer.Stderr = append(os.Environ(), "AWS_ALLOW_HTTP=true", "AWS_REGION=us-east-1", "HOME="+t.TempDir()), t.Output()
+	out, err := writer.Output()
+	must(t, err)
+	return slices.Compact(strings.Fields(string(out))), scratch // A change may find nothing to do.
+}
+
+func expectVersion(t *testing.T, conn *harness.Conn, table, version string) {
+	for _, query := range []string{
+		"SELECT to_jsonb(x) FROM %s x ORDER BY id",
+		"SELECT region, count(*), count(day), min(id), max(ts), max(amount), max(ratio) FROM %s GROUP BY 1 ORDER BY 1",
+		"SELECT count(*) FROM %s WHERE ts >= '2020-01-05 03:00:00.000099+00' AND amount <= 37.25 OR ratio > 1000 OR region = 'x/y=%%'",
+	} {
+		expect(t, conn, fmt.Sprintf(query, table), conn.Must(t, fmt.Sprintf(query, "want_"+version)).String())
+	}
+}
+
 // TestRealWriters has each library write to a real S3 server, and compares every version with the library's own reading.
 func TestRealWriters(t *testing.T) {
 	harness.OnlyInFull(t)
 	for _, library := range []string{"deltalake", "pyiceberg"} {
 		t.Run(library, func(t *testing.T) {
 			endpoint, _ := bucket.StartReal(t, harness.Install(t, "minio", "minio"))
-			t.Setenv("AWS_ENDPOINT_URL", endpoint)
-			scratch := t.TempDir()
-			writer := exec.Command(harness.Install(t, library, "python"), "testdata/write.py", library, "s3://lake/root", scratch)
-			writer.Env, writer.Stderr = append(os.Environ(), "AWS_ALLOW_HTTP=true", "AWS_REGION=us-east-1", "HOME="+t.TempDir()), t.Output()
-			out, err := writer.Output()
-			must(t, err)
-
-			versions := slices.Compact(strings.Fields(string(out))) // A change may find nothing to do.
-			config, latest := "[storage]\ncache_dir = '"+t.TempDir()+"'\n", "want_"+versions[len(versions)-1]
+			versions, scratch := runWriter(t, library, endpoint, "s3://lake/root")
+			config, latest := localPlace(t).storage, versions[len(versions)-1]
 			wanted := map[string]string{"t": latest}
 			if library == "pyiceberg" {
 				config, wanted["ns.t"] = config+"[[lakes]]\nformat = 'iceberg'\ncatalog = '"+scratch+"/catalog.db'\n", latest
 			}
 			for _, version := range versions {
 				config += fmt.Sprintf("[[tables]]\nname = 'at_%s'\npath = 's3://lake/root/t'\nsnapshot = %[1]s\n", version)
-				wanted["at_"+version] = "want_" + version
+				wanted["at_"+version] = version
 			}
 			conn := serve(t, config, "s3://lake/root", scratch)
-			for table, want := range wanted {
-				for _, query := range []string{
-					"SELECT to_jsonb(x) FROM %s x ORDER BY id",
-					"SELECT region, count(*), count(day), min(id), max(ts), max(amount), max(ratio) FROM %s GROUP BY 1 ORDER BY 1",
-					"SELECT count(*) FROM %s WHERE ts >= '2020-01-05 03:00:00.000099+00' AND amount <= 37.25 OR ratio > 1000 OR region = 'x/y=%%'",
-				} {
-					expect(t, conn, fmt.Sprintf(query, table), conn.Must(t, fmt.Sprintf(query, want)).String())
-				}
+			for table, version := range wanted {
+				expectVersion(t, conn, table, version)
 			}
 			t.Setenv("AWS_SECRET_ACCESS_KEY", "not the secret")
 			expect(t, serve(t, config, "s3://lake/root"), "TABLE t", "ERROR SignatureDoesNotMatch")
 		})
 	}
+}
+
+func TestRealRESTCatalog(t *testing.T) {
+	harness.OnlyInFull(t)
+	endpoint, catalog := bucket.StartSeaweedFS(t)
+	versions, scratch := runWriter(t, "pyiceberg", endpoint, "s3://warehouse", catalog)
+	conn := serve(t, localPlace(t).storage+"[[lakes]]\nformat = 'iceberg'\ncatalog = '"+catalog+"'\n", scratch)
+	expectVersion(t, conn, "ns.t", versions[len(versions)-1])
+	expect(t, conn, "SELECT tablename FROM pg_tables WHERE schemaname = 'ns'", "t")
+	expect(t, conn, "TABLE ns.other", "ERROR 42P01")
+	expect(t, conn, "TABLE other", "ERROR 42P01")
 }

@@ -1,4 +1,4 @@
-"""Usage: write.py deltalake|pyiceberg ROOT SCRATCH
+"""Usage: write.py deltalake|pyiceberg ROOT SCRATCH [REST_CATALOG]
 
 Writes and changes a table under ROOT with that library. For each version it saves the library's own
 reading of it as SCRATCH/want_N.parquet, and prints the version.
@@ -12,7 +12,7 @@ import sys
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-library, root, scratch = sys.argv[1:]
+library, root, scratch, *rest_catalog = sys.argv[1:]
 
 
 def rows(first, last):
@@ -63,13 +63,14 @@ def write_delta():
 
 
 def write_iceberg():
-    from pyiceberg.catalog.sql import SqlCatalog
+    from pyiceberg.catalog import load_catalog
     from pyiceberg.types import LongType
 
     endpoint = {"s3.endpoint": os.environ["AWS_ENDPOINT_URL"], "s3.region": "us-east-1", "s3.resolve-region": "false"}
-    catalog = SqlCatalog("c", uri=f"sqlite:///{scratch}/catalog.db", warehouse=root, **endpoint)
+    uri = rest_catalog[0] if rest_catalog else f"sqlite:///{scratch}/catalog.db"
+    catalog = load_catalog("c", uri=uri, warehouse=root, **endpoint)
     catalog.create_namespace("ns")
-    table = catalog.create_table("ns.t", rows(0, 4).schema, location=root + "/t")
+    table = catalog.create_table("ns.t", rows(0, 4).schema, location=None if rest_catalog else root + "/t")
 
     def done():
         save(table.current_snapshot().snapshot_id, table.scan().to_arrow())

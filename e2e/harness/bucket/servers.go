@@ -11,8 +11,10 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -123,19 +125,43 @@ func StartFakeGCS(t *testing.T) *Bucket {
 	cmd.Env = []string{"HOME=" + t.TempDir(), "GCE_METADATA_HOST=" + metadata.Listener.Addr().String()}
 	harness.StartDaemon(t, cmd)
 	harness.Eventually(t, "the GCS server makes a bucket", func() bool {
-		return Send(t, http.MethodPost, "http://"+addr+"/storage/v1/b", []byte(`{"name": "lake"}`)) == nil
+		return send(t, http.MethodPost, "http://"+addr+"/storage/v1/b", []byte(`{"name": "lake"}`)) == nil
 	})
 	b.put = func(key string, content []byte) error {
-		return Send(t, http.MethodPost, "http://"+addr+"/upload/storage/v1/b/lake/o?uploadType=media&name="+url.QueryEscape(key), content)
+		return send(t, http.MethodPost, "http://"+addr+"/upload/storage/v1/b/lake/o?uploadType=media&name="+url.QueryEscape(key), content)
 	}
 	b.remove = func(key string) error {
-		return Send(t, http.MethodDelete, "http://"+addr+"/storage/v1/b/lake/o/"+url.PathEscape(key), nil)
+		return send(t, http.MethodDelete, "http://"+addr+"/storage/v1/b/lake/o/"+url.PathEscape(key), nil)
 	}
 	return b
 }
 
-// Send makes a request whose answer matters only if it is a failure.
-func Send(t *testing.T, method, address string, body []byte) error {
+// StartSeaweedFS runs that server until the test ends, and returns the endpoints of its S3 and of
+// its Iceberg REST catalog, whose tables lie in s3://warehouse.
+func StartSeaweedFS(t *testing.T) (endpoint, catalog string) {
+	program, dir, ports := harness.Install(t, "seaweedfs", "weed"), t.TempDir(), map[string]string{}
+	cmd := exec.Command(program, "server", "-dir="+dir, "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		"-master.volumeSizeLimitMB=64", "-volume.max=20", "-volume.preStopSeconds=0")
+	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port s3.port.grpc s3.port.iceberg") {
+		_, ports[flag], _ = net.SplitHostPort(harness.FreeAddr(t))
+		cmd.Args = append(cmd.Args, "-"+flag+"="+ports[flag])
+	}
+	cmd.Env = []string{"HOME=" + dir, "AWS_ACCESS_KEY_ID=" + Keys, "AWS_SECRET_ACCESS_KEY=" + Keys}
+	server := harness.StartDaemon(t, cmd)
+	t.Cleanup(func() { _ = server.Signal(os.Kill) }) // It takes long to stop by itself.
+	catalog = "http://127.0.0.1:" + ports["s3.port.iceberg"]
+	harness.Eventually(t, "the catalog answers", func() bool { return send(t, http.MethodGet, catalog+"/v1/config", nil) == nil })
+
+	shell := exec.Command(program, "shell", "-master=127.0.0.1:"+ports["master.port"]+"."+ports["master.port.grpc"])
+	shell.Env, shell.Stdin = cmd.Env, strings.NewReader("s3tables.bucket -create -name warehouse -account 000000000000\n")
+	if out, err := shell.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return "http://127.0.0.1:" + ports["s3.port"], catalog
+}
+
+// send makes a request whose answer matters only if it is a failure.
+func send(t *testing.T, method, address string, body []byte) error {
 	request, err := http.NewRequestWithContext(t.Context(), method, address, bytes.NewReader(body))
 	if err != nil {
 		return err
