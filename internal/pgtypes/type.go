@@ -28,6 +28,8 @@ type Type struct {
 type Fields struct {
 	Names []string
 	Types []Type
+	// OfTable is set for a table's whole row, which in PostgreSQL has a type of its own.
+	OfTable bool `json:"-"`
 }
 
 // Of returns a type with no modifier.

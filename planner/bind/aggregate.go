@@ -92,12 +92,24 @@ func (b *binder) aggregateClauses(n *pg.FuncCall, c *call, request *dialect.Aggr
 	if shape.Order, err = b.sortKeys(n.AggOrder, s); err != nil || !n.AggDistinct {
 		return shape, err
 	}
-	for _, key := range shape.Order {
-		if !tree.SetOf(tree.Uses(c.args...)).HasAll(tree.Uses(key.Expr)) {
+	for _, node := range n.AggOrder {
+		key, err := b.typedExpr(node.GetSortBy().Node, s)
+		if err != nil {
+			return shape, err
+		}
+		// An argument may have been converted for the function.
+		if !slices.ContainsFunc(c.args, func(arg tree.Expr) bool { return tree.Equal(arg, key) || tree.Equal(uncast(arg), key) }) {
 			return shape, pgerr.New(pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 	}
 	return shape, nil
+}
+
+func uncast(e tree.Expr) tree.Expr {
+	if call, ok := e.(*tree.Call); ok && call.Name == tree.OpCast {
+		return call.Args[0]
+	}
+	return e
 }
 
 func (b *binder) withinGroup(n *pg.FuncCall, c *call, request *dialect.AggregateCall) ([]tree.SortKey, error) {

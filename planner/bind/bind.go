@@ -75,7 +75,18 @@ func OperatorsFor(s *Session) Operators { return &binder{Input: Input{Session: s
 
 // Bind binds a statement.
 func Bind(in Input) (*Query, error) {
+	q, err := bindWith(in, in.Session)
+	if err != nil || !q.Needs.showsScale {
+		return q, err
+	}
+	exact := *in.Session
+	exact.Settings.KeepScales = true
+	return bindWith(in, &exact)
+}
+
+func bindWith(in Input, session *Session) (*Query, error) {
 	q := &Query{Needs: newNeeds(in)}
+	in.Session = session
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
 		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}}}
 	result, err := b.query(in.Select, nil)
@@ -85,6 +96,9 @@ func Bind(in Input) (*Query, error) {
 	q.Root = result.rel
 	for i, c := range result.rel.Outputs() {
 		q.Columns = append(q.Columns, catalog.Column{Name: result.names[i], Type: c.Of})
+		if c.Of.OID != pgtypes.Numeric {
+			b.show(c)
+		}
 	}
 	for i, oid := range b.params {
 		if oid == 0 || oid == pgtypes.Unknown {

@@ -63,6 +63,9 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
+		if fields := e.Type().Fields; fields != nil && fields.OfTable {
+			return nil, pgerr.Unsupported("pg_typeof of a table's row")
+		}
 		return &tree.Const{Value: pgvalue.Fixed(pgtypes.Regtype, int64(e.Type().OID))}, nil
 	}
 	// A type's name casts, as in date(x).
@@ -231,7 +234,8 @@ func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error)
 				c.args[i], err = b.coerce(arg, want)
 			}
 		}
-		if err == nil && writesText(m, i) {
+		if err == nil && (writesText(m, i) || readsScale[m.Name]) {
+			b.show(c.args[i])
 			c.args[i], err = b.spelled(c.args[i])
 		}
 		if err != nil {

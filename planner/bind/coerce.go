@@ -89,6 +89,9 @@ func (b *binder) cast(e tree.Expr, to pgtypes.Type, explicit bool) (tree.Expr, e
 	if err := supported(to); err != nil {
 		return nil, err
 	}
+	if collatable(to) {
+		b.show(e)
+	}
 	t, err := dialect.Cast(b.arg(e), to, explicit, b.Session.Settings)
 	if b.awaitsParams(err, []tree.Expr{e}) {
 		t.Type, err = to, nil
@@ -201,20 +204,25 @@ func (b *binder) common(construct string, exprs []tree.Expr) ([]tree.Expr, error
 	if err != nil {
 		return nil, err
 	}
-	t, err := unify(tree.Each(exprs, tree.Expr.Type))
+	t, err := b.unify(exprs)
 	if err != nil {
 		return nil, err
 	}
 	return tree.Each(exprs, func(e tree.Expr) tree.Expr { return store(e, t) }), nil
 }
 
-// unify returns one type for types that share an OID.
-func unify(types []pgtypes.Type) (pgtypes.Type, error) {
+// unify returns one type for values whose types share an OID.
+func (b *binder) unify(exprs []tree.Expr) (pgtypes.Type, error) {
+	types := tree.Each(exprs, tree.Expr.Type)
 	first := types[0]
 	if slices.ContainsFunc(types, func(t pgtypes.Type) bool { return !sameShape(t, first) }) {
 		return first, pgerr.Unsupported("mixing records of different field types")
 	}
-	t := dialect.Unify(types).WithMod(first.Mod)
+	_, values := tree.Partition(exprs, isNull)
+	if len(values) == 0 {
+		values = exprs
+	}
+	t := b.Session.Settings.Common(tree.Each(values, tree.Expr.Type)).WithMod(first.Mod)
 	if slices.ContainsFunc(types, func(other pgtypes.Type) bool { return other.Mod != first.Mod }) {
 		t.Mod = pgtypes.NoMod
 	}

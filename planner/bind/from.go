@@ -100,7 +100,7 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 		if table, err = b.table(n); err != nil {
 			return source{}, err
 		}
-		it.schema = table.Schema
+		it.schema, it.table = table.Schema, true
 		r, err = b.readTable(table)
 	}
 	if err != nil {

@@ -156,7 +156,7 @@ func aggregateBy(rel tree.Rel, keys []tree.Expr, sets [][]int) (*tree.Aggregate,
 		}
 		agg.Keys, shown[i] = append(agg.Keys, item), item.Column
 		// Equal values can be written differently, as 1.0 and 1.00 are: show one that occurred.
-		if identity != key && sets == nil {
+		if identity != key {
 			shown[i] = &tree.Column{Of: key.Type()}
 			agg.Funcs = append(agg.Funcs, tree.Func{Column: shown[i], Name: "min", Args: []tree.Expr{key}})
 		}
@@ -196,7 +196,7 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 		}
 		agg.Funcs = append(agg.Funcs, f)
 	}
-	r := &regrouper{grouping: g, shown: shown, inputs: tree.SetOf(rel.Outputs())}
+	r := &regrouper{grouping: g, shown: shownInSets(agg, shown), inputs: tree.SetOf(rel.Outputs())}
 	for i := range sel.targets {
 		sel.targets[i].expr = r.regroup(sel.targets[i].expr)
 	}
@@ -212,6 +212,17 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 		rel = crossJoin(agg, &tree.Values{Columns: []*tree.Column{{Of: tree.Boolean}}, Rows: slices.Repeat([][]tree.Expr{{tree.Bool(true)}}, len(sets))})
 	}
 	return tree.Where(rel, tree.Each(sel.having, r.regroup)), r.err
+}
+
+// shownInSets makes what stands for a key NULL in the grouping sets that lack the key.
+func shownInSets(agg *tree.Aggregate, columns []*tree.Column) []tree.Expr {
+	shown := tree.Exprs(columns)
+	for i, key := range agg.Keys {
+		if agg.Sets != nil && columns[i] != key.Column {
+			shown[i] = tree.When(tree.Postfix(tree.OpIsNotNull, key.Column), columns[i])
+		}
+	}
+	return shown
 }
 
 // takeSetsUsedBy removes the set-returning calls that the expressions depend on.
@@ -231,7 +242,7 @@ func (block *block) takeSetsUsedBy(exprs []tree.Expr) []tree.Item {
 // regrouper replaces group keys by the aggregate's outputs, and finds columns that are not grouped.
 type regrouper struct {
 	*grouping
-	shown  []*tree.Column
+	shown  []tree.Expr
 	inputs tree.Set
 	err    error
 }

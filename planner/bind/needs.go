@@ -23,6 +23,8 @@ type Needs struct {
 	transient bool
 	// hostActs is set if the query calls a function of the Host that has an effect.
 	hostActs bool
+	// showsScale is set if the trailing zeros of a computed numeric can become part of another value.
+	showsScale bool
 }
 
 type lookup struct {

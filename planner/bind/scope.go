@@ -28,6 +28,8 @@ type item struct {
 	joined bool
 	// scalar is set for a function that returns one column, which the item's name then means.
 	scalar bool
+	// table is set for a table or a view.
+	table bool
 	// present is NULL in the rows that an outer join made up. It is nil if there are none.
 	present *tree.Column
 }
@@ -152,10 +154,11 @@ func (it *item) wholeRow() tree.Expr {
 	if it.scalar {
 		return it.columns[0].expr
 	}
-	if it.present != nil {
-		return tree.When(it.present, row(it.columns))
+	whole := row(it.columns)
+	if whole.Of.Fields.OfTable = it.table; it.present != nil {
+		return tree.When(it.present, whole)
 	}
-	return row(it.columns)
+	return whole
 }
 
 // addItems appends items whose names must differ from those already there.

@@ -137,6 +137,9 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 	if err := b.distinct(stmt.DistinctClause, sel, s); err != nil {
 		return relation{}, err
 	}
+	if err := b.checkWindows(s); err != nil {
+		return relation{}, err
+	}
 	rel = tree.Where(rel, where)
 	if sel.grouping != nil {
 		if rel, err = b.group(rel, sel, s.block); err != nil {

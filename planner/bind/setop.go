@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -27,25 +28,48 @@ func (b *binder) combine(stmt *pg.SelectStmt, left, right relation) (relation, e
 	if err != nil {
 		return left, err
 	}
-	union := stmt.Op == pg.SetOperation_SETOP_UNION
-	op := &tree.SetOp{Op: name}
-	if union || stmt.All {
-		op.Op += " ALL"
-	}
-	for i, side := range []relation{left, right} {
-		if !union {
-			if cells[i], err = each(cells[i], groupKey); err != nil {
-				return left, err
-			}
+	sides := []tree.Rel{left.rel, right.rel}
+	result := relation{names: left.names}
+	if stmt.Op == pg.SetOperation_SETOP_UNION {
+		if result.rel = setOp("UNION ALL", sides, cells); !stmt.All {
+			result.rel, err = distinctRows(result.rel)
 		}
-		op.Inputs = append(op.Inputs, projectCells(side.rel, cells[i]))
+		return result, err
 	}
-	op.Columns = tree.Each(op.Inputs[0].Outputs(), tree.Fresh)
-	result := relation{rel: op, names: left.names}
-	if union && !stmt.All {
-		result.rel, err = distinctRows(op)
+	keys, err := each(cells[0], groupKey)
+	switch {
+	case err != nil:
+	case slices.Equal(keys, cells[0]):
+		result.rel = setOp(name+suffix(stmt.All, " ALL"), sides, cells)
+	default:
+		result.rel, err = matchByKeys(name+suffix(stmt.All, " ALL"), sides, cells)
 	}
 	return result, err
+}
+
+func setOp(name string, sides []tree.Rel, cells [][]tree.Expr) *tree.SetOp {
+	op := &tree.SetOp{Op: name, Inputs: []tree.Rel{projectCells(sides[0], cells[0]), projectCells(sides[1], cells[1])}}
+	op.Columns = tree.Each(op.Inputs[0].Outputs(), tree.Fresh)
+	return op
+}
+
+// keptRows tests a left row, given its place among its equals and the count of those on the right.
+var keptRows = map[string]string{
+	"INTERSECT": "$1 = 1 AND $2 > 0", "INTERSECT ALL": "$1 <= $2", "EXCEPT": "$1 = 1 AND $2 = 0", "EXCEPT ALL": "$1 > $2",
+}
+
+// matchByKeys is INTERSECT or EXCEPT for values that can be equal but written differently, as 1.0 and 1.00 are.
+func matchByKeys(name string, sides []tree.Rel, cells [][]tree.Expr) (tree.Rel, error) {
+	both := setOp("UNION ALL", sides, [][]tree.Expr{append(cells[0], tree.Bool(false)), append(cells[1], tree.Bool(true))})
+	columns, onRight := both.Columns[:len(cells[0])], both.Columns[len(cells[0])]
+	keys, err := each(tree.Exprs(columns), groupKey)
+	if err != nil {
+		return nil, err
+	}
+	place := tree.Func{Column: &tree.Column{}, Name: "row_number", Over: &tree.Frame{Partition: keys, Order: []tree.SortKey{{Expr: onRight}}}}
+	matches := tree.Func{Column: &tree.Column{}, Name: "count_star", Filter: onRight, Over: &tree.Frame{Partition: keys}}
+	kept := []tree.Expr{tree.Not(onRight), tree.Raw(keptRows[name], tree.Boolean, place.Column, matches.Column)}
+	return tree.Select(tree.Where(&tree.Window{In: both, Funcs: []tree.Func{place, matches}}, kept), columns), nil
 }
 
 // lineUp returns each side's outputs, converted to the types that they have in common.

@@ -112,6 +112,9 @@ func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, er
 	if err != nil {
 		return nil, err
 	}
+	for _, arg := range args {
+		b.show(arg)
+	}
 	t, err := translate(dialect.Call{Args: tree.Each(args, b.arg), Result: built, Settings: b.Session.Settings})
 	if err != nil {
 		return nil, err

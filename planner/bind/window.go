@@ -64,6 +64,14 @@ func (b *binder) over(def *pg.WindowDef, s *scope) (*tree.Frame, error) {
 	})
 }
 
+// checkWindows finds the faults of the WINDOW clause, even in windows that no call uses.
+func (b *binder) checkWindows(s *scope) error {
+	block := *s.block
+	defer func() { *s.block = block }()
+	_, err := each(block.windowDefs, func(def *pg.WindowDef) (*tree.Frame, error) { return b.over(def, s) })
+	return err
+}
+
 func namedWindow(name string, defs []*pg.WindowDef) (*pg.WindowDef, error) {
 	i := slices.IndexFunc(defs, func(d *pg.WindowDef) bool { return d.Name == name })
 	if i < 0 {

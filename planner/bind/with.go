@@ -6,6 +6,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
@@ -152,8 +153,8 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	if len(stmt.SortClause) > 0 || stmt.LimitCount != nil || stmt.LimitOffset != nil {
 		return step, pgerr.New(pgerr.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
 	}
-	if aggregatesWork(step.rel, work) {
-		return step, pgerr.New(pgerr.InvalidRecursion, "aggregate functions are not allowed in a recursive query's recursive term")
+	if place := misplacedWork(step.rel, work); place != "" {
+		return step, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear within %s", c.def.Ctename, place)
 	}
 	terms, err := b.recursiveTerms(c, stmt.All, base, step)
 	if err != nil {
@@ -162,11 +163,26 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	return relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}, names: base.names}, nil
 }
 
-// aggregatesWork reports whether the working table feeds an aggregate, which yields a row in every round.
-func aggregatesWork(step tree.Rel, work *tree.Shared) bool {
-	return slices.ContainsFunc(tree.Find[*tree.Aggregate](step), func(a *tree.Aggregate) bool {
-		return len(a.Keys) == 0 && slices.ContainsFunc(tree.Find[*tree.Read](a), func(r *tree.Read) bool { return r.Source == work })
-	})
+// misplacedWork names what reads the working table, if that could yield rows in a round in which it has none.
+func misplacedWork(step tree.Rel, work *tree.Shared) (place string) {
+	reads := func(r tree.Rel) bool {
+		return slices.ContainsFunc(tree.Find[*tree.Read](r), func(r *tree.Read) bool { return r.Source == work })
+	}
+	tree.Visitor{
+		Rel: func(r tree.Rel) {
+			if agg, ok := r.(*tree.Aggregate); ok && len(agg.Keys) == 0 && reads(agg) {
+				place = "an aggregate"
+			} else if join, ok := r.(*tree.OuterJoin); ok && (reads(join.Right) || join.Full && reads(join.Left)) {
+				place = "an outer join"
+			}
+		},
+		Expr: func(e tree.Expr) {
+			if s, ok := e.(*tree.Subquery); ok && reads(s.Rel) {
+				place = "a subquery"
+			}
+		},
+	}.Visit(step)
+	return place
 }
 
 // recursiveTerms gives both terms the working table's types.
@@ -176,9 +192,12 @@ func (b *binder) recursiveTerms(c *cte, all bool, base, step relation) ([]tree.R
 		return nil, err
 	}
 	for i, column := range c.workColumns {
-		if overall := cells[0][i].Type(); overall.OID != column.Of.OID {
+		if overall := cells[0][i].Type(); overall.OID != column.Of.OID || overall.Mod != column.Of.Mod {
 			return nil, pgerr.New(pgerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.def.Ctename, i+1, column.Of, overall)
+		}
+		if !all && b.Session.Settings.KeepScales && scaleMayVary(column.Of.WithMod(pgtypes.NoMod)) {
+			return nil, pgerr.Unsupported("a numeric in a recursive UNION without ALL, in a statement that writes numerics as text,")
 		}
 		for _, term := range cells {
 			if term[i] = store(term[i], column.Of); !all {

@@ -16,6 +16,9 @@ type Settings struct {
 	pgvalue.Style
 	// Collation is the default collation. Empty means code point order.
 	Collation string
+	// KeepScales forbids padding numerics with zeros so that they can share a DECIMAL, which is
+	// faster. The binder sets it for a statement in which that could show.
+	KeepScales bool
 }
 
 // Arg is an argument, already cast to the type that its signature declares.

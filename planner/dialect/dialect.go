@@ -109,7 +109,7 @@ func (c Call) unifyPolymorphic() (args []string, result pgtypes.Type) {
 	if len(members) == 0 {
 		return args, c.Result
 	}
-	common := Unify(elements)
+	common := c.Settings.Common(elements)
 	for _, i := range members {
 		args[i] = expand(Store(c.Args[i].Type, storedAs(c.Args[i].Type, common)), args[i])
 	}

@@ -92,7 +92,7 @@ func (t *AggregateTranslation) sumOfSquares(c AggregateCall) string {
 	switch {
 	case c.Distinct:
 		key, _ := numericKey(term)
-		return "pg_numeric_list_sum(" + expand(eachElement(exactSquare), t.part("list", true, key)) + ")"
+		return t.sumOfKeys(expand(eachElement(exactSquare), t.part("list", true, key)), exactSquare)
 	case term.Precision == 0 || term.Precision > widestNativeTerm:
 		return t.sum(exactSquare, pgtypes.Of(pgtypes.Numeric), false)
 	case c.Args[0].Type.OID != pgtypes.Numeric:

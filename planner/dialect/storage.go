@@ -1,6 +1,8 @@
 package dialect
 
 import (
+	"slices"
+
 	"splitql-proxy/internal/pgtypes"
 )
 
@@ -25,6 +27,22 @@ func Unify(types []pgtypes.Type) pgtypes.Type {
 		common.Fields = unifyFields(common.Fields, t.Fields)
 	}
 	return common
+}
+
+// Common is Unify for values that are passed on, and not just compared.
+func (s Settings) Common(types []pgtypes.Type) pgtypes.Type {
+	common := Unify(types)
+	if s.KeepScales && slices.ContainsFunc(types, func(t pgtypes.Type) bool { return pads(t, common) }) {
+		return Widest(common)
+	}
+	return common
+}
+
+func pads(from, to pgtypes.Type) bool {
+	if from.Fields == nil || to.Fields == nil {
+		return to.Precision > 0 && from.Scale != to.Scale
+	}
+	return !slices.EqualFunc(from.Fields.Types, to.Fields.Types, func(from, to pgtypes.Type) bool { return !pads(from, to) })
 }
 
 func unifyFields(a, b *pgtypes.Fields) *pgtypes.Fields {

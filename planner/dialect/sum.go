@@ -63,7 +63,7 @@ func (t *AggregateTranslation) sum(term string, termType pgtypes.Type, distinct 
 	case termType.Precision > 0:
 		return t.part("sum", distinct, term)
 	case distinct:
-		return "pg_numeric_list_sum(" + t.part("list", true, expand(numericKeyTemplate, term)) + ")"
+		return t.sumOfKeys(t.part("list", true, expand(numericKeyTemplate, term)), term)
 	}
 	field := func(name string) string { return cutField(term, name) }
 	parts := []string{t.part("max", false, field("scale")), "coalesce(" + t.part("string_agg", false, field("rest"), "' '") + ", '')"}
@@ -72,6 +72,11 @@ func (t *AggregateTranslation) sum(term string, termType pgtypes.Type, distinct 
 		parts = append(parts, t.part("sum", false, field(limb)))
 	}
 	return "pg_numeric_join(" + strings.Join(parts, ", ") + ")"
+}
+
+// sumOfKeys totals a list of a term's values that have lost their scales, as keys do.
+func (t *AggregateTranslation) sumOfKeys(list, term string) string {
+	return "pg_numeric_round(pg_numeric_list_sum(" + list + "), coalesce(" + t.part("max", false, "pg_scale("+term+")") + ", 0), 0)"
 }
 
 func cutField(term, name string) string {

@@ -120,8 +120,16 @@ func translateExtract(c Call) (Translation, error) {
 		if field, err := pgtime.FieldNamed(name.Text(), c.Declared[1]); err == nil {
 			result = pgtypes.Decimal(field.Precision, field.Scale)
 		}
+	} else if c.Settings.KeepScales {
+		return Translation{}, pgerr.Unsupported("extract with a computed field name, in a statement that writes numerics as text,")
 	}
-	return Translation{c.fieldTemplate(fmt.Sprint("pg_extract", result.Scale), "$2") + "::" + result.Storage().String(), result}, nil
+	sql := c.fieldTemplate(fmt.Sprint("pg_extract", result.Scale), "$2")
+	if c.unit() == pgtime.Julian && result.Scale > 0 {
+		// The fraction of the day is a quotient.
+		clock, err := Cast(c.Args[1], pgtypes.Of(pgtypes.Time), true, c.Settings)
+		return Translation{expand(formula("_ floor:0 _ 86400000000 / +"), sql, "epoch_us("+expand(clock.SQL, "$2")+")"), c.Result}, err
+	}
+	return Translation{sql + "::" + result.Storage().String(), result}, nil
 }
 
 // A fieldForm makes the result from a field's value, or from the sign of an infinite one.

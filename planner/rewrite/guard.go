@@ -77,11 +77,7 @@ func guardJoins(e, reached tree.Expr) tree.Expr {
 		if !becomesJoin(e) {
 			return nil
 		}
-		g := guard{reached, tree.SetOf(tree.Uses(e))}
-		if s, ok := e.(*tree.Subquery); ok {
-			return &tree.Subquery{SQL: s.SQL, Rel: g.rel(s.Rel), Test: g.expr(s.Test), Of: s.Of}
-		}
-		return g.expr(e)
+		return guard{reached, tree.SetOf(tree.Uses(e)), canFail}.expr(e)
 	})
 }
 
@@ -89,17 +85,26 @@ func guardJoins(e, reached tree.Expr) tree.Expr {
 type guard struct {
 	reached tree.Expr
 	outer   tree.Set
+	wraps   func(tree.Expr) bool
 }
 
 var cannotFail = []string{
 	"=", "<>", "<", "<=", ">", ">=", tree.OpAnd, tree.OpOr, tree.OpNot, tree.OpIsNull, tree.OpIsNotNull, tree.OpIn, tree.OpInArray,
 }
 
+func canFail(e tree.Expr) bool {
+	call, ok := e.(*tree.Call)
+	return ok && !slices.Contains(cannotFail, call.Name)
+}
+
 func (g guard) rel(r tree.Rel) tree.Rel { return tree.Mapper{Rel: g.rel, Expr: g.expr}.Map(r) }
 
 func (g guard) expr(e tree.Expr) tree.Expr {
 	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
-		if call, ok := e.(*tree.Call); ok && !slices.Contains(cannotFail, call.Name) && g.outer.HasAny(tree.Uses(e)) {
+		if s, ok := e.(*tree.Subquery); ok {
+			return &tree.Subquery{SQL: s.SQL, Rel: g.rel(s.Rel), Test: g.expr(s.Test), Of: s.Of}
+		}
+		if g.wraps(e) && g.outer.HasAny(tree.Uses(e)) {
 			if same := tree.SameValue(e); same == nil || new(same.Of.Storage()).Size() > new(e.Type().Storage()).Size() {
 				return tree.When(g.reached, e)
 			}

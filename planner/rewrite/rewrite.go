@@ -15,7 +15,7 @@ func Normalize(root tree.Rel) tree.Rel {
 	root = inlineShared(root)
 	sources := tree.Sources(root)
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = n.exactly(pushDown(useOrder(keepOrder(guardBranches(root))), nil), root.Outputs())
+	root = n.exactly(shortCircuit(pushDown(useOrder(keepOrder(guardBranches(root))), nil)), root.Outputs())
 	readers := []tree.Rel{root}
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
@@ -30,7 +30,8 @@ func Normalize(root tree.Rel) tree.Rel {
 				items[i] = tree.Define(c.Name, tree.Bool(false))
 			}
 		}
-		source.Rel = &tree.Project{In: n.narrow(pushDown(useOrder(guardBranches(source.Rel)), wantedOf(source, readers)), needed), Items: items}
+		pushed := shortCircuit(pushDown(useOrder(guardBranches(source.Rel)), wantedOf(source, readers)))
+		source.Rel = &tree.Project{In: n.narrow(pushed, needed), Items: items}
 		readers = append(readers, source.Rel)
 	}
 	return root

@@ -121,3 +121,19 @@ SELECT count(*) FILTER (WHERE daterange('2024-01-01', '2024-02-01') @> order_dat
 SELECT numrange(0, 100.5, '(]') @> amount, int4range(qty, qty + product_id % 3, '()') && int4range(3, 5, '[]'), int4range(qty, qty + product_id % 2) && int4range(NULL, 5) FROM orders WHERE id < 300
 SELECT int4range(5, 1) @> 3
 SELECT int4range(1, 5) -- refused
+
+-- Forms that PostgreSQL rejects, and their neighbours
+SELECT count(DISTINCT qty ORDER BY qty + 1) FROM orders;
+SELECT string_agg(DISTINCT status, ',' ORDER BY lower(status)) FROM orders;
+SELECT 1 FROM orders WINDOW w AS (ORDER BY nope);
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT p.id FROM products p LEFT JOIN r ON false WHERE false) SELECT * FROM r;
+WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT 2 WHERE 5 IN (SELECT n FROM r)) SELECT * FROM r;
+WITH RECURSIVE r(n) AS (SELECT 'a'::varchar(3) UNION ALL SELECT n||'b' FROM r WHERE length(n)<3) SELECT * FROM r;
+SELECT string_agg(DISTINCT status::varchar, ',' ORDER BY status::varchar), array_agg(DISTINCT qty ORDER BY qty DESC), string_agg(DISTINCT status, ',' ORDER BY status COLLATE "C") FROM orders;
+SELECT string_agg(DISTINCT status::varchar, ',' ORDER BY status::varchar), array_agg(DISTINCT qty ORDER BY qty DESC), jsonb_agg(DISTINCT jsonb_build_object('a', qty) ORDER BY jsonb_build_object('a', qty)) FROM orders;
+WITH RECURSIVE r(n, p) AS (SELECT id, price FROM products WHERE id = 1 UNION ALL SELECT n+1, p.price FROM r JOIN products p ON p.id = n+1) SELECT * FROM r;
+WITH RECURSIVE r(n, p) AS (SELECT id, price FROM products WHERE id = 1 UNION ALL SELECT n+1, p+1 FROM r WHERE n < 3) SELECT * FROM r;
+WITH RECURSIVE r(n, p) AS (SELECT id, price::numeric FROM products WHERE id = 1 UNION ALL SELECT n+1, p.price FROM r JOIN products p ON p.id = n+1) SELECT * FROM r;
+WITH RECURSIVE r(n, p) AS (SELECT id, price FROM products WHERE id = 1 UNION ALL SELECT n+1, p FROM r WHERE n < 3) SELECT * FROM r;
+SELECT status, rank() OVER w FROM orders GROUP BY 1 WINDOW w AS (ORDER BY sum(amount)), v AS (w ROWS 1 PRECEDING);
+SELECT pg_typeof(o) FROM orders o; -- refused
