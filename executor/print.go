@@ -1,13 +1,17 @@
 package executor
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
+	"sync"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/planner/print"
+	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/tree"
 )
 
@@ -15,7 +19,7 @@ import (
 func (r *run) statementFor(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
 	var bytes int64
-	first := len(r.reader.Cold)
+	first, links := len(r.reader.Cold), sync.OnceValue(func() map[*tree.Scan][]prune.Link { return prune.Links(rel) })
 	for _, read := range tree.Find[*tree.Read](rel) {
 		if result := r.results[read.Source]; result != nil {
 			statement.Rows += result.Rows()
@@ -30,12 +34,26 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 		}
 		request := r.scanRequest(s)
 		request.Parts = r.pruner.Parts(s, enoughRows(rel, s))
+		if catalog.RowsOf(s.Pieces) >= scan.MinStatisticsRows {
+			request.MostKeys = r.mostKeys(s, links()[s])
+		}
 		return r.reader.Relation(request, !copiesOut(rel))
 	}})
 	statement.Fetch = slices.Concat(r.reader.Cold[first:], r.fusedReads(rel)).Fetcher()
 	statement.Small = r.mostRows(rel) <= smallResult
 	statement.Unordered = !statement.Small && bytes >= minUnorderedBytes && inAnyOrder(rel)
 	return statement
+}
+
+func (r *run) mostKeys(s *tree.Scan, links []prune.Link) map[int]int64 {
+	most := map[int]int64{}
+	for _, link := range links {
+		if other, ok := link.Source.(*tree.Scan); ok {
+			column, rows := s.Indexes[slices.Index(s.Columns, link.Column)], r.snapshot(other.Table).Rows
+			most[column] = min(cmp.Or(most[column], rows), rows)
+		}
+	}
+	return most
 }
 
 // enoughRows returns n if a relation is any n rows of a scan, and otherwise 0.

@@ -22,7 +22,8 @@ type reader struct {
 	columns []int
 	// mapped is set if some column needs a generated name, or NULLs for files that lack it.
 	// DuckDB then plans without statistics.
-	mapped bool
+	mapped   bool
+	mostKeys map[int]int64
 }
 
 // unusableNames are those that SQL cannot spell, or that would hide a column of DuckDB's own.
@@ -125,13 +126,13 @@ func (r *reader) writeCall(sql *strings.Builder) {
 	sql.WriteString(", hive_partitioning = false) AS files")
 }
 
-// minStatisticsRows is the input from which statistics gain more than parsing them costs.
-const minStatisticsRows = 500_000
+// MinStatisticsRows is the input from which statistics gain more than parsing them costs.
+const MinStatisticsRows = 500_000
 
 // statistics hands DuckDB the ranges that it would not work out for several files. With them it
 // orders joins better, groups small keys without hashing, and leaves out overflow checks.
 func (r *reader) statistics() string {
-	if len(r.pieces) < 2 || r.rows < minStatisticsRows {
+	if len(r.pieces) < 2 || r.rows < MinStatisticsRows {
 		return ""
 	}
 	var entries []string
@@ -146,6 +147,10 @@ func (r *reader) statistics() string {
 		entry := fmt.Sprintf("'min': '%s', 'max': '%s'", recordText(&b.Min, low), recordText(&b.Max, high))
 		if !slices.ContainsFunc(r.places, func(place int) bool { return b.Nulls[place] != 0 }) {
 			entry += ", 'null_count': '0'"
+		}
+		// DuckDB takes a key's range for the number of its values. If the keys are sparse, it expects too few matches.
+		if most := r.mostKeys[column]; most > 0 && most < r.rows && b.Min.Type.Size() <= 8 && uint64(most) < b.Max.Integer(high).Lo-b.Min.Integer(low).Lo {
+			entry += fmt.Sprintf(", 'distinct_count': '%d'", most)
 		}
 		entries = append(entries, vector.Quote(vector.QuoteName(r.snapshot.Origins[column].Field))+": MAP {"+entry+"}")
 	}

@@ -24,6 +24,8 @@ type Request struct {
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
 	Ordinal bool
+	// MostKeys holds, for the columns that are joined to another table's, the rows of the smallest such table.
+	MostKeys map[int]int64
 }
 
 // Bounded lists the columns whose Bounds the relation needs: those that it gives, and the keys of deletes.
@@ -153,6 +155,7 @@ func (r *Request) selectList(values []string, g *group) string {
 
 func (r *Request) selectLoose(g *group) string {
 	read := newReader(r.Snapshot, g.pieces, r.Columns)
+	read.mostKeys = r.MostKeys
 	var sql strings.Builder
 	sql.WriteString(r.selectList(r.values(read.places, read.column), g) + " FROM ")
 	read.writeCall(&sql)
