@@ -11,6 +11,7 @@ import (
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/gather"
 	"splitql-proxy/executor/partials"
+	"splitql-proxy/executor/reading"
 	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
@@ -77,7 +78,7 @@ func (s *stageRun) statements() ([]engine.Statement, error) {
 	defer s.countOthers()
 	s.report.Streamed = true
 	tasks, err := s.allTasks()
-	return s.fragments(tasks), err
+	return s.overlapped(tasks, 1), err
 }
 
 func (s *stageRun) compute() error {
@@ -193,10 +194,19 @@ func (s *stageRun) note(t *task, sql string) {
 	}
 }
 
+// overlapped is fragments for tasks that run so many at a time, while the next ones' objects are fetched.
+func (s *stageRun) overlapped(tasks []*task, atOnce int) []engine.Statement {
+	statements := s.fragments(tasks)
+	if s.snap.FetchBytes > 0 {
+		s.cleanups = append(s.cleanups, reading.FetchAhead(s.ctx, statements, atOnce))
+	}
+	return statements
+}
+
 func (s *stageRun) scanHere(tasks []*task) error {
 	group, ctx := errgroup.WithContext(s.ctx)
 	group.SetLimit(s.options.Threads)
-	for i, statement := range s.fragments(tasks) {
+	for i, statement := range s.overlapped(tasks, s.options.Threads) {
 		group.Go(func() error {
 			return guard.Run(func() error { return s.runTask(ctx, tasks[i], s.here(ctx, statement), s.out.Add) })
 		})

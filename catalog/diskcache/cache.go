@@ -179,9 +179,12 @@ func (f *File) Release() {
 	c := f.cache
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if f.holders--; f.holders == 0 && f.bytes == 0 {
+	if f.holders--; f.holders > 0 {
+		return
+	}
+	if f.vouched.Store(false); f.bytes == 0 {
 		delete(c.files, f.path)
-	} else if f.holders == 0 {
+	} else {
 		f.place = c.idle.PushBack(f)
 	}
 }

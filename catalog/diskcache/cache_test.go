@@ -55,3 +55,30 @@ func TestFilledRangesHoldTheObject(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsRemovedInUseGetsNoHoles(t *testing.T) {
+	cache, err := Open(t.TempDir(), 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cache.Close()
+	fill := func(r Range) (*File, error) {
+		file := cache.Hold("key")
+		return file, file.Fill(t.Context(), 100, []Range{r}, nil, func(_ context.Context, r Range, use func(io.Reader) error) error {
+			return use(bytes.NewReader(make([]byte, r.Len())))
+		})
+	}
+	first, err := fill(Range{0, 10})
+	if err := errors.Join(err, os.Remove(first.Path())); err != nil {
+		t.Fatal(err)
+	}
+	second, err := fill(Range{50, 60})
+	if _, absent := os.Stat(first.Path()); err == nil || absent == nil {
+		t.Error("a file without the first holder's bytes took its name")
+	}
+	first.Release()
+	second.Release()
+	if _, err := fill(Range{50, 60}); err != nil {
+		t.Error(err)
+	}
+}

@@ -9,10 +9,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"splitql-proxy/internal/guard"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
+
+	"splitql-proxy/internal/guard"
 )
 
 // File is a local file of an object's size, with holes where nothing was fetched.
@@ -23,6 +25,9 @@ type File struct {
 	holders int
 	bytes   int64
 	place   *list.Element
+
+	// vouched is set while some holder may be reading what a Fill has vouched for.
+	vouched atomic.Bool
 
 	// turn guards the fields below. It is a channel so that waiting for it can be cancelled.
 	turn chan struct{}
@@ -45,18 +50,25 @@ type Source func(ctx context.Context, r Range, use func(io.Reader) error) error
 // requestsPerFile bounds the ranges of one file that are in flight.
 const requestsPerFile = 32
 
+// errRemoved keeps a new file, with its holes, from taking the name that a statement is about to open.
+var errRemoved = errors.New("its copy in the disk cache was removed while it was in use")
+
 // Path is the file's name.
 func (f *File) Path() string { return f.path }
 
 // Fill makes ranges of an object of the given size readable. If it must fetch, it takes the ranges ahead too.
-func (f *File) Fill(ctx context.Context, size int64, ranges, ahead []Range, source Source) error {
+func (f *File) Fill(ctx context.Context, size int64, ranges, ahead []Range, source Source) (err error) {
 	select {
 	case f.turn <- struct{}{}:
 		defer func() { <-f.turn }()
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if now, err := os.Stat(f.path); err != nil || f.seen == nil || !os.SameFile(now, f.seen) || !now.ModTime().Equal(f.seen.ModTime()) || now.Size() != size {
+	defer func() { f.vouched.CompareAndSwap(false, err == nil) }()
+	now, lost := os.Stat(f.path)
+	if isSame := lost == nil && f.seen != nil && os.SameFile(now, f.seen) && now.Size() == size; !isSame && f.seen != nil && f.vouched.Load() {
+		return errRemoved
+	} else if !isSame || !now.ModTime().Equal(f.seen.ModTime()) {
 		f.readIndex(size)
 	}
 	missing := without(joined(ranges, 0), f.present)

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"splitql-proxy/e2e/harness"
 	"splitql-proxy/e2e/harness/bucket"
 )
 
@@ -101,6 +103,33 @@ func TestDeltaDeletesAndPartitions(t *testing.T) {
 			`"deletionVector": {"storageType": "u", "pathOrInlineDv": %q, "offset": 1, "sizeInBytes": %d, "cardinality": 2}`, "ab"+z85([]byte("0123456789abcdef")), len(stored)-8)))
 		expectOnWorker(p, conn, "SELECT count(*), sum(id) FROM t WHERE id < 10", "8|42")
 		expect(p, conn, "SELECT (SELECT count(*) FROM t), count(*) FROM first", "9998|15001")
+	})
+}
+
+func TestHotColumnsFollowCommits(t *testing.T) {
+	inEachPlace(t, func(p *place) {
+		d := &deltaTable{place: p, name: "t"}
+		file := func(n int) string {
+			return d.file(fmt.Sprint(n, ".parquet"), fmt.Sprintf(`SELECT i::INTEGER AS "col-1", 1 AS "col-2" FROM range(%d, %d) t(i)`, n*10, n*10+10), "", "")
+		}
+		first, a, b := file(0), deltaField(1, "a", `"integer"`), deltaField(2, "b", `"integer"`)
+		d.commit(deltaProtocol(`"columnMapping", "deletionVectors"`), deltaMetadata("name", "", a, b), add(first), add(file(1)))
+		conn := serve(p, p.storage, p.root)
+		const sql = "SELECT sum(a + 0), sum(b + 0) FROM t"
+		commitWhileHot := func(want string, actions ...string) {
+			setMode(p, conn, "off", "columns")
+			harness.Eventually(p, "the files are hot", func() bool {
+				time.Sleep(40 * time.Millisecond)
+				return strings.Contains(conn.Must(p, "EXPLAIN ANALYZE "+sql).String(), "Hot Files: 2")
+			})
+			if d.commit(actions...); conn.Must(p, sql).String() != want {
+				p.Errorf("hot columns did not give %s", want)
+			}
+			expect(p, conn, sql, want)
+		}
+		commitWhileHot("181|19", remove(first), add(first, inlineVector(p, 9)))
+		commitWhileHot("19|181", deltaMetadata("name", "", deltaField(2, "a", `"integer"`), deltaField(1, "b", `"integer"`)))
+		commitWhileHot("20|190", remove(first, inlineVector(p, 9)), add(first))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -101,6 +102,23 @@ func TestFetchesOnlyTheRowGroupsThatMatter(t *testing.T) {
 	fetchesLittle(t, b, 2*len(content), fmt.Sprintf(matches, "delta"), "1|3|90007;2|4|120007")
 	fetchesLittle(t, b, 2*len(content), "SELECT length(filler) FROM delta WHERE id = 30000 OR id < 0", "32")
 	fetchesLittle(t, b, 2*len(content), "SELECT length(filler) FROM loose LIMIT 2", "32;32")
+}
+
+// A client that has stopped reading keeps its first fragment running, and the second is fetched meanwhile.
+func TestFetchingOverlapsTheScan(t *testing.T) {
+	b := putEvents(t, bucket.Start(t), 3)
+	conn := serve(t, b.Storage(t.TempDir()), b.URL)
+	for _, sql := range []string{"SET splitql.split = always", "SET splitql.fragments = 3", "SELECT count(*) FROM events", "BEGIN"} {
+		conn.Must(t, sql)
+	}
+	var second atomic.Bool
+	b.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.Handler) {
+		second.CompareAndSwap(false, strings.Contains(r.URL.Path, "day=1"))
+		serve.ServeHTTP(w, r)
+	})
+	conn.Must(t, "DECLARE c NO SCROLL CURSOR FOR SELECT filler FROM events")
+	conn.Must(t, "FETCH 1 c")
+	harness.Eventually(t, "the second object is fetched", second.Load)
 }
 
 func TestParseAndExecuteListOnce(t *testing.T) {

@@ -3,9 +3,11 @@ package reading
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/guard"
 )
@@ -42,4 +44,26 @@ func (set Set) fetch(ctx context.Context) (func(), error) {
 		return nil, err
 	}
 	return releaseAll, nil
+}
+
+// FetchAhead has each statement, once it has its own files, start to fetch those of the one that
+// runs lead places later, which then wait in the disk cache. stop ends that.
+func FetchAhead(ctx context.Context, statements []engine.Statement, lead int) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var fetching sync.WaitGroup
+	for i := range len(statements) - lead {
+		own, later := statements[i].Fetch, statements[i+lead].Fetch
+		if own == nil || later == nil {
+			continue
+		}
+		statements[i].Fetch = func(statement context.Context) (func(), error) {
+			defer fetching.Go(func() {
+				if release, err := later(ctx); err == nil { // That statement will meet any error itself.
+					release()
+				}
+			})
+			return own(statement)
+		}
+	}
+	return func() { cancel(); fetching.Wait() }
 }
