@@ -93,7 +93,10 @@ func workOverHTTP(ctx context.Context, worker fragment.Runner, token, address st
 		ReadHeaderTimeout: headerTimeout, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
 		BaseContext: func(net.Listener) context.Context { return running },
 	}
-	logger.Info("listening", "address", listener.Addr().String(), "version", buildVersion())
+	// This line is written at every level, as a host such as Ray finds the port in it.
+	announcement := slog.NewRecord(time.Now(), slog.LevelInfo, "listening", 0)
+	announcement.Add("address", listener.Addr().String(), "version", buildVersion())
+	_ = logger.Handler().Handle(ctx, announcement)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	select {

@@ -163,3 +163,10 @@ func TestTPCDSOnWorkers(t *testing.T) {
 		t.Errorf("a fragment fell back:\n%s", log)
 	}
 }
+
+func TestAQuietWorkerStillTellsItsPort(t *testing.T) {
+	worker := harness.StartWorker(t, t.TempDir(), "--config", harness.Config(t, "[log]\nlevel = 'error'\nformat = 'json'"))
+	if !strings.Contains(worker.Log(), `"address":"`+worker.Addr) {
+		t.Errorf("it wrote %s", worker.Log())
+	}
+}
