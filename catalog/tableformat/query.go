@@ -70,22 +70,34 @@ func Exec(ctx context.Context, sql string) error {
 
 // Query passes the rows of a statement to use.
 func Query(ctx context.Context, sql string, use func(*vector.Batch) error) error {
+	return withConn(ctx, func(conn *duck.Conn) error { return each(ctx, conn, sql, use) })
+}
+
+// QueryInAnyOrder is Query on all cores.
+func QueryInAnyOrder(ctx context.Context, sql string, use func(*vector.Batch) error) error {
 	return withConn(ctx, func(conn *duck.Conn) error {
-		rows, err := conn.Query(ctx, sql)
-		if err != nil {
+		if err := conn.Exec(ctx, "SET SESSION preserve_insertion_order = false"); err != nil {
 			return err
 		}
-		defer rows.Close()
-		for {
-			batch, err := rows.Next()
-			if batch == nil {
-				return err
-			}
-			if err := use(batch); err != nil {
-				return err
-			}
-		}
+		return each(ctx, conn, sql, use)
 	})
+}
+
+func each(ctx context.Context, conn *duck.Conn, sql string, use func(*vector.Batch) error) error {
+	rows, err := conn.Query(ctx, sql)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for {
+		batch, err := rows.Next()
+		if batch == nil {
+			return err
+		}
+		if err := use(batch); err != nil {
+			return err
+		}
+	}
 }
 
 // retireIfInvalid drops an instance that a damaged file may have left unusable.
@@ -99,7 +111,7 @@ func retireIfInvalid(db *duck.DB, cause error) {
 	}
 }
 
-// QueryFile runs a statement in which "file" is a whole Parquet file, with its file_row_number.
+// QueryFile runs a statement in which "file" is a whole Parquet file, with its file_row_number. Rows come in any order.
 func QueryFile(ctx context.Context, s *store.Store, o store.Object, sql string, use func(*vector.Batch) error) error {
 	name, release, err := s.Hold(ctx, o)
 	if err != nil {
@@ -107,5 +119,5 @@ func QueryFile(ctx context.Context, s *store.Store, o store.Object, sql string, 
 	}
 	defer release()
 	file := "read_parquet([{filename: " + vector.Quote(catalog.NewSpelling()+name) + "}], hive_partitioning = false, file_row_number = true)"
-	return store.Damaged(o.Path, Query(ctx, "WITH file AS (FROM "+file+") "+sql, use))
+	return store.Damaged(o.Path, QueryInAnyOrder(ctx, "WITH file AS (FROM "+file+") "+sql, use))
 }

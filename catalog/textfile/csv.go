@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/tableformat"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
@@ -71,7 +72,8 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 	withHeader, last := s.format, ""
 	withHeader.Options += ", header = false"
 	s.format.Options += ", header = true"
-	err = s.each(ctx, "*", &withHeader, func(rows *vector.Batch) error {
+	err = tableformat.Query(ctx, "FROM "+s.from(&withHeader), func(rows *vector.Batch) error {
+		defer func() { s.piece.Rows += int64(rows.Len) }()
 		if s.piece.Rows < 0 && !h.startsBatch(rows) {
 			return s.notHeader(options.Skip, cell(&rows.Columns[0], 0))
 		}

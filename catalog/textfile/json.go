@@ -1,8 +1,11 @@
 package textfile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,51 +29,70 @@ const (
 	jsonAny
 )
 
-func (s *survey) readJSON(ctx context.Context) error {
-	s.format.Function = jsonReader
-	places := map[string]int{}
-	var lastRows []int64 // for each key
-	const members = "starts_with(ltrim(json), '{'), json_keys(json), json_extract(json, '$.*')"
-	return s.each(ctx, members, &s.format, func(rows *vector.Batch) error {
-		keys, values := &rows.Columns[1], &rows.Columns[2]
-		for row, isObject := range vector.Values[bool](&rows.Columns[0]) {
-			number := s.piece.Rows + int64(row) + 1
-			if !isObject {
-				return fmt.Errorf("its row %d is not an object: JSON Lines has one on each line", number)
-			}
-			firstKey, end := keys.Span(row)
-			firstValue, _ := values.Span(row)
-			for i := range end - firstKey {
-				key := keys.Children[0].Text(firstKey + i)
-				place := s.placeOf(key, i, places)
-				if place == len(lastRows) {
-					lastRows = append(lastRows, 0)
-				}
-				if lastRows[place] == number {
-					return fmt.Errorf("its row %d has the key %q twice", number, key)
-				}
-				lastRows[place] = number
-				s.tallies[place].unfit |= ^fitsJSON(cell(&values.Children[0], firstValue+i))
-			}
-			if len(s.names) > maxColumns {
-				return fmt.Errorf("its objects have more than %d different keys", maxColumns)
-			}
-		}
-		return nil
-	})
+// jsonKey is what is known of a key.
+type jsonKey struct {
+	name string
+	// place is the earliest that it has in any object, and lastRow the last that had it.
+	place   int
+	lastRow int64
+	tally
 }
 
-// placeOf adds a key that is new. Mostly, each has the place that it has in its object.
-func (s *survey) placeOf(key string, likely int, places map[string]int) int {
-	if likely < len(s.names) && s.names[likely] == key {
-		return likely
+// jsonKeys gathers the keys of a file's objects.
+type jsonKeys struct {
+	byName map[string]*jsonKey
+	// last holds those of the last objects, as the next mostly has the same.
+	last []*jsonKey
+	rows int64
+}
+
+func (s *survey) readJSON(ctx context.Context) error {
+	s.format.Function = jsonReader
+	keys := jsonKeys{byName: map[string]*jsonKey{}}
+	const members = "SELECT CASE WHEN NOT starts_with(ltrim(json), '{') THEN json END, json_keys(json), json_extract(json, '$.*') FROM "
+	err := tableformat.QueryInAnyOrder(ctx, members+s.from(&s.format), keys.add)
+	s.piece.Rows = keys.rows
+	for _, key := range slices.SortedFunc(maps.Values(keys.byName), func(a, b *jsonKey) int { return cmp.Or(a.place-b.place, strings.Compare(a.name, b.name)) }) {
+		s.names, s.tallies = append(s.names, key.name), append(s.tallies, key.tally)
 	}
-	place, known := places[key]
-	if !known {
-		place, s.names, s.tallies = len(s.names), append(s.names, strings.Clone(key)), append(s.tallies, tally{})
-		places[s.names[place]] = place
+	return err
+}
+
+func (k *jsonKeys) add(rows *vector.Batch) error {
+	others, names, values := &rows.Columns[0], &rows.Columns[1], &rows.Columns[2]
+	for row := range rows.Len {
+		if k.rows++; !others.IsNull(row) {
+			return fmt.Errorf("one of its lines is not an object: %.60s", others.Text(row))
+		}
+		firstName, end := names.Span(row)
+		firstValue, _ := values.Span(row)
+		for place := range end - firstName {
+			key := k.find(names.Children[0].Text(firstName+place), place)
+			if key.lastRow == k.rows {
+				return fmt.Errorf("one of its objects has the key %q twice", key.name)
+			}
+			key.lastRow, key.unfit = k.rows, key.unfit|^fitsJSON(cell(&values.Children[0], firstValue+place))
+		}
+		if len(k.byName) > maxColumns {
+			return fmt.Errorf("its objects have more than %d different keys", maxColumns)
+		}
 	}
-	return place
+	return nil
+}
+
+func (k *jsonKeys) find(name string, place int) *jsonKey {
+	if place == len(k.last) {
+		k.last = append(k.last, nil)
+	} else if k.last[place].name == name {
+		return k.last[place]
+	}
+	key := k.byName[name]
+	if key == nil {
+		key = &jsonKey{name: strings.Clone(name), place: place}
+		k.byName[key.name] = key
+	}
+	key.place, k.last[place] = min(key.place, place), key
+	return key
 }
 
 // maxExactInteger is the last that a double tells from its neighbours.

@@ -115,13 +115,9 @@ func (r *Reader) survey(ctx context.Context, o store.Object) (*survey, error) {
 
 func (s *survey) compression() string { return compressions[strings.ToLower(path.Ext(s.piece.Path))] }
 
-// each passes some items of the file's rows to use, and counts the rows.
-func (s *survey) each(ctx context.Context, items string, format *catalog.TextFormat, use func(*vector.Batch) error) error {
-	return tableformat.Query(ctx, "SELECT "+items+" FROM "+format.From("[{filename: "+vector.Quote(s.piece.Location)+"}]"), func(rows *vector.Batch) error {
-		err := use(rows)
-		s.piece.Rows += int64(rows.Len)
-		return err
-	})
+// from returns what follows FROM to read the file.
+func (s *survey) from(format *catalog.TextFormat) string {
+	return format.From("[{filename: " + vector.Quote(s.piece.Location) + "}]")
 }
 
 // unify matches columns by name, and settles how each is spelled.
