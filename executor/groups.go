@@ -57,6 +57,8 @@ const (
 	sparseGroups = 32
 	// denseGroups is the rows per group below which partials are not worth having.
 	denseGroups = 8
+	// denseRanks is that for partials which the reduce sorts.
+	denseRanks = 40
 	// minKnownKeyRows is the input from which asking for constant keys pays.
 	minKnownKeyRows = 150_000
 )
@@ -164,8 +166,12 @@ func (s *stageRun) trial(total float64) (profile, error) {
 			groups = math.Min(groups, float64(t.kept[0].Len)*float64(t.kept[1].Len)/shared)
 		}
 	}
+	dense := float64(denseGroups)
+	if s.stage.Ranked {
+		dense = denseRanks
+	}
 	switch {
-	case groups*denseGroups > total && groups > minTrialRows/2:
+	case groups*dense > total && groups > minTrialRows/2:
 		return profile{declined: true}, nil
 	case groups*2 > perPiece:
 		return profile{}, nil

@@ -102,7 +102,8 @@ func (r *run) prepare() ([]catalog.Column, error) {
 	if root, err = r.planPulls(root); err != nil {
 		return nil, err
 	}
-	r.plan = r.split(rewrite.NarrowArithmetic(sift.Sift(root, r.tables.of), r.snapshot), split.Options{
+	root = rewrite.NullsLast(rewrite.NarrowArithmetic(sift.Sift(root, r.tables.of), r.snapshot), r.snapshot)
+	r.plan = r.split(root, split.Options{
 		Mode: r.mode, Remember: r.session.remembers(), RemoteRows: r.remoteRows(), Snapshot: r.snapshot, Declined: r.declined, CopiesFetched: r.copies,
 	})
 	if r.failed {

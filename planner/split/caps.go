@@ -29,7 +29,11 @@ func (s *splitter) partials(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) 
 	if (s.Mode == Auto && p.collects || len(p.valueSets) > maxValueSets) && s.pathTo(in) != nil {
 		return nil, s.refuse(NeedsAllRows)
 	}
-	return p, s.gather(Partials, p.partial, agg.Outputs())
+	gathered := s.gather(Partials, p.partial, agg.Outputs())
+	if read, ok := gathered.(*tree.Read); ok {
+		s.stages[read.Source].Ranked = slices.ContainsFunc(agg.Funcs, byRank)
+	}
+	return p, gathered
 }
 
 // correlated separates the conjuncts at the top of r that use an outer query from the rest of r,

@@ -28,6 +28,8 @@ type Stage struct {
 	Origin []*tree.Column
 	// Whole is a column of the driver. Pieces that may share one of its values must be in one fragment.
 	Whole *tree.Column
+	// Ranked is set if the reduce sorts the partials, which makes each several times as costly.
+	Ranked bool
 }
 
 // Driver returns the scan in a stage's relation that fragments divide.
