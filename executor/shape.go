@@ -43,6 +43,9 @@ func (r *run) mostRows(rel tree.Rel) int64 {
 		if r.memory[rel.Table] != nil {
 			return r.snapshot(rel.Table).Rows
 		}
+		if rows := catalog.RowsOf(rel.Pieces); rows <= oneBatch {
+			return rows
+		}
 	case *tree.Join, *tree.OuterJoin:
 		// An outer join can add a row for each of either side's.
 		rows := int64(1)

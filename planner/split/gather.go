@@ -107,7 +107,7 @@ func (s *splitter) whyItCannotPay(kind Kind, fragment tree.Rel, driver *tree.Sca
 		return ManyGroups
 	}
 	switch {
-	case s.Remember && !tree.HasVolatile(fragment), kind == TopK && len(tree.Find[*tree.Scan](fragment)) == 1:
+	case s.Remember && !tree.HasVolatile(fragment), kind == TopK && len(tree.Find[*tree.Scan](fragment)) == 1 && len(s.Snapshot(driver.Table).Pieces) > 1:
 		return ""
 	case agg != nil && agg.In == tree.Rel(driver) && s.mayBeKnown(agg, driver), s.RemoteRows > 0 && s.rows(driver) >= s.RemoteRows:
 		return ""
