@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -65,8 +66,9 @@ func PostgresType(oid pgtypes.OID, mod int32) (pgtypes.Type, bool) {
 	if t.IsArray() {
 		element = t.Element()
 	}
-	// The names that reg* types stand for are the other database's.
-	return t, t.Supported() && !strings.HasPrefix(element.Info().Name, "reg") && element.OID != pgtypes.ACLItem && element.OID != pgtypes.NodeTree
+	// The names that reg* types stand for are the other database's, and so is the currency of money.
+	asText := []pgtypes.OID{pgtypes.ACLItem, pgtypes.NodeTree, pgtypes.Money, pgtypes.Inet, pgtypes.CIDR}
+	return t, t.Supported() && !strings.HasPrefix(element.Info().Name, "reg") && !slices.Contains(asText, element.OID)
 }
 
 // AddPostgresColumn adds a column, as text if its type is not known here. It reports whether it is.

@@ -20,9 +20,12 @@ const (
 	OidVector    OID = 30
 	JSON         OID = 114
 	NodeTree     OID = 194
+	CIDR         OID = 650
 	Float4       OID = 700
 	Float8       OID = 701
 	Unknown      OID = 705
+	Money        OID = 790
+	Inet         OID = 869
 	ACLItem      OID = 1033
 	Bpchar       OID = 1042
 	Varchar      OID = 1043

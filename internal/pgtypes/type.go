@@ -95,7 +95,7 @@ var storage = map[OID]vector.Kind{
 	Float4: vector.Float32, Float8: vector.Float64, Numeric: vector.Blob,
 	Text: vector.Text, Varchar: vector.Text, Bpchar: vector.Text, Name: vector.Text, Char: vector.Text, Unknown: vector.Text,
 	JSON: vector.Text, JSONPath: vector.Text, JSONB: vector.Text, NodeTree: vector.Text, ACLItem: vector.Text, Void: vector.Text,
-	Bytea: vector.Blob, UUID: vector.UUID, Record: vector.Struct,
+	Bytea: vector.Blob, Inet: vector.Blob, CIDR: vector.Blob, Money: vector.Int64, UUID: vector.UUID, Record: vector.Struct,
 	Date: vector.Date, Time: vector.Time, TimeTZ: vector.TimeTZ,
 	Timestamp: vector.Timestamp, TimestampTZ: vector.TimestampTZ, Interval: vector.Interval,
 	Oid: vector.Int64, Xid: vector.Int64, Regproc: vector.Int64, Regclass: vector.Int64,

@@ -40,6 +40,8 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		return nil, pgerr.New(pgerr.WrongObjectType, "%s is not an aggregate function", c.Name)
 	case c.ReturnsSet:
 		return b.setCall(c, s)
+	case c.Name == "pg_input_is_valid":
+		return b.isInput(c.args[0], c.args[1])
 	case c.Name == "age" && len(c.args) == 1:
 		return b.Function("age", sessionParam("current_date"), c.args[0])
 	}

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"regexp"
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
@@ -24,9 +27,27 @@ type span struct {
 	reversed tree.Expr
 }
 
-func isRangeCall(n *pg.Node) bool {
-	call := n.GetFuncCall()
-	return call != nil && rangeElements[functionName(call)] != 0
+// rangeLiteral matches the text of a range that is not empty, if its bounds need no escapes.
+var rangeLiteral = regexp.MustCompile(`^\s*([[(])("[^"\\]+"|[^"\\,()[\]]*),("[^"\\]+"|[^"\\,()[\]]*)([])])\s*$`)
+
+// rangeCallOf returns the call that builds a range, which may be written as a literal, or nil.
+func rangeCallOf(n *pg.Node) *pg.FuncCall {
+	if call := n.GetFuncCall(); call != nil && rangeElements[functionName(call)] != 0 {
+		return call
+	}
+	cast := n.GetTypeCast()
+	parts := rangeLiteral.FindStringSubmatch(cast.GetArg().GetAConst().GetSval().GetSval())
+	if parts == nil || rangeElements[lastName(cast.TypeName.Names)] == 0 || len(cast.TypeName.ArrayBounds) > 0 {
+		return nil
+	}
+	at := locationOf(n)
+	args := tree.Each([]string{parts[2], parts[3], parts[1] + parts[4]}, func(text string) *pg.Node {
+		if text == "" {
+			return &pg.Node{Node: &pg.Node_AConst{AConst: &pg.A_Const{Isnull: true, Location: at}}}
+		}
+		return pg.MakeAConstStrNode(strings.Trim(text, `"`), at)
+	})
+	return &pg.FuncCall{Funcname: cast.TypeName.Names, Args: args, Location: at}
 }
 
 // rangeTest binds range @> value, value <@ range and range && range. It returns nil for anything else.
@@ -34,10 +55,11 @@ func (b *binder) rangeTest(symbol string, left, right *pg.Node, s *scope) (tree.
 	if symbol == "<@" {
 		symbol, left, right = "@>", right, left
 	}
-	if !isRangeCall(left) || symbol != map[bool]string{false: "@>", true: "&&"}[isRangeCall(right)] {
+	first, second := rangeCallOf(left), rangeCallOf(right)
+	if first == nil || symbol != map[bool]string{false: "@>", true: "&&"}[second != nil] {
 		return nil, nil
 	}
-	outer, err := b.span(left.GetFuncCall(), s)
+	outer, err := b.span(first, s)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +73,7 @@ func (b *binder) rangeTest(symbol string, left, right *pg.Node, s *scope) (tree.
 			return tree.When(tree.Postfix(tree.OpIsNotNull, value), test), err
 		})
 	}
-	other, err := b.span(right.GetFuncCall(), s)
+	other, err := b.span(second, s)
 	if err != nil || other.low.Type().OID != outer.low.Type().OID {
 		return nil, err
 	}

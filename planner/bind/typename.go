@@ -7,6 +7,9 @@ import (
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/parse"
+	"splitql-proxy/planner/tree"
 )
 
 const (
@@ -98,4 +101,32 @@ func modifier(t pgtypes.Type, mods []int32) (int32, error) {
 		return 0, err
 	}
 	return 0, pgerr.New(pgerr.SyntaxError, "type modifier is not allowed for type %q", t.Info().Name)
+}
+
+// isInput binds pg_input_is_valid, whose second argument names a type.
+func (b *binder) isInput(text, name tree.Expr) (tree.Expr, error) {
+	value, known := b.constant(name)
+	if !known || value.IsNull() {
+		if err := pgerr.Unsupported("pg_input_is_valid with a computed type name"); !known && !b.awaitsParams(err, []tree.Expr{name}) {
+			return nil, err
+		}
+		return tree.Null(tree.Boolean), nil
+	}
+	statements, err := parse.Statements("SELECT NULL::" + value.Text())
+	if err != nil {
+		return nil, pgerr.New(pgerr.SyntaxError, "invalid type name %q", value.Text())
+	}
+	targets := statements[0].Stmt.GetSelectStmt().GetTargetList()
+	if len(statements) > 1 || len(targets) != 1 || targets[0].GetResTarget().Name != "" || targets[0].GetResTarget().Val.GetTypeCast().GetArg().GetAConst() == nil {
+		return nil, pgerr.New(pgerr.SyntaxError, "invalid type name %q", value.Text())
+	}
+	t, err := TypeOf(targets[0].GetResTarget().Val.GetTypeCast().TypeName)
+	if err != nil {
+		return nil, err
+	}
+	if !t.Supported() || t.Mod != pgtypes.NoMod || pgtypes.IsReference(t.OID) || pgtypes.IsReference(pgtypes.ElementOf(t.OID)) {
+		return nil, pgerr.Unsupported("pg_input_is_valid for the type %s", value.Text())
+	}
+	sql, err := dialect.IsInput(t, b.Session.Settings)
+	return &tree.Call{SQL: sql, Args: []tree.Expr{text}, Of: tree.Boolean, Strict: true}, err
 }

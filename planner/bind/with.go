@@ -156,11 +156,21 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	if place := misplacedWork(step.rel, work); place != "" {
 		return step, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear within %s", c.def.Ctename, place)
 	}
-	terms, err := b.recursiveTerms(c, stmt.All, base, step)
+	// UNION compares stored values. Keys in their place lose only trailing zeros of numerics, and
+	// where more would be lost, equal values that are written differently are merged afterwards.
+	exact := !stmt.All && slices.ContainsFunc(columns, func(c *tree.Column) bool {
+		key, _ := groupKey(c)
+		return key != tree.Expr(c) && (c.Of.OID != pgtypes.Numeric || b.Session.Settings.KeepScales)
+	})
+	terms, err := b.recursiveTerms(c, !stmt.All && !exact, base, step)
 	if err != nil {
 		return step, err
 	}
-	return relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}, names: base.names}, nil
+	result := relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}, names: base.names}
+	if exact {
+		result.rel, err = distinctRows(result.rel)
+	}
+	return result, err
 }
 
 // misplacedWork names what reads the working table, if that could yield rows in a round in which it has none.
@@ -186,7 +196,7 @@ func misplacedWork(step tree.Rel, work *tree.Shared) (place string) {
 }
 
 // recursiveTerms gives both terms the working table's types.
-func (b *binder) recursiveTerms(c *cte, all bool, base, step relation) ([]tree.Rel, error) {
+func (b *binder) recursiveTerms(c *cte, asKeys bool, base, step relation) ([]tree.Rel, error) {
 	cells, err := b.lineUp("UNION", base, step)
 	if err != nil {
 		return nil, err
@@ -196,11 +206,8 @@ func (b *binder) recursiveTerms(c *cte, all bool, base, step relation) ([]tree.R
 			return nil, pgerr.New(pgerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.def.Ctename, i+1, column.Of, overall)
 		}
-		if !all && b.Session.Settings.KeepScales && scaleMayVary(column.Of.WithMod(pgtypes.NoMod)) {
-			return nil, pgerr.Unsupported("a numeric in a recursive UNION without ALL, in a statement that writes numerics as text,")
-		}
 		for _, term := range cells {
-			if term[i] = store(term[i], column.Of); !all {
+			if term[i] = store(term[i], column.Of); asKeys {
 				if term[i], err = groupKey(term[i]); err != nil {
 					return nil, err
 				}

@@ -23,7 +23,10 @@ func init() {
 			texts + "|unknown -> *": castByInput,
 			"unknown -> " + texts:   castByInput,
 		},
-		runtime: []vector.Function{textFormKernel(writeRows).function("pg_output", vector.Text, vector.Any)},
+		runtime: []vector.Function{
+			textFormKernel(writeRows).function("pg_output", vector.Text, vector.Any),
+			textFormKernel(checkRows).function("pg_is_input", vector.Bool, vector.Text),
+		},
 	}
 	for _, info := range pgtypes.All {
 		if t := pgtypes.Of(info.OID); t.Supported() {
@@ -111,5 +114,22 @@ func parseRows(form textForm) kernel {
 			return pgerr.Unsupported(`casting the text "%s", whose meaning depends on the present,`, args[0].Text(row))
 		}
 		return err
+	})
+}
+
+// IsInput returns the template that tests whether text can be read as a type.
+func IsInput(t pgtypes.Type, s Settings) (string, error) {
+	return textForm{t, s.Style}.call("pg_is_input")
+}
+
+func checkRows(form textForm) kernel {
+	parse, scratch := pgvalue.Parser(form.Type, form.Style, nil), vector.New(form.Type.Storage())
+	return mapRows(func(args []vector.Vector, row int) (bool, error) {
+		scratch.Reset()
+		err := parse(args[0].Text(row), &scratch)
+		if err != nil && pgerr.From(err).Code == pgerr.FeatureNotSupported {
+			return false, err
+		}
+		return err == nil, nil
 	})
 }

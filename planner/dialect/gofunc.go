@@ -3,8 +3,10 @@ package dialect
 import (
 	"errors"
 	"fmt"
+	"net/netip"
 
 	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 )
 
@@ -114,6 +116,9 @@ var codecs = []any{
 	fixedCodec[vector.IntervalValue](vector.Interval), fixedCodec[storedUUID](vector.UUID),
 	appendCodec(vector.Of(vector.Text), (*vector.Vector).Text, (*vector.Vector).AppendText),
 	appendCodec(vector.Of(vector.Blob), (*vector.Vector).Bytes, (*vector.Vector).AppendBytes),
+	appendCodec(vector.Of(vector.Blob),
+		func(v *vector.Vector, row int) netip.Prefix { return pgvalue.NetworkOf(v.Bytes(row)) },
+		func(v *vector.Vector, p netip.Prefix) { v.AppendBytes(pgvalue.AppendNetwork(nil, p)) }),
 	codec[numeric.Number]{
 		param: vector.Of(vector.Any), storage: vector.Of(vector.Blob),
 		reader: func(v *vector.Vector) func(int) numeric.Number {

@@ -222,11 +222,13 @@ func setFrom(list func(Call) (Translation, error)) func(Call) (SetTranslation, e
 	}
 }
 
-// outputText is the template of a type's output function, which for two types is not its cast to text.
+// outputText is the template of a type's output function, which for a few types is not its cast to text.
 func outputText(t pgtypes.Type, s Settings) (string, error) {
 	switch t.OID {
 	case pgtypes.Bool:
 		return "CASE $1 WHEN true THEN 't' WHEN false THEN 'f' END", nil
+	case pgtypes.Inet:
+		return textForm{t, s.Style}.call("pg_output")
 	case pgtypes.Bpchar, pgtypes.Unknown:
 		return identity, nil
 	}

@@ -106,7 +106,7 @@ func number(text string) int64 {
 	return n
 }
 
-// readColumns reads name:type pairs. A type that cannot be stored, such as inet, becomes text.
+// readColumns reads name:type pairs. A type that cannot be stored, such as pg_lsn, becomes text.
 func readColumns(list string) (columns []catalog.Column) {
 	for pair := range strings.FieldsSeq(list) {
 		name, typeName, _ := strings.Cut(pair, ":")

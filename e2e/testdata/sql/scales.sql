@@ -29,4 +29,5 @@ SELECT x::text, y FROM (SELECT qty/4.0 x, status::char(9) y FROM orders INTERSEC
 SELECT status::char(12), attrs::jsonb->'rate', count(*) FROM orders GROUP BY CUBE(1, 2);
 SELECT stddev(DISTINCT amount/4)::text, variance(DISTINCT amount)::text, extract(julian from max(paid_at))::text, extract(julian from max(order_date))::text FROM orders;
 SELECT f, pg_catalog.extract(f, timestamp '2020-01-02 03:04:05.6')::text FROM unnest(array['year','second','epoch']) f; -- refused
-WITH RECURSIVE r(n) AS (SELECT 1.0 UNION SELECT n*1.5 FROM r WHERE n < 10) SELECT n::text FROM r; -- refused
+WITH RECURSIVE r(n) AS (SELECT 1.0 UNION SELECT n*1.5 FROM r WHERE n < 10) SELECT n::text FROM r;
+WITH RECURSIVE r(j, c, n) AS (SELECT '{"a": 1.50}'::jsonb, 'a'::char(3), 1.50 UNION SELECT j, c, 1.5000 FROM r) SELECT j, c, n::text FROM r;
