@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -67,7 +68,8 @@ func (s *session) prepareToRead(ctx context.Context, refs *upstream.References) 
 	if err := s.agree(ctx); err != nil {
 		return err
 	}
-	return s.settings.Honoured()
+	_, err := s.collation()
+	return cmp.Or(s.settings.Honoured(), err)
 }
 
 // needsUpstream picks out a local query that names a table or a setting which only the upstream can have.

@@ -178,9 +178,9 @@ func (s *session) watchUpstream() {
 }
 
 // collation is the configured one, or else the upstream's.
-func (s *session) collation() string {
+func (s *session) collation() (string, error) {
 	if s.options.Collation == "" && s.options.Upstream != nil {
 		return s.options.Upstream.Collation()
 	}
-	return s.options.Collation
+	return s.options.Collation, nil
 }

@@ -46,10 +46,15 @@ func (s *session) withMappedTables(r request, refs *upstream.References) (string
 		return r.sql(), err
 	}
 	overlay := upstream.Overlay{Rows: f.rows, OID: func(name string) string { return f.resolve(s, name) }}
-	for name, oid := range f.oids {
-		if overlay.All = append(overlay.All, oid); f.find(s, name.Name) == oid {
-			overlay.Visible = append(overlay.Visible, oid)
+	for _, name := range slices.SortedFunc(maps.Keys(f.oids), catalog.Name.Compare) {
+		table := upstream.Object{OID: f.oids[name], Names: [][]string{{name.Schema, name.Name}}}
+		if f.find(s, name.Name) == table.OID {
+			table.Names = append(table.Names, []string{name.Name})
 		}
+		overlay.Tables = append(overlay.Tables, table)
+	}
+	for _, schema := range f.schemas {
+		overlay.Schemas = append(overlay.Schemas, upstream.Object{OID: schema["oid"], Names: [][]string{{schema["nspname"]}}})
 	}
 	return overlay.Apply(r.sql(), r.raw.StmtLocation, refs)
 }
@@ -113,7 +118,9 @@ func (f *foreignTables) list(s *session) error {
 			f.hidden = append(f.hidden, *row[3])
 		}
 	}
-	f.schemas = slices.Collect(maps.Values(used))
+	for _, name := range slices.Sorted(maps.Keys(used)) {
+		f.schemas = append(f.schemas, used[name])
+	}
 	for _, class := range f.classes {
 		maps.Copy(class, upstream.Row{
 			"relnamespace": namespaces[class["relnamespace"]]["oid"], "relkind": "f", "relam": "0", "relreplident": "n",

@@ -13,6 +13,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -98,14 +99,13 @@ func loadedQuery(node *pg_query.Node) (_ *pg_query.Node, slot **pg_query.Node) {
 // refuseLoad says why a part of a statement cannot go upstream, or returns nil if it can.
 func (s *session) refuseLoad(ctx context.Context, r request, part *pg_query.Node) error {
 	refs := upstream.Find(part)
-	mapped, err := s.mappedTables(ctx, refs.Tables)
+	mapped, err := s.mappedIn(ctx, part, refs)
 	if err != nil {
 		return err
 	}
-	created := []*pg_query.RangeVar{part.GetCreateStmt().GetRelation(), part.GetCreateTableAsStmt().GetInto().GetRel(), part.GetViewStmt().GetView()}
 	for _, table := range mapped {
 		isIt := func(t *pg_query.RangeVar) bool { return proto.Equal(t, table) }
-		if slices.Contains(created, table) {
+		if table == created(part) {
 			return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, table.Relname).WithHint("It is a mapped table.")
 		}
 		if slices.ContainsFunc(writeTargets(part), isIt) {
@@ -173,6 +173,17 @@ func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStm
 	return s.await(ctx)
 }
 
+// collateClause names a collation of the proxy's as PostgreSQL does.
+func collateClause(collation string) string {
+	switch {
+	case collation == "":
+		return ""
+	case collate.ByCodePoint(collation):
+		return " COLLATE " + vector.QuoteName(collation)
+	}
+	return " COLLATE " + vector.QuoteName(strings.ReplaceAll(collate.Locale(collation), "_", "-")+"-x-icu")
+}
+
 // stage runs a query into the staging table.
 func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.Value, empty bool) error {
 	var types []string
@@ -184,7 +195,7 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 		return err
 	}
 	for i, name := range named[0] {
-		types[i] = fmt.Sprint("c", i, " ", *name)
+		types[i] = fmt.Sprint("c", i, " ", *name, collateClause(inner.query.Columns[i].Type.Collation))
 	}
 	if err := s.tell(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || empty {
 		return err

@@ -2,15 +2,12 @@ package proxy
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
 	"splitql-proxy/proxy/upstream"
@@ -38,13 +35,9 @@ func (s *session) place(r request) (sql string, sent bool, err error) {
 		if err := s.settle(); err != nil {
 			return "", false, err
 		}
-		mapped, err := s.mappedTables(s.ctx, refs.Tables)
-		if err != nil {
+		mapped, err := s.mappedIn(s.ctx, r.node, refs)
+		if err = cmp.Or(err, refuseMixture(refs, mapped)); err != nil {
 			return "", false, err
-		}
-		only := func(t *pg_query.RangeVar) bool { return !t.Inh && !slices.Contains(mapped, t) }
-		if len(mapped) > 0 && len(mapped) < len(refs.Tables) && (refs.Locks || slices.ContainsFunc(refs.Tables, only)) {
-			return "", false, pgerr.Unsupported("locking rows, or ONLY, in a query that reads both mapped tables and the upstream's")
 		}
 		if len(mapped) > 0 || len(refs.Tables) == 0 {
 			return "", false, cmp.Or(s.prepareToRead(s.ctx, s.readBy(r)), s.refuseTakenName(r.node))
@@ -68,6 +61,19 @@ func (s *session) place(r request) (sql string, sent bool, err error) {
 		return sql, err == nil, err
 	}
 	return r.sql(), true, nil
+}
+
+// refuseMixture picks out what a fetch of the upstream's rows would not honour.
+func refuseMixture(refs *upstream.References, mapped []*pg_query.RangeVar) error {
+	only := func(t *pg_query.RangeVar) bool { return !t.Inh && !slices.Contains(mapped, t) }
+	switch {
+	case len(mapped) == 0 || len(mapped) == len(refs.Tables):
+	case refs.Locks || slices.ContainsFunc(refs.Tables, only):
+		return pgerr.Unsupported("locking rows, or ONLY, in a query that reads both mapped tables and the upstream's")
+	case slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool { return upstream.InCatalog(t) && !slices.Contains(mapped, t) }):
+		return pgerr.Unsupported("a query that reads both mapped tables and the upstream's catalog").WithHint("Copy the catalog's rows with CREATE TEMP TABLE ... AS first.")
+	}
+	return nil
 }
 
 // standIn lets a statement run here for an upstream that is down, if it can.
@@ -209,11 +215,10 @@ func (s *session) placePrepared(sql string, prepared *relayed) (sent string, err
 		sent = sql
 	}
 	prepared.copies = r.node.GetCopyStmt().GetIsFrom()
-	for _, table := range text.references(r.node).Tables {
-		if sent != "" && s.knownScreen().Maps(table.Schemaname, table.Relname) {
-			prepared.hiding = append(prepared.hiding, table)
-		}
-	}
+	refs := text.references(r.node)
+	prepared.movable = upstream.NeedsOverlay(refs) && s.sideOf(r.node, refs) == thereIfUp || slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool {
+		return s.knownScreen().Maps(t.Schemaname, t.Relname)
+	})
 	return sent, err
 }
 
@@ -225,92 +230,6 @@ func (s *session) readBy(r request) *upstream.References {
 		}
 	}
 	return r.text.references(r.node)
-}
-
-// mappedTables keeps the names that stand for mapped tables, and not for the upstream's.
-func (s *session) mappedTables(ctx context.Context, tables []*pg_query.RangeVar) (mapped []*pg_query.RangeVar, err error) {
-	if err := s.agree(ctx); err != nil {
-		return nil, err
-	}
-	screen := s.screen()
-	for _, table := range tables {
-		if !screen.Maps(table.Schemaname, table.Relname) || table.Relpersistence == "t" {
-			continue
-		}
-		found := table.Schemaname != ""
-		if !found {
-			if found, err = s.resolvesHere(ctx, table.Relname); err != nil {
-				return nil, err
-			}
-		}
-		if found {
-			mapped = append(mapped, table)
-		}
-	}
-	return mapped, nil
-}
-
-func (s *session) resolvesHere(ctx context.Context, name string) (bool, error) {
-	path := s.searchPath()
-	first := slices.IndexFunc(path, func(schema string) bool { return s.screen().Maps(schema, name) })
-	for _, schema := range path[:max(first, 0)] {
-		if table, err := s.upstreamTable(ctx, schema, name); table != nil || err != nil {
-			return false, err
-		}
-	}
-	return first >= 0, nil
-}
-
-// searchPath starts with the schema of temporary tables, if there are any.
-func (s *session) searchPath() []string {
-	if path := s.settings.SearchPath; s.hasTemporary() && !slices.Contains(path, temporarySchema) {
-		return append([]string{temporarySchema}, path...)
-	}
-	return s.settings.SearchPath
-}
-
-const temporarySchema = "pg_temp"
-
-// screenLifetime bounds how long a new table can go unseen where the file system does not report it.
-const screenLifetime = time.Second
-
-// screening is the screen for one state of the mapped tables.
-type screening struct {
-	*upstream.Screen
-	tables  catalog.Lister
-	version int
-	made    time.Time
-}
-
-func (s *session) screen() *upstream.Screen {
-	tables := s.options.Tables
-	version := tables.Version()
-	known := s.server.screening.Load()
-	if known == nil || known.tables != catalog.Lister(tables) || known.version != version || time.Since(known.made) > screenLifetime {
-		known = &screening{upstream.NewScreen(tables.Names()), tables, version, time.Now()}
-		s.server.screening.Store(known)
-	}
-	return known.Screen
-}
-
-// knownScreen is screen without a look at the file system, and so may be a little old.
-func (s *session) knownScreen() *upstream.Screen {
-	if known := s.server.screening.Load(); known != nil && known.tables == catalog.Lister(s.options.Tables) && time.Since(known.made) <= screenLifetime {
-		return known.Screen
-	}
-	return s.screen()
-}
-
-// passes reports whether a text is surely the upstream's alone. Looking for new mapped tables costs
-// as much as relaying, so one whose like has just run there goes by those that are known.
-func (s *session) passes(sql []byte) bool {
-	shape, ok := s.knownScreen().Passes(sql)
-	slot := &s.up.passed[shape%uint64(len(s.up.passed))]
-	if ok && *slot != shape {
-		_, ok = s.screen().Passes(sql)
-		*slot = either(ok, shape, 0)
-	}
-	return ok
 }
 
 // references lists what one of the text's statements names.

@@ -17,9 +17,10 @@ import (
 // environment is the session as the executor needs it for the present statement.
 func (s *session) environment() *executor.Session {
 	values, system := s.settings.Values, s.system()
+	collation, _ := s.collation() // prepareToRead refuses the queries that it matters to
 	return &executor.Session{
 		Session: bind.Session{
-			Settings:   dialect.Settings{Style: values.Style, Collation: s.collation()},
+			Settings:   dialect.Settings{Style: values.Style, Collation: collation},
 			SearchPath: s.searchPath(), User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: s.pid,
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 		},

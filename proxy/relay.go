@@ -2,12 +2,11 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 	"unicode/utf8"
-
-	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgerr"
@@ -21,8 +20,8 @@ type relayed struct {
 	conn  *upstream.Conn
 	// copies is set if it may be COPY FROM.
 	copies bool
-	// hiding holds its names that another search_path would find among the mapped tables.
-	hiding []*pg_query.RangeVar
+	// movable is set if its place or its text depends on the mapped tables, or on search_path.
+	movable bool
 }
 
 // relay sends a message on if it is for the upstream. If it is not, relay waits for the replies
@@ -115,8 +114,9 @@ func (s *session) relayOne(r request) (bool, error) {
 	if !sent {
 		return false, err
 	}
-	err = s.exchange('Q', append([]byte(sql), 0))
-	if failure := (*upstream.Error)(nil); errors.As(err, &failure) && failure.Response.Position > 0 {
+	whole := !s.tx.several && sql == r.sql()
+	err = s.exchange('Q', append([]byte(either(whole, r.text.sql, sql)), 0))
+	if failure := (*upstream.Error)(nil); !whole && errors.As(err, &failure) && failure.Response.Position > 0 {
 		failure.Response.Position += int32(utf8.RuneCountInString(r.text.sql[:r.raw.StmtLocation]))
 		if sql != r.sql() {
 			failure.Response.Position = 0
@@ -130,7 +130,7 @@ func (s *session) relayOne(r request) (bool, error) {
 
 func (s *session) relayParse(body []byte) (bool, error) {
 	rawName, rest := cutString(body)
-	sql, types := cutString(rest)
+	sql, _ := cutString(rest)
 	name, prepared := string(rawName), &statement{text: string(sql), size: len(sql), relayed: &relayed{}}
 	s.announce(prepared.text)
 	if s.passes(sql) {
@@ -140,7 +140,7 @@ func (s *session) relayParse(body []byte) (bool, error) {
 		if sent == "" {
 			return false, err
 		}
-		prepared.relayed.parse = slices.Concat(rawName, []byte{0}, []byte(sent), []byte{0}, types)
+		prepared.relayed.parse = withText(body, sent)
 	}
 	if name == "" {
 		s.dropStatement("")
@@ -159,6 +159,13 @@ func (s *session) relayParse(body []byte) (bool, error) {
 	})
 }
 
+// withText returns a Parse message's body with another statement.
+func withText(parse []byte, sql string) []byte {
+	name, rest := cutString(parse)
+	_, types := cutString(rest)
+	return slices.Concat(name, []byte{0}, []byte(sql), []byte{0}, types)
+}
+
 // isRelayed reports whether a statement's name is for the upstream to look up. One that is unknown
 // here may have been made there by PREPARE.
 func (s *session) isRelayed(name string) bool {
@@ -168,14 +175,16 @@ func (s *session) isRelayed(name string) bool {
 	return name != "" && s.up.conn != nil
 }
 
-// forwardAbout forwards a message that needs a statement, which it prepares again on a new connection.
+// forwardAbout forwards a message that needs a statement, which it prepares again on a new connection or after a change.
 func (s *session) forwardAbout(prepared *statement, kind byte, body []byte) error {
 	conn, err := s.join(s.ctx)
 	if err != nil {
 		return err
 	}
 	if prepared != nil && prepared.relayed.conn != conn {
+		name, _ := cutString(prepared.relayed.parse)
 		prepared.relayed.conn = conn
+		conn.Repeat('C', slices.Concat([]byte{'S'}, name, []byte{0}), nil)
 		conn.Repeat('P', prepared.relayed.parse, func() { prepared.relayed.conn = nil })
 	}
 	return s.forward(kind, body, nil)
@@ -200,24 +209,26 @@ func (s *session) relayBind(body []byte) (bool, error) {
 	if s.begin(); prepared != nil {
 		s.announce(prepared.text)
 		s.up.copyBound = s.up.copyBound || prepared.relayed.copies
-		if err := s.checkStillHidden(prepared.relayed.hiding); err != nil {
+	}
+	if len(name) > 0 && prepared != nil && prepared.relayed.movable {
+		if err := s.placeAgain(prepared); err != nil {
 			return true, err
 		}
 	}
 	return true, s.forwardAbout(prepared, 'B', body)
 }
 
-// checkStillHidden refuses a statement of the upstream's if one of its names has come to mean a mapped
-// table. Drivers answer this error by preparing the statement again.
-func (s *session) checkStillHidden(tables []*pg_query.RangeVar) error {
-	if len(tables) == 0 {
-		return nil
+// placeAgain brings a catalog query's mapped tables up to date. It refuses a statement one of whose names
+// has come to mean a mapped table, with the error that drivers answer by preparing it again.
+func (s *session) placeAgain(prepared *statement) error {
+	sent, err := s.placePrepared(prepared.text, prepared.relayed)
+	if sent == "" {
+		return cmp.Or(err, error(executor.ErrResultChanged))
 	}
-	if err := s.settle(); err != nil {
-		return err
+	if r, parse := prepared.relayed, withText(prepared.relayed.parse, sent); !bytes.Equal(parse, r.parse) {
+		r.parse, r.conn = parse, nil
 	}
-	mapped, err := s.mappedTables(s.ctx, tables)
-	return either(len(mapped) > 0, error(executor.ErrResultChanged), err)
+	return nil
 }
 
 // relayNamed takes Describe, Close and Execute.

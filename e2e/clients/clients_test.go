@@ -9,17 +9,44 @@ import (
 	"splitql-proxy/e2e/harness"
 )
 
-func TestClientsGetWhatPostgresGives(t *testing.T) {
+func TestClientsGetWhatPostgresGives(t *testing.T) { compareClients(t, newPair(t)) }
+
+func TestClientsGetWhatTheUpstreamGives(t *testing.T) {
+	harness.OnlyInFull(t)
 	p := newPair(t)
-	python, classes := tool(t, "clients/bin/python"), t.TempDir()
+	p.proxy = harness.Start(t, "--upstream", p.postgres.URL()).Endpoint
+	p.proxy.User, p.proxy.Database = p.postgres.User, p.postgres.Database
+	compareClients(t, p)
+}
+
+// Keys and views do not show through an upstream, so these only have to get through their work.
+func TestToolsSyncThroughAnUpstream(t *testing.T) {
+	harness.OnlyInFull(t)
+	_, config := writeLake(t)
+	proxy := harness.Start(t, "--upstream", harness.Postgres(t).URL(), "--config", harness.Config(t, config)).Endpoint
+	java := compileJava(t)
+	for _, class := range []string{"LikeMetabase", "LikeDBeaver", "LikeNpgsql"} {
+		if out := run(t, proxy, java(class)...); !strings.Contains(out, "Odd Name") {
+			t.Errorf("%s saw no mapped table:\n%s", class, out)
+		}
+	}
+}
+
+// compileJava returns what gives a class's command.
+func compileJava(t *testing.T) func(class string) []string {
+	classes := t.TempDir()
 	jdbc := tool(t, "clients/debian/usr/share/java/postgresql.jar")
 	sources, _ := filepath.Glob("testdata/*.java")
 	if out, err := exec.Command(onPath(t, "javac"), append([]string{"-encoding", "UTF-8", "-cp", jdbc, "-d", classes}, sources...)...).CombinedOutput(); err != nil {
 		t.Fatalf("javac: %v\n%s", err, out)
 	}
-	java := func(class string) []string {
+	return func(class string) []string {
 		return []string{onPath(t, "java"), "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-cp", jdbc + ":" + classes, class}
 	}
+}
+
+func compareClients(t *testing.T, p pair) {
+	python, java := tool(t, "clients/bin/python"), compileJava(t)
 	psql15, psql18 := tool(t, "clients/psql15/bin/psql"), tool(t, "clients/bin/psql")
 	for name, command := range map[string][]string{
 		"psql 15":          {psql15, "-X", "-v", "ON_ERROR_STOP=1", "-f", "describe.psql"},

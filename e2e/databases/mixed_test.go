@@ -69,9 +69,18 @@ func TestPreparedStatementFollowsSearchPath(t *testing.T) {
 func TestNewTableIsSeenAtOnce(t *testing.T) {
 	dir := eventsLake(t)
 	conn := harness.Start(t, "--upstream", harness.Postgres(t).URL(), dir).Connect(t)
+	listed := func() string {
+		return fmt.Sprintf("%s", conn.ExecPrepared(t.Context(), "list", nil, nil, nil).Read().Rows)
+	}
+	if _, err := conn.Prepare(t.Context(), "list", "SELECT relname FROM pg_class WHERE relkind = 'f' ORDER BY 1", nil); err != nil || listed() != "[[events]]" {
+		t.Fatal(listed(), err)
+	}
 	expect(t, conn, "SELECT n FROM late", "42P01")
 	harness.WriteParquet(t, filepath.Join(dir, "late.parquet"), "SELECT 1 AS n")
 	expect(t, conn, "SELECT n FROM late", "1")
+	if listed() != "[[events] [late]]" {
+		t.Errorf("a prepared catalog query lists %s", listed())
+	}
 }
 
 // A paused cursor shows that rows stream through an expression, and a second reader that ranges do not queue behind DDL.

@@ -168,6 +168,9 @@ func TestRefusals(t *testing.T) {
 		"UPDATE t SET id = 1 FROM events", "0A000", "CREATE VIEW v AS TABLE events", "0A000", "SELECT t.id FROM t, events FOR UPDATE", "0A000",
 		"SELECT host FROM t, events", "0A000", "SELECT t.id FROM t, events WHERE host IS NULL", "",
 		"SELECT m FROM (SELECT mood AS m FROM t GROUP BY 1) t, events ORDER BY m", "0A000", "SELECT max(mood) FROM t, events", "0A000",
+		"SELECT ARRAY[mood] FROM t, events ORDER BY 1", "0A000", "SELECT ROW(mood) FROM t, events ORDER BY 1", "0A000",
+		"SELECT unnest(ARRAY[mood]) FROM t, events ORDER BY 1", "0A000", "SELECT array_agg(DISTINCT mood) FROM t, events", "0A000",
+		"SELECT kind FROM t, events WHERE mood > ALL (SELECT mood FROM t)", "0A000", "SELECT relname FROM pg_class, events", "0A000",
 		"SELECT mood, count(*) FROM t, events GROUP BY 1 ORDER BY 2, mood || ''", "",
 		"SET DateStyle = German", "", "SELECT date '2024-02-01'", "01.02.2024", "TABLE events", "0A000", "RESET DateStyle", "", "SELECT count(*) FROM events", "30",
 		"SET splitql.split = off", "", "SHOW splitql.split", "off", "SELECT current_setting('splitql.split')", "off")
@@ -177,12 +180,20 @@ func TestCatalogShowsBothSides(t *testing.T) {
 	postgres, dir := harness.Postgres(t), eventsLake(t)
 	run(t, postgres.Connect(t), "CREATE TABLE accounts (id int); CREATE TABLE events (old int)")
 	proxy := harness.Start(t, "--upstream", postgres.URL(), dir, "--config",
-		harness.Config(t, fmt.Sprintf("tables = [{ schema = 'lake', name = 'archive', path = %q }]", filepath.Join(dir, "events"))))
+		harness.Config(t, fmt.Sprintf("tables = [{ schema = 'lake', name = 'archive', path = %q }]\n"+
+			"metadata = [{ name = 'events', comment = 'All', column_comments = { kind = 'Sort' } }]", filepath.Join(dir, "events"))))
 	expect(t, proxy.Connect(t),
 		"SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema IN ('public', 'lake') ORDER BY 2",
 		"public|accounts|BASE TABLE;lake|archive|FOREIGN;public|events|FOREIGN",
 		"SELECT column_name, data_type FROM information_schema.columns c WHERE table_name = 'events' ORDER BY ordinal_position", "id|integer;kind|text",
 		"SELECT attname FROM pg_catalog.pg_attribute WHERE pg_catalog.pg_attribute.attrelid = 'lake.archive'::regclass ORDER BY attnum", "id;kind",
+		`SELECT has_table_privilege('"lake".Archive', 'select'), has_table_privilege('events', 'insert'), has_table_privilege('accounts', 'insert'),
+			has_column_privilege('events', 'kind', 'select'), has_schema_privilege('lake', 'usage'), has_schema_privilege('public', 'create')`, "t|f|t|t|t|t",
+		"SELECT count(*) FROM information_schema.tables WHERE NOT has_table_privilege(format('%I.%I', table_schema, table_name), 'select')", "0",
+		"SELECT obj_description('events'::regclass, 'pg_class'), col_description('events'::regclass, 2), obj_description('accounts'::regclass)", "All|Sort|",
+		`SELECT column_name, col_description(CAST(CAST(format('%I.%I', table_schema, table_name) AS regclass) AS oid), ordinal_position),
+			(table_schema || '.' || table_name)::regclass = c.table_name::regclass, pg_catalog.quote_ident(table_name)::regclass::oid > 0
+			FROM information_schema.columns c WHERE table_schema = 'public' ORDER BY table_name, 1`, "id||t|t;id||t|t;kind|Sort|t|t",
 		"SELECT to_regclass('lake.archive') IS NULL, to_regclass('archive') IS NULL", "f|t",
 		"SELECT relname FROM pg_class WHERE relkind = 'f' AND has_table_privilege(oid, 'SELECT') AND NOT pg_table_is_visible(oid)", "archive")
 	out, err := proxy.Psql(t, "-At", "-c", `\d`, "-c", `\d events`, "-c", `\d+ lake.archive`, "-c", `\dt`, "-v", "ON_ERROR_STOP=1").CombinedOutput()

@@ -6,6 +6,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/tree"
 )
 
@@ -16,10 +17,7 @@ func (p Planner) checkOrder(root tree.Rel) error {
 	visitor := tree.Visitor{
 		Rel: func(r tree.Rel) { rels, ordered = append(rels, r), append(ordered, orderedBy(r)...) },
 		Expr: func(e tree.Expr) {
-			if call, ok := e.(*tree.Call); ok && (slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) ||
-				strings.Contains(call.SQL, "greatest(") || strings.Contains(call.SQL, "least(")) {
-				ordered = append(ordered, call.Args...)
-			}
+			ordered = append(ordered, comparedBy(e)...)
 		},
 	}
 	for _, source := range tree.Sources(root) {
@@ -39,8 +37,25 @@ func (p Planner) checkOrder(root tree.Rel) error {
 	return nil
 }
 
-// carries reports whether an expression may pass on the value of one of some columns. Named
-// functions and operators compute new values; casts, keys, CASE and subqueries need not.
+// comparedBy lists the operands that an expression puts in order.
+func comparedBy(e tree.Expr) []tree.Expr {
+	switch e := e.(type) {
+	case *tree.Call:
+		if slices.Contains([]string{"<", "<=", ">", ">="}, e.Name) || strings.Contains(e.SQL, "greatest(") || strings.Contains(e.SQL, "least(") {
+			return e.Args
+		}
+	case *tree.Subquery:
+		if strings.ContainsAny(strings.ReplaceAll(e.SQL, "<>", ""), "<>") {
+			return append(tree.Exprs(e.Rel.Outputs()), e.Test)
+		}
+	}
+	return nil
+}
+
+func isContainer(t pgtypes.Type) bool { return t.IsArray() || t.OID == pgtypes.Record }
+
+// carries reports whether an expression may pass on the value of one of some columns. Named functions and
+// operators compute new values, except into and out of arrays and rows; casts, keys, CASE and subqueries need not.
 func carries(e tree.Expr, columns tree.Set) bool {
 	switch e := e.(type) {
 	case *tree.Column:
@@ -48,8 +63,9 @@ func carries(e tree.Expr, columns tree.Set) bool {
 	case *tree.Subquery:
 		return e.SQL == tree.Scalar && columns.HasAny(e.Rel.Outputs())
 	case *tree.Call:
-		return (e.Name == "" || e.Name == tree.OpCast) && (e.Of.OID == 0 || isText(e.Of)) &&
-			slices.ContainsFunc(e.Args, func(arg tree.Expr) bool { return carries(arg, columns) })
+		return (e.Of.OID == 0 || isText(e.Of) || isContainer(e.Of)) && slices.ContainsFunc(e.Args, func(arg tree.Expr) bool {
+			return (e.Name == "" || e.Name == tree.OpCast || isContainer(e.Of) || isContainer(arg.Type())) && carries(arg, columns)
+		})
 	}
 	return false
 }
@@ -71,12 +87,20 @@ func (p Planner) markUnranked(r tree.Rel, unranked tree.Set) {
 		items, funcs = slices.Clone(r.Keys), r.Funcs
 	case *tree.Window:
 		funcs = r.Funcs
+	case *tree.Unnest:
+		items = r.Lists
+	case *tree.Values:
+		for _, row := range r.Rows {
+			for i, cell := range row {
+				items = append(items, tree.Item{Column: r.Columns[i], Expr: cell})
+			}
+		}
 	case *tree.SetOp:
 		for _, in := range r.Inputs {
 			items = append(items, tree.Rename(in, r.Columns).(*tree.Project).Items...)
 		}
 	case *tree.Recursion:
-		items = tree.Rename(r.Base, r.Columns).(*tree.Project).Items
+		items = slices.Concat(tree.Rename(r.Base, r.Columns).(*tree.Project).Items, tree.Rename(r.Step, r.Columns).(*tree.Project).Items)
 	case *tree.Read:
 		for i := 0; r.Source.Rel != nil && i < len(r.Indexes); i++ {
 			items = append(items, tree.Item{Column: r.Columns[i], Expr: r.Source.Rel.Outputs()[r.Indexes[i]]})
@@ -111,7 +135,7 @@ func orderedBy(r tree.Rel) (exprs []tree.Expr) {
 		if exprs = append(exprs, tree.KeyExprs(f.Order)...); f.Over != nil {
 			exprs = append(exprs, tree.KeyExprs(f.Over.Order)...)
 		}
-		if strings.HasSuffix(f.Name, "min") || strings.HasSuffix(f.Name, "max") || f.Name == "quantile_disc" {
+		if strings.HasSuffix(f.Name, "min") || strings.HasSuffix(f.Name, "max") || f.Name == "quantile_disc" || f.Distinct && f.Name != "count" {
 			exprs = append(exprs, f.Args...)
 		}
 	}

@@ -20,8 +20,8 @@ type Overlay struct {
 	Rows func(catalog string) (rows []Row, keep string, err error)
 	// OID returns that of the mapped table which a regclass literal names, or "".
 	OID func(name string) string
-	// All lists the mapped tables' OIDs, and Visible those of them that search_path finds.
-	All, Visible []string
+	// A table has its qualified name, and then its bare one if search_path finds it.
+	Tables, Schemas []Object
 }
 
 var overlaid = []string{
@@ -40,7 +40,7 @@ func overlaidName(schema, name string) (string, bool) {
 // NeedsOverlay reports whether a catalog query could show mapped tables. One that reads system
 // columns, as pg_dump's do, is about what the upstream stores.
 func NeedsOverlay(refs *References) bool {
-	return !refs.SystemColumns && !refs.Locks && (len(refs.Classes) > 0 || slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool {
+	return !refs.SystemColumns && !refs.Locks && (len(refs.Classes) > 0 || slices.ContainsFunc(refs.Calls, isExtended) || slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool {
 		_, ok := overlaidName(t.Schemaname, t.Relname)
 		return ok
 	}))
@@ -85,8 +85,14 @@ func (o *Overlay) Apply(sql string, offset int32, refs *References) (string, err
 			e.words[e.at[class.Location]] = "'" + oid + "' "
 		}
 	}
-	for _, call := range refs.Calls {
-		o.extendCall(e, call)
+	// These repeat their operands, so inner ones go first.
+	for _, cast := range slices.Backward(refs.Casts) {
+		o.extendCast(e, cast)
+	}
+	for _, call := range slices.Backward(refs.Calls) {
+		if err := o.extendCall(e, call); err != nil {
+			return "", err
+		}
 	}
 	return strings.Join(e.words, ""), nil
 }
@@ -131,48 +137,4 @@ func (o *Overlay) replaceCatalog(e *editor, table *pg_query.RangeVar) error {
 		}
 	}
 	return err
-}
-
-// extendCall has the functions that give NULL for an OID that the upstream lacks answer for mapped tables.
-func (o *Overlay) extendCall(e *editor, call *pg_query.FuncCall) {
-	name, first := LastName(call.Funcname), e.at[call.Location]
-	if name != "pg_table_is_visible" && name != "has_table_privilege" && name != "has_any_column_privilege" {
-		return
-	}
-	args, last := e.arguments(first + 2*len(call.Funcname))
-	var mapped, answer string
-	switch {
-	case slices.ContainsFunc(call.Args, func(arg *pg_query.Node) bool { return arg.GetParamRef() != nil }):
-		return // a cast would change the type that the parameter is given
-	case name == "pg_table_is_visible" && len(args) == 1:
-		mapped, answer = isOneOf(args[0], o.All), isOneOf(args[0], o.Visible)
-	case len(args) >= 2 && call.Args[len(args)-2].GetAConst() == nil:
-		mapped, answer = isOneOf(args[len(args)-2], o.All), "("+args[len(args)-1]+")::text ~* 'select *(,|$)'"
-	default:
-		return
-	}
-	// CASE takes the name of its ELSE, so the result's column keeps the function's.
-	e.words[first] = "CASE WHEN " + mapped + " THEN " + answer + " ELSE " + e.words[first]
-	e.words[last] += " END "
-}
-
-func isOneOf(value string, oids []string) string {
-	return "(" + value + ")::text = ANY ('{" + strings.Join(oids, ",") + "}')"
-}
-
-// arguments returns the arguments that start at a token, and the place of their closing parenthesis.
-func (e *editor) arguments(start int) (args []string, last int) {
-	for depth, i := 0, start; i < len(e.tokens); i++ {
-		switch token := e.tokens[i].Token; {
-		case token == '(' || token == '[':
-			depth++
-		case depth > 0 && (token == ')' || token == ']'):
-			depth--
-		case depth == 0 && (token == ',' || token == ')'):
-			if args, start = append(args, strings.Join(e.words[start:i], "")), i+1; token == ')' {
-				return args, i
-			}
-		}
-	}
-	return nil, 0
 }

@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
 	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/pgerr"
 )
 
 // Shared lists the settings that the upstream does not report by itself and that a local query depends on.
@@ -69,15 +70,38 @@ func (s *Server) Profile(account Account) *Profile {
 	return p.profile
 }
 
-// Collation returns the upstream's default collation, or "" if it is unknown or code point order.
-func (s *Server) Collation() string {
+// locale is a database's default collation as the proxy names it, or why it has none like it.
+type locale struct {
+	collation string
+	err       error
+}
+
+// localeOf takes the C library's name in any encoding, or ICU's with "-x-icu" after it.
+func localeOf(name string) locale {
+	plain, _, _ := strings.Cut(name, ".")
+	switch {
+	case plain == "C" && name != "C":
+		return locale{}
+	case strings.HasSuffix(name, "-x-icu"):
+		plain = strings.ReplaceAll(name, "_", "-")
+	}
+	collation, err := collate.Canonical(plain)
+	if err != nil {
+		return locale{err: pgerr.Unsupported(`reading mapped tables under the upstream's locale "%s"`, name).
+			WithHint("Choose their order with collation in the configuration file.")}
+	}
+	return locale{collation: collation}
+}
+
+// Collation returns the upstream's default collation, or "" if it is not known yet or is code point order.
+func (s *Server) Collation() (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.collation
+	return s.locale.collation, s.locale.err
 }
 
 func (s *Server) refresh(account Account, p *probe) {
-	profile, locale, err := s.readProfile(account)
+	profile, name, err := s.readProfile(account)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer close(p.done)
@@ -85,17 +109,14 @@ func (s *Server) refresh(account Account, p *probe) {
 		p.expires = time.Now().Add(retryAfter)
 		return
 	}
-	p.profile, p.expires = profile, time.Now().Add(profileLifetime)
-	if collation, err := collate.Canonical(locale); err == nil && collation != collate.Unicode {
-		s.collation = collation
-	}
+	p.profile, p.expires, s.locale = profile, time.Now().Add(profileLifetime), localeOf(name)
 }
 
 // The locale's column has a different name in each version.
 const profileSQL = `SELECT EXISTS (SELECT FROM pg_catalog.pg_namespace WHERE nspname = current_user),
 	CASE d->>'datlocprovider' WHEN 'i' THEN coalesce(d->>'datlocale', d->>'daticulocale') || '-x-icu' WHEN 'b' THEN d->>'datlocale' ELSE d->>'datcollate' END, `
 
-func (s *Server) readProfile(account Account) (profile *Profile, locale string, err error) {
+func (s *Server) readProfile(account Account) (profile *Profile, localeName string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*s.config.ConnectTimeout)
 	defer cancel()
 	conn, err := s.login(ctx, account, nil)

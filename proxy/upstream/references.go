@@ -15,6 +15,8 @@ type References struct {
 	Calls  []*pg_query.FuncCall
 	// Classes holds the strings that are turned into a regclass.
 	Classes []*pg_query.A_Const
+	// Casts holds the casts to regclass of names that are computed.
+	Casts []*pg_query.TypeCast
 	// SystemColumns is set if it reads a column such as tableoid or xmin.
 	SystemColumns bool
 	// Settings holds the names that it gives to set_config and current_setting.
@@ -54,9 +56,7 @@ func (r *References) walk(message protoreflect.Message, ctes []string) {
 	case *pg_query.FuncCall:
 		r.call(node)
 	case *pg_query.TypeCast:
-		if text := node.Arg.GetAConst(); text.GetSval() != nil && LastName(node.TypeName.Names) == "regclass" {
-			r.Classes = append(r.Classes, text)
-		}
+		r.cast(node)
 	case *pg_query.ColumnRef:
 		r.SystemColumns = r.SystemColumns || slices.Contains([]string{"tableoid", "xmin", "xmax", "ctid"}, LastName(node.Fields))
 	case *pg_query.ParamRef:
@@ -94,6 +94,16 @@ func (r *References) with(clause *pg_query.WithClause, outer []string) []string 
 		r.walk(cte.ProtoReflect(), visible)
 	}
 	return all
+}
+
+func (r *References) cast(cast *pg_query.TypeCast) {
+	switch text := cast.Arg.GetAConst(); {
+	case LastName(cast.TypeName.Names) != "regclass":
+	case text.GetSval() != nil:
+		r.Classes = append(r.Classes, text)
+	case spellsName(cast.Arg):
+		r.Casts = append(r.Casts, cast)
+	}
 }
 
 func (r *References) call(call *pg_query.FuncCall) {

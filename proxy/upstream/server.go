@@ -26,8 +26,8 @@ type Server struct {
 
 	mu       sync.Mutex
 	profiles map[Account]*probe
-	// collation is the database's, once any login has shown it.
-	collation string
+	// locale is the database's, once any login has shown it.
+	locale locale
 }
 
 // Account is a role on the upstream.

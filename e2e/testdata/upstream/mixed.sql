@@ -38,4 +38,8 @@ BEGIN; INSERT INTO t (id) SELECT n FROM numbers WHERE n = 77; INSERT INTO t (id)
 INSERT INTO t (day, id, serial, note) SELECT '2024-03-01', *, NULL FROM (SELECT n, n FROM numbers WHERE n = 80) two
 INSERT INTO t (id, serial, day) SELECT two.*, '2024-03-02' FROM (SELECT n, n FROM numbers WHERE n = 81) two
 SELECT id, day, note FROM t ORDER BY id
+CREATE TEMP TABLE sorted AS SELECT (CASE id WHEN 1 THEN 'B' ELSE 'a' END) COLLATE "en-x-icu" AS s FROM items
+SELECT DISTINCT s FROM sorted ORDER BY 1
+BEGIN; SET LOCAL search_path = elsewhere, public; CREATE TABLE items (id int); SELECT count(*) FROM items; ROLLBACK
+BEGIN; SET LOCAL search_path = elsewhere, public; CREATE TABLE items AS SELECT id FROM items WHERE id < 3; SELECT count(*) FROM items; ROLLBACK
 CREATE TABLE items AS SELECT n FROM numbers

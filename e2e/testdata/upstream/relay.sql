@@ -5,6 +5,7 @@ INSERT INTO t VALUES (1, 'again')
 UPDATE t SET note = nothing
 DO $$ BEGIN RAISE NOTICE 'hello'; END $$
 SELEC 1
+SELECT current_query(); -- as it was sent
 VACUUM t
 COPY t TO STDOUT
 INSERT INTO t VALUES (3); INSERT INTO t VALUES (4); SELECT count(*) FROM t
