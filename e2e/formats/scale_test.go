@@ -107,7 +107,7 @@ func growText(extension string, files func(size int) int) func(*place, int) grow
 	}
 }
 
-// BenchmarkScale times a sum on a new server, again with no cache, and after a commit, beside DuckDB on the same files.
+// BenchmarkScale times a sum from the start of a server, again with no cache, and after a commit, beside DuckDB on the same files.
 func BenchmarkScale(b *testing.B) {
 	commits, rows, one := []int{1, 500, 5000}, []int{10, 1_000_000, 10_000_000}, func(int) int { return 1 }
 	for _, source := range []struct {
@@ -140,8 +140,8 @@ func measure(b *testing.B, p *place, table grown) {
 	if table.config == "" {
 		args = []string{"--config", harness.Config(b, p.storage+"[[tables]]\nname = 't'\npath = '"+p.root+"/t'")}
 	}
-	server := harness.Start(b, args...)
-	conn := server.Connect(b)
+	var server *harness.Proxy
+	var conn *harness.Conn
 	var want string
 	ask := func() {
 		if got, err := conn.Exec(b.Context(), query+"t").ReadAll(); err != nil || want != "" && string(got[0].Rows[0][0]) != want {
@@ -150,7 +150,12 @@ func measure(b *testing.B, p *place, table grown) {
 	}
 	harness.Duck(b, "SELECT 1")
 	timed("duckdb-ms", func() { want = strings.Clone(harness.Duck(b, query+table.peer).Columns[0].Text(0)) })
-	timed("first-ms", ask)
+	harness.Program(b)
+	timed("first-ms", func() { // A server starts to read its tables before it is asked.
+		server = harness.Start(b, args...)
+		conn = server.Connect(b)
+		ask()
+	})
 	if want = ""; table.change != nil {
 		table.change()
 		timed("commit-ms", ask)
