@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -87,23 +86,7 @@ func dashboardSuite(r *run) {
 	timings := r.contest(r.uncached(harness.Start(r, lake.Dir)), p, queries)
 	r.report("Dashboard, caches off", queries, timings)
 
-	// DuckDB keeps its times from above, with every footer cached.
-	answers := make([][][][]byte, len(queries))
-	for i, q := range queries {
-		answers[i], timings[i] = r.peerAnswer(p, q), timing{peer: timings[i].peer}
-	}
-	for range r.runs {
-		proxy := harness.Start(r, lake.Dir)
-		conn := proxy.Connect(r)
-		for i, q := range queries {
-			took, got := r.timeProxy(conn, q)
-			timings[i].proxy = append(timings[i].proxy, took)
-			r.check(q, got, answers[i])
-		}
-		r.must(proxy.Signal(syscall.SIGTERM)) // or it would load hot columns during the next run
-		harness.Eventually(r, "the server's end", proxy.Exited)
-	}
-	r.report("Dashboard, very first run of a new server", queries, timings)
+	r.report("Dashboard, very first run of a new server", queries, r.firstRuns(lake.Dir, p, queries, timings, func(*harness.Proxy, *harness.Conn) {}))
 	r.refresh(lake, p)
 }
 

@@ -118,6 +118,7 @@ var queries = []string{
 	"SELECT DISTINCT ON (1) <key>, <value> FROM t WHERE <where> ORDER BY 1, 2 <direction>",
 	"SELECT DISTINCT ON (1) <key>, t.*, label FROM t LEFT JOIN dim ON pick = t.id WHERE <where> ORDER BY 1, t.id <direction>",
 	"SELECT * FROM (SELECT t.*, row_number() OVER (PARTITION BY <key> ORDER BY t.id <direction>) AS r FROM t WHERE <where>) x WHERE r <= <small>",
+	"SELECT t.id FROM (SELECT DISTINCT ON (t.ord) * FROM t WHERE <where> ORDER BY t.ord, t.id <direction>) t WHERE <where>",
 	"SELECT x, v FROM (SELECT x, v, row_number() OVER (PARTITION BY x ORDER BY v <direction>) AS r FROM (SELECT <key> AS x, <value> AS v FROM t WHERE <where>) y) z WHERE r <= 2",
 	"SELECT u.id FROM t <anyjoin> u ON u.id = t.id + 200 ORDER BY u.id <direction> <limit>",
 	"SELECT t.ord FROM t WHERE <where> GROUP BY ROLLUP (t.ord) ORDER BY 1 <direction> <limit>",

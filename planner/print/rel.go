@@ -16,7 +16,7 @@ func (p *printer) block(r tree.Rel) *block {
 	case *tree.Values:
 		return p.values(r)
 	case *tree.Filter:
-		return p.filter(p.open(r.In), r.Where)
+		return p.filter(p.open(apart(r.In)), r.Where)
 	case *tree.Project:
 		return p.project(r)
 	case *tree.Join:
@@ -57,6 +57,14 @@ func (p *printer) block(r tree.Rel) *block {
 		return p.read(r)
 	}
 	panic(fmt.Sprintf("no SQL for %T", r))
+}
+
+// apart makes a DISTINCT ON a CTE. DuckDB would merge a filter above it with its own, and then sort every row.
+func apart(r tree.Rel) tree.Rel {
+	if _, ok := r.(*tree.DistinctOn); ok && tree.SelfContained(r) {
+		return tree.ReadAs(&tree.Shared{Rel: r}, r.Outputs())
+	}
+	return r
 }
 
 func (p *printer) filter(b *block, conjuncts []tree.Expr) *block {
