@@ -99,7 +99,7 @@ func (s *session) join(ctx context.Context) (*upstream.Conn, error) {
 	}
 	conn := s.up.conn
 	for _, sql := range s.tx.backlog {
-		conn.Command(sql, false, nil)
+		s.displaceUnnamed().Unnamed(sql)
 	}
 	if s.tx.several && s.tx.state == implicitTransaction && !s.tx.wrapped {
 		conn.Command("BEGIN", false, nil)
@@ -107,6 +107,14 @@ func (s *session) join(ctx context.Context) (*upstream.Conn, error) {
 	}
 	s.tx.backlog, s.tx.joined = nil, true
 	return conn, nil
+}
+
+// displaceUnnamed notes that the client's unnamed statement must be prepared again, should it be used again.
+func (s *session) displaceUnnamed() *upstream.Conn {
+	if prepared := s.statements[""]; prepared != nil && prepared.relayed != nil {
+		prepared.relayed.conn = nil
+	}
+	return s.up.conn
 }
 
 func (s *session) dial(ctx context.Context) error {
@@ -161,6 +169,19 @@ func (s *session) noteLoss() {
 	}
 	if s.up.stateful {
 		s.terminate(lost)
+	}
+}
+
+// healthPatience is how long a health check waits to hear whether the upstream is back.
+const healthPatience = 250 * time.Millisecond
+
+// endIfUpstreamIsBack has a pool replace a session that has not heard of its loss. Or the check would
+// pass, and the application's next statement get the news.
+func (s *session) endIfUpstreamIsBack() {
+	ctx, cancel := context.WithTimeout(s.ctx, healthPatience)
+	defer cancel()
+	if s.begin(); s.up.conn != nil || s.dial(ctx) == nil {
+		s.terminate(s.up.lost)
 	}
 }
 

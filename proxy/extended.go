@@ -18,19 +18,18 @@ func (s *session) onParse(message *pgproto3.Parse) error {
 		s.dropStatement("")
 	}
 	ahead := s.conn.ExecuteAhead()
-	return s.work(message.Query, func(ctx context.Context) error {
-		s.sameStart = ahead
-		text, err := s.server.texts.parse(message.Query)
-		if err != nil {
-			return err
-		}
-		var raw *pg_query.RawStmt
-		switch len(text.statements) {
-		case 0:
-		case 1:
-			raw = text.statements[0]
-		default:
-			return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	var raw *pg_query.RawStmt
+	text, failure := s.server.texts.parse(message.Query)
+	switch {
+	case failure != nil || len(text.statements) == 0:
+	case len(text.statements) == 1:
+		raw = text.statements[0]
+	default:
+		failure = pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	}
+	return s.work(message.Query, raw.GetStmt(), func(ctx context.Context) error {
+		if s.sameStart = ahead; failure != nil {
+			return failure
 		}
 		statement, err := s.route(ctx, request{text: text, raw: raw, node: raw.GetStmt(), declared: message.ParameterOIDs})
 		if err != nil {
@@ -138,7 +137,7 @@ func (s *session) onExecute(message *pgproto3.Execute) error {
 		return err
 	}
 	defer s.observe()
-	return s.work(p.statement.text, func(ctx context.Context) error {
+	return s.work(p.statement.text, p.statement.node, func(ctx context.Context) error {
 		return s.execute(ctx, p, max(int64(int32(message.MaxRows)), 0))
 	})
 }

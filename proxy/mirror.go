@@ -87,9 +87,13 @@ func (s *session) mirrorControl(ctx context.Context, r request, local runner) (o
 		}
 		return outcome{}, lost
 	}
-	conn.Command(r.sql(), false, nil)
-	conn.Sync()
-	if err := s.await(ctx); err != nil {
+	if ends {
+		s.displaceUnnamed().Query(r.sql())
+	} else {
+		conn.Command(r.sql(), false, nil)
+		conn.Sync()
+	}
+	if err := s.settle(); err != nil {
 		if rollsBack && !node.Chain && s.up.conn == nil {
 			return local()
 		}

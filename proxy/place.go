@@ -147,7 +147,7 @@ func either[T any](condition bool, yes, no T) T {
 
 // isLiteral picks out the likes of SELECT 1, by which pools check a connection.
 func isLiteral(query *pg_query.SelectStmt) bool {
-	return len(query.TargetList) == 1 && query.TargetList[0].GetResTarget().Val.GetAConst().GetIval() != nil &&
+	return len(query.GetTargetList()) == 1 && query.TargetList[0].GetResTarget().Val.GetAConst().GetIval() != nil &&
 		query.FromClause == nil && query.WhereClause == nil && query.WithClause == nil && query.HavingClause == nil && query.SortClause == nil
 }
 
@@ -176,7 +176,15 @@ func (s *session) parseToPlace(sql string) (*parsedText, error) {
 	if strings.Contains(sql, `\`) && s.settings.Text("standard_conforming_strings") == "off" {
 		return nil, errBackslash
 	}
-	return s.server.texts.parse(sql)
+	text, err := s.server.texts.parse(sql)
+	if err == nil && s.up.lost != nil && !s.tx.inBlock() && isHealthCheck(text) {
+		s.endIfUpstreamIsBack()
+	}
+	return text, err
+}
+
+func isHealthCheck(text *parsedText) bool {
+	return len(text.statements) == 0 || len(text.statements) == 1 && isLiteral(text.statements[0].Stmt.GetSelectStmt())
 }
 
 var errBackslash = pgerr.Unsupported("a backslash, while standard_conforming_strings is off, in a statement that may name a mapped table")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
+	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/link"
@@ -248,9 +249,13 @@ func (s *session) reportSettings() {
 
 // work does one step of a statement inside a transaction. The step's context ends on a cancel
 // request, at statement_timeout, and when the client vanishes.
-func (s *session) work(text string, step func(ctx context.Context) error) error {
+func (s *session) work(text string, node *pg_query.Node, step func(ctx context.Context) error) error {
 	if s.options, s.text = s.server.options.Load(), text; s.conn.Received() != s.sameStart {
 		s.started = time.Now()
+	}
+	if node.GetTransactionStmt() != nil {
+		s.announce(text)
+		return step(s.ctx) // It can take time only upstream, where settle lets it be cancelled.
 	}
 	s.begin()
 	ctx, interrupt := context.WithCancelCause(s.ctx)

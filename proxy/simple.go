@@ -31,7 +31,7 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 				continue
 			}
 		}
-		err := s.work(text.sql, func(ctx context.Context) error {
+		err := s.work(text.sql, raw.Stmt, func(ctx context.Context) error {
 			s.tx.several = len(text.statements) > 1
 			return s.runSimple(ctx, text, raw)
 		})

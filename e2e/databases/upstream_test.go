@@ -98,6 +98,8 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 	run(t, open, "BEGIN; INSERT INTO acked VALUES (-1); SAVEPOINT s")
 	run(t, locker, "SELECT pg_advisory_lock(1)")
 	run(t, idle, "TABLE acked")
+	pooled := proxy.Connect(t)
+	run(t, pooled, "TABLE acked")
 	acknowledged := 0
 	crashed := make(chan struct{})
 	for writer.Exec(t.Context(), fmt.Sprintf("BEGIN; INSERT INTO acked VALUES (%d); COMMIT", acknowledged)).Close() == nil {
@@ -109,6 +111,7 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 		t.Fatalf("only %d writes went through", acknowledged)
 	}
 	<-crashed
+	expect(t, pooled, "SELECT count(*) FROM events", "30", "SELECT 1", "1")
 	expect(t, idle, "SELECT count(*) FROM events", "30", "SELECT current_schema()", "public")
 	expect(t, proxy.Connect(t), "SELECT 1", "1", "SELECT count(*) FROM events", "30", "SHOW standard_conforming_strings", "on",
 		"SELECT current_schema()", "public", "BEGIN", "", "SET work_mem = '8MB'", "", "COMMIT", "", "TABLE acked", "08001",
@@ -116,6 +119,7 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 	expect(t, harness.Start(t, "--upstream", server.URL(), dir).Connect(t), "SELECT count(*) FROM events", "30", "TABLE acked", "08001")
 
 	server.Restart(t)
+	harness.Eventually(t, "a pool is told to replace its connection", func() bool { return pooled.Ping(t.Context()) != nil && pooled.IsClosed() })
 	expect(t, idle, "SELECT to_regclass('acked')", "08006", "SELECT to_regclass('acked')", "acked")
 	expect(t, open, "ROLLBACK TO s", "08006", "SELECT 1", "25P02", "ROLLBACK", "", "SELECT current_setting('TimeZone')", "Asia/Tokyo",
 		// One more may have been committed without an answer, and none twice.

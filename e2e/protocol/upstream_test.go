@@ -38,6 +38,11 @@ var relayScripts = map[string]script{
 	"the unnamed portal lets go of its table": slices.Concat(
 		script{msgQuery("CREATE TEMP TABLE t (id int)")}, extended("TABLE t"), extended("DISCARD TEMP"), script{msgSync},
 	),
+	"the unnamed statement outlasts transactions": {
+		msgParse("begin", "BEGIN"), msgParse("end", "COMMIT"), msgParse("", "SELECT count(*) FROM owners"), msgSync,
+		msgBind("", "begin"), msgExecute("", 0), msgBind("", ""), msgExecute("", 0), msgBind("", "end"), msgExecute("", 0), msgSync,
+		msgDescribe('S', ""), msgBind("", ""), msgExecute("", 0), msgSync,
+	},
 	"copy in": slices.Concat(
 		script{msgQuery("CREATE TEMP TABLE t (id int)"), msgQuery("COPY t FROM STDIN"), &pgproto3.CopyData{Data: []byte("1\n2\n")}, &pgproto3.CopyDone{}},
 		script{msgQuery("COPY t FROM STDIN"), &pgproto3.CopyData{Data: []byte("3\n")}, &pgproto3.CopyFail{Message: "no"}},

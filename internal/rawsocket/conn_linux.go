@@ -43,10 +43,13 @@ func (c *wrapped) Read(p []byte) (int, error) {
 func (c *wrapped) Write(p []byte) (written int, err error) {
 	c.out.Lock()
 	defer c.out.Unlock()
-	for n := 0; written < len(p) && err == nil; written += n {
-		n, err = c.out.transfer(p[written:])
+	for written < len(p) {
+		n, err := c.out.transfer(p[written:])
+		if written += n; err != nil {
+			return written, err
+		}
 	}
-	return written, err
+	return written, nil
 }
 
 // direction holds a call's arguments and results, so that no call allocates.

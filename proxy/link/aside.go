@@ -7,7 +7,9 @@ import (
 
 // Interject writes whole messages while another goroutine waits in Receive with no output pending.
 func (c *Conn) Interject(messages []byte) {
-	_ = c.socket.SetWriteDeadline(deadline(c.StallTimeout))
+	if c.writeBy.renew(c.StallTimeout) {
+		_ = c.socket.SetWriteDeadline(c.writeBy.at)
+	}
 	if _, err := c.socket.Write(messages); err != nil {
 		c.Close() // which Receive then reports
 	}

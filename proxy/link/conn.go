@@ -57,6 +57,8 @@ type Conn struct {
 	// received counts the messages that have been read.
 	received int64
 
+	readBy, writeBy lazyDeadline
+
 	waitMu     sync.Mutex
 	waiting    context.Context
 	registered []context.Context
@@ -75,13 +77,16 @@ func (c *Conn) Receive(ctx context.Context, timeout time.Duration) (kind byte, b
 	if c.hasMessage() && ctx.Err() == nil {
 		return c.read() // which cannot wait, and so needs no timer
 	}
-	_ = c.socket.SetReadDeadline(deadline(timeout))
+	if c.readBy.renew(timeout) {
+		_ = c.socket.SetReadDeadline(c.readBy.at)
+	}
 	if c.waitUnder(ctx); ctx.Err() == nil {
 		kind, body, err = c.read()
 	}
 	c.waitUnder(never)
 	switch {
 	case ctx.Err() != nil:
+		c.readBy.set = false
 		return 0, nil, context.Cause(ctx)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, nil, ErrIdle
@@ -166,6 +171,22 @@ func deadline(timeout time.Duration) time.Time {
 	return time.Now().Add(timeout)
 }
 
+// lazyDeadline spares a busy connection a change of timer for each message.
+type lazyDeadline struct {
+	at time.Time
+	// set is cleared when something else has changed the socket's deadline.
+	set bool
+}
+
+// renew reports whether the deadline had to move to be timeout from now, or up to a hundredth more.
+func (d *lazyDeadline) renew(timeout time.Duration) bool {
+	if left := time.Until(d.at); d.set && (timeout == 0 && d.at.IsZero() || timeout > 0 && timeout <= left && left <= timeout+timeout/100) {
+		return false
+	}
+	d.at, d.set = deadline(timeout+timeout/100), true
+	return true
+}
+
 // Buffer returns the pending output, to which whole messages may be appended until the next Flush.
 func (c *Conn) Buffer() *[]byte {
 	if c.out == nil {
@@ -219,7 +240,9 @@ func (c *Conn) write(messages []byte) {
 	if c.err != nil {
 		return
 	}
-	_ = c.socket.SetWriteDeadline(deadline(c.StallTimeout))
+	if c.writeBy.renew(c.StallTimeout) {
+		_ = c.socket.SetWriteDeadline(c.writeBy.at)
+	}
 	if c.ctx.Err() != nil {
 		c.hurry()
 	}

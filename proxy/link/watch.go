@@ -32,7 +32,7 @@ func (c *Conn) Watch(vanished func()) (stop func()) {
 			return
 		}
 		mu.Lock()
-		stopped = true
+		stopped, c.readBy.set = true, false
 		_ = c.socket.SetReadDeadline(past)
 		mu.Unlock()
 		<-done

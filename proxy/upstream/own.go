@@ -18,6 +18,17 @@ func (c *Conn) Command(sql string, binary bool, sink Sink) {
 	c.shut()
 }
 
+// Unnamed queues a statement of the proxy's own in place of the client's unnamed statement and portal,
+// which costs the upstream less than Command.
+func (c *Conn) Unnamed(sql string) {
+	c.own(&pgproto3.Parse{Query: sql}, nil)
+	c.own(&pgproto3.Bind{}, nil)
+	c.own(&pgproto3.Execute{}, nil)
+}
+
+// Query is Unnamed and Sync in one message. No reply may be due.
+func (c *Conn) Query(sql string) { c.own(&pgproto3.Query{String: sql}, nil) }
+
 func (c *Conn) parse(sql string) {
 	if c.littered {
 		c.littered = false
