@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"fmt"
-	"runtime"
 	"runtime/debug"
 
 	"splitql-proxy/internal/vector"
@@ -88,18 +87,13 @@ func (l *lane) run(conn *link.Conn, before *job) {
 			}
 		}
 	}()
-	l.encode()
+	processors.encode(l.encode)
 	if l.job.err = before.wait(); l.job.err == nil {
 		l.job.err = conn.Write(l.out)
 	}
 }
 
-// encoding admits a job for each processor. More would only lengthen Go's run queue, in which every other session waits too.
-var encoding = make(chan struct{}, runtime.GOMAXPROCS(0))
-
 func (l *lane) encode() {
-	encoding <- struct{}{}
-	defer func() { <-encoding }()
 	out := l.out[:0]
 	for row := l.rows.from; row < l.rows.to; row++ {
 		out = l.appendRow(out, l.rows.batch.Columns, row)

@@ -63,6 +63,7 @@ func (s *session) routeInner(ctx context.Context, r request, node *pg_query.Node
 // start runs a query. Its rows can outlive ctx, which governs only this call.
 func (s *session) start(ctx context.Context, query *executor.Statement, params []pgvalue.Value) (*cursor, error) {
 	s.markQueried()
+	defer processors.query()()
 	life, end := context.WithCancelCause(s.ctx)
 	defer forward(ctx, end)()
 	env := s.environment()

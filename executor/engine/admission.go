@@ -18,8 +18,6 @@ const (
 	lightPerHeavy = 4
 	// lightBatches is how many batches of a result are fetched in the light lane.
 	lightBatches = 8
-	// bulkPause is how long exports that crowd the server stand aside, at each batch, for a light call.
-	bulkPause = 3 * time.Millisecond
 	// stalledAfter is how long the heavy lane may stand still before those who wait try a shorter one.
 	stalledAfter = 250 * time.Millisecond
 	// checkEvery is how often a limited turn is measured.
@@ -47,8 +45,6 @@ type admission struct {
 	light, bulk, heavy *lane
 	heavyTurns         int64
 	running, waiting   atomic.Int64
-	// lightCalls counts those that are in the light lane.
-	lightCalls atomic.Int64
 
 	mu        sync.Mutex
 	lastHeavy time.Time
@@ -73,18 +69,12 @@ func (a *admission) enter(ctx context.Context, l *lane, abort context.CancelCaus
 	} else if l.Acquire(ctx, 1) != nil {
 		l = nil
 	}
-	if l == a.bulk && a.waiting.Load() > a.heavyTurns && a.lightCalls.Load() > 0 {
-		time.Sleep(bulkPause)
-	}
 	if l == nil {
 		return nil, context.Cause(ctx)
 	}
 	a.running.Add(1)
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if l == a.light {
-		a.lightCalls.Add(1)
-	}
 	t := &turn{admission: a, lane: l, holds: true, abort: abort}
 	if l == a.heavy {
 		a.lastHeavy = time.Now()
@@ -184,7 +174,7 @@ func (t *turn) check() {
 }
 
 func (t *turn) moveOn() {
-	t.leave()
+	t.lane.Release(1)
 	if t.heavy.TryAcquire(1) {
 		t.lane, t.lastHeavy = t.heavy, time.Now()
 		return
@@ -192,12 +182,6 @@ func (t *turn) moveOn() {
 	t.lane = t.lane.longer
 	if t.holds = t.lane.TryAcquire(1); !t.holds && t.abort != nil {
 		t.abort(errOverran)
-	}
-}
-
-func (t *turn) leave() {
-	if t.lane.Release(1); t.lane == t.light {
-		t.lightCalls.Add(-1)
 	}
 }
 
@@ -210,7 +194,7 @@ func (t *turn) end() *lane {
 		t.timer.Stop()
 	}
 	if t.holds {
-		t.leave()
+		t.lane.Release(1)
 	}
 	return t.lane
 }
