@@ -64,8 +64,20 @@ func (s *Store) Layout(ctx context.Context, o Object) (*footer.Layout, error) {
 	if err != nil {
 		return nil, Damaged(o.Path, err)
 	}
-	s.layouts.Add(o.key(), layout)
+	if known, _ := s.layouts.ContainsOrAdd(o.key(), layout); !known {
+		s.chunks.Add(chunksOf(layout))
+	}
+	for s.chunks.Load() > maxChunks && s.layouts.Len() > 1 {
+		s.layouts.RemoveOldest()
+	}
 	return layout, nil
+}
+
+func chunksOf(layout *footer.Layout) (chunks int64) {
+	for i := range layout.Fields {
+		chunks += int64(len(layout.Fields[i].Spans))
+	}
+	return chunks
 }
 
 // ObjectOf returns the file that a piece is of.

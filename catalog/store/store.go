@@ -38,7 +38,8 @@ const (
 	defaultCacheBytes = 10 << 30
 	// maxRequests bounds the requests in flight.
 	maxRequests = 128
-	maxLayouts  = 16384
+	// Layouts are bounded by their number, and by their column chunks, of some 100 bytes each.
+	maxLayouts, maxChunks = 16384, 1 << 21
 )
 
 // Store opens its buckets and its cache on first need.
@@ -46,6 +47,7 @@ type Store struct {
 	options  Options
 	requests chan struct{}
 	layouts  *lru.Cache[string, *footer.Layout]
+	chunks   atomic.Int64
 	// tailBytes guesses the length of the next footer from the last.
 	tailBytes atomic.Int64
 
@@ -57,8 +59,9 @@ type Store struct {
 // New does no I/O.
 func New(options Options) *Store {
 	options.CacheBytes = cmp.Or(options.CacheBytes, defaultCacheBytes)
-	layouts, _ := lru.New[string, *footer.Layout](maxLayouts) // Only a size below one fails.
-	return &Store{options: options, requests: make(chan struct{}, maxRequests), layouts: layouts, buckets: map[string]*bucket{}}
+	s := &Store{options: options, requests: make(chan struct{}, maxRequests), buckets: map[string]*bucket{}}
+	s.layouts, _ = lru.NewWithEvict(maxLayouts, func(_ string, l *footer.Layout) { s.chunks.Add(-chunksOf(l)) }) // Only a size below one fails.
+	return s
 }
 
 // Object is one version of a file.

@@ -104,6 +104,25 @@ func TestFetchesOnlyTheRowGroupsThatMatter(t *testing.T) {
 	fetchesLittle(t, b, 2*len(content), "SELECT length(filler) FROM loose LIMIT 2", "32;32")
 }
 
+func TestRowGroupsArePrunedAsALocalScanWould(t *testing.T) {
+	p, b := localPlace(t), bucket.Start(t)
+	for name, integer := range map[string]string{"t/a.parquet": "INTEGER", "t/b.parquet": "BIGINT"} {
+		harness.Duck(t, fmt.Sprintf(`COPY (SELECT md5(i::VARCHAR) AS filler, n::%s AS n, (n / 8)::DECIMAL(9, 3) AS amount, lpad(n::VARCHAR, 5, 'é') AS label,
+				CASE WHEN i = 9000 THEN 'nan'::DOUBLE ELSE n END AS ratio, TIMESTAMPTZ '2020-01-01 00:00+00' + to_minutes(n) AS ts, [n] AS list
+			FROM (SELECT i, CASE WHEN i NOT BETWEEN 4000 AND 6200 THEN i END AS n FROM range(16384) t(i))) TO '%s/file' (FORMAT parquet, ROW_GROUP_SIZE 2048)`, integer, p.root))
+		b.Put(t, name, read(t, p.root+"/file"))
+		p.put(name, read(t, p.root+"/file"))
+	}
+	local, remote := serve(t, p.storage, p.root), serve(t, b.Storage(t.TempDir()), b.URL)
+	for _, condition := range []string{
+		"n IN (2047, 2048, 16383)", "n IS NULL", "NOT n > 10", "n < 5 OR n IS NULL", "n = -1", "amount BETWEEN 255.875 AND 256", "label LIKE '1638%'", "label > 'éé'",
+		"ratio > 16000", "ts::date = '2020-01-10'", "list[1] = 7", "list IS NULL", "n = (SELECT max(n) - 9000 FROM t)", "n > 16380 AND EXISTS (SELECT FROM t o WHERE o.n = t.n - 16381)",
+	} {
+		sql := "SELECT count(*), sum(n), max(filler) FROM t WHERE " + condition
+		expect(t, remote, sql, local.Must(t, sql).String())
+	}
+}
+
 // A client that has stopped reading keeps its first fragment running, and the second is fetched meanwhile.
 func TestFetchingOverlapsTheScan(t *testing.T) {
 	b := putEvents(t, bucket.Start(t), 3)
