@@ -44,6 +44,8 @@ func TestFilesAreSkippedOrKnown(t *testing.T) {
 		{"WITH d AS (SELECT day, sum(amount) t FROM sales GROUP BY 1) SELECT a.t - b.t FROM d a, d b WHERE a.day = '2026-01-03' AND b.day = '2026-01-10'", nil, 2, 0},
 		{"SELECT sum(a.amount + b.amount) FROM sales a LEFT JOIN sales b ON a.day = b.day AND a.shop < b.shop WHERE a.day = '2026-01-03'", nil, 2, 0},
 		{"SELECT sum(amount / t) FROM sales JOIN (SELECT day, sum(amount) t FROM sales WHERE day < '2026-01-03' GROUP BY 1) d USING (day)", nil, 4, 0},
+		{"WITH m AS (SELECT max(day) AS d FROM sales) SELECT sum(amount) FROM sales, m WHERE day > d - 2", nil, 2, 20},
+		{"SELECT d, sum(amount) FROM sales JOIN (SELECT min(ts)::date AS d FROM sales) m ON day = d GROUP BY 1", nil, 1, 40},
 		{"SELECT count(*), min(ts), max(amount), count(code) FROM sales", nil, 0, 20},
 		{"SELECT count(*) FROM sales WHERE ts >= '2026-01-10 12:00'", nil, 1, 10},
 		{"SELECT date_trunc('week', ts), count(*) FROM sales GROUP BY 1", nil, 0, 20},

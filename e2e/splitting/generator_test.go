@@ -148,6 +148,8 @@ var queries = []string{
 	"SELECT <agg> FROM t WHERE <not> EXISTS (SELECT FROM u WHERE u.n = t.n AND u.k <op> t.k AND <where:u>)",
 	"SELECT <agg> FROM t WHERE t.ord <not> IN (SELECT <member> FROM u WHERE <where:u>)",
 	"SELECT t.id FROM t WHERE t.id <op> (SELECT max(u.id) - 30 FROM u WHERE <where:u>) AND <where>",
+	"WITH m AS (SELECT max(u.id) AS hi, min(u.k) AS lo FROM u) SELECT lo, <agg> FROM t, m WHERE t.id <op> hi - <id> AND (t.k <op> lo OR <atom>) GROUP BY 1",
+	"WITH m AS (SELECT max(u.day) AS d FROM u) SELECT count(*), count(key), max(b.d) FROM t JOIN m ON t.day <op> m.d - <small> <anyjoin> dim ON key = t.k, m b WHERE <where>",
 	"SELECT count(*) FROM t WHERE t.n <op> ALL (SELECT u.n FROM u WHERE <where:u>)",
 	"SELECT count(*) FROM t WHERE t.d > (SELECT avg(u.d) FROM u WHERE u.k = t.k AND <where:u>)",
 	"SELECT key, (SELECT <plain> FROM t WHERE t.k <op> key AND <where>) FROM dim WHERE label <> 'g0'",

@@ -47,7 +47,7 @@ func (n *narrower) narrow(r tree.Rel, needed tree.Set) tree.Rel {
 			r.Inputs[i] = n.narrow(in, below)
 			below.Add(tree.Correlations(r.Inputs[i]))
 		}
-		return r
+		return withoutBareRows(r)
 	case *tree.OuterJoin:
 		r.Right = n.narrow(r.Right, below)
 		below.Add(tree.Correlations(r.Right))

@@ -127,11 +127,7 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 		join.Inputs = append(join.Inputs, r)
 	}
 	flatten(r)
-	for _, in := range join.Inputs {
-		if constants := constantRow(in); len(constants) > 0 {
-			join.On = tree.Each(join.On, func(e tree.Expr) tree.Expr { return tree.Substitute(e, constants) })
-		}
-	}
+	inlineSingleRows(join)
 	join.On = append(join.On, carriedOver(join.On, knownOfAll(join.Inputs))...)
 	constants, on := tree.Partition(join.On, func(e tree.Expr) bool { return tree.Uniform(e) })
 	for i, in := range join.Inputs {
@@ -142,34 +138,6 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 	}
 	join.On = on
 	return filter(join, staying)
-}
-
-// constantRow returns the values of a relation that is one row of constants, and nil for any other.
-// Conjuncts that use those can prune: WITH p AS (SELECT current_date - 7 AS since) … WHERE day >= p.since.
-func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
-	var exprs []tree.Expr
-	switch r := r.(type) {
-	case *tree.Values:
-		if len(r.Rows) != 1 {
-			return nil
-		}
-		exprs = r.Rows[0]
-	case *tree.Project:
-		below := constantRow(r.In)
-		if below == nil {
-			return nil
-		}
-		exprs = tree.Each(r.Items, func(item tree.Item) tree.Expr { return tree.Substitute(item.Expr, below) })
-	default:
-		return nil
-	}
-	values := map[*tree.Column]tree.Expr{}
-	for i, c := range r.Outputs() {
-		if values[c] = exprs[i]; !tree.Uniform(exprs[i]) {
-			return nil
-		}
-	}
-	return values
 }
 
 // simplifyOuter makes an outer join inner where a conjunct above it rejects the rows it makes up.
