@@ -138,7 +138,7 @@ func TestPostgresSource(t *testing.T) {
 		CREATE TABLE kinds AS SELECT n::numeric(9,2) AS price, n / 3.0 AS ratio, n::real AS real, '{1,NULL}'::int[] AS list, '{"a": 1}'::jsonb AS doc,
 			'10.0.0.1'::inet AS host, timestamptz '2024-01-01 00:00+00' AS at, timestamp 'infinity' AS never, timestamp '4713-01-01 BC' AS early, n > 0 AS good FROM (VALUES (-1.5), (0.0), (12345.67)) v(n)`)
 	conn := testSource(t, source.URL(), func(sql string) int { n, _ := strconv.Atoi(direct.Must(t, sql).String()); return n }, 1)
-	for _, query := range []string{"SELECT price, ratio, real, list, doc, at, never, early, good FROM kinds", "SELECT sum(price), avg(price), sum(ratio), max(at) FROM kinds",
+	for _, query := range []string{"SELECT price, ratio, real, list, doc, at, never, early, good FROM kinds", "SELECT sum(price), avg(price), sum(ratio), avg(ratio), stddev(ratio), max(at) FROM kinds",
 		"SELECT count(*) FROM kinds WHERE good AND at < now() AND price > 0.005 AND real > 1"} {
 		if diff := harness.Diff(conn.Query(t, harness.Text, query), direct.Must(t, query), false); diff != "" {
 			t.Errorf("%s: %s", query, diff)

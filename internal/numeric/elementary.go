@@ -46,6 +46,10 @@ func (n Number) Exp() (Number, error) {
 	}
 	magnitude := int(x * math.Log10E)
 	scale := inexactScale(magnitude, n.Scale())
+	power := n.pair().exp()
+	if result, ok := power.number(scale, power.hi*pairSlack); ok {
+		return result, nil
+	}
 	return fromBigFloat(exp(n.bigFloat(bitsFor(magnitude+scale))), scale), nil
 }
 
@@ -56,6 +60,9 @@ func (n Number) Ln() (Number, error) {
 	}
 	magnitude := n.lnMagnitude()
 	scale := inexactScale(magnitude, n.Scale())
+	if result, ok := n.pair().ln().number(scale, pairSlack); ok {
+		return result, nil
+	}
 	return fromBigFloat(ln(n.bigFloat(bitsFor(scale))), scale), nil
 }
 
@@ -75,6 +82,11 @@ func (n Number) Log(m Number) (Number, error) {
 	}
 	magnitude := m.lnMagnitude() - n.lnMagnitude()
 	scale := inexactScale(magnitude, max(n.Scale(), m.Scale()))
+	base := n.pair().ln()
+	ratio := m.pair().ln().div(base)
+	if result, ok := ratio.number(scale, (1+math.Abs(ratio.hi))/math.Abs(base.hi)*pairSlack); ok {
+		return result, nil
+	}
 	precision := bitsFor(max(magnitude, 0) + scale - min(n.lnMagnitude(), 0))
 	result := ln(m.bigFloat(precision))
 	return fromBigFloat(result.Quo(result, ln(n.bigFloat(precision))), scale), nil
@@ -151,13 +163,21 @@ func (n Number) Pow(m Number) (Number, error) {
 	if modest {
 		return n.wholePower(exponent, int(magnitude), scale), nil
 	}
-	precision := bitsFor(int(magnitude) + scale + max(m.WholeDigits(), 0))
+	return n.anyPower(m, int(magnitude), scale), nil
+}
+
+func (n Number) anyPower(m Number, magnitude, scale int) Number {
+	power := n.pair().ln().mul(m.pair()).exp()
+	if result, ok := power.number(scale, power.hi*(1+math.Abs(m.Float64()))*pairSlack); ok {
+		return result
+	}
+	precision := bitsFor(magnitude + scale + max(m.WholeDigits(), 0))
 	logarithm := ln(n.Abs().bigFloat(precision))
 	result := fromBigFloat(exp(logarithm.Mul(logarithm, m.bigFloat(precision))), scale)
 	if n.negative && m.isOdd() {
 		result = result.Neg()
 	}
-	return result, nil
+	return result
 }
 
 // asBase and asExponent are small floats that behave as n does in a power with NaN or an infinity.

@@ -225,3 +225,23 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestPairsStayWithinTheirSlack(t *testing.T) {
+	r := rand.New(rand.NewPCG(11, 12))
+	for range 2000 {
+		n := New(1+r.Int64N(int64(pow10[1+r.IntN(18)].lo)), r.IntN(25))
+		logarithm := fromBigFloat(ln(n.bigFloat(200)), 30)
+		power, rough := fromBigFloat(exp(logarithm.bigFloat(200)), 70), logarithm.pair().exp()
+		gap := func(a pair, want Number) float64 {
+			difference := new(big.Rat).Add(new(big.Rat).SetFloat64(a.hi), new(big.Rat).SetFloat64(a.lo))
+			f, _ := difference.Sub(difference, rational(want)).Float64()
+			return math.Abs(f)
+		}
+		if gap(n.pair().ln(), logarithm) > pairSlack/10 || gap(rough, power) > rough.hi*pairSlack/10 {
+			t.Fatalf("ln(%s) is off by %g, and its exp by %g", n, gap(n.pair().ln(), logarithm), gap(rough, power)/rough.hi)
+		}
+		if got, err := n.Ln(); err != nil || got.String() != fromBigFloat(ln(n.bigFloat(300)), got.Scale()).String() {
+			t.Fatalf("ln(%s) = %s, %v, want %s", n, got, err, logarithm)
+		}
+	}
+}

@@ -40,7 +40,7 @@ func readISO(text string) (r isoReading, ok bool) {
 
 // ReadPlain is a fast way to read text that has exactly the commonest formats of to_date and to_timestamp.
 func ReadPlain(format, text string) (local int64, ok bool) {
-	if !(format == "YYYY-MM-DD" && len(text) == 10 || format == "YYYY-MM-DD HH24:MI:SS" && len(text) == 19 && text[10] == ' ') {
+	if plain := format == "YYYY-MM-DD" && len(text) == 10 || format == "YYYY-MM-DD HH24:MI:SS" && len(text) == 19 && text[10] == ' '; !plain {
 		return 0, false
 	}
 	r, ok := readISO(text)

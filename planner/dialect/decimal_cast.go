@@ -81,7 +81,8 @@ func fitNumeric(c conversion) (Translation, error) {
 		return Translation{fmt.Sprintf("pg_numeric_fit($1, %d, %d)", precision, scale), pgtypes.Of(pgtypes.Numeric)}, nil
 	}
 	result := decimalOf(precision-scale, scale)
-	if roundsInGo(c.From.Type, scale) {
+	// DuckDB's error for the widest DECIMAL cannot be told from an overflow in arithmetic.
+	if roundsInGo(c.From.Type, scale) || precision == maxDigits && wholeDigits(c.From.Type) > precision-scale {
 		return roundToDecimal(result, numeric.HalfAway), nil
 	}
 	return Translation{"$1::" + result.Storage().String(), result}, nil

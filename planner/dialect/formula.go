@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -46,10 +47,16 @@ var takesAnyDecimal = regexp.MustCompile(`^(\$1 [<=>]+ \$2|(struct_extract\()?pg
 func TakesAnyDecimal(template string) bool { return takesAnyDecimal.MatchString(template) }
 
 // Fuse draws into a call's formulas the constants and the formulas that are their operands, so
-// that a / b * 100 > 5 is one function, which stores neither the quotient nor the product.
+// that a / b * 100 > 5 is one function, which stores neither the quotient nor the product. It also applies truncatedDate.
 func Fuse(call *tree.Call) *tree.Call {
+	if strings.HasPrefix(call.SQL, "pg_date(") {
+		return cmp.Or(truncatedDate(call), call)
+	}
 	if !strings.Contains(call.SQL, storedFormula) {
 		return call
+	}
+	if choice := intoBranches(call); choice != nil {
+		return choice
 	}
 	fused := *call
 	fused.Args = slices.Clone(call.Args)
@@ -69,6 +76,28 @@ func Fuse(call *tree.Call) *tree.Call {
 		return parts[1] + "(" + strings.Join(arguments, ", ") + ")"
 	})
 	return &fused
+}
+
+// intoBranches applies a formula to each branch of a CASE that is its only varying operand, so that
+// round(CASE WHEN b <> 0 THEN a / b END, 2) stores no quotient. It returns nil for any other call.
+func intoBranches(call *tree.Call) *tree.Call {
+	_, varying := tree.Partition(call.Args, tree.Uniform)
+	if len(varying) != 1 || !TakesAnyDecimal(call.SQL) || PartOfSum(call.SQL) != NoPart {
+		return nil
+	}
+	choice, ok := varying[0].(*tree.Call)
+	if !ok || choice.Name != tree.OpCase || choice.Of.OID != pgtypes.Numeric || choice.Of.Precision > 0 {
+		return nil
+	}
+	applied := *choice
+	applied.Args = slices.Clone(choice.Args)
+	for i := range len(choice.Args)/2 + 1 {
+		branch := *call
+		branch.Args = slices.Clone(call.Args)
+		branch.Args[slices.Index(call.Args, varying[0])] = choice.Args[i]
+		applied.Args[i] = &branch
+	}
+	return &applied
 }
 
 // inlineOperands appends a formula's words and operands. slots is its list of arguments in call's template.

@@ -63,7 +63,9 @@ func (p *partials) divide(f tree.Func) tree.Expr {
 	arg := p.lowered(f.Args[0])
 	// The parts of a sum of floats or unbounded numerics can as well be taken of partial sums.
 	if call, ok := arg.(*tree.Call); ok && call.Name == "" && len(call.Args) == 1 && (call.SQL == dialect.IsInfinite || dialect.PartOfSum(call.SQL) != dialect.NoPart) {
-		if column := p.column(call.Args[0]); p.exact(catalog.Sum, column) {
+		if f.Name == "count" {
+			arg = call.Args[0] // A count is of rows, and a part is NULL where the value is.
+		} else if column := p.column(call.Args[0]); p.exact(catalog.Sum, column) {
 			f.Args = append([]tree.Expr{tree.Raw(call.SQL, call.Of, p.total(catalog.Sum, column))}, f.Args[1:]...)
 			return p.merged(f)
 		}

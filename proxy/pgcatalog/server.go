@@ -5,6 +5,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"splitql-proxy/internal/pgerr"
@@ -61,6 +62,7 @@ func (s *Session) watched() []Activity {
 func fillActivity(s *Session, _ *visible, add func(row)) {
 	for _, a := range s.watched() {
 		host, port, _ := net.SplitHostPort(a.Client)
+		host, _, _ = strings.Cut(host, "%") // An inet has no zone.
 		role := oids{}.of("role", a.User)
 		if a.User == owner {
 			role = ownerOID

@@ -85,3 +85,6 @@ SELECT id, round(amount * amount * qty, 1)::text, (amount * amount)::bigint, (am
 SELECT max(amount * id)::text, sum(CASE WHEN is_gift THEN amount * id * 1.5 ELSE 0.000 END)::text, sum(coalesce(amount * id, 0.00))::text FROM orders;
 SELECT x::text, count(*) FILTER (WHERE amount > x), count(*) FILTER (WHERE x >= amount), count(*) FILTER (WHERE amount < x), count(*) FILTER (WHERE qty >= x), count(*) FILTER (WHERE amount = x) FROM orders, unnest('{79.19,79.191,-61.515,-0.001,0,3,1e30,-1e30,NaN,-Infinity,NULL}'::numeric[]) x GROUP BY 1;
 SELECT count(*) FROM orders WHERE amount > (SELECT avg(amount) FROM orders) OR qty <= 10 / 3.0;
+SELECT round(CASE WHEN qty > 0 THEN amount / qty WHEN is_gift THEN 0 END, 2)::text, CASE WHEN qty > 0 THEN amount / qty END BETWEEN 2 / 3.0 AND 100, (1 / CASE WHEN id > 0 THEN id / 3.0 ELSE 0 END)::text FROM orders;
+SELECT ln(amount)::text, log(amount)::text, exp(-amount / 100)::text, power(amount, 0.37)::text, log(qty + 2, amount)::text FROM orders WHERE amount BETWEEN 0.01 AND 1000 AND id < 1500;
+SELECT (amount * amount * amount)::numeric(38,20) FROM orders;

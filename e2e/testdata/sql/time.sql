@@ -126,3 +126,5 @@ SELECT count(*) FROM orders WHERE qty <> 0 AND interval '1 day' / qty > '3 hours
 SELECT 'a'::name::int;
 SELECT ''::"char", 'ab'::"char", 65::"char", 'a'::"char"::int, 5::oid::text, '5'::text::oid;
 SELECT '{"a":1}'::jsonb::varchar(4), '[1]'::json::text::jsonb, true::varchar, true::char(1), 12345::varchar(2), now()::date::varchar IS NULL;
+SELECT date_trunc('month', d), date_trunc('WEEK', d)::date, date_trunc('quarter', d)::date, date_trunc('year', d), date_trunc('day', d), date_trunc('hour', d)::date, date_trunc('decade', d)::date FROM (SELECT order_date d FROM orders WHERE id % 20 = 0 UNION ALL SELECT unnest('{infinity,-infinity,NULL,0044-03-15 BC,0001-01-01,200000-05-05}'::date[])) s;
+SELECT date_trunc('month', d)::date FROM unnest('{5000000-01-02}'::date[]) d;
