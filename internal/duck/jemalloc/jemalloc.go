@@ -1,4 +1,4 @@
-// Package jemalloc, once imported, has DuckDB's C++ objects come from the jemalloc that is linked
+// Package jemalloc when imported has DuckDB's C++ objects come from the jemalloc that is linked
 // with it, as its OVERRIDE_NEW_DELETE build option would. The prebuilt library uses jemalloc only for
 // its buffers, and planning and scanning then spend a tenth of their time in the C library's allocator.
 //
