@@ -225,3 +225,11 @@ func TestManyGroupsSpill(t *testing.T) {
 		}
 	}
 }
+
+func TestDistinctAggregateOrderedByItsCastArgument(t *testing.T) {
+	conn := harness.Start(t, dailyLake(t, 4, 50)).Connect(t, "splitql.split = always")
+	const sql = "SELECT string_agg(DISTINCT shop::varchar, ',' ORDER BY shop::varchar) FROM sales"
+	if got := conn.Must(t, sql).String(); got != "0,1,2,3,4" || !analyze(t, conn, sql).Split {
+		t.Errorf("got %s, or the query was not split", got)
+	}
+}

@@ -208,7 +208,7 @@ func (p *phases) asValues(f tree.Func) final {
 	f.Args = slices.Concat(tree.Exprs(columns[:len(args)]), f.Args[len(args):])
 	f.Order = slices.Clone(f.Order)
 	for i := range f.Order {
-		f.Order[i].Expr = columns[slices.IndexFunc(values, func(e tree.Expr) bool { return tree.Equal(e, f.Order[i].Expr) })]
+		f.Order[i].Expr = columns[slices.IndexFunc(values, func(e tree.Expr) bool { return tree.Equal(unlabelled(e), unlabelled(f.Order[i].Expr)) })]
 	}
 	return final{set: set, build: func(rows tree.Expr) ([]tree.Func, string) {
 		if f.Filter != nil {
@@ -219,6 +219,14 @@ func (p *phases) asValues(f tree.Func) final {
 		}
 		return []tree.Func{f}, "$1"
 	}}
+}
+
+// unlabelled drops the casts that change only a type's name. Under DISTINCT, a sort key must stay the very argument.
+func unlabelled(e tree.Expr) tree.Expr {
+	if call, ok := e.(*tree.Call); ok && call.SQL == "$1" {
+		return unlabelled(call.Args[0])
+	}
+	return e
 }
 
 func both(a, b tree.Expr) tree.Expr {
