@@ -71,20 +71,24 @@ func rangesSuite(r *run) {
 		r.Error("the rows differ from PostgreSQL's")
 	}
 	r.printf("\n%d rows of six columns from PostgreSQL\n", rows)
-	whole := r.raceToRead(proxy, direct, r.connectorX(postgres, rows))
-	const aggregate = "SELECT kind, count(*), sum(user_id) FROM events WHERE latency_ms > 1120 GROUP BY 1"
-	if diff := harness.Diff(proxy.Must(r, aggregate), direct.Must(r, aggregate), false); diff != "" {
-		r.Error(diff)
+	text, binary := r.raceToRead(proxy, direct, r.connectorX(postgres, rows))
+	// Either filter keeps a tenth of the rows. Only the second has an index.
+	for _, filter := range []string{"latency_ms > 1120", fmt.Sprint("id > ", rows/10*9)} {
+		aggregate := "SELECT kind, count(*), sum(user_id) FROM events WHERE " + filter + " GROUP BY 1"
+		if diff := harness.Diff(proxy.Must(r, aggregate), direct.Must(r, aggregate), false); diff != "" {
+			r.Error(diff)
+		}
+		var ours, theirs []time.Duration
+		for range r.runs {
+			ours, theirs = append(ours, timed(func() { proxy.Must(r, aggregate) })()), append(theirs, timed(func() { direct.Must(r, aggregate) })())
+		}
+		r.printf("  an aggregate where %s: proxy %s  PostgreSQL %s  %.1f× faster than all rows in text, %.1f× in binary\n", filter,
+			milliseconds(median(ours)), milliseconds(median(theirs)), float64(text)/float64(median(ours)), float64(binary)/float64(median(ours)))
 	}
-	var times []time.Duration
-	for range r.runs {
-		times = append(times, timed(func() { proxy.Must(r, aggregate) })())
-	}
-	r.printf("  a filtered aggregate takes %s: %.1f× faster than all rows\n", milliseconds(median(times)), float64(whole)/float64(median(times)))
 }
 
-// raceToRead times each reader in turn, and returns the proxy's better time.
-func (r *run) raceToRead(proxy, direct *harness.Conn, connectorX func() time.Duration) time.Duration {
+// raceToRead times each reader in turn, and returns the proxy's times.
+func (r *run) raceToRead(proxy, direct *harness.Conn, connectorX func() time.Duration) (text, binary time.Duration) {
 	read := func(conn *harness.Conn, format harness.Format) func() time.Duration {
 		return func() time.Duration { return r.receive(conn, format, false).whole }
 	}
@@ -107,7 +111,7 @@ func (r *run) raceToRead(proxy, direct *harness.Conn, connectorX func() time.Dur
 		}
 		r.printf("  %.2f× the faster\n", float64(best)/float64(ours))
 	}
-	return min(median(times[0]), median(times[1]))
+	return median(times[0]), median(times[1])
 }
 
 // connectorX returns nil for a run too small to time, which is not worth the installation.
