@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"cmp"
 	"slices"
 
 	"splitql-proxy/internal/pgtypes"
@@ -29,6 +28,7 @@ func shortCircuit(r tree.Rel) tree.Rel {
 	return tree.Mapper{Expr: func(e tree.Expr) tree.Expr { return guardConnectives(e, false) }}.Map(r)
 }
 
+// guardConnectives is told whether DuckDB selects rows by the expression, or computes its value.
 func guardConnectives(whole tree.Expr, selects bool) tree.Expr {
 	return tree.Rewrite(whole, func(e tree.Expr) tree.Expr {
 		call, ok := e.(*tree.Call)
@@ -42,35 +42,36 @@ func guardConnectives(whole tree.Expr, selects bool) tree.Expr {
 }
 
 func guardOperands(connective string, operands []tree.Expr, selects bool) []tree.Expr {
-	guarded := slices.Clone(operands)
-	for i, operand := range operands {
-		guarded[i] = guardConnectives(operand, selects)
-		if selects && !tree.Contains(becomesJoin, operand) || !tree.Contains(isRisky, operand) {
-			continue
+	var guarded, tests []tree.Expr
+	for _, operand := range operands {
+		e := guardConnectives(operand, selects)
+		if len(tests) > 0 && len(guarded) < maxGuarded && (!selects || tree.Contains(becomesJoin, operand)) && tree.Contains(isRisky, operand) {
+			e = guard{undecided(connective, tests, selects), tree.SetOf(tree.Uses(operand)), isRisky}.expr(e)
 		}
-		if reached := undecided(connective, guarded[:i], selects); reached != nil {
-			guarded[i] = guard{reached, tree.SetOf(tree.Uses(operand)), isRisky}.expr(guarded[i])
+		if guarded = append(guarded, e); tree.Repeatable(e) {
+			tests = append(tests, e)
 		}
 	}
 	return guarded
 }
 
-// maxGuards bounds how many earlier operands are repeated.
-const maxGuards = 8
+// Planning would take seconds without bounds on how many operands are guarded, and by how many others.
+const (
+	maxGuarded = 32
+	maxGuards  = 8
+)
 
-// undecided returns a condition that holds wherever earlier operands leave the result open, or nil.
-func undecided(connective string, earlier []tree.Expr, selects bool) (reached tree.Expr) {
+// undecided returns a condition that holds wherever earlier operands leave the result open.
+func undecided(connective string, earlier []tree.Expr, selects bool) tree.Expr {
+	reached := tree.Bool(true)
 	for _, e := range slices.Backward(earlier[max(0, len(earlier)-maxGuards):]) {
-		if !tree.Repeatable(e) {
-			continue
-		}
 		if connective == tree.OpAnd {
 			if selects {
 				e = tree.Postfix(tree.OpIsTrue, e)
 			}
 			e = tree.Not(e)
 		}
-		reached = tree.Raw("CASE WHEN $1 THEN false ELSE $2 END", tree.Boolean, e, cmp.Or(reached, tree.Bool(true)))
+		reached = tree.Raw("CASE WHEN $1 THEN false ELSE $2 END", tree.Boolean, e, reached)
 	}
 	return reached
 }

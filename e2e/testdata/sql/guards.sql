@@ -39,3 +39,4 @@ SELECT count(*) FROM orders WHERE amount > 0 AND ln(amount) > 2 AND ln(amount) <
 SELECT count(*) FROM orders WHERE qty > 0 AND 100/qty BETWEEN 10 AND 20;
 SELECT count(*) FROM orders WHERE qty = 0 OR 100/qty > 50 OR 100/qty < 10;
 SELECT count(*) FROM orders WHERE nullif(id % 19 = 8, false) AND left(note,2)::int IN (1,2,3,4,5,50);
+SELECT qty = 0 OR 100 / qty = 9 OR 100 / qty = 10 OR 100 / qty = 11 OR 100 / qty = 12 OR 100 / qty = 13 OR 100 / qty = 14 OR 100 / qty = 15 OR 100 / qty = 16 OR 100 / qty = 17 OR 100 / qty = 18 OR 100 / qty = 19 OR 100 / qty = 20 FROM orders;
