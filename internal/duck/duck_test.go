@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
@@ -107,4 +109,29 @@ func TestContextInterruptsAndConnectionSurvives(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	collect(t, conn, "SELECT 1")
+}
+
+func TestLentRowsAreLetGo(t *testing.T) {
+	conn := connect(t)
+	var lent []weak.Pointer[vector.Batch]
+	for i := range 20 {
+		rows := collect(t, conn, "FROM range(300000)")
+		loan := Lend(rows.Types(), rows)
+		result, err := []func(context.Context, string) (*Rows, error){conn.Query, conn.QuerySmall}[i%2](t.Context(), "SELECT c0 % 7, count(*) FROM "+loan.SQL()+" GROUP BY 1")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for batch, _ := result.Next(); batch != nil; batch, _ = result.Next() {
+		}
+		result.Close()
+		loan.End()
+		lent = append(lent, weak.Make(rows))
+	}
+	collect(t, conn, "SELECT 1")
+	runtime.GC()
+	for i, rows := range lent {
+		if rows.Value() != nil {
+			t.Errorf("the rows of statement %d are still held", i)
+		}
+	}
 }

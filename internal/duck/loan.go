@@ -21,15 +21,17 @@ var (
 
 // Loan is Go memory that SQL can read as a relation with columns c0, c1 and so on.
 type Loan struct {
-	id      int64
-	types   []vector.Type
-	batches []*vector.Batch
+	id    int64
+	types []vector.Type
+	// batches is nil after End. DuckDB can hold on to a loan for long after its statement.
+	batches atomic.Pointer[[]*vector.Batch]
 	rows    int
 }
 
 // Lend makes batches readable by every instance until End. They must not change meanwhile.
 func Lend(types []vector.Type, batches ...*vector.Batch) *Loan {
-	l := &Loan{id: lastLoan.Add(1), types: types, batches: batches}
+	l := &Loan{id: lastLoan.Add(1), types: types}
+	l.batches.Store(&batches)
 	for _, batch := range batches {
 		l.rows += batch.Len
 	}
@@ -40,8 +42,13 @@ func Lend(types []vector.Type, batches ...*vector.Batch) *Loan {
 // SQL is the table function call that reads the rows, in no particular order.
 func (l *Loan) SQL() string { return loanFunction + "(" + strconv.FormatInt(l.id, 10) + ")" }
 
-// End stops new statements from reading the rows.
-func (l *Loan) End() { loans.Delete(l.id) }
+// End lets go of the rows. A statement that is still reading them fails.
+func (l *Loan) End() {
+	loans.Delete(l.id)
+	l.batches.Store(nil)
+}
+
+const loanEnded = "these rows are no longer lent"
 
 func (c *Conn) registerLoans() error {
 	f := api.CreateTableFunction()
@@ -63,7 +70,7 @@ func bindLoan(info api.BindInfo) {
 	defer api.DestroyValue(&id)
 	found, ok := loans.Load(api.GetInt64(id))
 	if !ok {
-		api.BindSetError(info, "these rows are no longer lent")
+		api.BindSetError(info, loanEnded)
 		return
 	}
 	l := found.(*Loan)
@@ -78,12 +85,12 @@ func bindLoan(info api.BindInfo) {
 
 // loanScan hands out a loan's rows to the threads of one scan.
 type loanScan struct {
+	loan    *Loan
 	columns []int
 	buffers sync.Pool
 
-	mu   sync.Mutex
-	rest []*vector.Batch
-	row  int
+	mu         sync.Mutex
+	batch, row int
 }
 
 // rowsPerThread keeps small relations on one thread, where they are faster.
@@ -91,7 +98,7 @@ const rowsPerThread = 100_000
 
 func startLoanScan(info api.InitInfo) {
 	l := held[*Loan](api.InitGetBindData(info))
-	scan := &loanScan{rest: l.batches}
+	scan := &loanScan{loan: l}
 	var types []vector.Type
 	for i := range api.InitGetColumnCount(info) {
 		// A scan that needs no column asks for the row id, and never looks at it.
@@ -105,26 +112,31 @@ func startLoanScan(info api.InitInfo) {
 	api.InitSetInitData(info, hold(scan), releaseCallback)
 }
 
-func (s *loanScan) take(limit int) (batch *vector.Batch, from, to int) {
+func (s *loanScan) take(batches []*vector.Batch, limit int) (batch *vector.Batch, from, to int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.rest) > 0 && s.row == s.rest[0].Len {
-		s.rest, s.row = s.rest[1:], 0
+	for s.batch < len(batches) && s.row == batches[s.batch].Len {
+		s.batch, s.row = s.batch+1, 0
 	}
-	if len(s.rest) == 0 || limit == 0 {
+	if s.batch == len(batches) || limit == 0 {
 		return nil, 0, 0
 	}
-	from, s.row = s.row, min(s.row+limit, s.rest[0].Len)
-	return s.rest[0], from, s.row
+	from, s.row = s.row, min(s.row+limit, batches[s.batch].Len)
+	return batches[s.batch], from, s.row
 }
 
 func scanLoan(info api.FunctionInfo, output api.DataChunk) {
 	s := held[*loanScan](api.FunctionGetInitData(info))
+	batches := s.loan.batches.Load()
+	if batches == nil {
+		api.FunctionSetError(info, loanEnded)
+		return
+	}
 	buffer := s.buffers.Get().(*vector.Batch)
 	defer s.buffers.Put(buffer)
 	rows := 0
 	for {
-		batch, from, to := s.take(chunkRows - rows)
+		batch, from, to := s.take(*batches, chunkRows-rows)
 		if batch == nil {
 			break
 		}
