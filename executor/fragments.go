@@ -80,7 +80,7 @@ func (s *stageRun) keptTasks(candidates []skip.Candidate, p profile) []*task {
 	}
 	// A refresh reads a new piece and an edge. Apart, they are planned side by side and need no grouping by piece.
 	if len(candidates) <= s.options.Threads && s.fragmentCount(candidates) == 1 && s.session.Fragments == 0 {
-		return tree.Each(divide.Singly(candidates), func(parts []skip.Candidate) *task { return &task{parts: parts, keeps: true} })
+		return keptRuns(divide.Singly(candidates))
 	}
 	single, inner := candidates, skip.ByNeeds(candidates)[0]
 	var runs [][]skip.Candidate
@@ -96,12 +96,17 @@ func (s *stageRun) keptTasks(candidates []skip.Candidate, p profile) []*task {
 			})
 		}
 	}
-	tasks := tree.Each(runs, func(parts []skip.Candidate) *task { return &task{parts: parts, keeps: true} })
+	tasks := keptRuns(runs)
 	for _, t := range s.tasks(single) {
 		t.keeps, t.perPiece = !p.crowded, !p.crowded && len(t.parts) > 1
 		tasks = append(tasks, t)
 	}
 	return tasks
+}
+
+// keptRuns makes tasks that are each remembered as one partial.
+func keptRuns(runs [][]skip.Candidate) []*task {
+	return tree.Each(runs, func(parts []skip.Candidate) *task { return &task{parts: parts, keeps: true} })
 }
 
 // align leaves each table that is joined to the driver only the pieces that overlap the fragment's range of the key.

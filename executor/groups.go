@@ -20,6 +20,8 @@ type profile struct {
 	runRows int64
 	// crowded is set if a single piece's partial is too near its input in size to be kept.
 	crowded bool
+	// untried is set if the stage has only been scanned at once, with no trial.
+	untried bool
 }
 
 // ends returns how many of a large input's first and last pieces stay out of its runs. A window can
@@ -67,6 +69,9 @@ const (
 func (s *stageRun) scanGroups(askKeys bool) error {
 	if len(s.missing) == 0 {
 		return nil
+	}
+	if s.joinsHeavily() && !s.profiles.Contains(s.profileKey()) {
+		return s.scanAtOnce()
 	}
 	p, err := s.profile()
 	if err != nil {
@@ -120,7 +125,7 @@ func (s *stageRun) profile() (profile, error) {
 	key := s.profileKey()
 	p, known := s.profiles.Get(key)
 	// With most pieces remembered, the stage has proved itself.
-	if known || total < minTrialRows || len(s.missing) < s.report.Files.Cached {
+	if known && !p.untried || total < minTrialRows || len(s.missing) < s.report.Files.Cached {
 		return p, nil
 	}
 	p, err := s.trial(float64(total))
@@ -166,17 +171,22 @@ func (s *stageRun) trial(total float64) (profile, error) {
 			groups = math.Min(groups, float64(t.kept[0].Len)*float64(t.kept[1].Len)/shared)
 		}
 	}
-	dense := float64(denseGroups)
-	if s.stage.Ranked {
-		dense = denseRanks
-	}
 	switch {
-	case groups*dense > total && groups > minTrialRows/2:
+	case s.tooMany(groups, total):
 		return profile{declined: true}, nil
 	case groups*2 > perPiece:
 		return profile{}, nil
 	}
 	return profile{runRows: int64(groups * sparseGroups), crowded: 2*found > sampled}, nil
+}
+
+// tooMany reports whether so many groups of so many rows are not worth gathering.
+func (s *stageRun) tooMany(groups, rows float64) bool {
+	dense := float64(denseGroups)
+	if s.stage.Ranked {
+		dense = denseRanks
+	}
+	return groups*dense > rows && groups > minTrialRows/2
 }
 
 // sample returns a piece, or its first or last row group if it is large.

@@ -91,6 +91,24 @@ func TestRefreshReadsOnlyTheNewFileAndTheEdge(t *testing.T) {
 	}
 }
 
+func TestAHeavyJoinIsRememberedWholeAndThenFiner(t *testing.T) {
+	dir := dailyLake(t, 12, 3000)
+	harness.WriteParquet(t, filepath.Join(dir, "prices", "0.parquet"), "SELECT (i % 1000 * 0.01)::DECIMAL(8,2) AS amount, i % 3 AS band FROM range(60000) t(i)")
+	for day := 12; day < 24; day++ {
+		harness.WriteParquet(t, dayPath(dir, day), dayFile(day, 50_000))
+	}
+	proxy := harness.Start(t, dir)
+	conn, reference := proxy.Connect(t), plainly(t, proxy)
+	const sql = "SELECT shop, count(*) FROM sales JOIN prices USING (amount) WHERE band = 0 AND shop < 2 GROUP BY 1"
+	for _, step := range []struct{ written, cached int }{{24, 0}, {25, 25}, {3, 1}, {3, 25}} {
+		harness.WriteParquet(t, dayPath(dir, step.written), dayFile(step.written, 100+step.cached))
+		if got := analyze(t, conn, sql); got.Files.Cached != step.cached || step.cached == 0 && got.Plan.Plans[0].Fragments != 1 {
+			t.Errorf("after writing day %d: %+v, want %d cached", step.written, got, step.cached)
+		}
+		expectSame(t, conn, reference, sql)
+	}
+}
+
 func TestIdenticalQueriesShareOneScan(t *testing.T) {
 	proxy := harness.Start(t, dailyLake(t, 10, 20_000))
 	scanned := make([]int, 8)
