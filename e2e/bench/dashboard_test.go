@@ -86,7 +86,7 @@ func dashboardSuite(r *run) {
 	timings := r.contest(r.uncached(harness.Start(r, lake.Dir)), p, queries)
 	r.report("Dashboard, caches off", queries, timings)
 
-	r.report("Dashboard, very first run of a new server", queries, r.firstRuns(lake.Dir, p, queries, timings, func(*harness.Proxy, *harness.Conn) {}))
+	r.report("Dashboard, very first run of a new server", queries, r.firstRuns(lake.Dir, p, queries, timings, asStarted))
 	r.refresh(lake, p)
 }
 

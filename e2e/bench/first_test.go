@@ -24,21 +24,30 @@ func adhocSuite(r *run) {
 	title := fmt.Sprintf("Ad hoc queries over %d files of %d rows, ", r.days, r.rowsPerDay)
 	timings := r.contest(r.uncached(harness.Start(r, lake.Dir)), p, queries)
 	r.report(title+"caches off", queries, timings)
-	r.report(title+"first run, remembering partials", queries, r.firstRuns(lake.Dir, p, queries, timings, func(_ *harness.Proxy, conn *harness.Conn) {
-		conn.Must(r, "SET splitql.cache = partials")
-	}))
-	r.report(title+"first run, on hot columns", queries, r.firstRuns(lake.Dir, p, queries, timings, func(proxy *harness.Proxy, conn *harness.Conn) {
-		for use := range 2 {
-			for _, table := range []string{"events", "users", "products"} {
-				conn.Must(r, fmt.Sprintf("SELECT * FROM %s ORDER BY random() LIMIT %d", table, use+1))
-			}
+	r.report(title+"first run, remembering partials", queries, r.firstRuns(lake.Dir, p, queries, timings, withoutHotColumns))
+	r.report(title+"first run, on hot columns", queries, r.firstRuns(lake.Dir, p, queries, timings, withEveryColumnHot))
+}
+
+// preparation brings a new server to the state in which queries are timed.
+type preparation func(*run, *harness.Proxy, *harness.Conn)
+
+func asStarted(*run, *harness.Proxy, *harness.Conn) {}
+
+func withoutHotColumns(r *run, _ *harness.Proxy, conn *harness.Conn) {
+	conn.Must(r, "SET splitql.cache = partials")
+}
+
+func withEveryColumnHot(r *run, proxy *harness.Proxy, conn *harness.Conn) {
+	for range 2 {
+		for _, table := range []string{"events", "users", "products"} {
+			conn.Must(r, "SELECT * FROM "+table+" ORDER BY random() LIMIT 1")
 		}
-		settle(proxy)
-	}))
+	}
+	settle(proxy)
 }
 
 // firstRuns times each query once on each of several new servers. DuckDB keeps its earlier times, with every footer cached.
-func (r *run) firstRuns(dir string, p *peer, queries []query, earlier []timing, prepare func(*harness.Proxy, *harness.Conn)) []timing {
+func (r *run) firstRuns(dir string, p *peer, queries []query, earlier []timing, prepare preparation) []timing {
 	answers, timings := make([][][][]byte, len(queries)), make([]timing, len(queries))
 	for i, q := range queries {
 		answers[i], timings[i].peer = r.peerAnswer(p, q), earlier[i].peer
@@ -46,7 +55,7 @@ func (r *run) firstRuns(dir string, p *peer, queries []query, earlier []timing, 
 	for range r.runs {
 		proxy := harness.Start(r, dir)
 		conn := proxy.Connect(r)
-		prepare(proxy, conn)
+		prepare(r, proxy, conn)
 		for i, q := range queries {
 			took, got := r.timeProxy(conn, q)
 			timings[i].proxy = append(timings[i].proxy, took)

@@ -29,7 +29,10 @@ func tpchSuite(r *run) {
 	for _, split := range []string{"auto", "always"} {
 		conn.Must(r, "SET splitql.split = "+split)
 		title := fmt.Sprintf("TPC-H at scale %g in %d files, caches off, splitql.split = %s", r.scale, tpcFiles, split)
-		r.report(title, queries, r.contest(conn, p, queries))
+		timings := r.contest(conn, p, queries)
+		if r.report(title, queries, timings); split == "auto" {
+			r.report("TPC-H, first run, remembering partials", queries, r.firstRuns(dir, p, queries, timings, withoutHotColumns))
+		}
 	}
 }
 
@@ -38,8 +41,10 @@ func tpcdsSuite(r *run) {
 	dir, queries := r.tpc(tpc.DS)
 	// DuckDB divides in doubles, so it ranks apart ratios that are equal, and gives no answer to check against.
 	queries = slices.DeleteFunc(queries, func(q query) bool { return q.name == "q49" })
-	timings := r.contest(r.uncached(harness.Start(r, dir)), r.openPeer(dir), queries)
+	p := r.openPeer(dir)
+	timings := r.contest(r.uncached(harness.Start(r, dir)), p, queries)
 	r.report(fmt.Sprintf("TPC-DS at scale %g in %d files, caches off", r.scale, tpcFiles), queries, timings)
+	r.report("TPC-DS, first run, remembering partials", queries, r.firstRuns(dir, p, queries, timings, withoutHotColumns))
 }
 
 // hotSuite runs TPC-H on decoded columns, with no partial remembered, and then DuckDB on imported tables.

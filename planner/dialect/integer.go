@@ -18,9 +18,10 @@ func init() {
 	register(family{
 		name: "Mathematics",
 		templates: map[string]string{
-			"+" + twoIntegers: "$1 + $2",
-			"-" + twoIntegers: "$1 - $2",
-			"*" + twoIntegers: "$1 * $2",
+			// Written as operators, n + 1 > 5 and sum(n + 1) would be rearranged, and not overflow where they should.
+			"+" + twoIntegers: "add($1, $2)",
+			"-" + twoIntegers: "subtract($1, $2)",
+			"*" + twoIntegers: "multiply($1, $2)",
 			"/" + twoIntegers: "$1 // $2",
 			// DuckDB overflows on the least integer modulo -1.
 			"% mod" + twoIntegers: "$1 % CASE WHEN $2 = -1 THEN 1::SMALLINT ELSE $2 END",
@@ -32,7 +33,7 @@ func init() {
 			"+(int2|int4|int8|float4|float8)": "$1",
 			"-(float4|float8)":                "-$1",
 			// DuckDB widens the negation of the least integer.
-			"-(int2|int4|int8)":                   "0::SMALLINT - $1",
+			"-(int2|int4|int8)":                   "subtract(0::SMALLINT, $1)",
 			"@ abs(int2|int4|int8|float4|float8)": "abs($1)",
 			"gcd(int4, int4)":                     "pg_gcd($1, $2)::INTEGER",
 			"lcm(int4, int4)":                     "pg_lcm($1, $2)::INTEGER",

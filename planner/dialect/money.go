@@ -12,10 +12,10 @@ func init() {
 	register(family{
 		name: "Money",
 		templates: map[string]string{
-			"+(money, money)":                "$1 + $2",
-			"-(money, money)":                "$1 - $2",
-			"*(money, " + integerTypes + ")": "$1 * $2",
-			"*(" + integerTypes + ", money)": "$1 * $2",
+			"+(money, money)":                "add($1, $2)",
+			"-(money, money)":                "subtract($1, $2)",
+			"*(money, " + integerTypes + ")": "multiply($1, $2)",
+			"*(" + integerTypes + ", money)": "multiply($1, $2)",
 			"/(money, " + integerTypes + ")": "$1 // $2",
 			"/(money, money)":                "pg_float_divide($1::DOUBLE, $2::DOUBLE)",
 			"*(money, " + floats + ")":       "pg_cents(pg_float_multiply($1::DOUBLE, $2::DOUBLE))",

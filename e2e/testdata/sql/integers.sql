@@ -39,3 +39,7 @@ SELECT * FROM generate_series(1, 3, 0);
 SELECT min(random(1, 3)), max(random(1, 3)), max(random(-1::int8, 0)), min(random(0.1, 0.3)), max(random(0.1, 0.3)), count(DISTINCT random()) FROM orders;
 SELECT min(random_normal(5, 0)), abs(round(avg(random_normal()))), round(stddev(random_normal(0, 2))) FROM orders;
 SELECT random(2, 1);
+SELECT count(*) FROM orders WHERE product_id + 2147483647 > 5;
+SELECT count(*) FROM orders WHERE product_id * 2147483647 > 2147483647;
+SELECT sum(product_id + 2147483647) FROM orders;
+SELECT count(*) FROM orders WHERE -2147483647 - product_id < -5;
