@@ -36,7 +36,12 @@ func (s *stageRun) scanBestFirst() error {
 		next := s.missing[:min(wave, len(s.missing))]
 		s.missing = s.missing[len(next):]
 		slices.SortFunc(next, func(a, b skip.Candidate) int { return a.Index - b.Index })
-		if err := s.scan(s.keptTasks(next, profile{})); err != nil {
+		// A top-k for each piece sorts all of its rows, so a large scan keeps few of those.
+		var p profile
+		if skip.Rows(next) > perPieceRows {
+			p.runRows = perPieceRows
+		}
+		if err := s.scan(s.keptTasks(next, p)); err != nil {
 			return err
 		}
 	}
