@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -179,6 +180,10 @@ func (s server) atRest(t *testing.T) (goroutines, descriptors, megabytes float64
 	harness.Eventually(t, "the server is at rest", func() bool {
 		return s.metric(t, "splitql_connections")+s.metric(t, "splitql_open_cursors")+s.metric(t, `splitql_engine_calls{state="running"}`) == 0
 	})
+	// The allocator takes some seconds to return what was freed.
+	for before := math.Inf(1); harness.Full() && s.residentMB(t) < before-1; time.Sleep(3 * time.Second) {
+		before = s.residentMB(t)
+	}
 	return s.metric(t, "go_goroutines"), s.metric(t, "process_open_fds"), s.residentMB(t)
 }
 
