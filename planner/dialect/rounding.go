@@ -95,7 +95,7 @@ func decimalConstructors(width int) []vector.Function {
 
 func writeDecimals(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
 	vector.Extend[byte](out, rows)
-	narrow, wide, width := vector.Values[int64](out), vector.Values[vector.Int128](out), int(out.Type.Width)
+	width := int(out.Type.Width)
 	out.Valid = append(out.Valid, nulls.Valid...)
 	return f.Run(rows, func(from int, values []numeric.Number) error {
 		for i := range values {
@@ -105,9 +105,9 @@ func writeDecimals(f *numeric.Formula, rows int, nulls, out *vector.Vector) erro
 					return errNoDecimal(*n)
 				}
 			case width > wordDigits:
-				wide[from+i] = n.Unscaled()
+				vector.Values[vector.Int128](out)[from+i] = n.Unscaled()
 			default:
-				narrow[from+i] = int64(n.Unscaled().Lo)
+				vector.Values[int64](out)[from+i] = int64(n.Unscaled().Lo)
 			}
 		}
 		return nil
