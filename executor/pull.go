@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/gather"
 	"splitql-proxy/internal/pgtypes"
@@ -49,7 +48,7 @@ func (r *run) split(root tree.Rel, options split.Options) (plan *split.Plan) {
 // evaluate gives up on an expression that fails, which is then left to fail where the query reaches it.
 func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
 	query := tree.Extend(tree.OneRow(), []tree.Item{tree.Define("", e)})
-	batch, err := r.instance.Collect(r.ctx, engine.Statement{SQL: r.statementFor(query).SQL, Small: true})
+	batch, err := r.Collect(query, nil)
 	if err != nil || batch.Columns[0].Type.String() != e.Type().Storage().String() {
 		return pgvalue.Value{}, false
 	}
