@@ -20,6 +20,8 @@ type Column struct {
 type Table struct {
 	Schema, Name string
 	Columns      []Column
+	// PrimaryKey holds the places of the columns that are known to identify a row, if there are any.
+	PrimaryKey []int
 	// View is the SELECT that defines a view, and empty for any other table.
 	View string
 }

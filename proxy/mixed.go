@@ -74,7 +74,8 @@ func (s *session) upstreamTable(ctx context.Context, schema, name string) (*cata
 
 // columnsSQL gives a table with no columns a row of NULLs. Domains count as their base types.
 const columnsSQL = `SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod), typtype = 'e',
-	CASE WHEN collisdeterministic THEN collname ELSE collname || '?' END, pg_catalog.format_type(atttypid, NULL)
+	CASE WHEN collisdeterministic THEN collname ELSE collname || '?' END, pg_catalog.format_type(atttypid, NULL),
+	attnum = ANY (SELECT pg_catalog.unnest(conkey) FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND NOT condeferrable)
 	FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
 	LEFT JOIN pg_catalog.pg_type t ON t.oid = atttypid LEFT JOIN pg_catalog.pg_collation o ON o.oid = attcollation
 	WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname = `
@@ -101,6 +102,9 @@ func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*cat
 		if t.Fields[i].Unranked = *row[3] == "t"; !known && !t.Fields[i].Unranked {
 			// A row of NULLs IS NULL, and its text is not.
 			t.refused[i], t.Fields[i].Opaque, t.Fields[i].SQL = "type "+*row[5], true, vector.QuoteName(*row[0])
+		}
+		if *row[6] == "t" {
+			t.Table.PrimaryKey = append(t.Table.PrimaryKey, i)
 		}
 		if collation := row[4]; collation != nil {
 			if t.Table.Columns[i].Type.Collation, err = collate.Canonical(*collation); err != nil {

@@ -101,7 +101,9 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 			return source{}, err
 		}
 		it.schema, it.table = table.Schema, true
-		r, err = b.readTable(table)
+		if r, err = b.readTable(table); err == nil && len(table.PrimaryKey) > 0 {
+			s.block.keyed = append(s.block.keyed, keyedTable{table.PrimaryKey, r.rel.Outputs()})
+		}
 	}
 	if err != nil {
 		return source{}, err

@@ -196,7 +196,7 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 		}
 		agg.Funcs = append(agg.Funcs, f)
 	}
-	r := &regrouper{grouping: g, shown: shownInSets(agg, shown), inputs: tree.SetOf(rel.Outputs())}
+	r := &regrouper{grouping: g, shown: shownInSets(agg, shown), inputs: tree.SetOf(rel.Outputs()), agg: agg, dependent: g.dependents(block.keyed)}
 	for i := range sel.targets {
 		sel.targets[i].expr = r.regroup(sel.targets[i].expr)
 	}
@@ -244,7 +244,10 @@ type regrouper struct {
 	*grouping
 	shown  []tree.Expr
 	inputs tree.Set
-	err    error
+	agg    *tree.Aggregate
+	// dependent holds the inputs that have one value in each group, though they are no keys.
+	dependent tree.Set
+	err       error
 }
 
 func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
@@ -256,14 +259,14 @@ func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
 		}
 		switch e := e.(type) {
 		case *tree.Column:
-			r.reject(e, "column %q must appear in the GROUP BY clause or be used in an aggregate function")
+			return r.ungrouped(e, "column %q must appear in the GROUP BY clause or be used in an aggregate function")
 		case *tree.Subquery:
 			grouped := map[*tree.Column]tree.Expr{}
 			for _, c := range tree.Correlations(e.Rel) {
 				if i := r.index(c); i >= 0 {
 					grouped[c] = r.shown[i]
-				} else {
-					r.reject(c, "subquery uses ungrouped column %q from outer query")
+				} else if value := r.ungrouped(c, "subquery uses ungrouped column %q from outer query"); value != nil {
+					grouped[c] = value
 				}
 			}
 			return &tree.Subquery{SQL: e.SQL, Rel: tree.SubstituteIn(e.Rel, grouped), Test: r.regroup(e.Test), Of: e.Of}
@@ -272,8 +275,36 @@ func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
 	})
 }
 
-func (r *regrouper) reject(c *tree.Column, format string) {
-	if r.inputs[c] && r.err == nil {
-		r.err = pgerr.New(pgerr.GroupingError, format, c.Name)
+// ungrouped returns a group's value of a column that is no key, or nil if the column stays as it is.
+func (r *regrouper) ungrouped(c *tree.Column, complaint string) tree.Expr {
+	if r.dependent[c] {
+		value := addFunc(&r.agg.Funcs, tree.Func{Name: "min", Args: []tree.Expr{c}})
+		value.Name, value.Of = c.Name, c.Of
+		return value
 	}
+	if r.inputs[c] && r.err == nil {
+		r.err = pgerr.New(pgerr.GroupingError, complaint, c.Name)
+	}
+	return nil
+}
+
+// keyedTable is one occurrence of a table, with the places of its primary key among its columns.
+type keyedTable struct {
+	key     []int
+	columns []*tree.Column
+}
+
+// dependents returns the columns of the tables whose whole primary key is in every grouping set.
+func (g *grouping) dependents(tables []keyedTable) tree.Set {
+	dependent := tree.Set{}
+	for _, table := range tables {
+		missing := func(place int) bool {
+			key := g.index(table.columns[place])
+			return slices.ContainsFunc(g.sets, func(set []int) bool { return !slices.Contains(set, key) })
+		}
+		if !slices.ContainsFunc(table.key, missing) {
+			dependent.Add(table.columns)
+		}
+	}
+	return dependent
 }

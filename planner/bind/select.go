@@ -36,6 +36,8 @@ type block struct {
 	aggregates []tree.Func
 	windows    []tree.Func
 	windowDefs []*pg.WindowDef
+	// keyed holds the tables of FROM that have a primary key.
+	keyed []keyedTable
 	// frameBounds are windows that the frames of the others read.
 	frameBounds []tree.Func
 	// sets holds the lists of set-returning calls, inner calls first.

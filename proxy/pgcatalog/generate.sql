@@ -24,6 +24,12 @@ WHERE nspname = 'pg_catalog' AND (
       routines,parameters,domains,user_defined_types,attributes}')
 GROUP BY 1, 2, 3, 4 ORDER BY 1, 2;
 
+\o proxy/pgcatalog/builtin/primary_keys.tsv
+COPY (
+  SELECT conrelid::regclass::text AS relname, attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+  WHERE contype = 'p' AND connamespace = 11 ORDER BY 1, attnum
+) TO STDOUT (HEADER);
+
 \o proxy/pgcatalog/builtin/pg_type.tsv
 COPY (
   SELECT t.oid, t.typname, t.typlen, t.typbyval, t.typtype, t.typcategory, t.typispreferred, t.typdelim, t.typsubscript::oid, t.typelem,

@@ -10,6 +10,7 @@ import (
 	"embed"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -94,6 +95,11 @@ var relations = sync.OnceValue(func() map[catalog.Name]*relation {
 		r.filler = fillers[strings.TrimPrefix(f[0]+"."+f[1], pgCatalog+".")]
 		r.fixed = sync.OnceValues(func() (*catalog.Snapshot, error) { return r.fill(nil, nil) })
 		all[catalog.Name{Schema: r.Schema, Name: r.Name}] = r
+	}
+	for _, key := range builtinRows("primary_keys") {
+		if r := all[catalog.Name{Schema: pgCatalog, Name: key["relname"].(string)}]; r != nil {
+			r.PrimaryKey = append(r.PrimaryKey, slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == key["attname"] }))
+		}
 	}
 	settings := *all[catalog.Name{Schema: pgCatalog, Name: "pg_settings"}]
 	settings.Table = &catalog.Table{Schema: pgCatalog, Name: "pg_show_all_settings()", Columns: settings.Columns}
