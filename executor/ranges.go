@@ -108,10 +108,10 @@ func (r *valueRange) restrict(rel tree.Rel) tree.Rel {
 	scan, key := withKey(driver, r.column)
 	var tests []tree.Expr
 	if r.high != nil {
-		tests = append(tests, tree.Raw("$1 < $2", tree.Boolean, key, &tree.Const{Value: *r.high}))
+		tests = append(tests, tree.Compare(key, "<", &tree.Const{Value: *r.high}))
 	}
 	if r.low != nil {
-		tests = append(tests, tree.Raw("$1 >= $2", tree.Boolean, key, &tree.Const{Value: *r.low}))
+		tests = append(tests, tree.Compare(key, ">=", &tree.Const{Value: *r.low}))
 	} else {
 		tests = []tree.Expr{tree.Or(tree.And(tests...), tree.Postfix(tree.OpIsNull, key))}
 	}

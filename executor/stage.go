@@ -16,6 +16,7 @@ import (
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
@@ -96,7 +97,7 @@ func (s *stageRun) compute() error {
 	}
 	s.out = s.newGathered(s.stage.Shared, s.stage)
 	agg, _ := s.rel.(*tree.Aggregate)
-	countable := s.stage.Kind == split.Partials && s.stage.Whole == nil && agg.In == tree.Rel(s.driver) && split.Countable(agg)
+	countable := s.stage.Kind == split.Partials && s.stage.Whole == nil && agg.In == tree.Rel(s.driver) && aggregate.FromStatistics(agg)
 	if countable {
 		if err := s.know(agg, true); err != nil {
 			return err

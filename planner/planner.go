@@ -40,7 +40,7 @@ func (q *Query) With(session *bind.Session, params []pgvalue.Value, host *bind.H
 		return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
 			switch e := e.(type) {
 			case *tree.Subquery:
-				return &tree.Subquery{SQL: e.SQL, Rel: m.Rel(e.Rel), Test: m.Expr(e.Test), Of: e.Of}
+				return &tree.Subquery{Kind: e.Kind, Rel: m.Rel(e.Rel), Test: m.Expr(e.Test), Of: e.Of}
 			case *tree.Call:
 				if e.Name == tree.OpHost {
 					answer, failure := host.Resolve(e, tree.Each(e.Args, m.Expr), q.Query)

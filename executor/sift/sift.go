@@ -48,12 +48,11 @@ func (s *sieve) apply(conjunct tree.Expr) {
 	if v == nil || !ok || value.IsNull() {
 		return
 	}
-	const equals = "$1 = $2"
 	switch texts := v.Type.Kind == vector.Text && value.Vector.Type.Kind == vector.Text; {
-	case call.SQL == equals && holdsIntegers(v) && holdsIntegers(&value.Vector):
+	case call.IsNative("=") && holdsIntegers(v) && holdsIntegers(&value.Vector):
 		wanted := value.Vector.Integer(0)
 		s.keep(v, func(row int) bool { return v.Integer(row) == wanted })
-	case call.SQL == equals && texts:
+	case call.IsNative("=") && texts:
 		s.keep(v, func(row int) bool { return v.Text(row) == value.Text() })
 	case call.Name == "~~" && texts && call.Args[0].Type().OID != pgtypes.Bpchar:
 		s.keep(v, func(row int) bool {

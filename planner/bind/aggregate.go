@@ -182,11 +182,14 @@ func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
 		return e
 	}
 	for _, template := range part.Args {
-		if dialect.PartOfSum(template) != dialect.NoPart {
+		arg := tree.Instantiate(template, args)
+		if slices.Contains(args, arg) {
+			f.Args = append(f.Args, guard(arg))
+		} else if call := dialect.Describe(arg).(*tree.Call); dialect.IsPartOfSum(call) {
 			// DuckDB would compute the term again for each part that has a CASE of its own.
-			f.Args = append(f.Args, tree.Instantiate(template, tree.Each(args, guard)))
+			f.Args = append(f.Args, call.WithArgs(tree.Each(call.Args, guard)...))
 		} else {
-			f.Args = append(f.Args, guard(tree.Instantiate(template, args)))
+			f.Args = append(f.Args, guard(call))
 		}
 	}
 	if part.Ordered {

@@ -302,7 +302,7 @@ func (b *binder) translate(c *call) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tree.Call{Name: c.Name, SQL: t.SQL, Args: c.args, Of: collated(t.Type, c.collation), Strict: c.Strict, Volatile: c.Volatile}, nil
+	return dialect.Describe(&tree.Call{Name: c.Name, SQL: t.SQL, Args: c.args, Of: collated(t.Type, c.collation), Strict: c.Strict, Volatile: c.Volatile}), nil
 }
 
 // Operator implements Operators.

@@ -96,7 +96,7 @@ func (b *binder) cast(e tree.Expr, to pgtypes.Type, explicit bool) (tree.Expr, e
 	if b.awaitsParams(err, []tree.Expr{e}) {
 		t.Type, err = to, nil
 	}
-	return &tree.Call{Name: tree.OpCast, SQL: t.SQL, Args: []tree.Expr{e}, Of: collated(t.Type, from.Collation), Strict: true}, err
+	return dialect.Describe(&tree.Call{Name: tree.OpCast, SQL: t.SQL, Args: []tree.Expr{e}, Of: collated(t.Type, from.Collation), Strict: true}), err
 }
 
 // widerNumbers lists the casts that reading a constant's text again does exactly.
@@ -170,7 +170,7 @@ func relabel(e tree.Expr, t pgtypes.Type) tree.Expr {
 	case isConst:
 		return &tree.Const{Value: pgvalue.Value{Type: t, Vector: c.Vector}}
 	}
-	return &tree.Call{Name: tree.OpCast, SQL: "$1", Args: []tree.Expr{e}, Of: t, Strict: true}
+	return &tree.Call{Name: tree.OpCast, SQL: "$1", Args: []tree.Expr{e}, Of: t, Strict: true, Form: tree.Identity}
 }
 
 // store moves e into the storage of a type that holds its values.
@@ -182,7 +182,7 @@ func store(e tree.Expr, t pgtypes.Type) tree.Expr {
 	if template == "$1" {
 		return relabel(e, t)
 	}
-	return &tree.Call{Name: tree.OpCast, SQL: template, Args: []tree.Expr{e}, Of: t, Strict: true}
+	return dialect.Describe(&tree.Call{Name: tree.OpCast, SQL: template, Args: []tree.Expr{e}, Of: t, Strict: true})
 }
 
 // common converts the branches of CASE, UNION and their kin to one type and storage.

@@ -101,7 +101,7 @@ func (b *binder) extreme(n *pg.MinMaxExpr, s *scope) (tree.Expr, error) {
 	key, err := b.sortKey(element, dialect.Direction{})
 	// DuckDB's own functions compare the bits of intervals, not their lengths.
 	if err != nil || key.Expr == element && t.OID != pgtypes.Interval {
-		return tree.Raw(name+"("+list+")", t, args...), err
+		return &tree.Call{Name: tree.OpExtreme, SQL: name + "(" + list + ")", Args: args, Of: t}, err
 	}
 	// Of values with equal keys, the first wins.
 	pick := map[string]string{"greatest": "list_max", "least": "list_min"}[name]
@@ -118,6 +118,6 @@ func (b *binder) nullIf(left, right tree.Expr) (tree.Expr, error) {
 	}
 	return once(c.args[0], func(value tree.Expr) (tree.Expr, error) {
 		equal, err := b.Operator("=", value, c.args[1])
-		return tree.Raw(tree.NullIfSQL, value.Type(), equal, value), err
+		return tree.NullIf(equal, value), err
 	})
 }

@@ -269,7 +269,7 @@ func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
 					grouped[c] = value
 				}
 			}
-			return &tree.Subquery{SQL: e.SQL, Rel: tree.SubstituteIn(e.Rel, grouped), Test: r.regroup(e.Test), Of: e.Of}
+			return &tree.Subquery{Kind: e.Kind, Rel: tree.SubstituteIn(e.Rel, grouped), Test: r.regroup(e.Test), Of: e.Of}
 		}
 		return nil
 	})

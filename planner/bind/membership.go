@@ -90,7 +90,7 @@ var arrayEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 func (b *binder) constantArray(items []tree.Expr) (tree.Expr, bool) {
 	elements := make([]string, len(items))
 	for i, item := range items {
-		if cast, ok := item.(*tree.Call); ok && cast.Name == tree.OpCast && cast.SQL == "$1" {
+		if cast, ok := item.(*tree.Call); ok && cast.Relabels() {
 			item = cast.Args[0]
 		}
 		value, ok := b.constant(item)

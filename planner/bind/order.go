@@ -33,13 +33,13 @@ func direction(n *pg.SortBy) (dialect.Direction, error) {
 
 func (b *binder) sortKey(e tree.Expr, d dialect.Direction) (tree.SortKey, error) {
 	template, err := dialect.SortKey(e.Type(), b.Session.Settings)
-	return tree.SortKey{Expr: tree.Raw(template, e.Type(), e), Descending: d.Descending, NullsFirst: d.NullsFirst}, err
+	return tree.SortKey{Expr: applyKey(template, e), Descending: d.Descending, NullsFirst: d.NullsFirst}, err
 }
 
 // groupKey returns an expression under which values that PostgreSQL calls equal are identical.
 func groupKey(e tree.Expr) (tree.Expr, error) {
 	template, err := dialect.GroupKey(e.Type())
-	return tree.Raw(template, e.Type(), e), err
+	return applyKey(template, e), err
 }
 
 // sortKeys binds the ORDER BY of an aggregate or a window, which cannot name outputs.
@@ -250,4 +250,13 @@ func (b *binder) expect(e tree.Expr, oid pgtypes.OID, construct string, n *pg.No
 		return nil, fail(locationOf(n), pgerr.DatatypeMismatch, "argument of %s must be type %s, not type %s", construct, pgtypes.Of(oid), e.Type())
 	}
 	return b.coerce(e, oid)
+}
+
+// applyKey returns the value by which e is sorted or grouped, given the dialect's template for it.
+func applyKey(template string, e tree.Expr) tree.Expr {
+	key := tree.Raw(template, e.Type(), e)
+	if key == e {
+		return e
+	}
+	return dialect.Describe(key)
 }

@@ -51,7 +51,7 @@ func (s *sizes) of(e tree.Expr) int {
 	case *tree.Lambda:
 		size = s.of(e.Body)
 	case *tree.Subquery:
-		if size = s.ofRel(e.Rel) + s.of(e.Test); e.SQL != tree.In {
+		if size = s.ofRel(e.Rel) + s.of(e.Test); e.Kind != tree.In {
 			size += s.of(e.Test) // DuckDB repeats the operand of ANY and ALL.
 		}
 	}

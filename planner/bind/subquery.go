@@ -47,12 +47,12 @@ func (b *binder) subLink(n *pg.SubLink, s *scope, truthOnly bool) (tree.Expr, er
 }
 
 func exists(rel tree.Rel) tree.Expr {
-	return &tree.Subquery{SQL: tree.Exists, Rel: tree.Select(rel, nil), Of: tree.Boolean}
+	return &tree.Subquery{Kind: tree.Exists, Rel: tree.Select(rel, nil), Of: tree.Boolean}
 }
 
 // scalarOf evaluates e on the only row of rel.
 func scalarOf(rel tree.Rel, e tree.Expr) tree.Expr {
-	return &tree.Subquery{SQL: tree.Scalar, Rel: projectCells(rel, []tree.Expr{e}), Of: e.Type()}
+	return &tree.Subquery{Kind: tree.Scalar, Rel: projectCells(rel, []tree.Expr{e}), Of: e.Type()}
 }
 
 func arrayOf(rel tree.Rel) (tree.Expr, error) {
@@ -122,11 +122,14 @@ func (b *binder) quantifiedRows(symbol string, value tree.Expr, rel tree.Rel, al
 		if err != nil {
 			return nil, err
 		}
-		return negate(&tree.Subquery{SQL: tree.In, Rel: projectCells(rel, pair[1:]), Test: pair[0], Of: tree.Boolean}, all), nil
+		return negate(&tree.Subquery{Kind: tree.In, Rel: projectCells(rel, pair[1:]), Test: pair[0], Of: tree.Boolean}, all), nil
 	}
-	if call, ok := test.(*tree.Call); ok && call.SQL == "$1 "+symbol+" $2" && slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, symbol) {
-		quantifier := map[bool]string{false: " ANY ", true: " ALL "}[all]
-		return &tree.Subquery{SQL: "$2 " + symbol + quantifier + "$1", Rel: projectCells(rel, call.Args[1:]), Test: call.Args[0], Of: tree.Boolean}, nil
+	if call, ok := test.(*tree.Call); ok && call.IsNative(symbol) && slices.Contains(tree.Comparisons, symbol) {
+		kind := tree.SubqueryKind{Word: "ANY", Operator: symbol}
+		if all {
+			kind.Word = "ALL"
+		}
+		return &tree.Subquery{Kind: kind, Rel: projectCells(rel, call.Args[1:]), Test: call.Args[0], Of: tree.Boolean}, nil
 	}
 	// ALL is true unless ANY of the opposite is.
 	test = negate(test, all)

@@ -124,6 +124,7 @@ func (b *binder) frame(def *pg.WindowDef, frame *tree.Frame, s *scope) (err erro
 	if options&frameGroups != 0 && len(frame.Order) == 0 {
 		return pgerr.New(pgerr.WindowingError, "GROUPS mode requires an ORDER BY clause")
 	}
+	frame.ByRows = options&frameRows != 0 && options&(excludeCurrent|excludeGroup|excludeTies) == 0
 	for _, word := range frameWords {
 		if options&word.bit != 0 {
 			frame.SQL += word.text

@@ -43,7 +43,7 @@ func nativeAggregate(name, final string) aggregateRule {
 func floatTotal(final string) aggregateRule {
 	return func(c AggregateCall) (AggregateTranslation, error) {
 		t := AggregateTranslation{Type: c.Result}
-		total, infinite := t.part("sum", c.Distinct, identity), t.part("bool_or", false, IsInfinite)
+		total, infinite := t.part("sum", c.Distinct, identity), t.part("bool_or", false, isInfinite)
 		t.Final = expand(final, "CASE WHEN isinf("+total+") AND NOT "+infinite+" THEN "+raise(pgerr.NumericValueOutOfRange, "value out of range: overflow")+" ELSE "+total+" END")
 		if c.Name == "avg" {
 			t.Final = "(" + t.Final + ") / nullif(" + t.part("count", c.Distinct, identity) + ", 0)"
@@ -52,8 +52,8 @@ func floatTotal(final string) aggregateRule {
 	}
 }
 
-// IsInfinite is the template by which a float total looks for infinite terms.
-const IsInfinite = "isinf($1)"
+// isInfinite is the template of tree.OpIsInfinite.
+const isInfinite = "isinf($1)"
 
 // part adds a part, and returns its placeholder in Final.
 func (t *AggregateTranslation) part(name string, distinct bool, args ...string) string {

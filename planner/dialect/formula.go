@@ -41,11 +41,6 @@ func formulaCall(function, text string) string {
 // formulaInTemplate matches a call of a formula on plain arguments. It matches other quoted text too, to step over it.
 var formulaInTemplate = regexp.MustCompile(`(pg_numeric\w*)\('([^']*)'((?:, \$\d+)*)\)|'[^']*'`)
 
-var takesAnyDecimal = regexp.MustCompile(`^(\$1 [<=>]+ \$2|(struct_extract\()?pg_numeric\w*\('[^$]*(, \$\d+)+\)[^$]*)$`)
-
-// TakesAnyDecimal reports whether a template gives the same for operands in DECIMALs of another precision.
-func TakesAnyDecimal(template string) bool { return takesAnyDecimal.MatchString(template) }
-
 // Fuse draws into a call's formulas the constants and the formulas that are their operands, so
 // that a / b * 100 > 5 is one function, which stores neither the quotient nor the product. It also applies truncatedDate.
 func Fuse(call *tree.Call) *tree.Call {
@@ -82,7 +77,7 @@ func Fuse(call *tree.Call) *tree.Call {
 // round(CASE WHEN b <> 0 THEN a / b END, 2) stores no quotient. It returns nil for any other call.
 func intoBranches(call *tree.Call) *tree.Call {
 	_, varying := tree.Partition(call.Args, tree.Uniform)
-	if len(varying) != 1 || !TakesAnyDecimal(call.SQL) || PartOfSum(call.SQL) != NoPart {
+	if len(varying) != 1 || !takesAnyDecimal.MatchString(call.SQL) || IsPartOfSum(call) {
 		return nil
 	}
 	choice, ok := varying[0].(*tree.Call)

@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/tree"
 )
 
 func init() {
@@ -83,29 +84,29 @@ func cutField(term, name string) string {
 	return "struct_extract(" + expand(formulaCall("pg_numeric_cut", "_"), term) + ", '" + name + "')"
 }
 
-// A SumPart is what one of the aggregates that total an unbounded numeric takes of it.
-type SumPart int
-
+// These name the calls by which the aggregates that total an unbounded numeric each take a part of it.
 // UnitsPart may be given a whole DECIMAL instead, if the other limbs are then 0.
 const (
-	NoPart SumPart = iota
-	ScalePart
-	RestPart
-	UnitsPart
-	LimbPart
+	ScalePart = "SCALE OF TERM"
+	RestPart  = "REST OF TERM"
+	UnitsPart = "UNITS OF TERM"
+	LimbPart  = "LIMB OF TERM"
 )
 
-var sumParts = func() map[string]SumPart {
-	parts := map[string]SumPart{}
-	for i, name := range cutType().Names {
-		part := map[int]SumPart{scaleField: ScalePart, restField: RestPart, firstLimbField + numeric.UnitsLimb: UnitsPart}[i]
-		parts[cutField(identity, name)] = cmp.Or(part, LimbPart)
+// sumParts gives those names by template.
+var sumParts = func() map[string]string {
+	named := map[int]string{scaleField: ScalePart, restField: RestPart, firstLimbField + numeric.UnitsLimb: UnitsPart}
+	parts := map[string]string{}
+	for i, field := range cutType().Names {
+		parts[cutField(identity, field)] = cmp.Or(named[i], LimbPart)
 	}
 	return parts
 }()
 
-// PartOfSum tells which part of $1 a template takes, if any.
-func PartOfSum(template string) SumPart { return sumParts[template] }
+// IsPartOfSum reports whether a call takes one of those parts of its argument.
+func IsPartOfSum(call *tree.Call) bool {
+	return slices.Contains([]string{ScalePart, RestPart, UnitsPart, LimbPart}, call.Name)
+}
 
 // ScaleOfQuotient is the template of scale($1 / $2).
 var ScaleOfQuotient = "pg_scale(" + quotientTemplate + ")"

@@ -2,6 +2,7 @@ package print
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"splitql-proxy/planner/dialect"
@@ -18,12 +19,7 @@ func (p *printer) expr(e tree.Expr) string {
 	case *tree.Lambda:
 		return "lambda " + p.name(e.Element) + ": " + p.expr(e.Body)
 	case *tree.Subquery:
-		return "(" + tree.Expand(e.SQL, func(slot int) string {
-			if slot == 0 {
-				return "(" + p.query(e.Rel) + ")"
-			}
-			return p.expr(e.Test)
-		}) + ")"
+		return "(" + p.subquery(e) + ")"
 	case *tree.Call:
 		if e.SQL == "$1" {
 			return p.expr(e.Args[0])
@@ -31,6 +27,15 @@ func (p *printer) expr(e tree.Expr) string {
 		return "(" + p.template(dialect.Fuse(e)) + ")"
 	}
 	panic(fmt.Sprintf("no SQL for %T", e))
+}
+
+func (p *printer) subquery(s *tree.Subquery) string {
+	var words []string
+	if s.Test != nil {
+		words = append(words, p.expr(s.Test))
+	}
+	words = append(words, s.Kind.Operator, s.Kind.Word, "("+p.query(s.Rel)+")")
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), " ")
 }
 
 func (p *printer) list(exprs []tree.Expr) string { return strings.Join(tree.Each(exprs, p.expr), ", ") }

@@ -119,7 +119,7 @@ func (f *Facts) comparison(call *tree.Call) outcomes {
 	}
 	compare := func(x tree.Expr, symbol string, y tree.Expr) tree.Expr {
 		if isText(left) && isText(right) {
-			return asStored(x, symbol, y)
+			return tree.Compare(x, symbol, y)
 		}
 		if test, err := f.ops.Operator(symbol, x, y); err == nil {
 			return test
@@ -176,23 +176,18 @@ func (f *Facts) membership(call *tree.Call) outcomes {
 	}
 	within := tree.Or(tree.Each(items, r.encloses)...)
 	// A NULL item leaves isTrue unknown, so NOT IN is never taken to hold for every row.
-	return outcomes{allOf(r.someValue, within), allOf(r.someValue, tree.Not(tree.And(asStored(r.low, "=", r.high), within))), r.someNull}
-}
-
-// asStored compares two values of one storage in its own order.
-func asStored(a tree.Expr, symbol string, b tree.Expr) tree.Expr {
-	return tree.Raw("$1 "+symbol+" $2", tree.Boolean, a, b)
+	return outcomes{allOf(r.someValue, within), allOf(r.someValue, tree.Not(tree.And(tree.Compare(r.low, "=", r.high), within))), r.someNull}
 }
 
 func (r *valueRange) encloses(value tree.Expr) tree.Expr {
-	return tree.And(asStored(r.low, "<=", value), asStored(r.high, ">=", value))
+	return tree.And(tree.Compare(r.low, "<=", value), tree.Compare(r.high, ">=", value))
 }
 
 func (r *valueRange) holdsOneOf(values tree.Rel, value *tree.Column) tree.Expr {
 	within := tree.Where(values, []tree.Expr{r.encloses(value)})
 	return allOf(r.someValue, tree.Or(
 		tree.Postfix(tree.OpIsNull, r.low), tree.Postfix(tree.OpIsNull, r.high),
-		&tree.Subquery{SQL: tree.Exists, Rel: tree.Select(within, nil), Of: tree.Boolean}))
+		&tree.Subquery{Kind: tree.Exists, Rel: tree.Select(within, nil), Of: tree.Boolean}))
 }
 
 // HoldsOneOf tests whether a column may equal any of the values that a relation has in another.

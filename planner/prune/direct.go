@@ -2,7 +2,6 @@ package prune
 
 import (
 	"slices"
-	"strings"
 
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
@@ -113,9 +112,9 @@ func apply(call *tree.Call, args []evaluator) evaluator {
 	switch {
 	case call.Name == tree.OpAnd || call.Name == tree.OpOr:
 		return connective(args, call.Name == tree.OpOr)
-	case call.SQL == "$1":
+	case call.Form == tree.Identity:
 		return args[0]
-	case call.SQL == tree.WhenSQL:
+	case call.Name == tree.OpWhen:
 		return func(row int) (*vector.Vector, int) {
 			if v, at := args[0](row); v != nil && isTrue(v, at) {
 				return args[1](row)
@@ -123,10 +122,13 @@ func apply(call *tree.Call, args []evaluator) evaluator {
 			return nil, 0
 		}
 	case len(args) == 1:
-		return unary(call.SQL, args[0])
+		return unary(call.Name, args[0])
 	}
-	holds, ok := orders[strings.TrimSuffix(strings.TrimPrefix(call.SQL, "$1 "), " $2")]
-	if left, right := call.Args[0].Type(), call.Args[1].Type(); !ok || left.OID == 0 || right.OID == 0 || !vector.Comparable(left.Storage(), right.Storage()) {
+	holds, ok := orders[call.Name]
+	if !ok || call.Form != tree.Native {
+		return nil
+	}
+	if left, right := call.Args[0].Type(), call.Args[1].Type(); left.OID == 0 || right.OID == 0 || !vector.Comparable(left.Storage(), right.Storage()) {
 		return nil
 	}
 	return func(row int) (*vector.Vector, int) {
@@ -157,23 +159,23 @@ func connective(args []evaluator, decisive bool) evaluator {
 	}
 }
 
-func unary(sql string, arg evaluator) evaluator {
+func unary(name string, arg evaluator) evaluator {
 	var test func(v *vector.Vector, at int) bool
-	switch sql {
-	case "NOT $1":
+	switch name {
+	case tree.OpNot:
 		return func(row int) (*vector.Vector, int) {
 			if v, at := arg(row); v != nil {
 				return boolean(!isTrue(v, at))
 			}
 			return nil, 0
 		}
-	case "$1 " + tree.OpIsNull:
+	case tree.OpIsNull:
 		test = func(v *vector.Vector, _ int) bool { return v == nil }
-	case "$1 " + tree.OpIsNotNull:
+	case tree.OpIsNotNull:
 		test = func(v *vector.Vector, _ int) bool { return v != nil }
-	case "$1 " + tree.OpIsTrue:
+	case tree.OpIsTrue:
 		test = func(v *vector.Vector, at int) bool { return v != nil && isTrue(v, at) }
-	case "$1 " + tree.OpIsFalse:
+	case tree.OpIsFalse:
 		test = func(v *vector.Vector, at int) bool { return v != nil && !isTrue(v, at) }
 	default:
 		return nil

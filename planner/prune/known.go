@@ -5,6 +5,7 @@ import (
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/tree"
 )
 
@@ -44,7 +45,7 @@ func (f *Facts) constancy(e tree.Expr) tree.Expr {
 			coarse, _ = f.ops.Function("date_trunc", &tree.Const{Value: pgvalue.OfText(pgtypes.Text, period)}, e.Args[1])
 		}
 		if r := f.rangeOf(coarse); r != nil && isInstant(tree.Uses(e)[0].Of) && f.bounds(tree.Uses(e)[0]).Clustered() {
-			return tree.And(tree.Not(r.someNull), asStored(r.low, "=", r.high))
+			return tree.And(tree.Not(r.someNull), tree.Compare(r.low, "=", r.high))
 		}
 		if args := tree.Each(e.Args, f.constancy); !slices.Contains(args, nil) {
 			return tree.And(args...)
@@ -54,30 +55,31 @@ func (f *Facts) constancy(e tree.Expr) tree.Expr {
 }
 
 // Aggregate returns a test for "statistics give this aggregate over the whole piece", and its value.
-// Both are nil for any aggregate but count, min and max of a column.
+// Both are nil if statistics never do.
 func (f *Facts) Aggregate(call tree.Func) (holds, value tree.Expr) {
-	if call.Filter != nil || call.Distinct || len(call.Args) > 1 {
+	known := aggregate.Of(call).Statistic
+	if call.Filter != nil || call.Distinct || known == aggregate.NoStatistic {
 		return nil, nil
 	}
-	if len(call.Args) == 0 || call.Name == "count" && tree.Uniform(call.Args[0]) {
-		rows := f.column(statistic{kind: rowCount}, pgtypes.Of(pgtypes.Int8))
-		if len(call.Args) == 0 {
-			return tree.Bool(call.Name == "count_star" || call.Name == "count"), rows
-		}
-		return tree.Postfix(tree.OpIsNotNull, call.Args[0]), rows
+	rows := func() tree.Expr { return f.column(statistic{kind: rowCount}, pgtypes.Of(pgtypes.Int8)) }
+	if known == aggregate.RowCount {
+		return tree.Bool(true), rows()
+	}
+	if known == aggregate.ValueCount && tree.Uniform(call.Args[0]) {
+		return tree.Postfix(tree.OpIsNotNull, call.Args[0]), rows()
 	}
 	c, _ := call.Args[0].(*tree.Column)
 	if f.bounds(c) == nil {
 		return nil, nil
 	}
-	switch call.Name {
-	case "count":
+	if known == aggregate.ValueCount {
 		return tree.Postfix(tree.OpIsNotNull, f.of(c, valueCount)), f.of(c, valueCount)
-	case "min", "max":
-		bound := f.of(c, map[string]statisticKind{"min": lowest, "max": highest}[call.Name])
-		return tree.Or(f.of(c, exact), tree.Not(f.of(c, someValue))), tree.When(f.of(c, someValue), bound)
 	}
-	return nil, nil
+	bound := lowest
+	if known == aggregate.Maximum {
+		bound = highest
+	}
+	return tree.Or(f.of(c, exact), tree.Not(f.of(c, someValue))), tree.When(f.of(c, someValue), f.of(c, bound))
 }
 
 // First returns the first value that a sort key can have in a piece, or NULL where that is

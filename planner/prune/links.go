@@ -60,7 +60,7 @@ func (eq equalTo) with(conjuncts []tree.Expr) equalTo {
 	maps.Copy(joined, eq)
 	for _, conjunct := range conjuncts {
 		a, b := tree.Equated(conjunct)
-		if in, ok := conjunct.(*tree.Subquery); ok && in.SQL == tree.In {
+		if in, ok := conjunct.(*tree.Subquery); ok && in.Kind == tree.In {
 			a, b = tree.SameValue(in.Test), in.Rel.Outputs()[0]
 		}
 		if a == nil {
@@ -132,7 +132,7 @@ func (l *linker) subqueries(r tree.Rel, conjuncts []tree.Expr, eq equalTo) {
 	for _, e := range tree.OwnExprs(r) {
 		tree.MapSubqueries(e, func(s *tree.Subquery) tree.Rel {
 			linked := tree.Correlations(s.Rel)
-			if s.SQL == tree.In && slices.Contains(conjuncts, tree.Expr(s)) {
+			if s.Kind == tree.In && slices.Contains(conjuncts, tree.Expr(s)) {
 				linked = append(linked, s.Rel.Outputs()...)
 			}
 			l.walk(s.Rel, eq.below(tree.Pass(linked)))

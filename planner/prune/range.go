@@ -125,7 +125,7 @@ func keepsOrder(call *tree.Call, moving int) bool {
 	from, to := call.Args[moving].Type(), call.Of
 	switch call.Name {
 	case tree.OpCast:
-		return isNumber(from) && isNumber(to) || isInstant(from) && isInstant(to) || isText(from) && isText(to) && call.SQL == "$1"
+		return isNumber(from) && isNumber(to) || isInstant(from) && isInstant(to) || isText(from) && isText(to) && call.Relabels()
 	case "date_trunc", "date_bin", "timezone":
 		return moving == 1 && isInstant(from)
 	case "extract", "date_part":

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
@@ -55,33 +55,31 @@ func (p *partials) divide(f tree.Func) tree.Expr {
 	switch {
 	case f.Distinct || f.Filter != nil || len(f.Order) > 0:
 		return nil
-	case f.Name == "count_star":
-		return p.count(catalog.AllRows)
+	case f.Name == aggregate.CountRows:
+		return p.atSource(f, catalog.AllRows)
 	case len(f.Args) == 0:
 		return nil
 	}
 	arg := p.lowered(f.Args[0])
 	// The parts of a sum of floats or unbounded numerics can as well be taken of partial sums.
-	if call, ok := arg.(*tree.Call); ok && call.Name == "" && len(call.Args) == 1 && (call.SQL == dialect.IsInfinite || dialect.PartOfSum(call.SQL) != dialect.NoPart) {
-		if f.Name == "count" {
+	if call, ok := arg.(*tree.Call); ok && (call.Name == tree.OpIsInfinite || dialect.IsPartOfSum(call)) {
+		if aggregate.Of(f).Counts {
 			arg = call.Args[0] // A count is of rows, and a part is NULL where the value is.
 		} else if column := p.column(call.Args[0]); p.exact(catalog.Sum, column) {
-			f.Args = append([]tree.Expr{tree.Raw(call.SQL, call.Of, p.total(catalog.Sum, column))}, f.Args[1:]...)
+			f.Args = append([]tree.Expr{call.WithArgs(p.total(catalog.Sum, column))}, f.Args[1:]...)
 			return p.merged(f)
 		}
 	}
-	switch op, column := catalog.Operation(f.Name), p.column(arg); {
-	case op == catalog.Count && p.exact(op, column):
-		return p.count(column)
-	case (op == catalog.Sum || op == catalog.Min || op == catalog.Max) && p.exact(op, column):
-		return p.merged(tree.Func{Name: f.Name, Args: []tree.Expr{p.total(op, column)}})
-	}
-	return nil
+	return p.atSource(f, p.column(arg))
 }
 
-func (p *partials) count(column int) tree.Expr {
-	sum := p.merged(tree.Func{Name: "sum", Args: []tree.Expr{p.total(catalog.Count, column)}})
-	return tree.Raw("coalesce($1, 0)::BIGINT", pgtypes.Of(pgtypes.Int8), sum)
+// atSource has the source total a column, and merges those totals. It returns nil if the source cannot.
+func (p *partials) atSource(f tree.Func, column int) tree.Expr {
+	op := aggregate.Of(f).AtSource
+	if op == "" || f.Name != aggregate.CountRows && !p.exact(op, column) {
+		return nil
+	}
+	return tree.Raw(aggregate.Final(f), f.Column.Of, p.merged(aggregate.Merge(f, p.total(op, column))))
 }
 
 // total asks the source for a total, once.

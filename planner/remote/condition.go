@@ -39,7 +39,7 @@ func (p Planner) condition(s *scan, e tree.Expr) (catalog.Condition, bool) {
 	case call.Name == "~~":
 		return p.test(s, catalog.Like, call.Args[0], call.Args[1])
 	case mirrored[call.Name] == "":
-	case isText(call.Args[0].Type()) && call.SQL != "$1 "+call.Name+" $2":
+	case isText(call.Args[0].Type()) && call.Form != tree.Native:
 		// Its collation is not code point order.
 	case s.column(call.Args[0]) >= 0:
 		return p.test(s, op, call.Args[0], call.Args[1])

@@ -41,11 +41,11 @@ func (p Planner) checkOrder(root tree.Rel) error {
 func comparedBy(e tree.Expr) []tree.Expr {
 	switch e := e.(type) {
 	case *tree.Call:
-		if slices.Contains([]string{"<", "<=", ">", ">="}, e.Name) || strings.Contains(e.SQL, "greatest(") || strings.Contains(e.SQL, "least(") {
+		if slices.Contains([]string{"<", "<=", ">", ">="}, e.Name) || e.Name == tree.OpExtreme {
 			return e.Args
 		}
 	case *tree.Subquery:
-		if strings.ContainsAny(strings.ReplaceAll(e.SQL, "<>", ""), "<>") {
+		if slices.Contains([]string{"<", "<=", ">", ">="}, e.Kind.Operator) {
 			return append(tree.Exprs(e.Rel.Outputs()), e.Test)
 		}
 	}
@@ -61,10 +61,10 @@ func carries(e tree.Expr, columns tree.Set) bool {
 	case *tree.Column:
 		return columns[e]
 	case *tree.Subquery:
-		return e.SQL == tree.Scalar && columns.HasAny(e.Rel.Outputs())
+		return e.Kind == tree.Scalar && columns.HasAny(e.Rel.Outputs())
 	case *tree.Call:
 		return (e.Of.OID == 0 || isText(e.Of) || isContainer(e.Of)) && slices.ContainsFunc(e.Args, func(arg tree.Expr) bool {
-			return (e.Name == "" || e.Name == tree.OpCast || isContainer(e.Of) || isContainer(arg.Type())) && carries(arg, columns)
+			return (slices.Contains([]string{"", tree.OpCast, tree.OpWhen, tree.OpNullIf, tree.OpExtreme}, e.Name) || isContainer(e.Of) || isContainer(arg.Type())) && carries(arg, columns)
 		})
 	}
 	return false

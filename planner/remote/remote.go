@@ -138,7 +138,7 @@ func (s *scan) lowered(e tree.Expr) tree.Expr {
 
 // column returns the place in the table of an expression that is just one of the scan's columns, or -1.
 func (s *scan) column(e tree.Expr) int {
-	if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast && cast.SQL == "$1" && isText(cast.Of) && isText(cast.Args[0].Type()) {
+	if cast, ok := e.(*tree.Call); ok && cast.Relabels() && isText(cast.Of) && isText(cast.Args[0].Type()) {
 		e = cast.Args[0]
 	}
 	if c, ok := e.(*tree.Column); ok && slices.Contains(s.Columns, c) {

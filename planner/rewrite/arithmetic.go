@@ -52,12 +52,12 @@ func (n *arithmetic) rel(r tree.Rel) tree.Rel {
 // aggregate adds f, or a cheaper form, to agg. It returns f's value if that needs no function of f's own.
 func (n *arithmetic) aggregate(f tree.Func, agg *tree.Aggregate) tree.Expr {
 	if call, ok := first(f.Args).(*tree.Call); ok {
-		if f.Name == "bool_or" && call.SQL == dialect.IsInfinite && n.finite(call.Args[0]) {
+		if f.Name == "bool_or" && call.Name == tree.OpIsInfinite && n.finite(call.Args[0]) {
 			return tree.Bool(false)
 		}
-		if part := dialect.PartOfSum(call.SQL); part != dialect.NoPart {
+		if dialect.IsPartOfSum(call) {
 			if term := n.term(call.Args[0]); term != nil {
-				return term.part(f, part, agg)
+				return term.part(f, call.Name, agg)
 			}
 		}
 		// A sum's type depends only on its term's scale.
@@ -91,7 +91,7 @@ func (n *arithmetic) expr(e tree.Expr) tree.Expr {
 				return castTo(d.expr, call.Of)
 			}
 		}
-		if !dialect.TakesAnyDecimal(call.SQL) {
+		if !call.AnyDecimal {
 			return nil
 		}
 		changed := *call
@@ -203,7 +203,7 @@ func choices(call *tree.Call) (values []int, isChoice bool) {
 		return tree.Indexes(len(call.Args)/2 + 1), true
 	case call.Name == tree.OpCoalesce:
 		return tree.Indexes(len(call.Args)), true
-	case call.SQL == tree.WhenSQL:
+	case call.Name == tree.OpWhen:
 		return []int{1}, true
 	case len(call.Args) == 2 && slices.Contains([]string{"+", "-", "*"}, call.Name):
 		return []int{0, 1}, false
@@ -233,5 +233,5 @@ func combined(operator string, a, b *decimal, digits uint8) *decimal {
 	if digits > narrowDigits {
 		a = &decimal{castTo(a.expr, storage(digits, a.scale())), a.bound}
 	}
-	return &decimal{&tree.Call{Name: operator, SQL: "$1 " + operator + " $2", Args: []tree.Expr{a.expr, b.expr}, Of: storage(digits, scale), Strict: true}, bound}
+	return &decimal{&tree.Call{Name: operator, SQL: "$1 " + operator + " $2", Args: []tree.Expr{a.expr, b.expr}, Of: storage(digits, scale), Strict: true, Form: tree.Native}, bound}
 }

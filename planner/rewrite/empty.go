@@ -34,12 +34,12 @@ func DropEmpty(r tree.Rel, noRows func(*tree.Scan) bool) tree.Rel {
 			switch s, ok := e.(*tree.Subquery); {
 			case !ok:
 				return nil
-			case s.SQL == tree.Exists && Empty(s.Rel, noRows):
+			case s.Kind == tree.Exists && Empty(s.Rel, noRows):
 				return tree.Bool(false)
-			case s.SQL == tree.Scalar && s.Of.Supported() && Empty(s.Rel, noRows):
+			case s.Kind == tree.Scalar && s.Of.Supported() && Empty(s.Rel, noRows):
 				return tree.Null(s.Of)
 			default:
-				return &tree.Subquery{SQL: s.SQL, Rel: m.Rel(s.Rel), Test: m.Expr(s.Test), Of: s.Of}
+				return &tree.Subquery{Kind: s.Kind, Rel: m.Rel(s.Rel), Test: m.Expr(s.Test), Of: s.Of}
 			}
 		})
 	}

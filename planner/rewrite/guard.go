@@ -102,7 +102,7 @@ func (g guard) rel(r tree.Rel) tree.Rel { return tree.Mapper{Rel: g.rel, Expr: g
 func (g guard) expr(e tree.Expr) tree.Expr {
 	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
 		if s, ok := e.(*tree.Subquery); ok {
-			return &tree.Subquery{SQL: s.SQL, Rel: g.rel(s.Rel), Test: g.expr(s.Test), Of: s.Of}
+			return &tree.Subquery{Kind: s.Kind, Rel: g.rel(s.Rel), Test: g.expr(s.Test), Of: s.Of}
 		}
 		if g.wraps(e) && g.outer.HasAny(tree.Uses(e)) {
 			if same := tree.SameValue(e); same == nil || new(same.Of.Storage()).Size() > new(e.Type().Storage()).Size() {

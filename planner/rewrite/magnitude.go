@@ -43,9 +43,13 @@ func (m *magnitudes) largest(c *tree.Column) float64 {
 	if scan < 0 || m.snapshot(m.scans[scan].Table).Bounds == nil {
 		return math.Inf(1)
 	}
-	b := m.snapshot(m.scans[scan].Table).Bounds(m.scans[scan].Indexes[slices.Index(m.scans[scan].Columns, c)])
+	snapshot := m.snapshot(m.scans[scan].Table)
+	b := snapshot.Bounds(m.scans[scan].Indexes[slices.Index(m.scans[scan].Columns, c)])
 	bound := 0.0
 	for piece := range b.Min.Len {
+		if b.Nulls[piece] == snapshot.Pieces[piece].Rows {
+			continue
+		}
 		if !b.Known(piece) {
 			return math.Inf(1)
 		}
@@ -74,7 +78,7 @@ func size(v *vector.Vector, row int) float64 {
 // staysFinite lists the calls that fail rather than make an infinity of finite arguments.
 var staysFinite = []string{
 	"+", "-", "*", "/", "^", "abs", "sqrt", "exp", "ln", "log", "log10", "pow", "power", "round", "floor", "ceil", "ceiling",
-	tree.OpCast, tree.OpCase, tree.OpCoalesce,
+	tree.OpCast, tree.OpCase, tree.OpCoalesce, tree.OpWhen, tree.OpNullIf,
 }
 
 // finite reports whether e is never infinite.
@@ -87,6 +91,5 @@ func (m *magnitudes) finite(e tree.Expr) bool {
 	if !ok {
 		return !math.IsInf(m.magnitude(e), 0)
 	}
-	return (slices.Contains(staysFinite, call.Name) || call.SQL == tree.WhenSQL || call.SQL == tree.NullIfSQL) &&
-		!slices.ContainsFunc(call.Args, func(arg tree.Expr) bool { return !m.finite(arg) })
+	return slices.Contains(staysFinite, call.Name) && !slices.ContainsFunc(call.Args, func(arg tree.Expr) bool { return !m.finite(arg) })
 }

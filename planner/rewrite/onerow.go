@@ -17,7 +17,7 @@ func inlineSingleRows(join *tree.Join) {
 		} else if own := tree.SetOf(in.Outputs()); isExtremes(in) && own.HasAny(tree.Uses(join.On...)) && tree.SelfContained(in) && !tree.HasVolatile(in) {
 			value := func(e tree.Expr) tree.Expr {
 				if c, ok := e.(*tree.Column); ok && own[c] {
-					return &tree.Subquery{SQL: tree.Scalar, Rel: pushDown(tree.Clone(tree.Select(in, []*tree.Column{c})), nil), Of: c.Of}
+					return &tree.Subquery{Kind: tree.Scalar, Rel: pushDown(tree.Clone(tree.Select(in, []*tree.Column{c})), nil), Of: c.Of}
 				}
 				return nil
 			}

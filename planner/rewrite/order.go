@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"slices"
-	"strings"
 
 	"splitql-proxy/planner/tree"
 )
@@ -85,7 +84,7 @@ func orderAggregate(agg *tree.Aggregate) tree.Rel {
 // orderWindow leaves alone the functions that look at peers, which more keys would part.
 func orderWindow(w *tree.Window) tree.Rel {
 	countsRows := func(f tree.Func) bool {
-		framed := strings.HasPrefix(f.Over.SQL, "ROWS") && !strings.Contains(f.Over.SQL, "EXCLUDE") || f.Name == "first_value" && f.Over.SQL == ""
+		framed := f.Over.ByRows || f.Name == "first_value" && f.Over.IsDefault()
 		return len(f.Over.Order) == 0 && (framed || slices.Contains([]string{"row_number", "lag", "lead", "ntile"}, f.Name))
 	}
 	in, keys := tree.ExposeOrder(w.In)

@@ -51,7 +51,7 @@ func movableTo(r tree.Rel) func(tree.Expr) bool {
 
 func runsPerRow(e tree.Expr) bool {
 	s, ok := e.(*tree.Subquery)
-	return ok && (s.SQL != tree.Scalar || !tree.SelfContained(s.Rel))
+	return ok && (s.Kind != tree.Scalar || !tree.SelfContained(s.Rel))
 }
 
 // through pushes below r the conjuncts that use only the given items, written over its input.

@@ -49,7 +49,7 @@ func (n *arithmetic) quotient(dividend, divisor tree.Expr) *term {
 }
 
 // part does what aggregate does for a function that takes one part of the term.
-func (t *term) part(f tree.Func, part dialect.SumPart, agg *tree.Aggregate) tree.Expr {
+func (t *term) part(f tree.Func, part string, agg *tree.Aggregate) tree.Expr {
 	integer := pgtypes.Of(pgtypes.Int4)
 	switch {
 	case part == dialect.UnitsPart || f.Name == "count":

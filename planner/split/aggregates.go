@@ -3,36 +3,20 @@ package split
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/tree"
 )
 
-// Every aggregate splits in one of four ways. Merging gives partials again, so it can be repeated.
+// Every aggregate splits in one of three ways. Merging gives partials again, so it can be repeated.
 //
 //	way      partial                        merge           final
-//	merges   the aggregate                  merges[name]    the merge
-//	state    its DuckDB state               combine_aggr    finalize
+//	table    as package aggregate says
 //	bitmap   bit_or per 64 values           bit_or          the number of bits
 //	values   its arguments, with a count    sum of counts   ranks.go, or else the aggregate over them
-var merges = map[string]string{
-	"count": "sum", "count_star": "sum", "sum": "sum", "min": "min", "max": "max",
-	"bool_and": "bool_and", "bool_or": "bool_or", "bit_and": "bit_and", "bit_or": "bit_or", "bit_xor": "bit_xor",
-}
 
-// hasState reports whether an aggregate keeps a small state of doubles, which DuckDB combines
-// from means and squared deviations, so that large values do not cancel.
-func hasState(f tree.Func) bool {
-	return f.Name == "corr" ||
-		slices.ContainsFunc([]string{"var_", "stddev_", "covar_", "regr_"}, func(family string) bool { return strings.HasPrefix(f.Name, family) })
-}
-
-func countsRows(f tree.Func) bool { return strings.HasPrefix(f.Name, "count") && len(f.Args) == 0 }
-
-// constantArgs lists the aggregates whose last argument is a constant that DuckDB wants to see.
-var constantArgs = []string{"string_agg", "quantile_cont", "quantile_disc"}
+func countsRows(f tree.Func) bool { return f.Name == aggregate.CountRows }
 
 const bitmapName = "bitmap"
 
@@ -52,7 +36,9 @@ type phases struct {
 	bitmaps  bool
 	// madeUpRows is set if an outer join adds rows of NULLs to the partials, which count(*) counts.
 	madeUpRows bool
-	finals     []final
+	// rowCount is the partial's count(*), if it is joined with no key.
+	rowCount *tree.Column
+	finals   []final
 	// keys and windows are those of the reduce, once it is being built.
 	keys    []tree.Item
 	windows []tree.Func
@@ -75,7 +61,7 @@ func inPhases(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) *phases {
 		p.setID = p.add(tree.Func{Name: tree.Grouping, Keys: tree.Each(p.valueSets, func(set []int) int { return set[0] })})
 	}
 	if len(p.partial.Outputs()) == 0 {
-		p.add(tree.Func{Name: "count_star"})
+		p.add(tree.Func{Name: aggregate.CountRows})
 	}
 	return p
 }
@@ -108,65 +94,33 @@ func (p *phases) valueSet(values []tree.Expr) (set int, columns []*tree.Column) 
 }
 
 func (p *phases) split(f tree.Func) final {
-	partial := f
-	partial.Column = nil
-	switch {
-	case f.Name == tree.Grouping:
+	if f.Name == tree.Grouping {
 		return final{build: func(tree.Expr) ([]tree.Func, string) { return []tree.Func{f}, "$1" }}
-	case f.Distinct && f.Name == "count" && isInteger(f.Args[0].Type()) && p.agg.Sets == nil && !tree.IsVolatile(f.Args...):
-		return p.asBitmap(f)
-	case f.Distinct && f.Name != "min" && f.Name != "max":
-		return p.asValues(f)
-	case hasState(f) || f.Name == "approx_count_distinct" && f.Args[0].Type().OID != 0:
-		partial.State = true
-		merge := mergeOf(partial, p.add(partial))
-		return p.merged(merge, map[bool]string{false: "finalize($1)", true: "coalesce(finalize($1), 0)"}[strings.Contains(f.Name, "count")])
-	case countsRows(f) && f.Filter == nil:
-		count := p.add(partial)
-		return final{build: func(rows tree.Expr) ([]tree.Func, string) {
-			counted := tree.Expr(count)
-			if p.madeUpRows {
-				counted = tree.Raw("coalesce($1, 1)", untyped, count)
-			}
-			return []tree.Func{{Name: "sum", Args: []tree.Expr{counted}, Filter: rows}}, totalCount
-		}, set: anySet}
-	case merges[f.Name] != "" || f.AnyOrder:
-		partial.Distinct, partial.Order = false, nil
-		merge := mergeOf(partial, p.add(partial))
-		return p.merged(merge, map[bool]string{false: "$1", true: totalCount}[strings.HasPrefix(f.Name, "count")])
 	}
-	return p.asValues(f)
-}
-
-const (
-	totalCount = "coalesce($1, 0)::BIGINT"
-	// anySet marks a call that every set of values has a partial for.
-	anySet = -1
-)
-
-func (p *phases) merged(merge tree.Func, sql string) final {
+	if f.Distinct && f.Name == "count" && isInteger(f.Args[0].Type()) && p.agg.Sets == nil && !tree.IsVolatile(f.Args...) {
+		return p.asBitmap(f)
+	}
+	partial, merges := aggregate.Partial(f)
+	if !merges {
+		return p.asValues(f)
+	}
+	results := p.add(partial)
 	return final{set: anySet, build: func(rows tree.Expr) ([]tree.Func, string) {
+		merge := mergeOf(partial, results, p.madeUpRows)
 		merge.Filter = rows
-		return []tree.Func{merge}, sql
+		return []tree.Func{merge}, aggregate.Final(partial)
 	}}
 }
 
-// mergeOf returns the call that merges a column of the partials of f.
-func mergeOf(f tree.Func, partials *tree.Column) tree.Func {
-	if f.AnyOrder {
-		return tree.Func{Name: f.Name, Args: []tree.Expr{partials, f.Args[1]}, AnyOrder: true}
+// anySet marks a call that every set of values has a partial for.
+const anySet = -1
+
+// mergeOf returns the call that merges a partial's results. A row that an outer join made up has none, and counts as one.
+func mergeOf(partial tree.Func, results tree.Expr, madeUpRows bool) tree.Func {
+	if madeUpRows && countsRows(partial) && partial.Filter == nil {
+		results = tree.Raw("coalesce($1, 1)", untyped, results)
 	}
-	if !f.State {
-		return tree.Func{Name: merges[f.Name], Args: []tree.Expr{partials}}
-	}
-	types := tree.Each(f.Args, func(arg tree.Expr) string {
-		if hasState(f) {
-			return "'DOUBLE'"
-		}
-		return vector.Quote(arg.Type().Storage().String())
-	})
-	state := "to_aggregate_state($1, '" + f.Name + "', [" + strings.Join(types, ", ") + "])"
-	return tree.Func{Name: "combine_aggr", Args: []tree.Expr{tree.Raw(state, untyped, partials)}}
+	return aggregate.Merge(partial, results)
 }
 
 func isInteger(t pgtypes.Type) bool {
@@ -182,14 +136,14 @@ func (p *phases) asBitmap(f tree.Func) final {
 	bit := tree.Raw("1::UBIGINT << ($1 & 63)::UBIGINT", untyped, value)
 	bits := p.add(tree.Func{Column: &tree.Column{Name: bitmapName}, Name: "bit_or", Args: []tree.Expr{bit}, Filter: f.Filter})
 	return final{set: set, build: func(rows tree.Expr) ([]tree.Func, string) {
-		return []tree.Func{{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}}, totalCount
+		return []tree.Func{{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}}, aggregate.Final(f)
 	}}
 }
 
 // asValues gathers each different list of a call's arguments once, and makes the call in the reduce.
 func (p *phases) asValues(f tree.Func) final {
 	args := f.Args
-	if last := len(args) - 1; slices.Contains(constantArgs, f.Name) && last > 0 && len(tree.Uses(args[last])) == 0 {
+	if last := len(args) - 1; aggregate.Of(f).ConstantLast && last > 0 && len(tree.Uses(args[last])) == 0 {
 		args = args[:last]
 	}
 	values := slices.Concat(args, tree.KeyExprs(f.Order))
@@ -198,8 +152,8 @@ func (p *phases) asValues(f tree.Func) final {
 	}
 	set, columns := p.valueSet(values)
 	var counts *tree.Column
-	if !f.Distinct && f.Name != "approx_count_distinct" {
-		counts = p.add(tree.Func{Name: "count_star"})
+	if !f.Distinct && !aggregate.Of(f).IgnoresDuplicates {
+		counts = p.add(tree.Func{Name: aggregate.CountRows})
 	}
 	ranked := counts != nil && p.agg.Sets == nil && byRank(f)
 	if counts != nil && !ranked {
@@ -223,7 +177,7 @@ func (p *phases) asValues(f tree.Func) final {
 
 // unlabelled drops the casts that change only a type's name. Under DISTINCT, a sort key must stay the very argument.
 func unlabelled(e tree.Expr) tree.Expr {
-	if call, ok := e.(*tree.Call); ok && call.SQL == "$1" {
+	if call, ok := e.(*tree.Call); ok && call.Form == tree.Identity {
 		return unlabelled(call.Args[0])
 	}
 	return e
@@ -290,16 +244,10 @@ func merge(partial *tree.Aggregate, rows tree.Rel, keys []tree.Item, madeUpRows 
 			merged.Keys, items = append(merged.Keys, key), append(items, tree.Item{Column: f.Column, Expr: key.Column})
 			continue
 		}
-		call, sql := mergeOf(f, f.Column), "$1"
-		if strings.HasPrefix(f.Name, "count") {
-			sql = "$1::BIGINT"
-		}
-		if madeUpRows && countsRows(f) {
-			call.Args[0] = tree.Raw("coalesce($1, 1)", untyped, f.Column)
-		}
+		call := mergeOf(f, f.Column, madeUpRows)
 		call.Column = &tree.Column{}
 		merged.Funcs = append(merged.Funcs, call)
-		items = append(items, tree.Item{Column: f.Column, Expr: tree.Instantiate(sql, []tree.Expr{call.Column})})
+		items = append(items, tree.Item{Column: f.Column, Expr: tree.Instantiate(aggregate.RollUp(f), []tree.Expr{call.Column})})
 	}
 	return &tree.Project{In: merged, Items: items}
 }

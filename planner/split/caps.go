@@ -3,6 +3,7 @@ package split
 import (
 	"slices"
 
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/tree"
 )
 
@@ -26,6 +27,9 @@ const maxValueSets = 62
 // partials gathers agg's calls over in, grouped by keys.
 func (s *splitter) partials(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) (*phases, tree.Rel) {
 	p := inPhases(agg, in, keys)
+	if len(keys) == 0 && in != agg.In {
+		p.rowCount = p.add(tree.Func{Name: aggregate.CountRows})
+	}
 	if (s.Mode == Auto && p.collects || len(p.valueSets) > maxValueSets) && s.pathTo(in) != nil {
 		return nil, s.refuse(NeedsAllRows)
 	}
@@ -79,7 +83,7 @@ func (s *splitter) belowOuterJoin(agg *tree.Aggregate) tree.Rel {
 	right, left := s.pathTo(join.Right), s.pathTo(join.Left)
 	nullable := tree.SetOf(join.Right.Outputs())
 	if right == nil || left != nil && s.rows(left.driver()) >= s.rows(right.driver()) || slices.ContainsFunc(agg.Funcs, func(f tree.Func) bool {
-		ignoresNulls := (merges[f.Name] != "" || hasState(f)) && len(f.Args) > 0 && tree.NullWith(f.Args[0], nullable)
+		ignoresNulls := (aggregate.Of(f).Merge != "" || aggregate.Of(f).State) && len(f.Args) > 0 && tree.NullWith(f.Args[0], nullable)
 		return !ignoresNulls && (!countsRows(f) || f.Filter != nil)
 	}) {
 		return nil
@@ -91,6 +95,10 @@ func (s *splitter) belowOuterJoin(agg *tree.Aggregate) tree.Rel {
 		return nil
 	}
 	phases.madeUpRows = true
+	if len(used) == 0 {
+		// With no key, a fragment gives a partial even for no rows, which must not count as a match.
+		gathered = tree.Where(gathered, []tree.Expr{tree.Compare(phases.rowCount, ">", tree.Int(0))})
+	}
 	joined := mapSubqueries(&tree.OuterJoin{Left: s.plan(join.Left), Right: gathered, On: join.On}, s.subquery)
 	return phases.finish(joined, agg.Keys)
 }
@@ -101,7 +109,7 @@ func (s *splitter) subquery(sub *tree.Subquery) tree.Rel {
 		s.nested++
 		defer func() { s.nested-- }()
 	}
-	if sub.SQL != tree.Scalar {
+	if sub.Kind != tree.Scalar {
 		return s.distinct(sub.Rel)
 	}
 	return s.plan(sub.Rel)

@@ -3,6 +3,7 @@ package split
 import (
 	"slices"
 
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/tree"
 )
 
@@ -156,10 +157,8 @@ func repeatable(r tree.Rel) bool {
 		case *tree.Window, *tree.DistinctOn:
 			return true
 		case *tree.Aggregate:
-			return slices.ContainsFunc(r.Funcs, func(f tree.Func) bool { return slices.Contains(orderDependent, f.Name) })
+			return slices.ContainsFunc(r.Funcs, func(f tree.Func) bool { return aggregate.Of(f).DependsOnOrder })
 		}
 		return false
 	})
 }
-
-var orderDependent = []string{"list", "string_agg", "any_value", "first", "arg_min", "arg_max"}

@@ -3,6 +3,7 @@ package split
 import (
 	"slices"
 
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
@@ -118,16 +119,9 @@ func (s *splitter) whyItCannotPay(kind Kind, fragment tree.Rel, driver *tree.Sca
 // mayBeKnown reports whether statistics may spare reading a key or a whole piece, or a bitmap stands in for values.
 func (s *splitter) mayBeKnown(agg *tree.Aggregate, driver *tree.Scan) bool {
 	clustered := func(c *tree.Column) bool { b := s.bounds(driver, c); return b != nil && b.Clustered() }
-	return Countable(agg) && len(agg.Keys) == 0 && (len(driver.Where) == 0 || slices.ContainsFunc(tree.Uses(driver.Where...), clustered)) ||
+	return aggregate.FromStatistics(agg) && len(agg.Keys) == 0 && (len(driver.Where) == 0 || slices.ContainsFunc(tree.Uses(driver.Where...), clustered)) ||
 		slices.ContainsFunc(agg.Keys, func(key tree.Item) bool { return slices.ContainsFunc(tree.Uses(key.Expr), clustered) }) ||
 		slices.ContainsFunc(agg.Funcs, func(f tree.Func) bool { return f.Column.Name == bitmapName })
-}
-
-// Countable reports whether all of an aggregate's calls are of kinds that statistics can answer.
-func Countable(agg *tree.Aggregate) bool {
-	return agg.Sets == nil && !slices.ContainsFunc(agg.Funcs, func(f tree.Func) bool {
-		return f.Filter != nil || !slices.Contains([]string{"count", "count_star", "min", "max"}, f.Name)
-	})
 }
 
 // alignedWith finds the scans that each fragment reads only a range of: those joined to the driver
@@ -216,7 +210,7 @@ func (r *replicator) outsideKeys() []tree.Expr {
 			small, ok := link.Source.(*tree.Scan)
 			if ok && !inside[link.Other] && len(small.Where) > 0 && !tree.HasSubquery(small.Where...) && r.rows(small) <= r.rows(driver)/smallShare {
 				keys := tree.Clone(tree.Select(small, []*tree.Column{link.Other}))
-				tests = append(tests, &tree.Subquery{SQL: tree.In, Rel: keys, Test: c, Of: tree.Boolean})
+				tests = append(tests, &tree.Subquery{Kind: tree.In, Rel: keys, Test: c, Of: tree.Boolean})
 			}
 		}
 	}

@@ -1,21 +1,14 @@
 package split
 
 import (
-	"strings"
-
+	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/tree"
 )
 
 // byRank reports whether a call can be answered from how often each value occurs: a mode, or one percentile.
 func byRank(f tree.Func) bool {
-	if f.Name == "mode" {
-		return true
-	}
-	if !strings.HasPrefix(f.Name, "quantile_") {
-		return false
-	}
-	fraction, ok := f.Args[1].(*tree.Call)
-	return ok && len(fraction.Args) == 0 && strings.HasSuffix(fraction.SQL, "::DOUBLE")
+	// A list of percentiles is an array.
+	return aggregate.Of(f).ByRank && (len(f.Args) == 1 || f.Column.Of.OID != 0 && !f.Column.Of.IsArray())
 }
 
 // fromCounts makes such a call over values and their counts. A value may come in several rows.

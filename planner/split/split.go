@@ -195,7 +195,7 @@ func step(planned tree.Rel) tree.Rel {
 // once plans an uncorrelated subquery as a step.
 func (s *splitter) once(sub *tree.Subquery) tree.Rel {
 	planned := s.subquery(sub)
-	if enough, ok := map[string]int64{tree.Exists: 1, tree.Scalar: 2}[sub.SQL]; ok {
+	if enough, ok := map[tree.SubqueryKind]int64{tree.Exists: 1, tree.Scalar: 2}[sub.Kind]; ok {
 		planned = &tree.Sort{In: planned, Limit: tree.Int(enough)}
 	}
 	return step(planned)

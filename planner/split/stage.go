@@ -95,7 +95,7 @@ func capEach(r tree.Rel, each *tree.Column, knownKeys map[int]tree.Expr) tree.Re
 		if r.WithTies {
 			rank.Name = "rank"
 		}
-		return tree.Where(&tree.Window{In: r.In, Funcs: []tree.Func{rank}}, []tree.Expr{tree.Raw("$1 <= $2", tree.Boolean, rank.Column, r.Limit)})
+		return tree.Where(&tree.Window{In: r.In, Funcs: []tree.Func{rank}}, []tree.Expr{tree.Compare(rank.Column, "<=", r.Limit)})
 	}
 	agg := r.(*tree.Aggregate)
 	grouped := &tree.Aggregate{In: agg.In, Keys: tree.Pass([]*tree.Column{each})}

@@ -6,8 +6,6 @@ package tree
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -38,40 +36,6 @@ type Param struct {
 	Of      pgtypes.Type
 }
 
-// Call is a function, operator or construct together with its DuckDB translation.
-type Call struct {
-	// Name is PostgreSQL's name for a function or operator, or one of the constants below.
-	Name string
-	// SQL is a template in which $1, $2 and so on stand for Args.
-	SQL  string
-	Args []Expr
-	Of   pgtypes.Type
-	// Strict is set if any NULL argument makes the result NULL.
-	Strict   bool
-	Volatile bool
-}
-
-// Names of the constructs that rewrites look for.
-const (
-	OpAnd       = "AND"
-	OpOr        = "OR"
-	OpNot       = "NOT"
-	OpIsNull    = "IS NULL"
-	OpIsNotNull = "IS NOT NULL"
-	OpIsTrue    = "IS TRUE"
-	OpIsFalse   = "IS FALSE"
-	// OpIn is true if the first argument equals one of the others, which have its storage.
-	OpIn = "IN"
-	// OpInArray is true if the first argument equals an element of the second.
-	OpInArray = "IN ARRAY"
-	OpCast    = "CAST"
-	// OpCase has the value of ELSE, then those of the arms, and then their conditions.
-	OpCase     = "CASE"
-	OpCoalesce = "COALESCE"
-	// OpHost is a call that the session answers. See bind.Host.
-	OpHost = "HOST"
-)
-
 // Lambda is an argument that a list function evaluates once per element.
 type Lambda struct {
 	Element *Column
@@ -80,19 +44,26 @@ type Lambda struct {
 
 // Subquery is a relation used as a value.
 type Subquery struct {
-	// SQL is a template in which $1 stands for the relation, and $2 for Test.
-	SQL string
-	Rel Rel
+	Kind SubqueryKind
+	Rel  Rel
 	// Test is the left side of IN, ANY or ALL.
 	Test Expr
 	Of   pgtypes.Type
 }
 
-// Templates of the subqueries that rewrites look for.
-const (
-	Scalar = "$1"
-	Exists = "EXISTS $1"
-	In     = "$2 IN $1"
+// SubqueryKind says how a subquery's rows become a value.
+type SubqueryKind struct {
+	// Word is empty for a scalar subquery, and else EXISTS, IN, ANY or ALL.
+	Word string
+	// Operator is the one of Comparisons that goes with ANY or ALL.
+	Operator string
+}
+
+// The kinds that have no operator.
+var (
+	Scalar = SubqueryKind{}
+	Exists = SubqueryKind{Word: "EXISTS"}
+	In     = SubqueryKind{Word: "IN"}
 )
 
 // Type implements Expr.
@@ -103,9 +74,6 @@ func (c *Const) Type() pgtypes.Type { return c.Value.Type }
 
 // Type implements Expr.
 func (p *Param) Type() pgtypes.Type { return p.Of }
-
-// Type implements Expr.
-func (c *Call) Type() pgtypes.Type { return c.Of }
 
 // Type implements Expr.
 func (l *Lambda) Type() pgtypes.Type { return l.Body.Type() }
@@ -125,75 +93,6 @@ func Int(value int64) Expr { return &Const{pgvalue.Fixed(pgtypes.Int8, value)} }
 // Null returns the NULL of a type.
 func Null(t pgtypes.Type) Expr { return &Const{pgvalue.Null(t)} }
 
-// Raw applies a template that rewrites know nothing about.
-func Raw(sql string, t pgtypes.Type, args ...Expr) Expr {
-	if sql == "$1" && args[0].Type() == t {
-		return args[0]
-	}
-	return &Call{SQL: sql, Args: args, Of: t}
-}
-
-// Slots returns "$from<sep>…<sep>$to".
-func Slots(from, to int, separator string) string {
-	var b strings.Builder
-	for i := from; i <= to; i++ {
-		if i > from {
-			b.WriteString(separator)
-		}
-		b.WriteString("$" + strconv.Itoa(i))
-	}
-	return b.String()
-}
-
-// And is true if every condition is.
-func And(conditions ...Expr) Expr { return connect(OpAnd, true, conditions) }
-
-// Or is true if any condition is.
-func Or(conditions ...Expr) Expr { return connect(OpOr, false, conditions) }
-
-func connect(op string, empty bool, conditions []Expr) Expr {
-	var args []Expr
-	for _, condition := range conditions {
-		args = append(args, Operands(op, condition)...)
-	}
-	switch len(args) {
-	case 0:
-		return Bool(empty)
-	case 1:
-		return args[0]
-	}
-	return &Call{Name: op, SQL: Slots(1, len(args), " "+op+" "), Args: args, Of: Boolean}
-}
-
-// Operands returns the arguments of e if it is a call of op, and e alone if not.
-func Operands(op string, e Expr) []Expr {
-	if call, ok := e.(*Call); ok && call.Name == op {
-		return slices.Clone(call.Args)
-	}
-	return []Expr{e}
-}
-
-// Not negates a condition.
-func Not(e Expr) Expr {
-	return &Call{Name: OpNot, SQL: "NOT $1", Args: []Expr{e}, Of: Boolean, Strict: true}
-}
-
-// Postfix applies a test such as OpIsNull.
-func Postfix(test string, e Expr) Expr {
-	return &Call{Name: test, SQL: "$1 " + test, Args: []Expr{e}, Of: Boolean}
-}
-
-// NullIfSQL is the template of NULLIF, over the comparison and the value.
-const NullIfSQL = "CASE WHEN $1 THEN NULL ELSE $2 END"
-
-// WhenSQL is the template of When.
-const WhenSQL = "CASE WHEN $1 THEN $2 END"
-
-// When is value where the condition holds and NULL elsewhere, where it is not evaluated.
-func When(condition, value Expr) Expr {
-	return Raw(WhenSQL, value.Type(), condition, value)
-}
-
 // Equal reports whether two expressions are written alike.
 func Equal(a, b Expr) bool {
 	switch a := a.(type) {
@@ -211,7 +110,7 @@ func Equal(a, b Expr) bool {
 		return ok && Equal(a.Body, Substitute(b.Body, map[*Column]Expr{b.Element: a.Element}))
 	case *Subquery:
 		b, ok := b.(*Subquery)
-		return ok && a.SQL == b.SQL && sameRel(a.Rel, b.Rel) && Equal(a.Test, b.Test)
+		return ok && a.Kind == b.Kind && sameRel(a.Rel, b.Rel) && Equal(a.Test, b.Test)
 	}
 	return a == b
 }

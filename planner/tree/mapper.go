@@ -49,7 +49,7 @@ func (m Mapper) keys(keys []SortKey) []SortKey {
 func (m Mapper) Func(f Func) Func {
 	f.Args, f.Filter, f.Order = m.exprs(f.Args), m.expr(f.Filter), m.keys(f.Order)
 	if o := f.Over; o != nil {
-		f.Over = &Frame{m.exprs(o.Partition), m.keys(o.Order), o.SQL, m.exprs(o.Offsets)}
+		f.Over = &Frame{m.exprs(o.Partition), m.keys(o.Order), o.SQL, m.exprs(o.Offsets), o.ByRows}
 	}
 	f.Column = m.column(f.Column)
 	return f

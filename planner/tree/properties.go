@@ -165,7 +165,7 @@ func (r *Window) PartitionColumns() []*Column {
 
 // Equated returns the two columns whose values a condition requires to be the same, or nils.
 func Equated(e Expr) (a, b *Column) {
-	if call, ok := e.(*Call); ok && call.SQL == "$1 = $2" {
+	if call, ok := e.(*Call); ok && call.IsNative("=") {
 		if a, b = SameValue(call.Args[0]), SameValue(call.Args[1]); a != nil && b != nil {
 			return a, b
 		}
@@ -178,7 +178,7 @@ func SameValue(e Expr) *Column {
 	integer := func(e Expr) bool {
 		return slices.Contains([]pgtypes.OID{pgtypes.Int2, pgtypes.Int4, pgtypes.Int8}, e.Type().OID)
 	}
-	if cast, ok := e.(*Call); ok && cast.Name == OpCast && (cast.SQL == "$1" || integer(cast) && integer(cast.Args[0])) {
+	if cast, ok := e.(*Call); ok && cast.Name == OpCast && (cast.Relabels() || integer(cast) && integer(cast.Args[0])) {
 		return SameValue(cast.Args[0])
 	}
 	c, _ := e.(*Column)

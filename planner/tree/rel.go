@@ -99,7 +99,12 @@ type Frame struct {
 	// SQL is the frame clause, a template over Offsets.
 	SQL     string
 	Offsets []Expr
+	// ByRows is set if the clause counts rows and excludes none, so that peers do not matter to it.
+	ByRows bool
 }
+
+// IsDefault reports whether there is no frame clause.
+func (f *Frame) IsDefault() bool { return f.SQL == "" }
 
 // Aggregate groups rows. With no Funcs it is DISTINCT.
 type Aggregate struct {

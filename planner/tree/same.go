@@ -61,7 +61,7 @@ func withoutOperands(e Expr) Expr {
 	case *Call:
 		return &Call{SQL: e.SQL, Of: e.Of, Args: make([]Expr, len(e.Args))}
 	case *Subquery:
-		return &Subquery{SQL: e.SQL}
+		return &Subquery{Kind: e.Kind}
 	case *Lambda:
 		return blank
 	}

@@ -23,7 +23,7 @@ func Rewrite(e Expr, f func(Expr) Expr) Expr {
 		return &Lambda{e.Element, Rewrite(e.Body, f)}
 	case *Subquery:
 		if e.Test != nil {
-			return &Subquery{e.SQL, e.Rel, Rewrite(e.Test, f), e.Of}
+			return &Subquery{e.Kind, e.Rel, Rewrite(e.Test, f), e.Of}
 		}
 	}
 	return e
@@ -33,7 +33,7 @@ func Rewrite(e Expr, f func(Expr) Expr) Expr {
 func MapSubqueries(e Expr, f func(*Subquery) Rel) Expr {
 	return Rewrite(e, func(e Expr) Expr {
 		if s, ok := e.(*Subquery); ok {
-			return &Subquery{s.SQL, f(s), MapSubqueries(s.Test, f), s.Of}
+			return &Subquery{s.Kind, f(s), MapSubqueries(s.Test, f), s.Of}
 		}
 		return nil
 	})
@@ -53,7 +53,7 @@ func Substitute(e Expr, with map[*Column]Expr) Expr {
 		case *Column:
 			return with[e]
 		case *Subquery:
-			return &Subquery{e.SQL, SubstituteIn(e.Rel, with), Substitute(e.Test, with), e.Of}
+			return &Subquery{e.Kind, SubstituteIn(e.Rel, with), Substitute(e.Test, with), e.Of}
 		}
 		return nil
 	})
@@ -86,7 +86,7 @@ func Clone(r Rel) Rel {
 					return c
 				}
 			case *Subquery:
-				return &Subquery{e.SQL, m.Map(e.Rel), m.expr(e.Test), e.Of}
+				return &Subquery{e.Kind, m.Map(e.Rel), m.expr(e.Test), e.Of}
 			}
 			return nil
 		})
