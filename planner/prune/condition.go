@@ -110,9 +110,9 @@ func (f *Facts) comparison(call *tree.Call) outcomes {
 	}
 	// A timestamp is compared with an instant by converting it in the session's zone.
 	if a.someValue != nil && left.OID == pgtypes.Timestamp && right.OID == pgtypes.TimestampTZ {
-		a = f.widen(a, f.zoneOf(call))
+		a = f.widen(a, f.zoneOf(call), unchanged)
 	} else if b.someValue != nil && right.OID == pgtypes.Timestamp && left.OID == pgtypes.TimestampTZ {
-		b = f.widen(b, f.zoneOf(call))
+		b = f.widen(b, f.zoneOf(call), unchanged)
 	}
 	if a == nil || b == nil {
 		return outcomes{}

@@ -48,17 +48,21 @@ func (f *Facts) rangeOf(e tree.Expr) *valueRange {
 		if inner == nil || !tree.Repeatable(inner.low) && !tree.HasSubquery(inner.low) {
 			return nil
 		}
-		if usesLocalTime(e, moving) {
-			inner = f.widen(inner, f.zoneOf(e))
-		}
-		if inner == nil {
-			return nil
-		}
 		apply := func(bound tree.Expr) tree.Expr {
 			call := *e
 			call.Args = slices.Clone(e.Args)
 			call.Args[moving] = bound
 			return &call
+		}
+		if usesLocalTime(e, moving) {
+			landmarks := []func(tree.Expr) tree.Expr{unchanged}
+			if e.Name == "+" || e.Name == "-" {
+				// A sum is turned back into an instant where it lands, so the clocks matter there too.
+				landmarks = append(landmarks, apply)
+			}
+			if inner = f.widen(inner, f.zoneOf(e), landmarks...); inner == nil {
+				return nil
+			}
 		}
 		// A fixed argument that is NULL makes every value NULL.
 		someNull := inner.someNull
@@ -177,9 +181,11 @@ func (f *Facts) zoneOf(call *tree.Call) tree.Expr {
 // sessionZone stands for the session's time zone where an expression for a zone is expected.
 var sessionZone = tree.Null(pgtypes.Of(pgtypes.Text))
 
-// widen moves a bound outwards if the zone's clocks change near it. Local time runs backwards
-// there, so a later instant can have an earlier local time.
-func (f *Facts) widen(r *valueRange, zone tree.Expr) *valueRange {
+func unchanged(e tree.Expr) tree.Expr { return e }
+
+// widen moves a bound outwards if the zone's clocks change near one of its landmarks. Local time runs
+// backwards there, so a later instant can have an earlier local time.
+func (f *Facts) widen(r *valueRange, zone tree.Expr, landmarks ...func(bound tree.Expr) tree.Expr) *valueRange {
 	if zone == nil {
 		return r
 	}
@@ -198,8 +204,12 @@ func (f *Facts) widen(r *valueRange, zone tree.Expr) *valueRange {
 		return converted
 	}
 	move := func(bound tree.Expr, hours string) tree.Expr {
-		return tree.Raw("CASE WHEN epoch_us($1) - epoch_us($2) = 96 * 3600000000::BIGINT THEN $3 ELSE $4 END", bound.Type(),
-			convert(shift(bound, "48")), convert(shift(bound, "-48")), bound, shift(bound, hours))
+		var steady []tree.Expr
+		for _, landmark := range landmarks {
+			at := landmark(bound)
+			steady = append(steady, tree.Raw("epoch_us($1) - epoch_us($2) = 96 * 3600000000::BIGINT", tree.Boolean, convert(shift(at, "48")), convert(shift(at, "-48"))))
+		}
+		return tree.Raw("CASE WHEN $1 THEN $2 ELSE $3 END", bound.Type(), tree.And(steady...), bound, shift(bound, hours))
 	}
 	widened := &valueRange{move(r.low, "-26"), move(r.high, "26"), r.someValue, r.someNull}
 	if failed {
