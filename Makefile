@@ -16,8 +16,12 @@ tools:
 	.ci/install clients
 	.ci/install mysql
 
+# The packages with the most concurrency run under the race detector, and so does the server that they start.
+RACED := ./executor/... ./proxy/... ./e2e/protocol
+
 test: tools
-	$(WITH_POSTGRES) go test ./...
+	$(WITH_POSTGRES) go test $$(go list ./... | grep -vxF "$$(go list $(RACED))")
+	$(WITH_POSTGRES) go test -race $(RACED)
 
 # The long runs, then the usual tests under the race detector, the server included, then some fuzzing.
 test-full: tools
