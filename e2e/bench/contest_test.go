@@ -75,7 +75,7 @@ func (r *run) peerAnswer(p *peer, q query) [][][]byte {
 func (r *run) check(q query, got harness.Result, rows [][][]byte) {
 	want := got
 	want.Rows = rows
-	if diff := harness.Diff(got, want, !q.unordered); diff != "" {
+	if diff := harness.DiffRoughly(got, want, !q.unordered); diff != "" {
 		r.Errorf("%s differs from DuckDB: %s", q.name, diff)
 	}
 }

@@ -19,10 +19,7 @@ const refusalMark = "-- refused"
 // otherZones have daylight saving at 02:00 and at midnight, and offsets in half hours.
 var otherZones = []string{"America/New_York", "America/Havana", "Australia/Lord_Howe"}
 
-var (
-	mentionsTime = regexp.MustCompile(`(?i)time|date|_at\b`)
-	innermost    = regexp.MustCompile(`'[^']*'|\([^()']*\)`)
-)
+var mentionsTime = regexp.MustCompile(`(?i)time|date|_at\b`)
 
 // comparison is a connection to the proxy and one to PostgreSQL, over the conformance tables.
 type comparison struct{ proxy, postgres *harness.Conn }
@@ -39,14 +36,6 @@ func (c comparison) setZone(t *testing.T, zone string) {
 
 func (c comparison) ask(t *testing.T, format harness.Format, sql string) (got, want harness.Result) {
 	return c.proxy.Query(t, format, sql), c.postgres.Query(t, format, sql)
-}
-
-// isOrdered reports whether a query has an ORDER BY outside all parentheses.
-func isOrdered(sql string) bool {
-	for innermost.MatchString(sql) {
-		sql = innermost.ReplaceAllString(sql, "")
-	}
-	return strings.Contains(sql, "ORDER BY")
 }
 
 func readFamilies(t *testing.T) map[string][]string {
@@ -72,7 +61,7 @@ func readFamilies(t *testing.T) map[string][]string {
 
 func (c comparison) check(t *testing.T, format harness.Format, zone, sql string) bool {
 	got, want := c.ask(t, format, sql)
-	diff := harness.Diff(got, want, isOrdered(sql))
+	diff := harness.Diff(got, want, harness.IsOrdered(sql))
 	if strings.HasSuffix(sql, refusalMark) {
 		if diff = ""; got.SQLState() != pgerr.FeatureNotSupported {
 			diff = "not refused: " + got.String()

@@ -136,6 +136,7 @@ var (
 )
 
 func TestGeneratedQueries(t *testing.T) {
+	refusals := harness.Allow(t, 5, "were refused")
 	generate(t, 10, func(c comparison, g generator, zone string) {
 		key := c.soundExpression(t, g, g.pick(keyTypes))
 		sql := typeSlot.ReplaceAllStringFunc(g.fillWords(g.pick(queryForms)), func(slot string) string {
@@ -147,13 +148,14 @@ func TestGeneratedQueries(t *testing.T) {
 			}
 			return c.soundExpression(t, g, slot[1:len(slot)-1])
 		})
-		c.checkSplitAndUnsplit(t, zone, sql)
+		c.checkSplitAndUnsplit(t, refusals, zone, sql)
 	})
 }
 
 // TestGeneratedFilters compares an expression with its own value at the edge of a file, where pruning errs first.
 func TestGeneratedFilters(t *testing.T) {
 	edges := harness.Duck(t, "SELECT unnest([min(id), max(id)])::VARCHAR FROM read_parquet('"+conformanceLake+"/orders/*.parquet', filename = true) GROUP BY filename ORDER BY 1")
+	refusals := harness.Allow(t, 5, "were refused")
 	generate(t, 10, func(c comparison, g generator, zone string) {
 		key := c.soundExpression(t, g, g.pick(filterTypes))
 		value := c.postgres.Must(t, "SELECT quote_nullable("+key+") FROM orders WHERE id = "+edges.Columns[0].Text(g.IntN(edges.Len))).String()
@@ -161,16 +163,18 @@ func TestGeneratedFilters(t *testing.T) {
 		for _, operator := range strings.Fields("= <> < <= > >=") {
 			counts = append(counts, "(SELECT count(*) FROM orders WHERE "+key+" "+operator+" "+value+")")
 		}
-		c.checkSplitAndUnsplit(t, zone, "SELECT "+strings.Join(counts, ", "))
+		c.checkSplitAndUnsplit(t, refusals, zone, "SELECT "+strings.Join(counts, ", "))
 	})
 }
 
-func (c comparison) checkSplitAndUnsplit(t *testing.T, zone, sql string) {
+func (c comparison) checkSplitAndUnsplit(t *testing.T, refusals *harness.Allowance, zone, sql string) {
 	want := c.postgres.Query(t, harness.Text, sql)
 	for _, mode := range []string{"off", "always"} {
 		c.proxy.Must(t, "SET splitql.split = "+mode)
 		got := c.proxy.Query(t, harness.Text, sql)
-		if diff := harness.Diff(got, want, isOrdered(sql)); diff != "" && got.SQLState() != pgerr.FeatureNotSupported {
+		if refusals.Excuses(got.SQLState() == pgerr.FeatureNotSupported) {
+			t.Logf("%s: %s", sql, got)
+		} else if diff := harness.Diff(got, want, harness.IsOrdered(sql)); diff != "" {
 			t.Errorf("in %s, split %s: %s\n%s", zone, mode, sql, diff)
 			return
 		}

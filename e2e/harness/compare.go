@@ -7,15 +7,45 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // Diff describes the first difference between two results, or returns "" if they agree. Errors
-// agree by SQLSTATE. Numeric and float8 cells agree to 12 digits, float4 to 6, and the rest
-// byte for byte. Row order counts only if ordered is set.
-func Diff(got, want Result, ordered bool) string {
+// agree by SQLSTATE. Numerics are equal if they are whole or want's column declares a precision, as a
+// stored one does, and otherwise agree to 15 digits. Float8 cells agree to 12 digits, float4 to 6,
+// and the rest byte for byte. Row order counts only if ordered is set.
+func Diff(got, want Result, ordered bool) string { return diff(got, want, ordered, promised) }
+
+// DiffRoughly is Diff with every numeric held to 12 digits, for a peer that divides in doubles.
+func DiffRoughly(got, want Result, ordered bool) string { return diff(got, want, ordered, rough) }
+
+// DiffQuery is Diff as strict as a query's text allows: row order counts if the query has an ORDER BY,
+// which must then leave no ties, and floats are equal unless it adds some up.
+func DiffQuery(sql string, got, want Result) string {
+	if summingAggregate.MatchString(sql) {
+		return diff(got, want, IsOrdered(sql), promised)
+	}
+	return diff(got, want, IsOrdered(sql), exactFloats)
+}
+
+var (
+	summingAggregate = regexp.MustCompile(`\b(sum|avg|corr|(var|stddev|covar|regr)\w*)\(`)
+	innermost        = regexp.MustCompile(`'[^']*'|\([^()']*\)`)
+)
+
+// IsOrdered reports whether a query has an ORDER BY outside all parentheses.
+func IsOrdered(sql string) bool {
+	for innermost.MatchString(sql) {
+		sql = innermost.ReplaceAllString(sql, "")
+	}
+	return strings.Contains(sql, "ORDER BY")
+}
+
+func diff(got, want Result, ordered bool, allowed tolerance) string {
 	switch {
 	case got.SQLState() != want.SQLState():
 		return fmt.Sprintf("got %.300s, want %.300s", got, want)
@@ -28,7 +58,8 @@ func Diff(got, want Result, ordered bool) string {
 	case len(got.Rows) != len(want.Rows):
 		return fmt.Sprintf("got %d rows (%.200s), want %d (%.200s)", len(got.Rows), got, len(want.Rows), want)
 	}
-	gotRows, wantRows := got.cells(), want.cells()
+	got.Modifiers = want.Modifiers
+	gotRows, wantRows := got.cells(allowed), want.cells(allowed)
 	if !ordered {
 		slices.SortFunc(gotRows, compareRows)
 		slices.SortFunc(wantRows, compareRows)
@@ -41,11 +72,13 @@ func Diff(got, want Result, ordered bool) string {
 	return ""
 }
 
-// cell is a value, with its number if it is a finite one of an inexact type.
+// cell is a value, with its number if it is a finite numeric or float.
 type cell struct {
 	raw       []byte
 	number    *big.Float
 	tolerance float64
+	// whole marks a numeric with no fraction, such as a sum of bigints.
+	whole bool
 }
 
 func (c cell) String() string {
@@ -53,32 +86,63 @@ func (c cell) String() string {
 	case c.raw == nil:
 		return "NULL"
 	case c.number != nil:
-		return c.number.Text('g', 17)
+		return c.number.Text('g', 40)
 	}
 	return fmt.Sprintf("%q", c.raw)
 }
 
-var tolerances = map[uint32]float64{pgtype.NumericOID: 1e-12, pgtype.Float8OID: 1e-12, pgtype.Float4OID: 1e-6}
+// tolerance holds the relative errors by which numbers may differ.
+type tolerance struct {
+	computedNumeric, float8, float4 float64
+	// roundsAll extends computedNumeric to whole numerics and those of a declared precision.
+	roundsAll bool
+}
 
-func (r Result) cells() [][]cell {
+var (
+	promised    = tolerance{computedNumeric: 5e-15, float8: 1e-12, float4: 1e-6}
+	exactFloats = tolerance{computedNumeric: promised.computedNumeric}
+	rough       = tolerance{computedNumeric: promised.float8, float8: promised.float8, float4: promised.float4, roundsAll: true}
+)
+
+func (t tolerance) ofColumn(r Result, column int) float64 {
+	switch oid := r.OIDs[column]; {
+	case oid == pgtype.Float8OID:
+		return t.float8
+	case oid == pgtype.Float4OID:
+		return t.float4
+	case t.roundsAll || r.Modifiers == nil || r.Modifiers[column] < 0:
+		return t.computedNumeric
+	}
+	return 0
+}
+
+func (r Result) cells(allowed tolerance) [][]cell {
 	rows := make([][]cell, len(r.Rows))
 	for i, row := range r.Rows {
 		rows[i] = make([]cell, len(row))
 		for j, raw := range row {
-			c := cell{raw: raw, tolerance: tolerances[r.OIDs[j]]}
-			if c.tolerance > 0 && raw != nil {
-				if r.Format == Binary {
-					c.raw = numberText(r.OIDs[j], raw)
-				}
-				c.number, _ = new(big.Float).SetString(string(c.raw))
-				if c.number != nil && c.number.IsInf() {
-					c.number = nil
-				}
-			}
+			c := newCell(r.OIDs[j], r.Format, raw)
+			c.tolerance = allowed.ofColumn(r, j)
+			c.whole = c.whole && !allowed.roundsAll
 			rows[i][j] = c
 		}
 	}
 	return rows
+}
+
+func newCell(oid uint32, format Format, raw []byte) cell {
+	if raw == nil || oid != pgtype.NumericOID && oid != pgtype.Float8OID && oid != pgtype.Float4OID {
+		return cell{raw: raw}
+	}
+	if format == Binary {
+		raw = numberText(oid, raw)
+	}
+	// Four bits to a digit keep any two numbers apart, up to the widest stored decimal and well beyond.
+	number, ok := new(big.Float).SetPrec(4 * 128).SetString(string(raw))
+	if !ok || number.IsInf() {
+		return cell{raw: raw}
+	}
+	return cell{raw: raw, number: number, whole: oid == pgtype.NumericOID && number.IsInt()}
 }
 
 // numberText respells a binary number. It leaves a malformed one as it is.
@@ -106,6 +170,8 @@ func compareCells(a, b cell) int {
 		return cmp.Compare(a.rank(), b.rank())
 	case a.number == nil:
 		return bytes.Compare(a.raw, b.raw)
+	case a.whole && b.whole:
+		return a.number.Cmp(b.number)
 	}
 	gap := new(big.Float).Sub(a.number, b.number)
 	allowed := new(big.Float).Mul(a.number, big.NewFloat(a.tolerance))

@@ -27,6 +27,8 @@ type Result struct {
 	Format Format
 	Names  []string
 	OIDs   []uint32
+	// Modifiers holds -1 for a type with none. It is nil in a result that no server sent.
+	Modifiers []int32
 	// Rows holds nil for NULL.
 	Rows [][][]byte
 	Tag  string
@@ -47,6 +49,7 @@ func (c *Conn) Query(t testing.TB, format Format, sql string, params ...string) 
 	result := Result{Format: format}
 	for _, field := range reader.FieldDescriptions() {
 		result.Names, result.OIDs = append(result.Names, field.Name), append(result.OIDs, field.DataTypeOID)
+		result.Modifiers = append(result.Modifiers, field.TypeModifier)
 	}
 	read := reader.Read()
 	result.Rows, result.Tag = read.Rows, read.CommandTag.String()

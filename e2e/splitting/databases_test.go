@@ -32,10 +32,10 @@ func scattered(t *testing.T, dir string, place int, key func(table string) strin
 }
 
 func TestRandomQueriesOverDatabasesGivePostgresAnswer(t *testing.T) {
-	for layout := range 3 * *rounds {
+	for layout := range scaled(3) {
 		t.Run(fmt.Sprint(layout), func(t *testing.T) {
 			g := newGenerator(uint64(200 + layout))
-			proxy, reference := scattered(t, g.lake(t), layout, func(table string) string {
+			proxy, reference := scattered(t, g.lake(t, layout/3), layout, func(table string) string {
 				if table == "dim" {
 					return ""
 				}
@@ -45,7 +45,8 @@ func TestRandomQueriesOverDatabasesGivePostgresAnswer(t *testing.T) {
 			reference.Must(t, "SET "+zone)
 			conn := proxy.Connect(t, zone, "splitql.split = "+g.pick("auto", "auto", "always"))
 			for i := range queries {
-				expectSame(t, conn, reference, g.query(i))
+				sql := g.query(i)
+				expectAnswer(t, sql, reference.Must(t, sql), conn)
 			}
 		})
 	}

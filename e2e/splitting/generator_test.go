@@ -1,14 +1,10 @@
 package splitting
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"testing"
-
-	"splitql-proxy/e2e/harness"
 )
 
 type generator struct{ *rand.Rand }
@@ -16,46 +12,6 @@ type generator struct{ *rand.Rand }
 func newGenerator(stream uint64) generator { return generator{rand.New(rand.NewPCG(*seed, stream))} }
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
-
-// factRows returns rows with the ids [from, to): with ties, and perhaps NULLs, NaN and columns that are constant.
-func (g generator) factRows(from, to int) string {
-	draw := func(n int) string { return fmt.Sprintf("(hash(i, %d) %% %d)::INT", g.IntN(1000), n) }
-	sometimes := func(e string) string {
-		return g.pick(e, e, e, "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN "+draw(4)+" > 0 THEN "+e+" END", "CASE WHEN i < 0 THEN "+e+" END")
-	}
-	return fmt.Sprintf(`SELECT i AS id, (i %% 450 // 4)::INT AS ord, %s AS k, %s AS n, %s AS d, %s AS f, %s AS s, %s AS b, %s AS ts, timezone('UTC', ts) AS tz, ts::DATE AS day
-		FROM range(%d, %d) t(i)`,
-		sometimes(g.pick(draw(5), draw(5), fmt.Sprint(g.IntN(5)))), sometimes(draw(200)+" - 70"), sometimes("("+draw(2000)+" * 0.25 - 100)::DECIMAL(9,2)"),
-		sometimes(g.pick(draw(40)+" / 4", "CASE WHEN "+draw(9)+" = 0 THEN 'NaN' ELSE "+draw(40)+" / 4 END")),
-		sometimes(g.pick("['a', 'ab', 'b', 'é', '']["+draw(5)+" + 1]", "'ab' || i // 20", "'b'")), sometimes(draw(2)+" = 0"),
-		g.pick("TIMESTAMP '2025-10-28' + to_minutes(i * 50)", "TIMESTAMP '2025-10-28' + to_minutes(i * 50)", sometimes("TIMESTAMP '2025-10-28' + to_minutes(i * 50)")), from, to)
-}
-
-const factIDs = 400
-
-// writeFacts cuts a table into files of random sizes, some empty and some overlapping.
-func (g generator) writeFacts(t *testing.T, dir string, ids int) {
-	for file, from := 0, 0; from < ids; file++ {
-		to := from + []int{0, 1, 8, 28, 28, 60}[g.IntN(6)]
-		harness.WriteParquet(t, filepath.Join(dir, fmt.Sprintf("%03d.parquet", file)), g.factRows(from, to))
-		from = to
-	}
-	if g.IntN(3) == 0 {
-		harness.WriteParquet(t, filepath.Join(dir, "late.parquet"), g.factRows(470, 479))
-	}
-}
-
-func (g generator) dimension() string {
-	return fmt.Sprintf("SELECT nullif(i %% 6, 3)::INT AS key, 'g' || (i + %d) %% 3 AS label, i * 45 AS pick FROM range(8) t(i)", g.IntN(3))
-}
-
-func (g generator) lake(t *testing.T) string {
-	dir := t.TempDir()
-	g.writeFacts(t, filepath.Join(dir, "t"), factIDs)
-	g.writeFacts(t, filepath.Join(dir, "u"), factIDs*3/4)
-	harness.WriteParquet(t, filepath.Join(dir, "dim", "0.parquet"), g.dimension())
-	return dir
-}
 
 // grammar gives the choices for each <word>. The columns of a fact table are written @.column.
 var grammar = map[string][]string{
@@ -74,12 +30,14 @@ var grammar = map[string][]string{
 		"@.ts <op> timestamptz <moment>", "@.tz::timestamp <op> <moment>", "date_trunc(<unit>, @.ts) <op> <date>", "date_trunc(<unit>, @.tz) <op> <date>",
 		"extract(year FROM @.tz) = 2025", "extract(month FROM @.ts) <op> 11", "extract(dow FROM @.tz) = <small>", "@.ts + interval '1 day' <op> <moment>",
 		"@.tz - interval '1 day' <op> <moment>", "@.ts + interval '1 month' <op> '2025-11-30 12:00'", "@.tz AT TIME ZONE 'America/New_York' <op> <moment>", "@.tz < now()",
+		"@.tz + interval '128 days' <op> '2026-03-08 03:10'", "@.tz - interval '240 days' <op> '2025-03-09 03:20'", "@.wide <op> 987654321098760.0025",
 	},
 	"where": {"<atom>", "<atom>", "<atom>", "true", "<atom> AND <atom>", "(<atom> OR <atom>)", "NOT (<atom>)", "NOT (<atom> AND <atom>)", "NOT (<atom> OR <atom>)", "(<atom>) IS NOT TRUE", "(<where> OR <atom>) AND <atom>"},
 	"key":   {"@.k", "@.k", "@.s", "@.b", "@.day", "@.f", "@.n % 3", "@.ord", "date_trunc(<unit>, @.tz)", "date_trunc('month', @.ts)", "extract(day FROM @.ts)", "@.tz::date", "coalesce(@.k, 9)"},
-	"value": {"@.k", "@.n", "@.d", "@.f", "@.s", "@.id", "@.ts", "@.n + @.k"},
+	"value": {"@.k", "@.n", "@.d", "@.f", "@.s", "@.id", "@.ts", "@.n + @.k", "@.wide"},
 	"plain": {
 		"count(*)", "count(*)", "count(<value>)", "min(<value>)", "max(<value>)", "sum(@.n)", "sum(@.d * @.k)", "sum(@.f)", "sum(@.d / 7)", "sum(@.d * @.d * 100)", "avg(@.d)", "avg(@.f)", "avg(@.id)",
+		"sum(@.wide)", "avg(@.wide)", "sum(@.id * 987654321098765)",
 		"bool_and(@.b)", "bit_or(@.k)", "count(DISTINCT <value>)", "count(DISTINCT @.n)", "sum(DISTINCT @.d)", "avg(DISTINCT @.n)", "stddev(@.d)", "regr_count(@.n, @.k)",
 		"percentile_cont(0.25) WITHIN GROUP (ORDER BY @.n)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY <value>)", "mode() WITHIN GROUP (ORDER BY @.k)",
 	},
@@ -97,22 +55,31 @@ var grammar = map[string][]string{
 	"member":    {"u.ord", "u.k", "u.n"},
 	"except":    {"EXCEPT", "INTERSECT"},
 	"not":       {"", "NOT"},
+	"outer":     {"LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"},
+	"floats":    {"sum(@.f)", "avg(@.f)", "sum(@.n::float4)", "avg(@.d::float8)", "max(@.f)", "round(avg(@.n::float8)::numeric, 2)"},
+	"ranking":   {"rank()", "dense_rank()", "percent_rank()", "count(*)", "sum(sum(@.f))"},
+	"frame":     {"", "ROWS 2 PRECEDING", "ROWS BETWEEN 1 PRECEDING AND 3 FOLLOWING", "RANGE BETWEEN 5 PRECEDING AND CURRENT ROW"},
 }
 
-// queries each have one right answer as a set of rows, and can all be split. <word:x> reads table x.
-var queries = []string{
+// Each form of a query has one right answer, in one order if it has an ORDER BY. <word:x> reads table x.
+var queries = slices.Concat(splittableQueries, otherQueries)
+
+// splittableQueries must all be split under splitql.split = always.
+var splittableQueries = []string{
 	"SELECT <agg>, <agg>, <agg> FROM t WHERE <where>",
 	"SELECT count(*), min(t.id), max(t.d), count(t.k), max(t.f), min(t.s) FROM t WHERE <where>",
 	"SELECT <key>, count(*), max(t.ts) FROM t WHERE <where> GROUP BY 1",
-	"SELECT <key>, <agg>, <agg> FROM t WHERE <where> GROUP BY 1",
+	"SELECT <key>, <agg>, <agg> FROM t WHERE <where> GROUP BY 1 ORDER BY 1 <direction>",
+	"SELECT <key>, <floats> FROM t WHERE <where> GROUP BY 1 ORDER BY 2 <direction>, 1 <limit>",
 	"SELECT <key> AS x, <key> AS y, <agg> FROM t WHERE <where> GROUP BY x, y HAVING count(*) > <small>",
 	"SELECT t.k, t.b, grouping(t.k, t.b), <agg>, <agg> FROM t WHERE <where> GROUP BY ROLLUP (t.k, t.b)",
 	"SELECT t.day, t.s, <agg> FROM t WHERE <where> GROUP BY GROUPING SETS ((t.day), (t.s), ())",
 	"SELECT DISTINCT <key>, <key> FROM t WHERE <where>",
 	"SELECT t.id, <value>, <value> FROM t WHERE <where>",
+	"SELECT t.id, t.wide, t.d FROM t WHERE <where> ORDER BY <value> <direction>, t.id DESC",
 	"SELECT t.id, <value> FROM t WHERE <where> ORDER BY 2 <direction>, t.id <limit>",
 	"SELECT <value> FROM t WHERE <where> ORDER BY 1 <direction> <limit>",
-	"SELECT t.id, t.k FROM t WHERE <where> ORDER BY <value> <direction> FETCH FIRST 3 ROWS WITH TIES",
+	"SELECT * FROM (SELECT t.id, t.k FROM t WHERE <where> ORDER BY <value> <direction> FETCH FIRST 3 ROWS WITH TIES) x",
 	"SELECT count(*) FROM (SELECT t.n FROM t WHERE <where> <limit>) x",
 	"SELECT DISTINCT ON (1) <key>, t.id FROM t WHERE <where> ORDER BY 1, <value> <direction>, t.id",
 	"SELECT DISTINCT ON (1) <key>, <value> FROM t WHERE <where> ORDER BY 1, 2 <direction>",
@@ -155,6 +122,14 @@ var queries = []string{
 	"SELECT key, (SELECT <plain> FROM t WHERE t.k <op> key AND <where>) FROM dim WHERE label <> 'g0'",
 	"SELECT pick, key IN (SELECT t.k FROM t WHERE <where>), EXISTS (SELECT FROM t WHERE t.id = pick AND <where>) FROM dim",
 	"SELECT key, x.* FROM dim, LATERAL (SELECT count(*) AS c, max(t.n) FROM t WHERE t.k = key AND <where>) x",
+}
+
+var otherQueries = []string{
+	// Floats under windows
+	"SELECT t.id, sum(t.f) OVER w, avg(t.f) OVER w, max(t.f) OVER w FROM t WHERE <where> WINDOW w AS (PARTITION BY <key> ORDER BY t.id <frame>) ORDER BY 1",
+	"SELECT t.id, rank() OVER (ORDER BY t.f <direction>), count(*) OVER (PARTITION BY t.f) FROM t WHERE <where>",
+	// Outer joins with no key
+	"SELECT label, count(*), min(t.id) FROM dim LEFT JOIN t ON t.id <op> pick AND <where> GROUP BY 1",
 }
 
 var word = regexp.MustCompile(`<([a-z]+)(?::([a-z]))?>`)

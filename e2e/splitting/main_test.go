@@ -16,6 +16,14 @@ var (
 	rounds = flag.Int("rounds", 1, "multiplies the length of the random tests")
 )
 
+// scaled returns how many steps a random test takes, given how many it takes by default.
+func scaled(steps int) int {
+	if harness.Full() {
+		steps *= 10
+	}
+	return steps * *rounds
+}
+
 func TestMain(m *testing.M) { harness.Main(m) }
 
 type files struct {
@@ -60,6 +68,19 @@ func expectSame(t *testing.T, conn, reference *harness.Conn, sql string, params 
 	t.Helper()
 	if diff := harness.Diff(conn.Query(t, harness.Text, sql, params...), reference.Must(t, sql, params...), false); diff != "" {
 		t.Errorf("%s\n%s", sql, diff)
+	}
+}
+
+// expectAnswer holds each connection to PostgreSQL's answer, as closely as the query's text allows.
+// A refusal is a wrong answer, since the random queries use only what is supported.
+func expectAnswer(t *testing.T, sql string, want harness.Result, conns ...*harness.Conn) {
+	t.Helper()
+	for _, conn := range conns {
+		if diff := harness.DiffQuery(sql, conn.Query(t, harness.Text, sql), want); diff != "" {
+			settings := conn.Must(t, "SELECT current_setting('splitql.split'), current_setting('splitql.cache'), current_setting('TimeZone')")
+			t.Errorf("with split|cache|zone %s: %s\n%s", settings, sql, diff)
+			return
+		}
 	}
 }
 

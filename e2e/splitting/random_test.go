@@ -13,56 +13,76 @@ import (
 // The lakes span the night on which New York's clocks go back.
 var zones = []string{"UTC", "America/New_York", "Asia/Kolkata"}
 
-func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
-	for layout := range 4 * *rounds {
-		t.Run(fmt.Sprint(layout), func(t *testing.T) {
-			g := newGenerator(uint64(layout))
-			dir, zone := g.lake(t), "TimeZone = '"+zones[layout%len(zones)]+"'"
-			proxy := harness.Start(t, dir)
-			unsplit := proxy.Connect(t, zone, "splitql.split = off", "splitql.cache = off")
-			always := proxy.Connect(t, zone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100"))
-			auto := proxy.Connect(t, zone, "splitql.cache = "+g.pick("'all'", "'all'", "off"))
-			reference := unsplit
-			if !testing.Short() {
-				reference = harness.Postgres(t).Connect(t)
-				reference.LoadLake(t, dir)
-				reference.Must(t, "SET "+zone)
-			}
-			for i := range 2 * len(queries) {
-				sql := g.query(i)
-				// The second run under auto finds remembered partials.
-				for _, conn := range []*harness.Conn{unsplit, always, auto, auto} {
-					expectSame(t, conn, reference, sql)
-				}
-				if plan := explained(t, always, "", sql); !plan.Split {
-					t.Errorf("%s\nnot split: %s", sql, plan.Reason)
-				}
-			}
+// trial is a lake, served by the proxy and copied into PostgreSQL.
+type trial struct {
+	postgres, unsplit, always, auto *harness.Conn
+}
+
+func (g generator) trial(t *testing.T, dir, zone string) trial {
+	proxy, setZone := harness.Start(t, dir), "TimeZone = '"+zone+"'"
+	postgres := harness.Postgres(t).Connect(t)
+	postgres.LoadLake(t, dir)
+	postgres.Must(t, "SET "+setZone)
+	return trial{
+		postgres: postgres,
+		unsplit:  proxy.Connect(t, setZone, "splitql.split = off", "splitql.cache = off"),
+		always:   proxy.Connect(t, setZone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100")),
+		auto:     proxy.Connect(t, setZone, "splitql.cache = "+g.pick("'all'", "'all'", "off")),
+	}
+}
+
+// proxies lists the connections to ask. The second run under auto finds remembered partials.
+func (tr trial) proxies() []*harness.Conn {
+	return []*harness.Conn{tr.unsplit, tr.always, tr.auto, tr.auto}
+}
+
+// eachLake runs a test on so many random lakes, drawn from the given stream on.
+func eachLake(t *testing.T, lakes, stream int, test func(t *testing.T, g generator, tr trial)) {
+	for n := range scaled(lakes) {
+		t.Run(fmt.Sprint(n), func(t *testing.T) {
+			g := newGenerator(uint64(stream + n))
+			test(t, g, g.trial(t, g.lake(t, n), zones[(n+1)%len(zones)]))
 		})
 	}
 }
 
+func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
+	eachLake(t, 6, 0, func(t *testing.T, g generator, tr trial) {
+		for i := range queries {
+			sql := g.query(i)
+			expectAnswer(t, sql, tr.postgres.Must(t, sql), tr.proxies()...)
+			if i >= len(splittableQueries) {
+				continue
+			}
+			if plan := explained(t, tr.always, "", sql); !plan.Split {
+				t.Errorf("%s\nnot split: %s", sql, plan.Reason)
+			}
+		}
+	})
+}
+
 func TestAnswersFollowRandomFileChanges(t *testing.T) {
 	g := newGenerator(100)
-	dir := g.lake(t)
-	proxy := harness.Start(t, dir)
-	cached, reference := proxy.Connect(t), plainly(t, proxy)
+	dir := g.lake(t, 0)
+	proxy, postgres := harness.Start(t, dir), harness.Postgres(t).Connect(t)
+	postgres.LoadLake(t, dir)
+	cached, decoded := proxy.Connect(t), proxy.Connect(t, "splitql.cache = columns")
 	var dashboard []string
 	for i := range queries {
 		dashboard = append(dashboard, g.query(i))
 	}
-	decoded := proxy.Connect(t, "splitql.cache = columns")
 	recalled, hot := 0, 0
-	for step := range 30 * *rounds {
-		g.change(t, dir, step)
+	for step := range scaled(30) {
+		table := g.change(t, dir, step)
+		postgres.Must(t, "DROP TABLE "+table)
+		postgres.LoadParquet(t, table, filepath.Join(dir, table, "*.parquet"))
 		zone := "SET TimeZone = '" + g.pick(zones[0], zones[0], zones[1]) + "'"
-		for _, conn := range []*harness.Conn{cached, decoded, reference} {
+		for _, conn := range []*harness.Conn{cached, decoded, postgres} {
 			conn.Must(t, zone)
 		}
 		for range 8 {
 			sql := g.pick(dashboard...)
-			expectSame(t, cached, reference, sql)
-			expectSame(t, decoded, reference, sql)
+			expectAnswer(t, sql, postgres.Must(t, sql), cached, decoded)
 			recalled, hot = recalled+analyze(t, cached, sql).Files.Cached, hot+analyze(t, decoded, sql).HotFiles
 		}
 		time.Sleep(30 * time.Millisecond) // Hot columns load between queries.
@@ -72,8 +92,8 @@ func TestAnswersFollowRandomFileChanges(t *testing.T) {
 	}
 }
 
-// change adds, removes, replaces or rewrites a file. New rows get ids of their own.
-func (g generator) change(t *testing.T, dir string, step int) {
+// change adds, removes, replaces or rewrites a file, and returns the name of its table. New rows get ids of their own.
+func (g generator) change(t *testing.T, dir string, step int) string {
 	table := filepath.Join(dir, g.pick("t", "t", "u"))
 	paths, err := filepath.Glob(filepath.Join(table, "*.parquet"))
 	must(t, err)
@@ -95,7 +115,9 @@ func (g generator) change(t *testing.T, dir string, step int) {
 	default:
 		harness.WriteParquet(t, scratch, g.dimension())
 		rewriteInPlace(t, filepath.Join(dir, "dim", "0.parquet"), scratch)
+		return "dim"
 	}
+	return filepath.Base(table)
 }
 
 // rewriteInPlace keeps a file's inode and modification time.
