@@ -106,7 +106,7 @@ func recordedRows(answer harness.Result) (rows [][]*string) {
 
 func eachSplitMode(t *testing.T, test func(t *testing.T, conn *harness.Conn)) {
 	proxy := harness.Start(t, conformanceLake)
-	for _, mode := range []string{"off", "always"} {
+	for _, mode := range []string{"auto", "off", "always"} {
 		t.Run("split="+mode, func(t *testing.T) {
 			conn := proxy.Connect(t)
 			conn.Must(t, "SET TimeZone = 'UTC'")

@@ -3,6 +3,8 @@ package numeric
 import (
 	"math/big"
 	"math/bits"
+
+	"splitql-proxy/internal/pgerr"
 )
 
 // A sum of numbers is kept as sums of their limbs, which DuckDB can add by itself.
@@ -61,6 +63,16 @@ func Join(sums [SumLimbs]Number) Number {
 		}
 	}
 	return total
+}
+
+// exactSquare is for a sum of squares. PostgreSQL keeps those with more digits than a numeric has room for.
+func (n Number) exactSquare() (Number, error) {
+	// A sum needs a few more whole digits than its terms.
+	const roomToAdd = 20
+	if n.class == finite && (2*n.Scale() > maxScale || 2*n.WholeDigits()+roomToAdd > maxWholeDigits) {
+		return Number{}, pgerr.Unsupported("the variance of numerics whose squares have more digits than a numeric")
+	}
+	return n.Mul(n), nil
 }
 
 // Variance computes a variance, or with root a standard deviation, from exact sums.

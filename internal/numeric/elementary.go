@@ -124,6 +124,15 @@ func (n Number) log10() float64 {
 	return math.Log10(n.Abs().Shift(-shift).Float64()) + float64(shift)
 }
 
+// log10OfPower approximates the logarithm of the magnitude of n to the power m.
+func (n Number) log10OfPower(m Number) float64 {
+	// So near 1, the logarithm is the distance. That may be too small for a double, and m too large.
+	if distance := n.Abs().Sub(one); math.Abs(distance.Float64()) < 1e-100 {
+		return distance.Mul(m).Float64() * math.Log10E
+	}
+	return n.log10() * m.Float64()
+}
+
 // CheckPower refuses the powers that are not real numbers.
 func CheckPower(baseSign int, negativeExponent, wholeExponent bool) error {
 	switch {
@@ -151,7 +160,7 @@ func (n Number) Pow(m Number) (Number, error) {
 	case n.isZero() && !modest:
 		return New(0, significantDigits), nil
 	case !n.isZero() && n.Abs().Cmp(one) != 0:
-		magnitude = n.log10() * m.Float64()
+		magnitude = n.log10OfPower(m)
 	}
 	switch {
 	case magnitude > maxWholeDigits || !modest && magnitude >= maxExponent*math.Log10E:

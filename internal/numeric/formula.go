@@ -66,6 +66,7 @@ var operations = map[string]operation{
 	"lcm":     {takes: 2, general: total(Number.LCM)},
 	"clamp":   {takes: 2, general: total(Number.clamp)},
 	"compare": {takes: 2, general: total(func(n, m Number) Number { return New(int64(n.Cmp(m)), 0) }), settle: compareEstimates},
+	"square":  {takes: 1, general: monadic(Number.exactSquare), quick: func(n, _ *Number) bool { return n.multiplySmall(new(*n)) }},
 	"negate":  {takes: 1, general: total(func(n, _ Number) Number { return n.Neg() }), rough: eachEstimate(estimate.negate)},
 	"abs":     {takes: 1, general: total(func(n, _ Number) Number { return n.Abs() }), rough: eachEstimate(estimate.abs)},
 	"trim":    {takes: 1, general: total(func(n, _ Number) Number { return n.Trim() })},

@@ -26,6 +26,7 @@ const (
 	InvalidRowCountInLimitClause          = "2201W"
 	InvalidRowCountInResultOffsetClause   = "2201X"
 	InvalidTablesampleArgument            = "2202H"
+	InvalidTablesampleRepeat              = "2202G"
 	InvalidTimeZoneDisplacementValue      = "22009"
 	InvalidUseOfEscapeCharacter           = "2200C"
 	NullValueNotAllowed                   = "22004"

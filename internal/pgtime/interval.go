@@ -37,6 +37,19 @@ func infiniteSign(v Interval) int64 {
 // FiniteInterval reports whether an interval is not one of the infinities.
 func FiniteInterval(v Interval) bool { return infiniteSign(v) == 0 }
 
+// Length returns the microseconds by which intervals are compared. The infinities lie so far out
+// that no sum of two finite lengths comes near them.
+func Length(v Interval) vector.Int128 {
+	if sign := infiniteSign(v); sign != 0 {
+		return vector.Int128{Hi: sign << 32}
+	}
+	days := int64(v.Months)*daysPerMonth + int64(v.Days)
+	high, low := bits.Mul64(uint64(days), uint64(Day))
+	low, carry := bits.Add64(low, uint64(v.Micros), 0)
+	// The product and the sum took both numbers as unsigned.
+	return vector.Int128{Lo: low, Hi: int64(high+carry) - (days>>63)&Day + (v.Micros >> 63)}
+}
+
 func finiteInterval(months, days, micros int64) (Interval, error) {
 	v := Interval{Months: int32(months), Days: int32(days), Micros: micros}
 	if int64(v.Months) != months || int64(v.Days) != days || !FiniteInterval(v) {

@@ -27,9 +27,11 @@ func ParseInterval(text string, mod int32) (Interval, error) {
 	if err != nil || p.infinite != 0 {
 		return infiniteInterval(p.infinite), explain(err, "interval", text)
 	}
-	v, err := finiteInterval(p.years*12+p.months, p.days, p.micros)
-	if err != nil {
-		return v, err
+	// Spelled out, the fields of an infinity are that infinity.
+	months := p.years*12 + p.months
+	v := Interval{Months: int32(months), Days: int32(p.days), Micros: p.micros}
+	if int64(v.Months) != months || int64(v.Days) != p.days {
+		return Interval{}, errIntervalRange
 	}
 	return RestrictInterval(v, mod)
 }

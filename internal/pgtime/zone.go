@@ -112,6 +112,11 @@ func (z *Zone) Offset(t int64) int64 {
 // change and a repeated one the offset after it: in both cases the smaller.
 func (z *Zone) localOffset(days, micros int64) int64 {
 	local := days*secondsPerDay + floorDiv(micros, Second)
+	if z.region != nil {
+		// An abbreviation means what it did at the instant that its region gives the local time.
+		i, _ := z.find(local - z.region.localOffset(days, micros))
+		return z.periods[i].offset
+	}
 	i, shift := z.find(local - secondsPerDay)
 	before := &z.periods[i]
 	if i+1 == len(z.periods) {
@@ -148,6 +153,15 @@ func (z *Zone) FromLocal(t int64) (int64, error) {
 		return t, nil
 	}
 	return z.instant(split(t))
+}
+
+// FromLocalToCompare is FromLocal for a comparison, where an instant before the first one is no error.
+func (z *Zone) FromLocalToCompare(t int64) (int64, error) {
+	instant, err := z.FromLocal(t)
+	if err != nil && t < 0 {
+		return firstDate*Day - 1, nil
+	}
+	return instant, err
 }
 
 // TimeTZ packs a time of day and its seconds east of Greenwich.

@@ -1,6 +1,7 @@
 package pgvalue
 
 import (
+	"cmp"
 	"encoding/binary"
 	"regexp"
 	"strconv"
@@ -174,7 +175,11 @@ func splitArray(text string, add func(element string, null bool) error) error {
 		if m[3] == "[" {
 			return errDimensions
 		}
-		if m[1] != "" && m[1] != "1" {
+		lower, _ := strconv.Atoi(cmp.Or(m[1], "1"))
+		if upper, _ := strconv.Atoi(m[2]); upper < lower {
+			return pgerr.New(pgerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
+		}
+		if lower != 1 {
 			return errLowerBound
 		}
 		rest, declared = rest[len(m[0]):], m[2]

@@ -188,6 +188,10 @@ func (re *Regex) find(from int, groups bool) bool {
 				}
 			}
 		}
+		if from == len(re.text) {
+			// Once back-references have failed, PostgreSQL does not search again at the very end.
+			break
+		}
 	}
 	return false
 }

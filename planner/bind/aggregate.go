@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -27,7 +28,7 @@ func (b *binder) aggregateCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, er
 		direct = c.args[:len(n.Args)]
 	}
 	inner := slices.Concat(c.args[len(direct):], tree.KeyExprs(shape.Order), []tree.Expr{shape.Filter})
-	funcs, err := s.home(inner, n.Over != nil)
+	funcs, err := s.home(inner, direct, n.Over != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (b *binder) aggregateCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, er
 	if only, ok := slices.Concat(results, []tree.Expr{nil})[0].(*tree.Column); ok && t.Final == "$1" && only.Of.OID == 0 {
 		only.Of = result
 	}
-	return tree.Raw(t.Final, result, append(results, direct...)...), nil
+	return b.inheritCollation(tree.Raw(t.Final, result, append(results, direct...)...), c.args)
 }
 
 func checkAggregateForm(n *pg.FuncCall, c *call) error {
@@ -89,27 +90,46 @@ func (b *binder) aggregateClauses(n *pg.FuncCall, c *call, request *dialect.Aggr
 		shape.Order, err = b.withinGroup(n, c, request)
 		return shape, err
 	}
-	if shape.Order, err = b.sortKeys(n.AggOrder, s); err != nil || !n.AggDistinct {
+	if shape.Order, err = b.sortKeys(n.AggOrder, s); err != nil || !n.AggDistinct || len(n.AggOrder) == 0 {
 		return shape, err
 	}
+	ties, err := b.distinctTies(n, c, s)
+	shape.Order = append(shape.Order, ties...)
+	return shape, err
+}
+
+// distinctTies returns keys for the arguments that ORDER BY leaves out. PostgreSQL finds DISTINCT
+// values by sorting, so those arguments order its ties.
+func (b *binder) distinctTies(n *pg.FuncCall, c *call, s *scope) ([]tree.SortKey, error) {
+	// The arguments as written: the call's own may have been converted for the function.
+	written, err := b.typedExprs(n.Args, s)
+	if err != nil {
+		return nil, err
+	}
+	sorted := make([]bool, len(written))
 	for _, node := range n.AggOrder {
 		key, err := b.typedExpr(node.GetSortBy().Node, s)
 		if err != nil {
-			return shape, err
+			return nil, err
 		}
-		// An argument may have been converted for the function.
-		if !slices.ContainsFunc(c.args, func(arg tree.Expr) bool { return tree.Equal(arg, key) || tree.Equal(uncast(arg), key) }) {
-			return shape, pgerr.New(pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		i := slices.IndexFunc(written, func(arg tree.Expr) bool { return tree.Equal(arg, key) })
+		if i < 0 {
+			return nil, pgerr.New(pgerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
+		sorted[i] = true
 	}
-	return shape, nil
-}
-
-func uncast(e tree.Expr) tree.Expr {
-	if call, ok := e.(*tree.Call); ok && call.Name == tree.OpCast {
-		return call.Args[0]
+	var keys []tree.SortKey
+	for i, arg := range c.args {
+		if sorted[i] || tree.Uniform(arg) {
+			continue
+		}
+		key, err := b.sortKey(arg, dialect.Direction{})
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
 	}
-	return e
+	return keys, nil
 }
 
 func (b *binder) withinGroup(n *pg.FuncCall, c *call, request *dialect.AggregateCall) ([]tree.SortKey, error) {
@@ -142,11 +162,11 @@ func (b *binder) withinGroup(n *pg.FuncCall, c *call, request *dialect.Aggregate
 }
 
 // home returns the list that a call belongs in. An aggregate belongs to the innermost SELECT
-// whose columns it uses.
-func (s *scope) home(inner []tree.Expr, window bool) (*[]tree.Func, error) {
-	block, used := s.block, tree.Uses(inner...)
+// whose columns or aggregates it uses. The direct arguments of an ordered-set aggregate have no say in that.
+func (s *scope) home(inner, direct []tree.Expr, window bool) (*[]tree.Func, error) {
+	block, all := s.block, slices.Concat(inner, direct)
 	switch {
-	case tree.SetOf(tree.Defined(block.sets)).HasAny(used):
+	case tree.SetOf(tree.Defined(block.sets)).HasAny(tree.Uses(all...)):
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "aggregate and window function calls cannot contain set-returning function calls")
 	case window && usesAny(block.windows, inner...):
 		return nil, pgerr.New(pgerr.WindowingError, "window function calls cannot be nested")
@@ -154,21 +174,36 @@ func (s *scope) home(inner []tree.Expr, window bool) (*[]tree.Func, error) {
 		return nil, pgerr.New(pgerr.WindowingError, "window functions are not allowed in %s", block.clause)
 	case window:
 		return &block.windows, nil
-	case usesAny(block.windows, inner...):
+	case usesAny(block.windows, all...):
 		return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot contain window function calls")
-	case usesAny(block.aggregates, inner...):
-		return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot be nested")
 	}
-	for level := s; level != nil && block.clause != "JOIN conditions"; level = level.parent {
-		if level.block.inputs.HasAny(used) {
-			block = level.block
-			break
+	owner := cmp.Or(s.innermostUsedBy(inner), s)
+	for level := s; level.block != owner.block; level = level.parent {
+		if level.block.supplies(direct) {
+			return nil, pgerr.New(pgerr.GroupingError, "outer-level aggregate cannot contain a lower-level variable in its direct arguments")
 		}
+	}
+	block = owner.block
+	if usesAny(block.aggregates, all...) {
+		return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot be nested")
 	}
 	if !slices.Contains([]string{"", havingClause, windowClause}, block.clause) {
 		return nil, pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in %s", block.clause)
 	}
 	return &block.aggregates, nil
+}
+
+// innermostUsedBy returns the nearest scope whose SELECT supplies something to the expressions, or nil.
+func (s *scope) innermostUsedBy(exprs []tree.Expr) *scope {
+	for s != nil && !s.block.supplies(exprs) {
+		s = s.parent
+	}
+	return s
+}
+
+// supplies reports whether the expressions use a column or an aggregate of the block.
+func (block *block) supplies(exprs []tree.Expr) bool {
+	return block.inputs.HasAny(tree.Uses(exprs...)) || usesAny(block.aggregates, exprs...)
 }
 
 // lower builds one part of a call.
@@ -213,7 +248,7 @@ func (b *binder) groupingFunc(n *pg.GroupingFunc, s *scope) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	funcs, err := s.home(args, false)
+	funcs, err := s.home(args, nil, false)
 	if err != nil {
 		return nil, err
 	}

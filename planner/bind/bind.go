@@ -64,6 +64,10 @@ type binder struct {
 	locations map[tree.Expr]int32
 	// subqueryNames holds the column name that each bound subquery implies.
 	subqueryNames map[*pg.SubLink]string
+	// wholeRows holds the item that each reference to a whole row stands for.
+	wholeRows map[tree.Expr]*item
+	// collations holds the name as written for each expression that has an explicit collation.
+	collations map[tree.Expr]string
 	// views holds the views being expanded.
 	views  []*catalog.Table
 	copied int
@@ -88,7 +92,8 @@ func bindWith(in Input, session *Session) (*Query, error) {
 	q := &Query{Needs: newNeeds(in)}
 	in.Session = session
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
-		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}}}
+		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}},
+		wholeRows: map[tree.Expr]*item{}, collations: map[tree.Expr]string{}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
 		return nil, err

@@ -29,9 +29,51 @@ func (b *binder) funcCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		return e, err
 	}
 	c, err := b.resolve(n, s)
-	switch {
-	case err != nil:
+	if err != nil {
+		if e := b.fieldAsCall(n, s); e != nil {
+			return e, nil
+		}
 		return nil, err
+	}
+	return b.resolvedCall(n, c, s)
+}
+
+// fieldAsCall binds name(record), which selects a field. It returns nil for any other call.
+func (b *binder) fieldAsCall(n *pg.FuncCall, s *scope) tree.Expr {
+	decorated := n.Over != nil || n.AggDistinct || n.AggFilter != nil || len(n.AggOrder) > 0 || n.FuncVariadic
+	// Only a plain reference is bound a second time, as nested calls would double the work at each level.
+	if decorated || len(n.Funcname) > 1 || len(n.Args) != 1 || n.Args[0].GetColumnRef() == nil {
+		return nil
+	}
+	record, err := b.expr(n.Args[0], s)
+	if err != nil || record.Type().OID != pgtypes.Record {
+		return nil
+	}
+	all := item{columns: b.members(record)}
+	e, _ := all.find(lastName(n.Funcname))
+	return e
+}
+
+// callAsField binds value.name as name(value). It returns nil if there is no such function.
+func (b *binder) callAsField(name string, value tree.Expr, s *scope) (tree.Expr, error) {
+	if info := pgtypes.ByName(name); info != nil && castsByCall(value.Type(), info) {
+		return b.cast(value, pgtypes.Of(info.OID), true)
+	}
+	c, err := b.resolveFunction(name, []tree.Expr{value}, nil, false)
+	if err != nil {
+		return nil, nil
+	}
+	return b.resolvedCall(&pg.FuncCall{}, c, s)
+}
+
+// castsByCall reports whether a type's name can be called to cast a value. It cannot for a record,
+// where name(t) or t.text more likely means a column.
+func castsByCall(from pgtypes.Type, to *pgtypes.Info) bool {
+	return from.OID != pgtypes.Record && signature.CanCast(from.OID, to.OID, signature.Explicit)
+}
+
+func (b *binder) resolvedCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, error) {
+	switch {
 	case c.Kind != signature.Plain:
 		return b.aggregateCall(n, c, s)
 	case n.Over != nil:
@@ -76,10 +118,13 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !signature.CanCast(e.Type().OID, info.OID, signature.Explicit) {
-			return nil, noSuchFunction(name, []tree.Expr{e}, signature.ErrNoMatch)
+		if castsByCall(e.Type(), info) {
+			return b.cast(e, pgtypes.Of(info.OID), true)
 		}
-		return b.cast(e, pgtypes.Of(info.OID), true)
+		if field := b.fieldAsCall(n, s); field != nil {
+			return field, nil
+		}
+		return nil, noSuchFunction(name, []tree.Expr{e}, signature.ErrNoMatch)
 	}
 	return nil, nil
 }
@@ -112,6 +157,9 @@ func (b *binder) resolve(n *pg.FuncCall, s *scope) (*call, error) {
 func argumentNodes(n *pg.FuncCall) (nodes []*pg.Node, names []string, err error) {
 	for _, arg := range n.Args {
 		if named := arg.GetNamedArgExpr(); named != nil {
+			if slices.Contains(names, named.Name) {
+				return nil, nil, fail(named.Location, pgerr.SyntaxError, "argument name %q used more than once", named.Name)
+			}
 			arg, names = named.Arg, append(names, named.Name)
 		} else if len(names) > 0 {
 			return nil, nil, fail(locationOf(arg), pgerr.SyntaxError, "positional argument cannot follow named argument")
@@ -244,7 +292,7 @@ func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error)
 			return nil, err
 		}
 	}
-	if c.collation, err = commonCollation(tree.Each(c.args, tree.Expr.Type)); err != nil {
+	if c.collation, err = b.commonCollation(args); err != nil {
 		return nil, err
 	}
 	c.result = c.resultType(instance)
@@ -291,9 +339,11 @@ func (b *binder) translate(c *call) (tree.Expr, error) {
 	if b.Session.Host != nil && b.Session.Host.Provides(c.Name) {
 		return b.hostCall(c.Routine, c.result, c.args...)
 	}
-	if value, ok, err := dialect.Fold(request); ok || err != nil {
+	if value, ok, err := dialect.Fold(request); err != nil {
+		return nil, err
+	} else if ok {
 		value.Type = collated(value.Type, c.collation)
-		return &tree.Const{Value: value}, err
+		return b.inheritCollation(&tree.Const{Value: value}, c.args)
 	}
 	t, err := dialect.Function(request)
 	if b.awaitsParams(err, c.args) {

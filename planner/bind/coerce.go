@@ -48,7 +48,7 @@ func (b *binder) coerce(e tree.Expr, to pgtypes.OID) (tree.Expr, error) {
 }
 
 func (b *binder) typeCast(n *pg.TypeCast, s *scope) (tree.Expr, error) {
-	to, err := TypeOf(n.TypeName)
+	to, err := b.typeOf(n.TypeName)
 	if err != nil {
 		return nil, pgerr.At(err, n.TypeName.Location)
 	}
@@ -170,6 +170,11 @@ func relabel(e tree.Expr, t pgtypes.Type) tree.Expr {
 	case isConst:
 		return &tree.Const{Value: pgvalue.Value{Type: t, Vector: c.Vector}}
 	}
+	return sameStorage(e, t)
+}
+
+// sameStorage is a cast that changes no bytes.
+func sameStorage(e tree.Expr, t pgtypes.Type) tree.Expr {
 	return &tree.Call{Name: tree.OpCast, SQL: "$1", Args: []tree.Expr{e}, Of: t, Strict: true, Form: tree.Identity}
 }
 
@@ -208,7 +213,7 @@ func (b *binder) common(construct string, exprs []tree.Expr) ([]tree.Expr, error
 	if err != nil {
 		return nil, err
 	}
-	return tree.Each(exprs, func(e tree.Expr) tree.Expr { return store(e, t) }), nil
+	return each(exprs, func(e tree.Expr) (tree.Expr, error) { return b.inheritCollation(store(e, t), []tree.Expr{e}) })
 }
 
 // unify returns one type for values whose types share an OID.
@@ -226,38 +231,10 @@ func (b *binder) unify(exprs []tree.Expr) (pgtypes.Type, error) {
 	if slices.ContainsFunc(types, func(other pgtypes.Type) bool { return other.Mod != first.Mod }) {
 		t.Mod = pgtypes.NoMod
 	}
-	collation, err := commonCollation(types)
+	collation, err := b.commonCollation(exprs)
 	return collated(t, collation), err
 }
 
 func sameShape(a, b pgtypes.Type) bool {
 	return a.OID == b.OID && (a.Fields == nil || b.Fields == nil || slices.EqualFunc(a.Fields.Types, b.Fields.Types, sameShape))
-}
-
-func collatable(t pgtypes.Type) bool {
-	if t.IsArray() {
-		t = t.Element()
-	}
-	return t.Info() != nil && t.Info().Category == pgtypes.StringCategory
-}
-
-func collated(t pgtypes.Type, collation string) pgtypes.Type {
-	if t.Collation = ""; collatable(t) {
-		t.Collation = collation
-	}
-	return t
-}
-
-func commonCollation(types []pgtypes.Type) (string, error) {
-	collation := ""
-	for _, t := range types {
-		if t.Collation == "" {
-			continue
-		}
-		if collation != "" && collation != t.Collation {
-			return "", pgerr.New(pgerr.CollationMismatch, "collation mismatch between explicit collations %q and %q", collation, t.Collation)
-		}
-		collation = t.Collation
-	}
-	return collation, nil
 }

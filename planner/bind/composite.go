@@ -134,7 +134,7 @@ func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) (tree.Exp
 		}
 		switch indices := step.GetAIndices(); {
 		case indices == nil:
-			e, err = selectField(e, step.GetString_().GetSval())
+			e, err = b.selectField(e, step.GetString_().GetSval(), s)
 		case i > 0 && steps[i-1].GetAIndices() != nil && e.Type().OID != pgtypes.JSONB:
 			err = pgerr.Unsupported("a subscript in more than one dimension")
 		default:
@@ -144,25 +144,40 @@ func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) (tree.Exp
 	return e, pgerr.At(err, locationOf(arg))
 }
 
-func selectField(record tree.Expr, name string) (tree.Expr, error) {
-	if record.Type().OID != pgtypes.Record {
+func (b *binder) selectField(record tree.Expr, name string, s *scope) (tree.Expr, error) {
+	isRecord := record.Type().OID == pgtypes.Record
+	if isRecord {
+		all := item{columns: b.members(record)}
+		if e, err := all.find(name); e != nil || err != nil {
+			return e, err
+		}
+	}
+	if e, err := b.callAsField(name, record, s); e != nil || err != nil {
+		return e, err
+	}
+	if !isRecord {
 		return nil, pgerr.New(pgerr.WrongObjectType, "column notation .%s applied to type %s, which is not a composite type", name, record.Type())
 	}
-	all := item{columns: fieldsOf(record)}
-	e, err := all.find(name)
-	if e == nil && err == nil {
-		err = pgerr.New(pgerr.UndefinedColumn, "could not identify column %q in record data type", name)
+	return nil, pgerr.New(pgerr.UndefinedColumn, "could not identify column %q in record data type", name)
+}
+
+// jsonKey binds a subscript of a jsonb, which is a key or a position.
+func (b *binder) jsonKey(n *pg.Node, s *scope) (tree.Expr, error) {
+	key, err := b.expr(n, s)
+	if err != nil {
+		return nil, err
 	}
-	return e, err
+	from := key.Type().OID
+	if !signature.CanCast(from, pgtypes.Int4, signature.Implicit) && !signature.CanCast(from, pgtypes.Text, signature.Implicit) {
+		return nil, fail(locationOf(n), pgerr.DatatypeMismatch, "subscript type %s is not supported", key.Type())
+	}
+	return b.cast(key, pgtypes.Of(pgtypes.Text), true)
 }
 
 func (b *binder) subscript(container tree.Expr, n *pg.A_Indices, s *scope) (tree.Expr, error) {
 	t := container.Type()
 	if t.OID == pgtypes.JSONB && !n.IsSlice {
-		key, err := b.expr(n.Uidx, s)
-		if err == nil {
-			key, err = b.cast(key, pgtypes.Of(pgtypes.Text), true)
-		}
+		key, err := b.jsonKey(n.Uidx, s)
 		if err != nil {
 			return nil, err
 		}

@@ -11,7 +11,6 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -41,6 +40,10 @@ func (b *binder) typedExpr(n *pg.Node, s *scope) (tree.Expr, error) {
 		return nil, err
 	}
 	return b.typed(e)
+}
+
+func (b *binder) typedExprs(nodes []*pg.Node, s *scope) ([]tree.Expr, error) {
+	return each(nodes, func(n *pg.Node) (tree.Expr, error) { return b.typedExpr(n, s) })
 }
 
 func (b *binder) dispatch(node *pg.Node, s *scope) (tree.Expr, error) {
@@ -261,21 +264,6 @@ func once(e tree.Expr, use func(tree.Expr) (tree.Expr, error)) (tree.Expr, error
 		return scalarOf(value, body), nil
 	}
 	return tree.Raw("invoke($1, $2)", body.Type(), &tree.Lambda{Element: variable, Body: body}, e), nil
-}
-
-func (b *binder) collate(n *pg.CollateClause, s *scope) (tree.Expr, error) {
-	e, err := b.typedExpr(n.Arg, s)
-	if err != nil {
-		return nil, err
-	}
-	t := e.Type()
-	if !collatable(t) {
-		return nil, pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", t)
-	}
-	if t.Collation, err = dialect.CheckCollation(lastName(n.Collname)); err != nil {
-		return nil, err
-	}
-	return relabel(e, t), nil
 }
 
 func slot(n int) string { return "$" + strconv.Itoa(n) }

@@ -8,7 +8,6 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/parse"
 	"splitql-proxy/planner/tree"
@@ -23,6 +22,10 @@ type source struct {
 func (src source) top() *item { return src.items[len(src.items)-1] }
 
 func (b *binder) from(nodes []*pg.Node, s *scope) (tree.Rel, error) {
+	return in(s, "FROM clause of their own query level", func() (tree.Rel, error) { return b.fromList(nodes, s) })
+}
+
+func (b *binder) fromList(nodes []*pg.Node, s *scope) (tree.Rel, error) {
 	rel := tree.OneRow()
 	for _, n := range nodes {
 		src, err := b.fromItem(n, s)
@@ -50,6 +53,14 @@ func crossJoin(left, right tree.Rel) tree.Rel {
 
 // fromItem binds an element of FROM. The items of s are those that LATERAL reaches.
 func (b *binder) fromItem(n *pg.Node, s *scope) (source, error) {
+	src, err := b.sourceOf(n, s)
+	if err == nil {
+		s.block.inputs.Add(src.rel.Outputs())
+	}
+	return src, err
+}
+
+func (b *binder) sourceOf(n *pg.Node, s *scope) (source, error) {
 	switch n := n.Node.(type) {
 	case *pg.Node_RangeVar:
 		src, err := b.named(n.RangeVar, s)
@@ -62,7 +73,7 @@ func (b *binder) fromItem(n *pg.Node, s *scope) (source, error) {
 		if err != nil {
 			return source{}, err
 		}
-		return aliased(r.rel, &item{columns: r.fields()}, n.RangeSubselect.Alias)
+		return aliased(r.rel, &item{columns: r.fields(), lockable: r.rel}, n.RangeSubselect.Alias)
 	case *pg.Node_JoinExpr:
 		return b.join(n.JoinExpr, s)
 	case *pg.Node_RangeFunction:
@@ -100,10 +111,10 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 		if table, err = b.table(n); err != nil {
 			return source{}, err
 		}
-		it.schema, it.table = table.Schema, true
 		if r, err = b.readTable(table); err == nil && len(table.PrimaryKey) > 0 {
 			s.block.keyed = append(s.block.keyed, keyedTable{table.PrimaryKey, r.rel.Outputs()})
 		}
+		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
 	}
 	if err != nil {
 		return source{}, err
@@ -175,37 +186,4 @@ func (b *binder) readView(view *catalog.Table) (relation, error) {
 		return r, pgerr.New(cause.Code, "in view %q: %s", view.Name, cause.Message)
 	}
 	return r, nil
-}
-
-// sample binds TABLESAMPLE. Both methods choose row by row, which SYSTEM is free to do.
-func (b *binder) sample(n *pg.RangeTableSample, s *scope) (source, error) {
-	src, err := b.fromItem(n.Relation, s)
-	if err != nil {
-		return src, err
-	}
-	method := lastName(n.Method)
-	if method != "system" && method != "bernoulli" {
-		return src, fail(n.Location, pgerr.UndefinedObject, "tablesample method %s does not exist", method)
-	}
-	if len(n.Args) != 1 {
-		return src, fail(n.Location, pgerr.InvalidTablesampleArgument, "tablesample method %s requires 1 argument, not %d", method, len(n.Args))
-	}
-	percent, err := b.argumentOf(n.Args[0], "TABLESAMPLE", pgtypes.Float4, s)
-	if err != nil {
-		return src, err
-	}
-	float8 := pgtypes.Of(pgtypes.Float8)
-	var draw tree.Expr = &tree.Call{SQL: "random()", Of: float8, Volatile: true}
-	if n.Repeatable != nil {
-		seed, err := b.argumentOf(n.Repeatable, "REPEATABLE", pgtypes.Float8, s)
-		if err != nil {
-			return src, err
-		}
-		args := append([]tree.Expr{seed}, tree.Exprs(src.rel.Outputs())...)
-		draw = tree.Raw("(hash(hash("+tree.Slots(1, len(args), ", ")+")) % 1000000007) / 1000000007", float8, args...)
-	}
-	keep := "$1 * 100 < CASE WHEN $2 BETWEEN 0 AND 100 THEN $2 ELSE error('" +
-		pgerr.Tag(pgerr.InvalidTablesampleArgument) + "sample percentage must be between 0 and 100') END"
-	src.rel = tree.Where(src.rel, []tree.Expr{tree.Raw(keep, tree.Boolean, draw, percent)})
-	return src, nil
 }

@@ -20,6 +20,9 @@ const (
 type grouping struct {
 	keys []tree.Expr
 	sets [][]int
+	// targets gives the place of each key in the select list, or -1. Under grouping sets, two outputs
+	// that are written alike can be two keys, of which a set has only one.
+	targets []int
 }
 
 // groupBy returns nil if the SELECT is not grouped.
@@ -28,6 +31,7 @@ func (b *binder) groupBy(stmt *pg.SelectStmt, sel *selection, s *scope) (*groupi
 		return nil, nil
 	}
 	g := &groupBinder{binder: b, sel: sel, scope: s}
+	g.hasSets = slices.ContainsFunc(stmt.GroupClause, func(n *pg.Node) bool { return n.GetGroupingSet() != nil })
 	sets, err := in(s, groupByClause, func() ([][]int, error) { return g.product(stmt.GroupClause) })
 	if err != nil {
 		return nil, err
@@ -44,8 +48,9 @@ func (b *binder) groupBy(stmt *pg.SelectStmt, sel *selection, s *scope) (*groupi
 type groupBinder struct {
 	*binder
 	grouping
-	sel   *selection
-	scope *scope
+	sel     *selection
+	scope   *scope
+	hasSets bool
 }
 
 // product combines each set of each element with each of the others.
@@ -109,9 +114,9 @@ func (g *groupBinder) key(n *pg.Node) (int, error) {
 	if err != nil {
 		return 0, pgerr.At(err, locationOf(n))
 	}
+	target := -1
 	if e == nil {
-		target, err := g.sel.outputRef(n, groupByClause)
-		if err != nil {
+		if target, err = g.sel.outputRef(n, groupByClause); err != nil {
 			return 0, err
 		}
 		if target >= 0 {
@@ -126,10 +131,18 @@ func (g *groupBinder) key(n *pg.Node) (int, error) {
 	case usesAny(block.windows, e):
 		return 0, fail(locationOf(n), pgerr.WindowingError, "window functions are not allowed in GROUP BY")
 	}
-	if g.index(e) < 0 {
-		g.keys = append(g.keys, e)
+	if target < 0 || !g.hasSets {
+		target = slices.IndexFunc(g.sel.targets, func(t field) bool { return tree.Equal(t.expr, e) })
 	}
-	return g.index(e), nil
+	key := g.index(e)
+	if target >= 0 {
+		key = slices.Index(g.targets, target)
+	}
+	if key < 0 {
+		key = len(g.keys)
+		g.keys, g.targets = append(g.keys, e), append(g.targets, target)
+	}
+	return key, nil
 }
 
 func (g *grouping) index(e tree.Expr) int {
@@ -153,6 +166,7 @@ func aggregateBy(rel tree.Rel, keys []tree.Expr, sets [][]int) (*tree.Aggregate,
 		item := tree.Define("", identity)
 		if c, ok := identity.(*tree.Column); ok && inputs[c] {
 			item.Column = c
+			delete(inputs, c)
 		}
 		agg.Keys, shown[i] = append(agg.Keys, item), item.Column
 		// Equal values can be written differently, as 1.0 and 1.00 are: show one that occurred.
@@ -178,10 +192,16 @@ func distinctRows(rel tree.Rel) (tree.Rel, error) {
 // group aggregates rel, and makes everything that is evaluated afterwards read its outputs.
 func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, error) {
 	g := sel.grouping
-	rel = unnest(rel, block.takeSetsUsedBy(g.keys))
+	grouped := block.takeSetsUsedBy(g.keys)
+	rel, block.groupsBySet = unnest(rel, grouped), len(grouped) > 0
 	sets := g.sets
 	if len(sets) == 1 {
 		sets = nil
+	}
+	inputs := tree.SetOf(rel.Outputs())
+	if len(g.keys) == 0 && len(block.aggregates) == 0 {
+		// HAVING alone makes one group of which nothing is asked, so no row is read.
+		rel = tree.OneRow()
 	}
 	agg, shown, err := aggregateBy(rel, g.keys, sets)
 	if err != nil {
@@ -196,9 +216,13 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 		}
 		agg.Funcs = append(agg.Funcs, f)
 	}
-	r := &regrouper{grouping: g, shown: shownInSets(agg, shown), inputs: tree.SetOf(rel.Outputs()), agg: agg, dependent: g.dependents(block.keyed)}
+	r := &regrouper{grouping: g, shown: shownInSets(agg, shown), inputs: inputs, agg: agg, dependent: g.dependents(block.keyed)}
 	for i := range sel.targets {
-		sel.targets[i].expr = r.regroup(sel.targets[i].expr)
+		if key := slices.Index(g.targets, i); key >= 0 {
+			sel.targets[i].expr = r.shown[key]
+		} else {
+			sel.targets[i].expr = r.regroup(sel.targets[i].expr)
+		}
 	}
 	for i := range block.sets {
 		block.sets[i].Expr = r.regroup(block.sets[i].Expr)

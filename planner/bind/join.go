@@ -46,7 +46,9 @@ func (b *binder) join(n *pg.JoinExpr, s *scope) (source, error) {
 		on, joined.columns = append(on, condition), append(joined.columns, field{name, merged})
 	}
 	if alias := n.JoinUsingAlias; alias != nil {
-		members = append(members, &item{name: alias.Aliasname, columns: joined.columns})
+		if members, err = addItems(members, []*item{{name: alias.Aliasname, columns: joined.columns}}); err != nil {
+			return source{}, err
+		}
 	}
 	rest := slices.DeleteFunc(slices.Concat(left.top().columns, right.top().columns), func(f field) bool { return slices.Contains(using, f.name) })
 	joined.columns = slices.Concat(joined.columns, rest)

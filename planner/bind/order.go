@@ -155,6 +155,57 @@ func (b *binder) orderOutputs(stmt *pg.SelectStmt, r relation, s *scope) (relati
 	return b.finish(stmt, r.rel, sel, s)
 }
 
+// orderKeys gives the keys of ORDER BY, from the value of each target.
+func (b *binder) orderKeys(sel *selection, values []tree.Expr) ([]tree.SortKey, error) {
+	return each(sel.order, func(k orderKey) (tree.SortKey, error) { return b.sortKey(values[k.target], k.Direction) })
+}
+
+// firstRows applies DISTINCT ON, given the value of each target.
+func (b *binder) firstRows(rel tree.Rel, sel *selection, values []tree.Expr) (tree.Rel, error) {
+	on, err := each(sel.distinctOn, func(target int) (tree.Expr, error) { return groupKey(values[target]) })
+	if err != nil {
+		return nil, err
+	}
+	keys, err := b.orderKeys(sel, values)
+	return &tree.DistinctOn{In: rel, On: on, Keys: keys}, err
+}
+
+// isKey reports whether ORDER BY or DISTINCT ON names a target.
+func (sel *selection) isKey(target int) bool {
+	return slices.Contains(sel.distinctOn, target) || slices.ContainsFunc(sel.order, func(k orderKey) bool { return k.target == target })
+}
+
+// expandsLast reports whether set-returning calls come after DISTINCT ON. PostgreSQL puts them off
+// until after an ORDER BY, unless a key needs one of them.
+func (sel *selection) expandsLast(block *block) bool {
+	if len(block.sets) == 0 || sel.distinctOn == nil || len(sel.order) == 0 || block.groupsBySet {
+		return false
+	}
+	sets := tree.SetOf(tree.Defined(block.sets))
+	for i, target := range sel.targets {
+		if sel.isKey(i) && sets.HasAny(tree.Uses(target.expr)) {
+			return false
+		}
+	}
+	return true
+}
+
+// distinctBeforeSets applies DISTINCT ON to rows whose other targets are still to be computed.
+func (b *binder) distinctBeforeSets(rel tree.Rel, sel *selection) (tree.Rel, error) {
+	var keys []tree.Item
+	values := make([]tree.Expr, len(sel.targets))
+	for i, target := range sel.targets {
+		if sel.isKey(i) {
+			key := tree.Define(target.name, target.expr)
+			keys = append(keys, key)
+			values[i], sel.targets[i].expr = key.Column, key.Column
+		}
+	}
+	rel, err := b.firstRows(tree.Extend(rel, keys), sel, values)
+	sel.distinctOn = nil
+	return rel, err
+}
+
 // finish computes the targets, and applies DISTINCT, ORDER BY and LIMIT.
 func (b *binder) finish(stmt *pg.SelectStmt, rel tree.Rel, sel *selection, s *scope) (relation, error) {
 	rel = project(rel, sel.targets)
@@ -165,18 +216,19 @@ func (b *binder) finish(stmt *pg.SelectStmt, rel tree.Rel, sel *selection, s *sc
 		}
 	}
 	columns := rel.Outputs()
-	keys, err := each(sel.order, func(k orderKey) (tree.SortKey, error) { return b.sortKey(columns[k.target], k.Direction) })
+	keys, err := b.orderKeys(sel, tree.Exprs(columns))
 	if err != nil {
 		return relation{}, err
 	}
 	if sel.distinctOn != nil {
-		on, err := each(sel.distinctOn, func(target int) (tree.Expr, error) { return groupKey(columns[target]) })
-		if err != nil {
+		if rel, err = b.firstRows(rel, sel, tree.Exprs(columns)); err != nil {
 			return relation{}, err
 		}
-		rel = &tree.DistinctOn{In: rel, On: on, Keys: keys}
 	}
 	sort := &tree.Sort{In: rel, Keys: keys, WithTies: stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES}
+	if sort.WithTies && stmt.LimitCount.GetAConst().GetIsnull() {
+		return relation{}, pgerr.New(pgerr.InvalidRowCountInLimitClause, "row count cannot be null in FETCH FIRST ... WITH TIES clause")
+	}
 	if sort.Offset, err = b.rowCount(stmt.LimitOffset, "OFFSET", pgerr.InvalidRowCountInResultOffsetClause, s); err != nil {
 		return relation{}, err
 	}

@@ -30,6 +30,10 @@ type item struct {
 	scalar bool
 	// table is set for a table or a view.
 	table bool
+	// rowNames names the fields of a table's whole row, which column aliases do not change.
+	rowNames []string
+	// lockable is the relation of a table, a view or a subquery, which FOR UPDATE can name.
+	lockable tree.Rel
 	// present is NULL in the rows that an outer join made up. It is nil if there are none.
 	present *tree.Column
 }
@@ -117,13 +121,29 @@ func (b *binder) columnRef(n *pg.ColumnRef, s *scope) (tree.Expr, error) {
 		return nil, err
 	}
 	if isStar(n.Fields) {
-		return it.wholeRow(), nil
+		return b.wholeRow(it), nil
 	}
 	e, err := it.find(name)
-	if e == nil && err == nil {
-		err = suggest(pgerr.New(pgerr.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, it.columns)
+	if e != nil || err != nil {
+		return e, err
 	}
-	return e, err
+	if err := it.refuseSystemColumn(name); err != nil {
+		return nil, err
+	}
+	if e, err := b.callAsField(name, b.wholeRow(it), s); e != nil || err != nil {
+		return e, err
+	}
+	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, it.columns)
+}
+
+var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
+
+// refuseSystemColumn fails if PostgreSQL would give the item a hidden column of that name.
+func (it *item) refuseSystemColumn(name string) error {
+	if it.table && slices.Contains(systemColumns, name) {
+		return pgerr.Unsupported("the system column %q", name)
+	}
+	return nil
 }
 
 func (b *binder) unqualified(name string, s *scope) (tree.Expr, error) {
@@ -132,10 +152,15 @@ func (b *binder) unqualified(name string, s *scope) (tree.Expr, error) {
 		if e, err := level.local(name); e != nil || err != nil {
 			return e, err
 		}
+		for _, it := range level.items {
+			if err := it.refuseSystemColumn(name); err != nil && !it.joined {
+				return nil, err
+			}
+		}
 		visible = append(visible, level.star()...)
 	}
 	if it, err := s.item("", name); err == nil && name != "" {
-		return it.wholeRow(), nil
+		return b.wholeRow(it), nil
 	}
 	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", name), name, visible)
 }
@@ -150,15 +175,28 @@ func suggest(err *pgerr.Error, name string, fields []field) error {
 
 func isStar(nodes []*pg.Node) bool { return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil }
 
-func (it *item) wholeRow() tree.Expr {
+func (b *binder) wholeRow(it *item) tree.Expr {
 	if it.scalar {
 		return it.columns[0].expr
 	}
-	whole := row(it.columns)
-	if whole.Of.Fields.OfTable = it.table; it.present != nil {
-		return tree.When(it.present, whole)
+	record := row(it.columns)
+	if it.table {
+		record.Of.Fields.OfTable, record.Of.Fields.Names = true, it.rowNames
 	}
+	var whole tree.Expr = record
+	if it.present != nil {
+		whole = tree.When(it.present, record)
+	}
+	b.wholeRows[whole] = it
 	return whole
+}
+
+// members lists the fields that (record).name can select. Those of a whole row go by their aliases.
+func (b *binder) members(record tree.Expr) []field {
+	if it := b.wholeRows[record]; it != nil {
+		return it.columns
+	}
+	return fieldsOf(record)
 }
 
 // addItems appends items whose names must differ from those already there.

@@ -42,6 +42,8 @@ type block struct {
 	frameBounds []tree.Func
 	// sets holds the lists of set-returning calls, inner calls first.
 	sets []tree.Item
+	// groupsBySet is set if GROUP BY needed one of them.
+	groupsBySet bool
 	// series streams the rows of the last of them, if it can.
 	series tree.Expr
 }
@@ -74,13 +76,18 @@ func (b *binder) selectStmt(stmt *pg.SelectStmt, parent *scope, keepUntyped bool
 	if stmt.IntoClause != nil {
 		return relation{}, pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT INTO: mapped tables are read-only")
 	}
-	if len(stmt.LockingClause) > 0 {
-		return relation{}, pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot lock rows: mapped tables are read-only")
-	}
 	s := newScope(parent)
 	if err := b.with(stmt.WithClause, s); err != nil {
 		return relation{}, err
 	}
+	r, err := b.selectBody(stmt, s, keepUntyped)
+	if err != nil {
+		return r, err
+	}
+	return r, checkLocking(stmt, r.rel, s)
+}
+
+func (b *binder) selectBody(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (relation, error) {
 	switch {
 	case stmt.Op > pg.SetOperation_SETOP_NONE:
 		combined, err := b.setOperation(stmt, s)
@@ -118,7 +125,6 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 	if err != nil {
 		return relation{}, err
 	}
-	s.block.inputs.Add(rel.Outputs())
 	sel := &selection{}
 	if err := b.selectList(stmt.TargetList, sel, s, keepUntyped); err != nil {
 		return relation{}, err
@@ -151,6 +157,11 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 	for _, funcs := range [][]tree.Func{s.block.frameBounds, s.block.windows} {
 		if len(funcs) > 0 {
 			rel = &tree.Window{In: rel, Funcs: funcs}
+		}
+	}
+	if sel.expandsLast(s.block) {
+		if rel, err = b.distinctBeforeSets(rel, sel); err != nil {
+			return relation{}, err
 		}
 	}
 	if sets := s.block.sets; len(sets) == 1 && s.block.series != nil && tree.IsOneRow(rel) {
@@ -214,7 +225,7 @@ func (b *binder) expandStar(n *pg.Node, s *scope) (fields []field, expanded bool
 		if record.Type().OID != pgtypes.Record {
 			return nil, false, pgerr.New(pgerr.WrongObjectType, "type %s is not composite", record.Type())
 		}
-		return fieldsOf(record), true, nil
+		return b.members(record), true, nil
 	}
 	return nil, false, nil
 }

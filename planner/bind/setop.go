@@ -11,6 +11,9 @@ import (
 )
 
 func (b *binder) setOperation(stmt *pg.SelectStmt, s *scope) (relation, error) {
+	if len(stmt.Larg.LockingClause)+len(stmt.Rarg.LockingClause) > 0 {
+		return relation{}, pgerr.New(pgerr.FeatureNotSupported, "FOR UPDATE/SHARE is not allowed with UNION/INTERSECT/EXCEPT")
+	}
 	left, err := b.selectStmt(stmt.Larg, s, true)
 	if err != nil {
 		return left, err

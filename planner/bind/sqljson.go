@@ -22,22 +22,22 @@ func (b *binder) sqlJSON(node *pg.Node, s *scope) (tree.Expr, error) {
 		return b.jsonQuery(n.JsonFuncExpr, s)
 	case *pg.Node_JsonObjectConstructor:
 		c := n.JsonObjectConstructor
-		var args []*pg.Node
+		var args []*pg.JsonValueExpr
 		for _, pair := range c.Exprs {
-			args = append(args, pair.GetJsonKeyValue().Key, jsonValue(pair.GetJsonKeyValue().Value))
+			args = append(args, keyAndValue(pair.GetJsonKeyValue())...)
 		}
 		return b.buildJSON(dialect.JSONObject(c.AbsentOnNull, c.Unique), args, c.Output, s)
 	case *pg.Node_JsonArrayConstructor:
 		c := n.JsonArrayConstructor
-		args := tree.Each(c.Exprs, func(n *pg.Node) *pg.Node { return jsonValue(n.GetJsonValueExpr()) })
+		args := tree.Each(c.Exprs, (*pg.Node).GetJsonValueExpr)
 		return b.buildJSON(dialect.JSONArray(c.AbsentOnNull), args, c.Output, s)
 	case *pg.Node_JsonArrayAgg:
 		agg := n.JsonArrayAgg
-		return b.aggregateJSON("_agg"+suffix(agg.AbsentOnNull, "_strict"), agg.Constructor, s, jsonValue(agg.Arg))
+		return b.aggregateJSON("_agg"+suffix(agg.AbsentOnNull, "_strict"), agg.Constructor, s, agg.Arg)
 	case *pg.Node_JsonObjectAgg:
 		agg := n.JsonObjectAgg
 		name := "_object_agg" + suffix(agg.Unique, "_unique") + suffix(agg.AbsentOnNull, "_strict")
-		return b.aggregateJSON(name, agg.Constructor, s, agg.Arg.Key, jsonValue(agg.Arg.Value))
+		return b.aggregateJSON(name, agg.Constructor, s, keyAndValue(agg.Arg)...)
 	}
 	return nil, nil
 }
@@ -49,13 +49,38 @@ func suffix(wanted bool, text string) string {
 	return ""
 }
 
-// jsonValue applies FORMAT JSON.
-func jsonValue(n *pg.JsonValueExpr) *pg.Node {
-	if n.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON {
-		return n.RawExpr
+// jsonValue binds a value with its FORMAT clause, which says that a text is JSON already.
+func (b *binder) jsonValue(n *pg.JsonValueExpr, s *scope) (tree.Expr, error) {
+	e, err := b.typedExpr(n.RawExpr, s)
+	if err != nil || n.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON {
+		return e, err
 	}
-	json := &pg.TypeName{Names: []*pg.Node{pg.MakeStrNode("json")}, Location: -1}
-	return &pg.Node{Node: &pg.Node_TypeCast{TypeCast: &pg.TypeCast{Arg: n.RawExpr, TypeName: json, Location: -1}}}
+	switch t := e.Type(); {
+	case t.OID == pgtypes.Bytea:
+		return nil, pgerr.Unsupported("FORMAT JSON on bytea")
+	case hasEncoding(n.Format):
+		return nil, fail(n.Format.Location, pgerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
+	case isJSONType(t):
+		return e, nil
+	case !isText(t):
+		return nil, fail(locationOf(n.RawExpr), pgerr.DatatypeMismatch, "cannot use non-string types with explicit FORMAT JSON clause")
+	}
+	return b.explicitCast(e, pgtypes.Of(pgtypes.JSON))
+}
+
+func hasEncoding(format *pg.JsonFormat) bool {
+	return format.GetEncoding() > pg.JsonEncoding_JS_ENC_DEFAULT
+}
+
+func isJSONType(t pgtypes.Type) bool { return t.OID == pgtypes.JSON || t.OID == pgtypes.JSONB }
+
+// keyAndValue lists the two halves of a pair as values.
+func keyAndValue(pair *pg.JsonKeyValue) []*pg.JsonValueExpr {
+	return []*pg.JsonValueExpr{{RawExpr: pair.Key}, pair.Value}
+}
+
+func (b *binder) jsonValues(nodes []*pg.JsonValueExpr, s *scope) ([]tree.Expr, error) {
+	return each(nodes, func(n *pg.JsonValueExpr) (tree.Expr, error) { return b.jsonValue(n, s) })
 }
 
 func (b *binder) isJSON(n *pg.JsonIsPredicate, s *scope) (tree.Expr, error) {
@@ -79,10 +104,18 @@ func returning(n *pg.JsonOutput, usual pgtypes.OID) (pgtypes.Type, error) {
 		return pgtypes.Of(usual), nil
 	}
 	t, err := TypeOf(n.TypeName)
-	if err == nil && (t.OID == pgtypes.Bytea || t.IsArray() || t.Mod != pgtypes.NoMod && collatable(t)) {
-		err = pgerr.Unsupported("RETURNING %s", t)
+	format := n.Returning.GetFormat()
+	switch {
+	case err != nil:
+		return t, err
+	case t.OID == pgtypes.Bytea || t.IsArray() || t.Mod != pgtypes.NoMod && collatable(t):
+		return t, pgerr.Unsupported("RETURNING %s", t)
+	case format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && !isJSONType(t) && !isText(t):
+		return t, fail(format.Location, pgerr.FeatureNotSupported, "cannot use JSON format with non-string output types")
+	case hasEncoding(format):
+		return t, fail(format.Location, pgerr.FeatureNotSupported, "cannot set JSON encoding for non-bytea output types")
 	}
-	return t, err
+	return t, nil
 }
 
 // builtAs chooses between json and jsonb: a constructor with a jsonb among its values gives a jsonb.
@@ -99,12 +132,8 @@ func builtAs(output *pg.JsonOutput, args []tree.Expr) (built, returned pgtypes.T
 	return pgtypes.Of(pgtypes.JSON), returned, err
 }
 
-func (b *binder) typedExprs(nodes []*pg.Node, s *scope) ([]tree.Expr, error) {
-	return each(nodes, func(n *pg.Node) (tree.Expr, error) { return b.typedExpr(n, s) })
-}
-
-func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, error), nodes []*pg.Node, output *pg.JsonOutput, s *scope) (tree.Expr, error) {
-	args, err := b.typedExprs(nodes, s)
+func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, error), nodes []*pg.JsonValueExpr, output *pg.JsonOutput, s *scope) (tree.Expr, error) {
+	args, err := b.jsonValues(nodes, s)
 	if err != nil {
 		return nil, err
 	}
@@ -122,8 +151,8 @@ func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, er
 	return b.explicitCast(&tree.Call{SQL: t.SQL, Args: args, Of: built}, returned)
 }
 
-func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, nodes ...*pg.Node) (tree.Expr, error) {
-	args, err := b.typedExprs(nodes, s)
+func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, nodes ...*pg.JsonValueExpr) (tree.Expr, error) {
+	args, err := b.jsonValues(nodes, s)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +164,7 @@ func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, 
 	if err != nil {
 		return nil, err
 	}
-	e, err := b.aggregateCall(&pg.FuncCall{Args: nodes, AggOrder: n.AggOrder, AggFilter: n.AggFilter, Over: n.Over}, c, s)
+	e, err := b.aggregateCall(&pg.FuncCall{AggOrder: n.AggOrder, AggFilter: n.AggFilter, Over: n.Over}, c, s)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +182,9 @@ func (b *binder) jsonQuery(n *pg.JsonFuncExpr, s *scope) (tree.Expr, error) {
 	}
 	if len(n.Passing) > 0 || n.Quotes == pg.JsonQuotes_JS_QUOTES_OMIT || n.Wrapper == pg.JsonWrapper_JSW_CONDITIONAL {
 		return nil, pgerr.Unsupported("%s with PASSING, OMIT QUOTES or a conditional wrapper", strings.ToUpper(name))
+	}
+	if format := n.Output.GetReturning().GetFormat(); name == "json_value" && format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON {
+		return nil, fail(format.Location, pgerr.SyntaxError, "cannot specify FORMAT JSON in RETURNING clause of JSON_VALUE()")
 	}
 	args, err := b.exprs([]*pg.Node{n.ContextItem.RawExpr, n.Pathspec}, s)
 	if err != nil {

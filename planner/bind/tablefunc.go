@@ -169,7 +169,7 @@ func oneRow(e tree.Expr, err error) (rowSet, error) {
 func (b *binder) definedCall(n *pg.FuncCall, definitions []*pg.Node, s *scope) (rowSet, error) {
 	misplaced := pgerr.New(pgerr.SyntaxError, `a column definition list is only allowed for functions returning "record"`)
 	if n == nil {
-		return rowSet{}, misplaced
+		return rowSet{}, pgerr.Unsupported("a column definition list for anything but a function")
 	}
 	c, err := b.resolve(n, s)
 	if err != nil {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -30,6 +31,19 @@ func builtin(nodes []*pg.Node) (name string, ok bool) {
 var domains = map[string]string{
 	"information_schema.sql_identifier": "name", "information_schema.character_data": "varchar", "information_schema.yes_or_no": "varchar",
 	"information_schema.cardinal_number": "int4", "information_schema.time_stamp": "timestamptz",
+}
+
+// typeOf is TypeOf that also knows a table's name, which in PostgreSQL is the type of its rows.
+func (b *binder) typeOf(n *pg.TypeName) (pgtypes.Type, error) {
+	t, err := TypeOf(n)
+	if err == nil || len(n.Names) > 2 {
+		return t, err
+	}
+	name := &pg.RangeVar{Relname: lastName(n.Names), Schemaname: lastName(n.Names[:len(n.Names)-1])}
+	if _, missing := b.table(name); missing == nil {
+		return t, pgerr.Unsupported("the row type of table %q", name.Relname)
+	}
+	return t, err
 }
 
 // TypeOf resolves a type's name.
@@ -124,7 +138,9 @@ func (b *binder) isInput(text, name tree.Expr) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !t.Supported() || t.Mod != pgtypes.NoMod || pgtypes.IsReference(t.OID) || pgtypes.IsReference(pgtypes.ElementOf(t.OID)) {
+	// The catalog's own types are kept as any text, or need the catalog to be read.
+	scalar := cmp.Or(pgtypes.ElementOf(t.OID), t.OID)
+	if !t.Supported() || t.Mod != pgtypes.NoMod || pgtypes.IsReference(scalar) || scalar == pgtypes.ACLItem || scalar == pgtypes.NodeTree {
 		return nil, pgerr.Unsupported("pg_input_is_valid for the type %s", value.Text())
 	}
 	sql, err := dialect.IsInput(t, b.Session.Settings)

@@ -6,7 +6,9 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
@@ -147,10 +149,18 @@ func (b *binder) frame(def *pg.WindowDef, frame *tree.Frame, s *scope) (err erro
 	if err != nil || options&frameRange == 0 || def.StartOffset == nil && def.EndOffset == nil {
 		return err
 	}
-	if err := b.followCalendar(frame, options, s.block); err != nil {
+	sides := frameSides(options, frame.Order[0].Descending)
+	if b.mayMeetInfiniteInterval(frame) {
+		return b.rangeByLength(frame, sides, s.block)
+	}
+	if err := b.followCalendar(frame, sides, s.block); err != nil {
 		return err
 	}
-	return b.widenRange(frame, def, s)
+	if err := b.widenRange(frame, def, s); err != nil {
+		return err
+	}
+	b.reachInfiniteFloats(frame, sides)
+	return nil
 }
 
 // rangeOffset binds the distance of a RANGE frame, whose type follows from that of the sort key.
@@ -208,8 +218,16 @@ func (b *binder) checkOffset(offset tree.Expr) error {
 		return nil
 	case value.IsNull():
 		return pgerr.New(pgerr.NullValueNotAllowed, "frame offset must not be null")
-	case value.String()[0] == '-':
-		return pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame offset must not be negative")
+	case !isDistance(value):
+		return pgerr.New(pgerr.InvalidPrecedingOrFollowingSize, "frame offset must not be negative or NaN")
 	}
 	return nil
+}
+
+func isDistance(offset pgvalue.Value) bool {
+	if offset.Type.OID == pgtypes.Interval {
+		return pgtime.Length(vector.Values[pgtime.Interval](&offset.Vector)[0]).Hi >= 0
+	}
+	text := offset.String()
+	return text != "NaN" && (text[0] != '-' || text == "-0")
 }

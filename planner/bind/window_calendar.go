@@ -10,14 +10,14 @@ import (
 //
 // Such a bound can run backwards: a month after 30 January 23:00 is later than a month after
 // 31 January 01:00. PostgreSQL's frames only move forward, so the bound in force is the furthest so far.
-func (b *binder) followCalendar(frame *tree.Frame, options int32, block *block) error {
+func (b *binder) followCalendar(frame *tree.Frame, sides [2]frameSide, block *block) error {
 	key := frame.Order[0]
-	for i, sides := range [][2]int32{{startPreceding, startFollowing}, {endPreceding, endFollowing}} {
-		if options&(sides[0]|sides[1]) == 0 || !b.variesInLength(frame.Offsets[i], key.Expr.Type()) {
+	for i, side := range sides {
+		if !side.hasOffset || b.isInfinite(frame.Offsets[i]) || !b.variesInLength(frame.Offsets[i], key.Expr.Type()) {
 			continue
 		}
 		symbol, furthest := "+", "max"
-		if (options&sides[0] != 0) != key.Descending {
+		if side.sign < 0 {
 			symbol = "-"
 		}
 		if key.Descending {

@@ -16,7 +16,8 @@ type cte struct {
 	def       *pg.CommonTableExpr
 	scope     *scope
 	recursive bool
-	binding   bool
+	// underway holds the queries of the same WITH that are being bound, innermost last.
+	underway *[]*cte
 
 	names  []string
 	rel    tree.Rel
@@ -37,9 +38,9 @@ func (s *scope) cte(name string) *cte {
 }
 
 func (b *binder) with(n *pg.WithClause, s *scope) error {
-	var all []*cte
+	var all, underway []*cte
 	for _, node := range n.GetCtes() {
-		c := &cte{def: node.GetCommonTableExpr(), scope: s.with(nil), recursive: n.Recursive}
+		c := &cte{def: node.GetCommonTableExpr(), scope: s.with(nil), recursive: n.Recursive, underway: &underway}
 		if s.ctes[c.def.Ctename] != nil {
 			return fail(c.def.Location, pgerr.DuplicateAlias, "WITH query name %q specified more than once", c.def.Ctename)
 		}
@@ -61,8 +62,9 @@ func (b *binder) bindCTE(c *cte) error {
 	if c.def.SearchClause != nil || c.def.CycleClause != nil {
 		return pgerr.At(pgerr.Unsupported("SEARCH or CYCLE in a WITH query"), c.def.Location)
 	}
-	c.binding = true
-	defer func() { c.binding = false }()
+	outer := *c.underway
+	*c.underway = append(outer, c)
+	defer func() { *c.underway = outer }()
 	var r relation
 	var err error
 	if stmt := c.def.Ctequery.GetSelectStmt(); c.recursive && stmt.GetOp() == pg.SetOperation_SETOP_UNION {
@@ -92,13 +94,16 @@ func (c *cte) name(r relation) error {
 }
 
 func (b *binder) readCTE(c *cte) (relation, error) {
+	depth := slices.Index(*c.underway, c)
 	switch {
+	case depth >= 0 && depth < len(*c.underway)-1:
+		return relation{}, pgerr.New(pgerr.FeatureNotSupported, "mutual recursion between WITH items is not implemented")
 	case c.work != nil:
 		if c.workReads++; c.workReads > 1 {
 			return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.def.Ctename)
 		}
 		return relation{rel: tree.ReadAs(c.work, tree.Each(c.workColumns, tree.Fresh)), names: c.names}, nil
-	case c.binding:
+	case depth >= 0:
 		return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", c.def.Ctename)
 	}
 	if err := b.bindCTE(c); err != nil {
@@ -139,16 +144,20 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	columns := tree.Each(base.rel.Outputs(), func(c *tree.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: dialect.Widest(c.Of)} })
 	work := &tree.Shared{Name: c.def.Ctename}
 	c.work, c.workColumns = work, columns
+	defer func() { c.work = nil }()
 	step, err := b.selectStmt(stmt.Rarg, s, true)
-	if c.work = nil; err != nil {
+	if err != nil {
 		return step, err
 	}
 	if c.workReads == 0 {
-		combined, err := b.combine(stmt, base, step)
-		if err != nil {
-			return combined, err
+		union, err := b.plainUnion(stmt, base, step, s)
+		// ORDER BY or LIMIT may be what reads the query itself.
+		if err != nil || c.workReads == 0 {
+			return union, err
 		}
-		return b.orderOutputs(stmt, combined, s)
+	}
+	if len(stmt.LockingClause)+len(stmt.Larg.LockingClause)+len(stmt.Rarg.LockingClause) > 0 {
+		return step, pgerr.New(pgerr.FeatureNotSupported, "FOR UPDATE/SHARE in a recursive query is not implemented")
 	}
 	if len(stmt.SortClause) > 0 || stmt.LimitCount != nil || stmt.LimitOffset != nil {
 		return step, pgerr.New(pgerr.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
@@ -171,6 +180,15 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 		result.rel, err = distinctRows(result.rel)
 	}
 	return result, err
+}
+
+// plainUnion finishes a UNION under RECURSIVE whose terms do not read it.
+func (b *binder) plainUnion(stmt *pg.SelectStmt, left, right relation, s *scope) (relation, error) {
+	combined, err := b.combine(stmt, left, right)
+	if err != nil {
+		return combined, err
+	}
+	return b.orderOutputs(stmt, combined, s)
 }
 
 // misplacedWork names what reads the working table, if that could yield rows in a round in which it has none.
@@ -205,6 +223,10 @@ func (b *binder) recursiveTerms(c *cte, asKeys bool, base, step relation) ([]tre
 		if overall := cells[0][i].Type(); overall.OID != column.Of.OID || overall.Mod != column.Of.Mod {
 			return nil, pgerr.New(pgerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.def.Ctename, i+1, column.Of, overall)
+		}
+		if overall := cells[0][i].Type(); overall.Collation != column.Of.Collation {
+			return nil, pgerr.New(pgerr.CollationMismatch, "recursive query %q column %d has another collation in its non-recursive term than overall",
+				c.def.Ctename, i+1)
 		}
 		for _, term := range cells {
 			if term[i] = store(term[i], column.Of); asKeys {

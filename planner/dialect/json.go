@@ -246,6 +246,8 @@ func fromJSON(source, t pgtypes.Type, s Settings) (Translation, error) {
 		return parsed, err
 	}
 	element, err := fromJSON(source, t.Element(), s)
+	element.SQL = "CASE WHEN prefix($1, '[') THEN " + raise(pgerr.FeatureNotSupported, "an array of more than one dimension is not supported") +
+		" ELSE " + element.SQL + " END"
 	elements := expand(eachElement(element.SQL), "pg_json_elements($1)")
 	return Translation{"CASE WHEN prefix($1, '[') THEN " + elements + " ELSE " + parsed.SQL + " END", parsed.Type}, err
 }

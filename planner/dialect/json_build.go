@@ -239,6 +239,8 @@ func appendJSONObject(dst []byte, r argRow) ([]byte, error) {
 func checkKeys(r argRow, function string) error {
 	seen, unique := map[string]bool{}, strings.Contains(function, "_unique")
 	for key, valid := range r.texts(0) {
+		// A number is the same key as the string of its digits.
+		key = strings.TrimSuffix(strings.TrimPrefix(key, `"`), `"`)
 		switch {
 		case !valid && strings.HasPrefix(function, "jsonb_") && function != "jsonb_object":
 			return invalidParameter("key must not be null")

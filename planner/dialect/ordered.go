@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -114,34 +115,66 @@ func translateMode(c AggregateCall) (AggregateTranslation, error) {
 	return t, err
 }
 
+// translateHypothetical counts the rows that sort before a given one.
 func translateHypothetical(c AggregateCall) (AggregateTranslation, error) {
+	count := len(c.WithinGroup)
+	args := placeholders(2 * count)
+	given, sorted := args[:count], args[count:]
 	t := AggregateTranslation{Type: c.Result}
-	// Whether a row sorts before the hypothetical one, built from the last key to the first.
-	count, before := len(c.WithinGroup), strconv.FormatBool(c.Name == "cume_dist")
-	var rowKeys []string
-	for i := count - 1; i >= 0; i-- {
-		keys, err := comparisonKeys(c.Args[count+i].Type, c.Args[i].Type, true, c.Settings)
+	var preceding string
+	var rows func() string
+	if slices.ContainsFunc(c.Args[:count], func(arg Arg) bool { return !arg.Uniform }) {
+		// A given value that is a group's key is known only afterwards: grouping sets can make it NULL.
+		list := "coalesce(" + t.part("list", false, packFields(sorted)) + ", [])"
+		given = placeholders(1 + count)[1:]
+		for i := range sorted {
+			sorted[i] = fmt.Sprintf("struct_extract(member, 'f%d')", i+1)
+		}
+		counted, err := countedIfBefore(c, sorted, given)
 		if err != nil {
 			return t, err
 		}
-		row, given := expand(keys[0], "$"+strconv.Itoa(count+i+1)), expand(keys[1], "$"+strconv.Itoa(i+1))
-		before = expand("CASE WHEN $1 IS NOT DISTINCT FROM $2 THEN $3 ELSE "+sortsBefore(c.WithinGroup[i])+" END", row, given, before)
-		rowKeys = append(rowKeys, fmt.Sprintf("'f%d': %s", i+1, row))
+		total := "list_count"
+		if c.Name == "dense_rank" {
+			total = "list_unique"
+		}
+		preceding = total + "(list_transform(" + list + ", lambda member: " + counted + "))::BIGINT"
+		rows = func() string { return "len(" + list + ")" }
+	} else {
+		counted, err := countedIfBefore(c, sorted, given)
+		if err != nil {
+			return t, err
+		}
+		preceding = t.part("count", c.Name == "dense_rank", counted)
+		rows = func() string { return t.part("count_star", false) }
 	}
-	if c.Name == "dense_rank" {
-		t.Final = t.part("count", true, "CASE WHEN "+before+" THEN {"+strings.Join(rowKeys, ", ")+"} END") + " + 1"
-		return t, nil
-	}
-	preceding := t.part("count", false, "CASE WHEN "+before+" THEN 1 END")
 	switch c.Name {
-	case "rank":
-		t.Final = preceding + " + 1"
 	case "percent_rank":
-		t.Final = preceding + "::DOUBLE / greatest(" + t.part("count_star", false) + ", 1)"
+		t.Final = preceding + "::DOUBLE / greatest(" + rows() + ", 1)"
+	case "cume_dist":
+		t.Final = "(" + preceding + " + 1)::DOUBLE / (" + rows() + " + 1)"
 	default:
-		t.Final = "(" + preceding + " + 1)::DOUBLE / (" + t.part("count_star", false) + " + 1)"
+		t.Final = preceding + " + 1"
 	}
 	return t, nil
+}
+
+// countedIfBefore is NULL unless a row sorts before the given one. For dense_rank it is then the row's keys.
+func countedIfBefore(c AggregateCall, sorted, given []string) (string, error) {
+	before, rowKeys := strconv.FormatBool(c.Name == "cume_dist"), make([]string, len(sorted))
+	for i := range slices.Backward(sorted) {
+		keys, err := comparisonKeys(c.Args[len(given)+i].Type, c.Args[i].Type, true, c.Settings)
+		if err != nil {
+			return "", err
+		}
+		rowKeys[i] = expand(keys[0], sorted[i])
+		decide := "CASE WHEN $1 IS NOT DISTINCT FROM $2 THEN $3 ELSE " + sortsBefore(c.WithinGroup[i]) + " END"
+		before = expand(decide, rowKeys[i], expand(keys[1], given[i]), before)
+	}
+	if c.Name == "dense_rank" {
+		return "CASE WHEN " + before + " THEN " + packFields(rowKeys) + " END", nil
+	}
+	return "CASE WHEN " + before + " THEN 1 END", nil
 }
 
 // sortsBefore is a template for two keys that differ.

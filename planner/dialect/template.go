@@ -61,14 +61,22 @@ func eachField(templates []string) string {
 	fields := make([]string, len(templates))
 	changed := false
 	for i, template := range templates {
-		name := "'f" + strconv.Itoa(i+1) + "'"
-		fields[i] = name + ": " + expand(template, "struct_extract($1, "+name+")")
+		fields[i] = expand(template, "struct_extract($1, 'f"+strconv.Itoa(i+1)+"')")
 		changed = changed || template != identity
 	}
 	if !changed {
 		return identity
 	}
-	return "CASE WHEN $1 IS NOT NULL THEN {" + strings.Join(fields, ", ") + "} END"
+	return "CASE WHEN $1 IS NOT NULL THEN " + packFields(fields) + " END"
+}
+
+// packFields makes a struct with the fields f1, f2 and so on.
+func packFields(values []string) string {
+	fields := make([]string, len(values))
+	for i, value := range values {
+		fields[i] = "'f" + strconv.Itoa(i+1) + "': " + value
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
 }
 
 // raise is an expression that fails with a SQLSTATE.

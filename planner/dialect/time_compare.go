@@ -23,6 +23,8 @@ func init() {
 		},
 		runtime: []vector.Function{
 			map1(orderOfTimeTZ).plain().function("pg_timetz_key", vector.Int64, vector.TimeTZ),
+			map1(total1(pgtime.Length)).plain().function("pg_interval_length", vector.HugeInt, vector.Interval),
+			zoned(func(z *pgtime.Zone) kernel { return map1(z.FromLocalToCompare) }).function("pg_instant_to_compare", vector.TimestampTZ, vector.Timestamp),
 			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.Steady)) }).function("pg_steady", vector.Bool, vector.TimestampTZ),
 		},
 	}
@@ -33,6 +35,9 @@ func init() {
 	}
 	register(f)
 }
+
+// IntervalLength is the template of an integer that orders and adds as an interval does, and has room for infinities.
+const IntervalLength = "pg_interval_length($1)"
 
 const timeTZKey = "pg_timetz_key($1)"
 
@@ -60,7 +65,11 @@ func compareTimes(c Call) (Translation, error) {
 		narrow, wide, operator, order = wide, narrow, mirroredOperators[operator], []string{"$2", "$1"}
 	}
 	widened, err := Cast(narrow, pgtypes.Of(wide.Type.OID), false, c.Settings)
-	sql, zone := widened.SQL+" "+operator+" $2", c.Settings.zoneOption()
+	zone := c.Settings.zoneOption()
+	if narrow.Type.OID == pgtypes.Timestamp {
+		widened.SQL = "pg_instant_to_compare($1, " + zone + ")"
+	}
+	sql := widened.SQL + " " + operator + " $2"
 	if wide.Type.OID == pgtypes.Timestamp {
 		zone = utcOption
 	}

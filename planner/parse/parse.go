@@ -55,9 +55,8 @@ func errTooDeep() error {
 // errorCodes recovers the SQLSTATEs that the parser's binding drops. The rest are syntax errors.
 var errorCodes = []struct{ prefix, code string }{
 	{"invalid byte sequence", pgerr.CharacterNotInRepertoire},
-	{"invalid Unicode escape value", pgerr.SyntaxError},
-	{"invalid Unicode escape character", pgerr.SyntaxError},
-	{"invalid Unicode escape", pgerr.InvalidEscapeSequence},
+	{"unrecognized JSON encoding", pgerr.InvalidParameterValue},
+	{"only string constants are supported in JSON_TABLE", pgerr.FeatureNotSupported},
 	{"frame start", pgerr.WindowingError},
 	{"frame end", pgerr.WindowingError},
 	{"precision for type float", pgerr.InvalidParameterValue},
@@ -76,6 +75,10 @@ func translate(sql string, err error) error {
 		return errTooDeep()
 	}
 	result := &pgerr.Error{Code: pgerr.SyntaxError, Message: failure.Message, Offset: byteOffset(sql, failure.Cursorpos)}
+	// The scanner reads E'…'. The same message about U&'…' is a syntax error.
+	if failure.Message == "invalid Unicode escape" && strings.HasPrefix(failure.Filename, "scan.") {
+		result.Code = pgerr.InvalidEscapeSequence
+	}
 	for _, known := range errorCodes {
 		if strings.HasPrefix(failure.Message, known.prefix) {
 			result.Code = known.code

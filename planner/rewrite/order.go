@@ -67,11 +67,7 @@ func orderAggregate(agg *tree.Aggregate) tree.Rel {
 		agg.In = unsorted(agg.In)
 		return agg
 	}
-	expose := tree.ExposeTies
-	if len(agg.Keys) == 0 {
-		expose = tree.ExposeOrder
-	}
-	in, keys := expose(agg.In)
+	in, keys := tree.Exposure{Ties: len(agg.Keys) > 0, Partitions: true}.Order(agg.In)
 	for i, f := range agg.Funcs {
 		if collects(f) {
 			agg.Funcs[i].Order = keys
@@ -87,7 +83,7 @@ func orderWindow(w *tree.Window) tree.Rel {
 		framed := f.Over.ByRows || f.Name == "first_value" && f.Over.IsDefault()
 		return len(f.Over.Order) == 0 && (framed || slices.Contains([]string{"row_number", "lag", "lead", "ntile"}, f.Name))
 	}
-	in, keys := tree.ExposeOrder(w.In)
+	in, keys := tree.Exposure{Partitions: true}.Order(w.In)
 	if len(keys) == 0 || !slices.ContainsFunc(w.Funcs, countsRows) {
 		return w
 	}

@@ -25,5 +25,5 @@ SELECT proname, proargtypes, prorettype, proisstrict, provolatile, coalesce(null
   pg_get_expr(proargdefaults, 0)
 FROM pg_proc p LEFT JOIN pg_aggregate ON aggfnoid = p.oid
 WHERE pronamespace = 'pg_catalog'::regnamespace
-  AND NOT (proargtypes::oid[] || prorettype) && '{internal,cstring,trigger}'::regtype[]::oid[]
+  AND NOT (proargtypes::oid[] || prorettype) && '{internal,trigger}'::regtype[]::oid[]
 ORDER BY 1, proargtypes::text;

@@ -18,6 +18,8 @@ func IsArrayOfAny(t pgtypes.OID) bool {
 	return t == pgtypes.AnyArray || t == pgtypes.AnyCompatibleArray
 }
 
+func isRangeOfAny(t pgtypes.OID) bool { return strings.HasSuffix(pgtypes.ByOID(t).Name, "range") }
+
 func compatible(t pgtypes.OID) bool { return t >= pgtypes.AnyCompatible }
 
 // Instance holds the element types that a call gives to the two polymorphic families.
@@ -27,6 +29,9 @@ type Instance struct{ element, compatible pgtypes.OID }
 func (in Instance) Resolve(declared pgtypes.OID) pgtypes.OID {
 	if !Polymorphic(declared) {
 		return declared
+	}
+	if isRangeOfAny(declared) {
+		return 0
 	}
 	element := in.element
 	if compatible(declared) {
@@ -74,6 +79,8 @@ func Instantiate(declared, args []pgtypes.OID) (Instance, bool) {
 func elementFor(declared, arg pgtypes.OID) (pgtypes.OID, bool) {
 	element := pgtypes.ElementOf(arg)
 	switch {
+	case isRangeOfAny(declared):
+		return arg, arg == pgtypes.Unknown
 	case IsArrayOfAny(declared) && arg != pgtypes.Unknown:
 		return element, element != 0
 	case declared == pgtypes.AnyNonArray || declared == pgtypes.AnyCompatibleNonArray:

@@ -4,21 +4,30 @@ import "slices"
 
 // ExposeOrder returns the keys by which PostgreSQL's rows of r are sorted, if they are, and r with
 // their columns among its outputs. The elements of a list are sorted by their place in it.
-func ExposeOrder(r Rel) (Rel, []SortKey) { return exposeOrder(r, false) }
+func ExposeOrder(r Rel) (Rel, []SortKey) { return Exposure{}.Order(r) }
 
-// ExposeTies is ExposeOrder for rows that something else has brought together, as GROUP BY does
-// those of one list. It also gives the places in lists that come in no order themselves.
-func ExposeTies(r Rel) (Rel, []SortKey) { return exposeOrder(r, true) }
+// ExposeTies is ExposeOrder with Exposure.Ties.
+func ExposeTies(r Rel) (Rel, []SortKey) { return Exposure{Ties: true}.Order(r) }
 
-func exposeOrder(r Rel, ties bool) (Rel, []SortKey) {
+// Exposure asks for orders that cost a sort, and that only some operators can observe.
+type Exposure struct {
+	// Ties is for rows that something else has brought together, as GROUP BY does those of one
+	// list. It also gives the places in lists that come in no order themselves.
+	Ties bool
+	// Partitions gives the order in which a partitioned window leaves its rows.
+	Partitions bool
+}
+
+// Order is ExposeOrder with what x asks for.
+func (x Exposure) Order(r Rel) (Rel, []SortKey) {
 	switch r := r.(type) {
 	case *Sort:
 		return r, r.Keys
 	case *Filter:
-		in, keys := exposeOrder(r.In, ties)
+		in, keys := x.Order(r.In)
 		return &Filter{In: in, Where: r.Where}, keys
 	case *Project:
-		in, keys := exposeOrder(r.In, ties)
+		in, keys := x.Order(r.In)
 		available, passed := SetOf(in.Outputs()), SetOf(r.Outputs())
 		missing := slices.DeleteFunc(Uses(KeyExprs(keys)...), func(c *Column) bool { return passed[c] || !available[c] })
 		return &Project{In: in, Items: slices.Concat(r.Items, Pass(missing))}, keys
@@ -28,9 +37,12 @@ func exposeOrder(r Rel, ties bool) (Rel, []SortKey) {
 			len(PlainColumns(KeyExprs(keys))) == len(keys) {
 			return r, keys
 		}
+		if x.Partitions {
+			return x.windowOrder(r)
+		}
 	case *Unnest:
-		in, keys := exposeOrder(r.In, ties)
-		if len(keys) == 0 && !ties && !IsOneRow(in) {
+		in, keys := x.Order(r.In)
+		if len(keys) == 0 && !x.Ties && !IsOneRow(in) {
 			return r, nil
 		}
 		numbered := &Unnest{In: in, Lists: r.Lists, Ordinal: r.Ordinal}
@@ -40,4 +52,20 @@ func exposeOrder(r Rel, ties bool) (Rel, []SortKey) {
 		return numbered, append(slices.Clip(keys), SortKey{Expr: numbered.Ordinal})
 	}
 	return r, nil
+}
+
+// windowOrder is for functions that one sort serves: they have the same partitions, and each one's order starts the longest.
+func (x Exposure) windowOrder(w *Window) (Rel, []SortKey) {
+	longest := slices.MaxFunc(w.Funcs, func(a, b Func) int { return len(a.Over.Order) - len(b.Over.Order) }).Over
+	for _, f := range w.Funcs {
+		if !slices.EqualFunc(f.Over.Partition, longest.Partition, Equal) || !sameKeys(f.Over.Order, longest.Order[:len(f.Over.Order)]) {
+			return w, nil
+		}
+	}
+	keys := slices.Concat(Each(longest.Partition, func(e Expr) SortKey { return SortKey{Expr: e} }), longest.Order)
+	if slices.ContainsFunc(keys, func(key SortKey) bool { return !Repeatable(key.Expr) }) {
+		return w, nil
+	}
+	in, ties := x.Order(w.In)
+	return &Window{In: in, Funcs: w.Funcs}, slices.Concat(keys, ties)
 }

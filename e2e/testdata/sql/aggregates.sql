@@ -55,3 +55,5 @@ SELECT sum(weight * 0 + 1e308) FROM orders
 SELECT sum(x), avg(x), sum(x::float4) FROM (VALUES ('Infinity'::float8), (1)) v(x)
 SELECT status, sum(amount * (1 - qty) * 1.5), sum(amount * amount * amount), sum(amount / 7) FROM orders GROUP BY 1
 SELECT count(*) FROM orders WHERE id < 0 GROUP BY GROUPING SETS ((), ())
+SELECT var_samp((id + 1700000000)::float8), stddev_pop((qty + 16000000)::float4), variance(DISTINCT (customer_id + 2000000000)::float8) FILTER (WHERE id > 5) FROM orders
+SELECT var_pop(x::float8), stddev(x::float4), var_samp(x::float8) FILTER (WHERE x < 0) FROM (VALUES (9223372036854775807), (9223372036854775806), (NULL)) t(x)

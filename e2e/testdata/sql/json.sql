@@ -97,3 +97,14 @@ SELECT json_object('a': id, 'b' VALUE status), json_object('n': note ABSENT ON N
 SELECT json_object('a': 1, 'a': 2 WITH UNIQUE KEYS)
 SELECT json_arrayagg(note ORDER BY id), json_arrayagg(note ORDER BY id NULL ON NULL RETURNING jsonb) FILTER (WHERE id > 1), json_objectagg(id: note ABSENT ON NULL RETURNING jsonb), json_objectagg(id: qty) FILTER (WHERE id = 1) FROM orders WHERE id < 5
 SELECT jsonb_extract_path_text(attrs::jsonb, VARIADIC '{ship,zone}'), json_extract_path(attrs::json, VARIADIC string_to_array('tags,' || qty % 2, ',')) FROM orders WHERE id < 50
+SELECT '1_0.2_5e0_1'::jsonpath, '0x1_F + 0o17 - 0b1_1'::jsonpath, '1_0.'::jsonpath, '.5_0'::jsonpath
+SELECT '01'::jsonpath
+SELECT '0x_1'::jsonpath
+SELECT '1._5'::jsonpath
+SELECT JSON_ARRAY('[1 ]'::jsonb FORMAT JSON, '[2 ]' FORMAT JSON), JSON_ARRAYAGG('{}'::jsonb FORMAT JSON)
+SELECT JSON_ARRAY(1 FORMAT JSON)
+SELECT JSON_ARRAY('1' FORMAT JSON ENCODING UTF8)
+SELECT JSON_ARRAY('1' FORMAT JSON ENCODING ebcdic)
+SELECT JSON_VALUE('1', '$' RETURNING text FORMAT JSON)
+SELECT JSON_OBJECT(true: 1, 'true': 2 WITH UNIQUE)
+SELECT * FROM jsonb_to_record('{"a": [[1]]}') t(a text[]) -- refused

@@ -88,3 +88,5 @@ SELECT count(*) FROM orders WHERE amount > (SELECT avg(amount) FROM orders) OR q
 SELECT round(CASE WHEN qty > 0 THEN amount / qty WHEN is_gift THEN 0 END, 2)::text, CASE WHEN qty > 0 THEN amount / qty END BETWEEN 2 / 3.0 AND 100, (1 / CASE WHEN id > 0 THEN id / 3.0 ELSE 0 END)::text FROM orders;
 SELECT ln(amount)::text, log(amount)::text, exp(-amount / 100)::text, power(amount, 0.37)::text, log(qty + 2, amount)::text FROM orders WHERE amount BETWEEN 0.01 AND 1000 AND id < 1500;
 SELECT (amount * amount * amount)::numeric(38,20) FROM orders;
+SELECT round((1 + 2e-400) ^ 3e400, 20), round((1 - 1e-320) ^ 5e321, 30)
+SELECT variance(x) FROM (VALUES (1e-9000), (1)) t(x) -- refused

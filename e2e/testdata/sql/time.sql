@@ -128,3 +128,6 @@ SELECT ''::"char", 'ab'::"char", 65::"char", 'a'::"char"::int, 5::oid::text, '5'
 SELECT '{"a":1}'::jsonb::varchar(4), '[1]'::json::text::jsonb, true::varchar, true::char(1), 12345::varchar(2), now()::date::varchar IS NULL;
 SELECT date_trunc('month', d), date_trunc('WEEK', d)::date, date_trunc('quarter', d)::date, date_trunc('year', d), date_trunc('day', d), date_trunc('hour', d)::date, date_trunc('decade', d)::date FROM (SELECT order_date d FROM orders WHERE id % 20 = 0 UNION ALL SELECT unnest('{infinity,-infinity,NULL,0044-03-15 BC,0001-01-01,200000-05-05}'::date[])) s;
 SELECT date_trunc('month', d)::date FROM unnest('{5000000-01-02}'::date[]) d;
+SELECT x AT TIME ZONE 'MSK', (x::text || ' MSK')::timestamptz FROM unnest('{2011-03-27 01:59,2011-03-27 02:15,2011-03-27 03:00,2014-10-26 00:59,2014-10-26 01:30,2014-10-26 02:00}'::timestamp[]) x
+SELECT x < y, y <= x FROM (VALUES ('4714-11-24 00:30 BC'::timestamp, '2000-01-01'::timestamptz)) t(x, y)
+SELECT '2147483647 mons 2147483647 days 9223372036854775807 microseconds'::interval

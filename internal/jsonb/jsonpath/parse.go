@@ -33,7 +33,11 @@ const maxTokens = 10000
 
 const wordPattern = `[^\s?%$.\[\]{}()|&!=<>@#,*:\-+/\\"]`
 
-var tokenPattern = regexp.MustCompile(`^\s*(\$?"(?:[^"\\]|\\.)*"|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?` + wordPattern + `*|\$?` + wordPattern + `+|\*\*|&&|\|\||[=!<>]=|<>|\S)`)
+var tokenPattern = regexp.MustCompile(`^\s*(\$?"(?:[^"\\]|\\.)*"|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:[eE][-+]?\d+)?` + wordPattern + `*|\$?` + wordPattern + `+|\*\*|&&|\|\||[=!<>]=|<>|\S)`)
+
+// numberPattern follows ECMAScript, which is stricter than SQL about leading zeros and underscores.
+var numberPattern = regexp.MustCompile(`^(?:((0|[1-9](_?\d)*)(\.(\d(_?\d)*)?)?|\.\d(_?\d)*)(e[-+]?\d(_?\d)*)?` +
+	`|0x[\da-f](_?[\da-f])*|0o[0-7](_?[0-7])*|0b[01](_?[01])*)$`)
 
 // expression is a parsed piece of a path, and how it prints.
 type expression struct {
@@ -280,11 +284,10 @@ func (p *parser) primary() expression {
 		return variable(p.content(p.next()[1:]))
 	case token[0] == '"':
 		return constant(quote(p.quoted()))
-	default:
-		if n, err := numeric.Parse(token); err == nil && n.IsFinite() {
-			p.next()
-			return constant(n.String())
-		}
+	case numberPattern.MatchString(token):
+		n, err := numeric.Parse(p.next())
+		p.fail(err)
+		return constant(n.String())
 	}
 	p.check(false)
 	return constant("null")
