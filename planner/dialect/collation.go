@@ -28,7 +28,9 @@ func init() {
 			},
 		},
 		runtime: []vector.Function{
-			caseFunction("pg_lower", collate.Lower), caseFunction("pg_upper", collate.Upper), caseFunction("pg_initcap", collate.Title),
+			collatedFunction("pg_lower", collate.Lower), collatedFunction("pg_upper", collate.Upper), collatedFunction("pg_initcap", collate.Title),
+			collatedFunction("pg_without_punctuation", collate.WithoutPunctuation),
+			rewriteFunction("pg_punctuation_key", sqlText, infallible(collate.AppendPunctuationKey)),
 		},
 	})
 }
@@ -54,7 +56,12 @@ func collationKey(collation string) string {
 	if collate.ByCodePoint(collation) {
 		return identity
 	}
-	return "icu_sort_key($1, " + vector.Quote(collate.Locale(collation)) + ") || ' ' || $1"
+	letters, ties := identity, identity
+	if collate.IgnoresPunctuation(collation) {
+		letters = "pg_without_punctuation($1, " + vector.Quote(collation) + ")"
+		ties = "pg_punctuation_key($1)"
+	}
+	return "icu_sort_key(" + letters + ", " + vector.Quote(collate.Locale(collation)) + ") || ' ' || " + ties
 }
 
 func lowerTemplate(collation string) string {
@@ -73,8 +80,8 @@ func upperCase(c Call) (Translation, error) {
 	return c.yields(exact)
 }
 
-// caseFunction's second argument, the collation, is a constant.
-func caseFunction(name string, mapperOf func(string) collate.Mapper) vector.Function {
+// collatedFunction's second argument, the collation, is a constant.
+func collatedFunction(name string, mapperOf func(string) collate.Mapper) vector.Function {
 	return goWrite(name, sqlTypes(sqlText, sqlText), sqlText, func() (rowWriter, func()) {
 		var mapper collate.Mapper
 		return buffered(func(dst []byte, r argRow) ([]byte, error) {
