@@ -14,6 +14,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/parse"
+	"splitql-proxy/proxy/relay"
 )
 
 // The cache is bounded by the length of its texts, since trees and plans grow in step with them.
@@ -50,6 +51,7 @@ func (c *textCache) parse(sql string) (*parsedText, error) {
 		return nil, err
 	}
 	text = &parsedText{sql: sql, statements: statements}
+	text.placed = sync.OnceValue(func() []relay.Statement { return relay.Statements(sql, statements) })
 	if len(sql) <= longestCachedText {
 		c.add(text)
 	}
@@ -74,8 +76,8 @@ type parsedText struct {
 	sql        string
 	statements []*pg_query.RawStmt
 
-	// named holds each statement's references, once they have been asked for.
-	named sync.Map
+	// placed returns the statements with what each names.
+	placed func() []relay.Statement
 
 	mu       sync.Mutex
 	bindings map[bindingKey]*binding

@@ -20,6 +20,7 @@ import (
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/link"
 	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
 )
 
 // serveSocket takes a connection from its first byte to its last. It ends at once with running,
@@ -66,7 +67,11 @@ func (s *session) sayGoodbye(reason error) {
 	}
 	s.log.Log(s.ctx, level, "connection ended", "sqlstate", failure.Code, "reason", failure.Message)
 	s.terminate(reason) // so that the write does not wait
-	s.conn.Send(s.errorResponse("FATAL", failure))
+	if farewell := (*upstream.Error)(nil); errors.As(reason, &farewell) {
+		s.conn.Send(&farewell.Response)
+	} else {
+		s.conn.Send(s.errorResponse("FATAL", failure))
+	}
 	_ = s.conn.Flush()
 }
 
@@ -82,7 +87,7 @@ func (s *session) open(socket net.Conn) error {
 		return err
 	}
 	if key := hello.Cancel; key != nil {
-		if target := s.server.registry.find(key.PID); target != nil && target.secret == key.Secret {
+		if target := s.server.registry.find(func(p *presence) bool { return p.key == *key }); target != nil {
 			target.cancel()
 		}
 		return link.ErrGone
@@ -104,7 +109,7 @@ func (s *session) open(socket net.Conn) error {
 	if err := s.authenticate(ctx, certificate); err != nil {
 		return err
 	}
-	return s.welcome(params)
+	return s.welcome(ctx, params)
 }
 
 func (s *session) certificate() *tls.Certificate {
@@ -153,21 +158,20 @@ func (s *session) authenticate(ctx context.Context, certificate *tls.Certificate
 }
 
 // welcome registers a client that has proved who it is, and tells it that it may send queries.
-func (s *session) welcome(params map[string]string) error {
+func (s *session) welcome(ctx context.Context, params map[string]string) error {
 	s.conn.Send(&pgproto3.AuthenticationOk{})
 	startup, err := startupSettings(params)
 	if err != nil {
 		return err
 	}
-	if s.settings, err = s.newSettings(startup); err != nil {
+	if err := s.server.registry.add(&s.presence, s.options.Limits.Connections); err != nil {
 		return err
 	}
-	s.activity.User, s.activity.Database = s.user, s.database
-	key, err := s.server.registry.add(&s.presence, s.options.Limits.Connections)
-	if err != nil {
+	if err := (localSide{s}).open(ctx, params["database"], startup); err != nil {
 		return err
 	}
-	s.pid, s.log = key.PID, s.log.With("pid", key.PID)
+	key := s.publish(s.user, s.database)
+	s.log = s.log.With("pid", key.PID)
 	s.conn.SetMaxMessageBytes(maxMessageBytes)
 	s.conn.StallTimeout = s.options.Limits.IdleTransactionTimeout
 	s.reportSettings()

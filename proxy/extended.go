@@ -11,6 +11,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/relay"
 )
 
 func (s *session) onParse(message *pgproto3.Parse) error {
@@ -34,6 +35,9 @@ func (s *session) onParse(message *pgproto3.Parse) error {
 		statement, err := s.route(ctx, request{text: text, raw: raw, node: raw.GetStmt(), declared: message.ParameterOIDs})
 		if err != nil {
 			return err
+		}
+		if s.up != nil && raw == nil {
+			statement.prepared = &relay.Prepared{}
 		}
 		if err := s.addStatement(message.Name, statement); err != nil {
 			return err

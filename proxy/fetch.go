@@ -72,7 +72,7 @@ func (r upstreamReading) RunAll(ctx context.Context, readings []catalog.Reading,
 }
 
 func (r upstreamReading) eachRow(ctx context.Context, take func(values []byte) error) (tag string, err error) {
-	err = r.session.ask(ctx, r.sql, true, func(kind byte, body []byte) error {
+	err = r.session.up.Query(ctx, r.sql, true, func(kind byte, body []byte) error {
 		switch kind {
 		case 'T':
 			var described pgproto3.RowDescription

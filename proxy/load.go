@@ -19,6 +19,7 @@ import (
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/proxy/encode"
+	"splitql-proxy/proxy/relay"
 	"splitql-proxy/proxy/upstream"
 )
 
@@ -60,7 +61,6 @@ func (s *session) routeLoad(ctx context.Context, r request) (*statement, error) 
 		}
 		return s.runLoad(ctx, sql, returned)
 	}
-	s.remember(r.text.references(r.node), r.node)
 	return load, err
 }
 
@@ -99,13 +99,13 @@ func loadedQuery(node *pg_query.Node) (_ *pg_query.Node, slot **pg_query.Node) {
 // refuseLoad says why a part of a statement cannot go upstream, or returns nil if it can.
 func (s *session) refuseLoad(ctx context.Context, r request, part *pg_query.Node) error {
 	refs := upstream.Find(part)
-	mapped, err := s.mappedIn(ctx, part, refs)
+	mapped, err := s.router.MappedIn(ctx, part, refs)
 	if err != nil {
 		return err
 	}
 	for _, table := range mapped {
 		isIt := func(t *pg_query.RangeVar) bool { return proto.Equal(t, table) }
-		if table == created(part) {
+		if table == relay.Created(part) {
 			return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists`, table.Relname).WithHint("It is a mapped table.")
 		}
 		if slices.ContainsFunc(writeTargets(part), isIt) {
@@ -132,7 +132,7 @@ func stagedQuery(original *pg_query.SelectStmt, columns []catalog.Column) *pg_qu
 		}
 		staged.TargetList = append(staged.TargetList, pg_query.MakeResTargetNodeWithNameAndVal(columns[i].Name, value, -1))
 	}
-	staged.FromClause = []*pg_query.Node{pg_query.MakeFullRangeVarNode(temporarySchema, stagingTable, "staged", -1)}
+	staged.FromClause = []*pg_query.Node{pg_query.MakeFullRangeVarNode(upstream.TemporarySchema, stagingTable, "staged", -1)}
 	return query
 }
 
@@ -160,17 +160,12 @@ func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStm
 	if err != nil {
 		return err
 	}
-	conn, err := s.join(ctx)
-	if err != nil {
-		return err
-	}
-	conn.Describe(sql, func(kind byte, body []byte) error {
+	return s.up.Describe(ctx, sql, func(kind byte, body []byte) error {
 		if kind != wanted {
 			return nil
 		}
 		return decode(body)
 	})
-	return s.await(ctx)
 }
 
 // collateClause names a collation of the proxy's as PostgreSQL does.
@@ -191,13 +186,13 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 		types = append(types, fmt.Sprintf("pg_catalog.format_type(%d, %d)", column.Type.OID, column.Type.Mod))
 	}
 	var named [][]*string
-	if err := s.ask(ctx, "SELECT "+strings.Join(types, ", "), false, upstream.TextRows(&named)); err != nil {
+	if err := s.up.Query(ctx, "SELECT "+strings.Join(types, ", "), false, upstream.TextRows(&named)); err != nil {
 		return err
 	}
 	for i, name := range named[0] {
 		types[i] = fmt.Sprint("c", i, " ", *name, collateClause(inner.query.Columns[i].Type.Collation))
 	}
-	if err := s.tell(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || empty {
+	if err := s.up.Exec(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || empty {
 		return err
 	}
 	// By the time that it has started, the query has fetched all that it needs from the upstream.
@@ -208,7 +203,7 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 	defer rows.close()
 	encoder := encode.NewCopy(rows.columns(), &encode.CopyOptions{Format: encode.CopyBinary}, s.settings.Style)
 	appendRow := encoder.NewRow()
-	err = s.up.conn.CopyFrom(ctx, "COPY "+temporarySchema+"."+stagingTable+" FROM STDIN (FORMAT binary)", func(out []byte) ([]byte, bool, error) {
+	return s.up.CopyFrom(ctx, "COPY "+upstream.TemporarySchema+"."+stagingTable+" FROM STDIN (FORMAT binary)", func(out []byte) ([]byte, bool, error) {
 		run, err := rows.next(ctx, math.MaxInt64)
 		if run.len() == 0 {
 			return encoder.Trailer(out), false, err
@@ -218,8 +213,6 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 		}
 		return out, true, nil
 	})
-	s.noteLoss()
-	return err
 }
 
 func (s *session) runLoad(ctx context.Context, sql string, returned []catalog.Column) (result outcome, err error) {
@@ -240,5 +233,5 @@ func (s *session) runLoad(ctx context.Context, sql string, returned []catalog.Co
 	if returned != nil {
 		result.rows = &cursor{fields: returned, ahead: span{kept, 0, kept.Len}}
 	}
-	return result, s.tell(ctx, "DROP TABLE "+temporarySchema+"."+stagingTable)
+	return result, s.up.Exec(ctx, "DROP TABLE "+upstream.TemporarySchema+"."+stagingTable)
 }

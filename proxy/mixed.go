@@ -21,7 +21,7 @@ type bothSides struct {
 }
 
 func (s *session) withUpstreamTables(local catalog.Source) catalog.Source {
-	if s.up.server == nil {
+	if s.up == nil {
 		return local
 	}
 	return bothSides{local, s}
@@ -46,28 +46,24 @@ func (s *session) upstreamTable(ctx context.Context, schema, name string) (*cata
 	switch schema {
 	case "pg_catalog", "information_schema", "splitql":
 		return nil, nil
-	case temporarySchema:
-		if !s.isTemporary(name) {
-			return nil, nil
-		}
-	case s.up.account.Role:
-		if !s.up.ownSchema && s.screen().Maps("", name) {
+	case upstream.TemporarySchema:
+		if !s.up.IsTemporary(name) {
 			return nil, nil
 		}
 	}
-	if !s.up.described.at.Equal(s.started) {
-		s.up.described = described{s.started, map[catalog.Name]*catalog.Snapshot{}}
+	if !s.described.at.Equal(s.started) {
+		s.described = described{s.started, map[catalog.Name]*catalog.Snapshot{}}
 	}
 	key := catalog.Name{Schema: schema, Name: name}
-	if snapshot, known := s.up.described.tables[key]; known {
+	if snapshot, known := s.described.tables[key]; known {
 		return snapshot, nil
 	}
 	snapshot, err := s.describeUpstream(ctx, key)
-	if upstream.Unreachable(err) && !s.tx.joined && s.screen().Maps("", name) {
+	if upstream.Unreachable(err) && s.up.State() == upstream.Disconnected && s.router.Screen().Maps("", name) {
 		snapshot, err = nil, nil // mapped tables must not go down with the upstream
 	}
 	if err == nil {
-		s.up.described.tables[key] = snapshot
+		s.described.tables[key] = snapshot
 	}
 	return snapshot, err
 }
@@ -82,11 +78,10 @@ const columnsSQL = `SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), 
 
 func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*catalog.Snapshot, error) {
 	namespace := "(SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + sqldb.QuotePostgres(name.Schema) + ")"
-	if name.Schema == temporarySchema {
+	if name.Schema == upstream.TemporarySchema {
 		namespace = "pg_catalog.pg_my_temp_schema()"
 	}
-	var rows [][]*string
-	err := s.ask(ctx, columnsSQL+sqldb.QuotePostgres(name.Name)+" AND relnamespace = "+namespace+" ORDER BY attnum", false, upstream.TextRows(&rows))
+	rows, err := s.up.Lookup(ctx, columnsSQL+sqldb.QuotePostgres(name.Name)+" AND relnamespace = "+namespace+" ORDER BY attnum")
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -113,16 +108,6 @@ func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*cat
 		}
 	}
 	return &catalog.Snapshot{Table: t.Table, Remote: t}, nil
-}
-
-// ask runs a query of the proxy's own in the session's transaction.
-func (s *session) ask(ctx context.Context, sql string, binary bool, sink upstream.Sink) error {
-	conn, err := s.join(ctx)
-	if err != nil {
-		return err
-	}
-	conn.Command(sql, binary, sink)
-	return s.await(ctx)
 }
 
 // upstreamRows reads one of the upstream's tables over the client's own connection. It implements catalog.Remote.

@@ -11,6 +11,7 @@ import (
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/signature"
+	"splitql-proxy/proxy/relay"
 )
 
 func (s *session) findStatement(name string) (*statement, error) {
@@ -81,8 +82,8 @@ func (s *session) prepareNamed(ctx context.Context, r request, node *pg_query.Pr
 	if err != nil {
 		return err
 	}
-	if s.up.server != nil {
-		prepared.reads = r.text.references(r.node)
+	if s.up != nil {
+		prepared.prepared = relay.PreparedHere(r.placed())
 	}
 	return s.addStatement(node.Name, prepared)
 }

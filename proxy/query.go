@@ -16,16 +16,30 @@ import (
 
 // environment is the session as the executor needs it for the present statement.
 func (s *session) environment() *executor.Session {
-	values, system := s.settings.Values, s.system()
-	collation, _ := s.collation() // prepareToRead refuses the queries that it matters to
+	values, system, path := s.settings.Values, s.system(), s.settings.SearchPath
+	if s.up != nil {
+		path, system.Authority = s.router.SearchPath(), &upstreamSettings{up: s.up, known: map[string]*string{}}
+	}
+	collation, _ := s.collation() // the router refuses the queries that it matters to
 	return &executor.Session{
 		Session: bind.Session{
 			Settings:   dialect.Settings{Style: values.Style, Collation: collation},
-			SearchPath: s.searchPath(), User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: s.pid,
+			SearchPath: path, User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: system.PID,
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 		},
 		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
 	}
+}
+
+// collation is the configured one, or else the upstream's.
+func (s *session) collation() (string, error) {
+	switch {
+	case s.options.Collation != "" || s.options.Upstream == nil:
+		return s.options.Collation, nil
+	case s.up != nil:
+		return s.up.Collation()
+	}
+	return s.options.Upstream.Collation()
 }
 
 // routeQuery binds a SELECT.
@@ -69,12 +83,16 @@ func (s *session) start(ctx context.Context, query *executor.Statement, params [
 	env := s.environment()
 	env.Progress = &executor.Progress{}
 	s.update(func(p *presence) { p.activity.Progress = env.Progress })
+	system := env.Host.(*pgcatalog.Session)
 	rows, err := s.options.Executor.Run(life, env, query, params[:len(query.Params)])
+	if asking, ok := system.Authority.(*upstreamSettings); ok {
+		asking.startStreaming()
+	}
 	if err != nil {
 		end(nil)
 		return nil, err
 	}
-	return &cursor{fields: rows.Columns, source: actingRows{rows, s, env.Host.(*pgcatalog.Session)}, end: end}, nil
+	return &cursor{fields: rows.Columns, source: actingRows{rows, s, system}, end: end}, nil
 }
 
 // forward passes the end of ctx on to cancel, until stop is called.

@@ -1,7 +1,9 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
@@ -10,7 +12,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/proxy/upstream"
+	"splitql-proxy/proxy/relay"
 )
 
 // request is a statement as the client sent it.
@@ -30,6 +32,13 @@ func (r request) about(node *pg_query.Node) request {
 	return r
 }
 
+// placed returns a whole statement as the router knows it.
+func (r request) placed() relay.Statement {
+	all := r.text.placed()
+	i, _ := slices.BinarySearchFunc(all, r.raw.StmtLocation, func(s relay.Statement, location int32) int { return cmp.Compare(s.Raw.StmtLocation, location) })
+	return all[i]
+}
+
 // statement is a routed request, ready to be described and run any number of times.
 type statement struct {
 	text string
@@ -42,10 +51,8 @@ type statement struct {
 	run     func(ctx context.Context, params []pgvalue.Value) (outcome, error)
 	// query is set for a SELECT.
 	query *executor.Statement
-	// relayed is set for a statement that lives upstream, which has nothing else but its text.
-	relayed *relayed
-	// reads is set, if there is an upstream, for one that needs the settings in force there.
-	reads *upstream.References
+	// prepared is set if there is an upstream. A statement that lives there has nothing else but its text.
+	prepared *relay.Prepared
 }
 
 // outcome is what running a statement gave.
@@ -70,8 +77,8 @@ func command(run func(ctx context.Context) (tag string, err error)) *statement {
 	}}
 }
 
-// route decides where and how a statement runs. Every statement passes through it, unless
-// place has sent it upstream.
+// route decides how a statement runs. Every statement passes through it, unless
+// the router has sent it upstream.
 func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	if err := s.checkRunnable(r.node); err != nil && r.node != nil {
 		return nil, err
@@ -80,11 +87,8 @@ func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.up.server != nil && r.raw != nil {
-		s.mirror(r, routed)
-		if refs := s.readBy(r); len(refs.Tables) > 0 || r.node.GetExecuteStmt() != nil {
-			routed.reads = refs
-		}
+	if s.up != nil && r.raw != nil {
+		localSide{s}.mirror(r, routed)
 	}
 	routed.text, routed.node = r.text.sql, r.node
 	routed.size = len(r.text.sql) / max(len(r.text.statements), 1)
@@ -136,7 +140,7 @@ func (s *session) choose(ctx context.Context, r request) (*statement, error) {
 		// Pools send it to reset a connection, and nothing can have been listened to.
 		return command(func(context.Context) (string, error) { return "UNLISTEN", nil }), nil
 	}
-	if s.up.server != nil {
+	if s.up != nil {
 		return s.routeLoad(ctx, r)
 	}
 	return s.elsewhere(ctx, r)

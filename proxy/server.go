@@ -1,7 +1,8 @@
 // Package proxy serves the PostgreSQL protocol.
 //
 // Each connection is a session with its own goroutine. Its messages (simple.go, extended.go) become
-// statements through one router (route.go), and a statement's rows leave through a portal (portal.go).
+// statements in route.go, and a statement's rows leave through a portal (portal.go). With an upstream, package relay
+// sees each message first (upstream.go).
 package proxy
 
 import (
@@ -18,6 +19,7 @@ import (
 	"splitql-proxy/internal/rawsocket"
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/relay"
 	"splitql-proxy/proxy/upstream"
 )
 
@@ -41,13 +43,13 @@ type Options struct {
 
 // Server accepts clients and runs their statements.
 type Server struct {
-	options   atomic.Pointer[Options]
-	texts     *textCache
-	metrics   metrics
-	throttle  *auth.Throttle
-	registry  registry
-	screening atomic.Pointer[screening]
-	started   time.Time
+	options  atomic.Pointer[Options]
+	texts    *textCache
+	metrics  metrics
+	throttle *auth.Throttle
+	registry registry
+	screens  relay.Screens
+	started  time.Time
 	// sockets counts connections, logged in or not, and cursors the results that are open.
 	sockets, cursors atomic.Int64
 }

@@ -11,7 +11,9 @@ import (
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/link"
+	"splitql-proxy/proxy/relay"
 	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
 )
 
 // session is one client's state. Apart from presence, only its own goroutine touches it.
@@ -28,7 +30,6 @@ type session struct {
 	drain     context.CancelCauseFunc
 
 	user, database string
-	pid            int32
 	// proven is set if the client gave the user's password.
 	proven bool
 
@@ -36,7 +37,12 @@ type session struct {
 	// reported holds the settings as the client last heard of them.
 	reported *settings.Values
 	tx       transaction
-	up       backend
+
+	// up and router are nil if there is no upstream, or the user has no role there.
+	up     *upstream.Session
+	router *relay.Router
+	// described holds the upstream's tables that the present statement has looked up.
+	described described
 
 	statements    map[string]*statement
 	preparedBytes int
@@ -68,11 +74,11 @@ func newSession(ctx context.Context, server *Server, client string) *session {
 
 // release frees what a session that has ended still holds.
 func (s *session) release() {
-	s.server.registry.remove(s.pid)
+	s.server.registry.remove(&s.presence)
 	s.tx.stopTimer()
 	s.dropPortals(func(*portal) bool { return true })
-	if s.up.conn != nil {
-		s.up.conn.Close()
+	if s.up != nil {
+		s.up.Close()
 	}
 }
 
@@ -81,8 +87,8 @@ func (s *session) serve() error {
 	for {
 		kind, body, err := s.receive()
 		// An error that is still to come from the upstream would have this message skipped.
-		if (kind == 'Q' || kind == 'F') && s.up.conn != nil && s.up.conn.Pending() {
-			if err := s.conclude('H', s.settle()); err != nil {
+		if (kind == 'Q' || kind == 'F') && s.up != nil && s.up.Pending() {
+			if err := s.conclude('H', s.up.Settle()); err != nil {
 				return err
 			}
 		}
@@ -119,9 +125,8 @@ func (s *session) receive() (kind byte, body []byte, err error) {
 		}
 	}
 	kind, body, err = s.conn.Receive(ctx, timeout)
-	if s.up.conn != nil {
-		s.up.conn.StopWatching()
-		s.noteLoss()
+	if s.up != nil {
+		s.up.Wake()
 	}
 	switch {
 	case !errors.Is(err, link.ErrIdle):
@@ -141,8 +146,8 @@ func isFrontendMessage(kind byte) bool {
 }
 
 func (s *session) dispatch(kind byte, body []byte) error {
-	if s.up.server != nil {
-		if sent, err := s.relay(kind, body); sent || err != nil {
+	if s.up != nil {
+		if sent, err := (localSide{s}).relay(kind, body); sent || err != nil {
 			return err
 		}
 	}
@@ -184,12 +189,12 @@ func handle[M any, P interface {
 // It returns an error only if the connection must end.
 func (s *session) conclude(kind byte, failure error) error {
 	ends := kind == 'Q' || kind == 'S' || kind == 'F'
-	if s.up.server != nil && (ends || failure != nil) && s.ctx.Err() == nil && !errors.Is(failure, link.ErrGone) {
+	if s.up != nil && (ends || failure != nil) && s.ctx.Err() == nil && !errors.Is(failure, link.ErrGone) {
 		var tag []byte
-		if kind == 'Q' && failure == nil && s.tx.state == implicitTransaction && s.up.conn != nil && (s.tx.wrapped || s.up.conn.Unsynced()) {
+		if kind == 'Q' && failure == nil && s.tx.state == implicitTransaction && s.up.Uncommitted() {
 			tag = s.conn.WithdrawTag() // A query string's last statement is not complete until it is committed.
 		}
-		if failure = s.concludeUpstream(failure); failure == nil && tag != nil {
+		if failure = s.router.Conclude(failure); failure == nil && tag != nil {
 			*s.conn.Buffer() = append(*s.conn.Buffer(), tag...)
 		}
 	}
@@ -231,9 +236,9 @@ func (s *session) ready() error {
 		p.activity.State, p.activity.TransactionStart = state, s.tx.started
 		p.activity.Application = s.settings.Text(settings.ApplicationName)
 	})
-	if s.up.conn != nil {
-		s.adoptReported()
-		defer s.watchUpstream()
+	if s.up != nil {
+		s.up.AdoptReported(s.settings.Values != s.reported, s.tx.state != noTransaction)
+		defer s.up.Idle()
 	}
 	s.reportSettings()
 	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: status})
@@ -247,17 +252,36 @@ func (s *session) reportSettings() {
 	s.reported = s.settings.Values
 }
 
-// work does one step of a statement inside a transaction. The step's context ends on a cancel
-// request, at statement_timeout, and when the client vanishes.
+// work does one step of a statement inside a transaction.
 func (s *session) work(text string, node *pg_query.Node, step func(ctx context.Context) error) error {
 	if s.options, s.text = s.server.options.Load(), text; s.conn.Received() != s.sameStart {
 		s.started = time.Now()
 	}
-	if node.GetTransactionStmt() != nil {
-		s.announce(text)
-		return step(s.ctx) // It can take time only upstream, where settle lets it be cancelled.
-	}
 	s.begin()
+	s.show(true)
+	if node.GetTransactionStmt() != nil {
+		return step(s.ctx) // It can take time only upstream, where any wait can be cancelled.
+	}
+	err := s.interruptible(func(ctx context.Context) error {
+		if s.up == nil {
+			return step(ctx)
+		}
+		return s.up.SendChanges(ctx, step(ctx))
+	})
+	s.logIfSlow(err)
+	return err
+}
+
+// show lists the present statement as running, here or else upstream.
+func (s *session) show(here bool) {
+	s.update(func(p *presence) {
+		p.activity.State, p.activity.Query, p.activity.Relayed = "active", abbreviate(s.text), !here
+		p.activity.TransactionStart, p.activity.QueryStart = s.tx.started, s.started
+	})
+}
+
+// interruptible runs a step whose context ends on a cancel request, at statement_timeout, and when the client vanishes.
+func (s *session) interruptible(step func(ctx context.Context) error) error {
 	ctx, interrupt := context.WithCancelCause(s.ctx)
 	defer interrupt(nil)
 	if timeout := s.settings.StatementTimeout; timeout > 0 {
@@ -265,18 +289,13 @@ func (s *session) work(text string, node *pg_query.Node, step func(ctx context.C
 			interrupt(pgerr.New(pgerr.QueryCanceled, "canceling statement due to statement timeout"))
 		}).Stop()
 	}
-	s.update(func(p *presence) {
-		p.interrupt = interrupt
-		p.activity.State, p.activity.Query = "active", abbreviate(text)
-		p.activity.TransactionStart, p.activity.QueryStart = s.tx.started, s.started
-	})
+	s.update(func(p *presence) { p.interrupt = interrupt })
 	defer s.update(func(p *presence) { p.interrupt = nil })
 	defer s.conn.Watch(func() { s.terminate(link.ErrGone) })()
 
-	err := s.repay(ctx, step(ctx))
+	err := step(ctx)
 	if err != nil && ctx.Err() != nil && !errors.Is(err, link.ErrGone) {
 		err = context.Cause(ctx) // whatever broke, it broke because of this
 	}
-	s.logIfSlow(err)
 	return err
 }

@@ -61,6 +61,13 @@ func (s *session) setModes(prefix string, modes []*pg_query.Node, local bool) er
 	return nil
 }
 
+// tooLateFor reports whether a query here, of which the upstream knows nothing, has fixed the transaction's modes.
+func (s *session) tooLateFor(modes []*pg_query.Node) bool {
+	before := s.settings
+	defer func() { s.settings = before }()
+	return s.setModes("", modes, false) != nil
+}
+
 func (s *session) setArguments(name string, args []*pg_query.Node, local bool) error {
 	value, err := settings.Flatten(name, args)
 	if err != nil {

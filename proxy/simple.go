@@ -23,9 +23,11 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 	if len(text.statements) == 0 {
 		s.conn.Send(&pgproto3.EmptyQueryResponse{})
 	}
-	for _, raw := range text.statements {
-		if s.up.server != nil {
-			if sent, err := s.relayOne(request{text: text, raw: raw, node: raw.Stmt}); err != nil {
+	for i, raw := range text.statements {
+		if s.up != nil {
+			localSide{s}.Begin(text.sql)
+			s.tx.several = len(text.statements) > 1
+			if sent, err := s.router.Statement(text.placed()[i]); err != nil {
 				return err
 			} else if sent {
 				continue

@@ -12,7 +12,7 @@ import (
 func (s *session) system() *pgcatalog.Session {
 	return &pgcatalog.Session{
 		Catalog: s.options.Tables, Tables: s.tables(), User: s.user, Database: s.database, Rights: s.rights(), Users: s.options.Users,
-		Server: s.server, Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
+		Server: s.server, PID: s.pid(), Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
 		Change: func(in *settings.Session, name, value string, local bool) error {
 			return changeSetting(in, name, value, local, true)
 		},
@@ -39,7 +39,9 @@ func (r actingRows) Next() (*vector.Batch, error) {
 		if err == nil {
 			err = r.session.change(change.Name, change.Value, change.Local)
 			r.session.timeTransaction()
-			r.session.owe(change.Name, change.Value, change.Local)
+			if r.session.up != nil {
+				r.session.up.Changed(change.Name, change.Value, change.Local)
+			}
 		}
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
+	"splitql-proxy/proxy/upstream"
 )
 
 type transactionState int
@@ -33,12 +34,6 @@ type transaction struct {
 	queried bool
 	// pins is nil under READ COMMITTED.
 	pins *pins
-	// joined is set once the upstream takes part. Until then backlog holds the statements that it has
-	// missed. wrapped is set if a BEGIN of our own holds a query string together there.
-	joined, wrapped bool
-	backlog         []string
-	// clocked is set once started is the upstream's.
-	clocked bool
 	// timer enforces transaction_timeout, which is timeout.
 	timer   *time.Timer
 	timeout time.Duration
@@ -54,9 +49,7 @@ type savepoint struct {
 // inBlock reports whether the transaction is meant to hold more than one statement.
 func (t *transaction) inBlock() bool { return t.state >= explicitTransaction || t.several }
 
-func errFailedTransaction() error {
-	return pgerr.New(pgerr.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
-}
+var errFailedTransaction = upstream.ErrFailedTransaction
 
 func errNeedsBlock(command string) error {
 	return pgerr.New(pgerr.NoActiveSQLTransaction, "%s can only be used in transaction blocks", command)
@@ -115,13 +108,17 @@ func (s *session) markQueried() {
 func (s *session) savepoint(name string) savepoint { return savepoint{name, s.settings, s.serial} }
 
 func (s *session) restore(point savepoint) {
-	s.settings, s.up.stale = point.settings, true
+	if s.settings = point.settings; s.up != nil {
+		s.up.Invalidate()
+	}
 	s.dropPortals(func(p *portal) bool { return p.serial > point.serial })
 }
 
 func (s *session) commit() {
 	s.settings.Commit()
-	s.up.stale = s.up.stale || s.tx.joined // which may have set something for its own length
+	if s.up != nil {
+		s.up.EndTransaction()
+	}
 	s.dropPortals(func(p *portal) bool { return !p.hold })
 	s.tx.stopTimer()
 	s.tx = transaction{}
@@ -135,7 +132,6 @@ func (s *session) rollback() {
 // abort follows any error. In a block it undoes the work since the last savepoint, but the
 // portals keep their names until the client rolls back.
 func (s *session) abort() {
-	clear(s.up.passed[:])
 	switch s.tx.state {
 	case implicitTransaction:
 		s.rollback()

@@ -30,7 +30,7 @@ func openDatabases(tables *lake.Catalog, settings *config.Config) (*sqldb.Catalo
 // upstreamOptions says how clients reach the upstream. Sessions keep theirs, so a reload passes the present one.
 func upstreamOptions(options *proxy.Options, settings *config.Config, present *upstream.Server) (err error) {
 	if options.Upstream = present; present == nil && settings.Upstream.URL != "" {
-		if options.Upstream, err = upstream.New(settings.Upstream.URL); err != nil {
+		if options.Upstream, err = upstream.New(settings.Upstream.URL, settings.Upstream.Databases); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func upstreamOptions(options *proxy.Options, settings *config.Config, present *u
 				return errors.New("user " + user.Name + " has an upstream role, but there is no upstream: give --upstream, or url under [upstream]")
 			}
 			options.UpstreamUsers[user.Name] = proxy.UpstreamUser{
-				Account: upstream.Account{Role: role.Role, Password: role.Password}, OwnCatalog: role.Catalog == "upstream",
+				Account: upstream.Account{Role: role.Role, Password: role.Password}, Catalog: role.Catalog,
 			}
 		}
 	}

@@ -40,7 +40,7 @@ func (f *serveFlags) load(dirs []string) (settings *config.Config, err error) {
 		settings.Workers.URLs = f.workers
 	}
 	if f.upstream != "" {
-		settings.Upstream = config.Upstream{URL: f.upstream}
+		settings.Upstream.URL = f.upstream
 	}
 	if len(settings.Dirs)+len(settings.Tables)+len(settings.Lakes)+len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
 		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")

@@ -29,7 +29,7 @@ func TestSQLAlchemyAppMigratesWritesAndReports(t *testing.T) {
 			filepath.Join("testdata", "app.py"), strings.Replace(proxy.URL(), "postgres:", "postgresql+"+driver+":", 1))
 		app.Env = append(os.Environ(), "PYTHONDONTWRITEBYTECODE=1")
 		out, err := app.CombinedOutput()
-		want := "first ['add_table']\nsecond []\nforeign ['events']\ncolumns ['id', 'kind']\nreport [('Alpha', 10), ('Beta', 10)]\nkept 2\n"
+		want := "first ['add_table']\nsecond []\nviews ['events']\ntables ['events', 'kinds']\ncolumns ['id', 'kind']\nreport [('Alpha', 10), ('Beta', 10)]\nkept 2\n"
 		if err != nil || string(out) != want {
 			t.Errorf("%s: %v (`make test` installs the clients)\n%s", driver, err, out)
 		}

@@ -72,7 +72,7 @@ func TestNewTableIsSeenAtOnce(t *testing.T) {
 	listed := func() string {
 		return fmt.Sprintf("%s", conn.ExecPrepared(t.Context(), "list", nil, nil, nil).Read().Rows)
 	}
-	if _, err := conn.Prepare(t.Context(), "list", "SELECT relname FROM pg_class WHERE relkind = 'f' ORDER BY 1", nil); err != nil || listed() != "[[events]]" {
+	if _, err := conn.Prepare(t.Context(), "list", "SELECT relname FROM pg_class WHERE relnamespace = 2200 ORDER BY 1", nil); err != nil || listed() != "[[events]]" {
 		t.Fatal(listed(), err)
 	}
 	expect(t, conn, "SELECT n FROM late", "42P01")

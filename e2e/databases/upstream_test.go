@@ -4,6 +4,7 @@ package databases
 import (
 	"fmt"
 	"net/url"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -63,6 +64,7 @@ func TestOwnServer(t *testing.T) {
 			"SELECT current_user", "app")
 	})
 	t.Run("each user has one role", func(t *testing.T) { testRoles(t, server, dir) })
+	t.Run("a login is checked as PostgreSQL checks it", func(t *testing.T) { testLogin(t, server, dir) })
 	t.Run("a crash loses nothing that was acknowledged", func(t *testing.T) { testCrash(t, server, dir) })
 }
 
@@ -77,29 +79,21 @@ func testRoles(t *testing.T, server *harness.PostgresServer, dir string) {
 	expect(t, as(proxy.Endpoint, "ann", "a").Connect(t),
 		"SELECT session_user", "clerk", "TABLE vault", "42501", "SELECT * FROM vault, events", "42501", "SET ROLE app", "42501",
 		"SELECT tenant FROM ledger JOIN events USING (id)", "clerk", "INSERT INTO vault SELECT id FROM events", "42501",
-		"SELECT relkind FROM pg_class WHERE relname = 'events'", "f")
+		"SELECT relkind FROM pg_class WHERE relname = 'events'", "r",
+		`SELECT has_table_privilege('events', 'select'), has_table_privilege('clerk', 'events', 'select'), has_table_privilege('app', 'events', 'select'),
+			has_column_privilege('app'::regrole::oid, 'events'::regclass, 'id', 'select'), has_table_privilege('app', 'vault', 'select')`, "t|t|f|f|t")
 	expect(t, as(proxy.Endpoint, "postgres", "p").Connect(t), "TABLE ledger", "42P01", "SELECT count(*) FROM events", "30")
 	expect(t, as(proxy.Endpoint, "tool", "t").Connect(t), "SELECT count(*) FROM pg_class WHERE relname = 'events'", "0", "TABLE events", "42501")
-	other := as(proxy.Endpoint, "ann", "a")
-	other.Params = url.Values{"options": {"-c user=postgres"}}
-	if conn, err := pgconn.Connect(t.Context(), other.URL()); err == nil {
-		_ = conn.Close(t.Context())
-		t.Error("a startup option named another role")
-	}
+	refusesLogin(t, with(as(proxy.Endpoint, "ann", "a"), "-c user=postgres"), "42704")
 }
 
 func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 	proxy := harness.Start(t, "--upstream", server.URL(), dir)
-	writer, open, locker, idle := proxy.Connect(t), proxy.Connect(t), proxy.Connect(t), proxy.Connect(t)
-	run(t, open, "SET TimeZone = 'Asia/Tokyo'; CREATE TABLE acked (n int)")
-	if _, err := open.Prepare(t.Context(), "kept", "SELECT count(*) FROM acked WHERE n < 0", nil); err != nil {
-		t.Fatal(err)
-	}
-	run(t, open, "BEGIN; INSERT INTO acked VALUES (-1); SAVEPOINT s")
-	run(t, locker, "SELECT pg_advisory_lock(1)")
-	run(t, idle, "TABLE acked")
-	pooled := proxy.Connect(t)
-	run(t, pooled, "TABLE acked")
+	writer, disguised, reader, reset := proxy.Connect(t), proxy.Connect(t), proxy.Connect(t), proxy.Connect(t)
+	run(t, writer, "CREATE TABLE acked (n int)")
+	run(t, disguised, "DO $$ BEGIN SET ROLE clerk; END $$")
+	run(t, reader, "SET TimeZone = 'Asia/Tokyo'; SET app.tenant = ''; SELECT count(*) FROM events")
+	expect(t, reset, "TABLE acked", "", "DISCARD ALL", "")
 	acknowledged := 0
 	crashed := make(chan struct{})
 	for writer.Exec(t.Context(), fmt.Sprintf("BEGIN; INSERT INTO acked VALUES (%d); COMMIT", acknowledged)).Close() == nil {
@@ -111,36 +105,36 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 		t.Fatalf("only %d writes went through", acknowledged)
 	}
 	<-crashed
-	expect(t, pooled, "SELECT count(*) FROM events", "30", "SELECT 1", "1")
-	expect(t, idle, "SELECT count(*) FROM events", "30", "SELECT current_schema()", "public")
-	expect(t, proxy.Connect(t), "SELECT 1", "1", "SELECT count(*) FROM events", "30", "SHOW standard_conforming_strings", "on",
-		"SELECT current_schema()", "public", "BEGIN", "", "SET work_mem = '8MB'", "", "COMMIT", "", "TABLE acked", "08001",
-		"INSERT INTO acked SELECT id FROM events", "08001", "SELECT count(*) FROM events", "30")
+	expect(t, reset, "SELECT count(*) FROM events", "30", "SELECT 1", "1")
+	expect(t, reader, "SELECT count(*) FROM events", "30", "SELECT current_schema()", "public")
+	late := proxy.Connect(t)
+	expect(t, late, "SELECT 1", "1", "SELECT count(*) FROM events", "30", "SHOW standard_conforming_strings", "on",
+		"SELECT current_schema()", "public", "BEGIN", "", "SET work_mem = '4MB'", "", "COMMIT", "", "SET transaction_timeout = 0", "", "TABLE acked", "08001",
+		"INSERT INTO acked SELECT id FROM events", "08001", "SELECT current_setting('app.tenant', true) FROM events", "08001")
 	expect(t, harness.Start(t, "--upstream", server.URL(), dir).Connect(t), "SELECT count(*) FROM events", "30", "TABLE acked", "08001")
+	refusesLogin(t, with(proxy.Endpoint, "-c role=clerk"), "08001")
 
 	server.Restart(t)
-	harness.Eventually(t, "a pool is told to replace its connection", func() bool { return pooled.Ping(t.Context()) != nil && pooled.IsClosed() })
-	expect(t, idle, "SELECT to_regclass('acked')", "08006", "SELECT to_regclass('acked')", "acked")
-	expect(t, open, "ROLLBACK TO s", "08006", "SELECT 1", "25P02", "ROLLBACK", "", "SELECT current_setting('TimeZone')", "Asia/Tokyo",
+	run(t, server.Connect(t), "ALTER ROLE postgres SET transaction_timeout = '1h'; ALTER ROLE postgres SET work_mem = '9MB'")
+	expect(t, late, "SELECT current_setting('transaction_timeout'), current_setting('work_mem'), to_regclass('acked')", "0|4MB|acked")
+	expect(t, reader, "SELECT current_setting('TimeZone'), current_setting('app.tenant')", "Asia/Tokyo|",
 		// One more may have been committed without an answer, and none twice.
 		fmt.Sprintf("SELECT count(*), count(DISTINCT n), min(n) FROM acked WHERE n <> %d", acknowledged), fmt.Sprintf("%d|%[1]d|0", acknowledged))
-	if result := open.ExecPrepared(t.Context(), "kept", nil, nil, nil).Read(); result.Err != nil || string(result.Rows[0][0]) != "0" {
-		t.Errorf("a prepared statement after the restart: %q, %v", result.Rows, result.Err)
-	}
-	if locker.Exec(t.Context(), "SELECT 1").Close() == nil {
-		t.Error("a session went on without its advisory lock")
+	if disguised.Exec(t.Context(), "SELECT count(*) FROM events").Close() == nil || !disguised.IsClosed() {
+		t.Error("a session went on without the role that it had set")
 	}
 }
 
-func TestNotifyCancelAndLazyConnection(t *testing.T) {
+func TestNotifyAndCancel(t *testing.T) {
 	postgres := harness.Postgres(t)
 	direct := postgres.Connect(t)
 	proxy := harness.Start(t, "--upstream", postgres.URL(), eventsLake(t))
 	proxy.Params = url.Values{"application_name": {"watched"}}
 	conn := proxy.Connect(t)
 	const watched = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'watched'"
-	run(t, conn, "SET extra_float_digits = 3; BEGIN; SELECT count(*) FROM events; COMMIT; SELECT 1")
-	expect(t, direct, watched, "0")
+	run(t, conn, "BEGIN; SELECT count(*) FROM events")
+	expect(t, direct, watched+" AND state = 'idle'", "1")
+	run(t, conn, "COMMIT")
 
 	run(t, conn, "LISTEN news")
 	run(t, direct, "NOTIFY news")
@@ -188,7 +182,7 @@ func TestCatalogShowsBothSides(t *testing.T) {
 			"metadata = [{ name = 'events', comment = 'All', column_comments = { kind = 'Sort' } }]", filepath.Join(dir, "events"))))
 	expect(t, proxy.Connect(t),
 		"SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE table_schema IN ('public', 'lake') ORDER BY 2",
-		"public|accounts|BASE TABLE;lake|archive|FOREIGN;public|events|FOREIGN",
+		"public|accounts|BASE TABLE;lake|archive|VIEW;public|events|VIEW",
 		"SELECT column_name, data_type FROM information_schema.columns c WHERE table_name = 'events' ORDER BY ordinal_position", "id|integer;kind|text",
 		"SELECT attname FROM pg_catalog.pg_attribute WHERE pg_catalog.pg_attribute.attrelid = 'lake.archive'::regclass ORDER BY attnum", "id;kind",
 		`SELECT has_table_privilege('"lake".Archive', 'select'), has_table_privilege('events', 'insert'), has_table_privilege('accounts', 'insert'),
@@ -199,9 +193,25 @@ func TestCatalogShowsBothSides(t *testing.T) {
 			(table_schema || '.' || table_name)::regclass = c.table_name::regclass, pg_catalog.quote_ident(table_name)::regclass::oid > 0
 			FROM information_schema.columns c WHERE table_schema = 'public' ORDER BY table_name, 1`, "id||t|t;id||t|t;kind|Sort|t|t",
 		"SELECT to_regclass('lake.archive') IS NULL, to_regclass('archive') IS NULL", "f|t",
-		"SELECT relname FROM pg_class WHERE relkind = 'f' AND has_table_privilege(oid, 'SELECT') AND NOT pg_table_is_visible(oid)", "archive")
+		"SELECT relname FROM pg_class WHERE relname IN ('archive', 'events') AND has_table_privilege(oid, 'SELECT') AND NOT pg_table_is_visible(oid)", "archive",
+		"SELECT * FROM has_table_privilege('accounts', 'select')", "t",
+		"SELECT tablename FROM pg_tables WHERE schemaname = 'public'", "accounts",
+		"SET splitql.catalog = tables", "", "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1", "accounts;events",
+		"SELECT relkind, table_type FROM pg_class JOIN information_schema.tables ON table_name = relname WHERE relname = 'events'", "r|BASE TABLE")
+	for _, name := range []string{"events", `lake."archive"`, "accounts"} {
+		const sql = "SELECT min(attname), to_regclass($1) = CAST($1 AS regclass), has_table_privilege($1, 'select') FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0"
+		if result := proxy.Connect(t).ExecParams(t.Context(), sql, [][]byte{[]byte(name)}, nil, nil, nil).Read(); result.Err != nil || fmt.Sprintf("%s", result.Rows) != "[[id t t]]" {
+			t.Errorf("%s as a parameter: %s, %v", name, result.Rows, result.Err)
+		}
+	}
+	for table, dumps := range map[string]bool{"accounts": true, "lake.archive": false} {
+		out, err := exec.CommandContext(harness.Context(t), harness.PostgresProgram(t, "pg_dump"), "-t", table, proxy.URL()).CombinedOutput()
+		if dumps != (err == nil) || dumps != strings.Contains(string(out), "CREATE TABLE") {
+			t.Errorf("pg_dump -t %s: %v\n%s", table, err, out)
+		}
+	}
 	out, err := proxy.Psql(t, "-At", "-c", `\d`, "-c", `\d events`, "-c", `\d+ lake.archive`, "-c", `\dt`, "-v", "ON_ERROR_STOP=1").CombinedOutput()
-	for _, want := range []string{"public|accounts|table", "public|events|foreign table", "kind|text"} {
+	for _, want := range []string{"public|accounts|table", "public|events|view", "kind|text"} {
 		if err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("psql did not show %q (%v):\n%s", want, err, out)
 		}

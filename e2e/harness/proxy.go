@@ -5,8 +5,11 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"syscall"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Proxy is a running splitql-proxy.
@@ -24,7 +27,15 @@ var (
 // the test ends. The test fails if the server panics, gives up on a split plan or does not stop cleanly.
 func Start(t testing.TB, args ...string) *Proxy {
 	t.Helper()
-	return start(t, exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+	proxy := start(t, exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))
+	if i := slices.Index(args, "--upstream"); i >= 0 {
+		upstream, err := pgconn.ParseConfig(args[i+1])
+		if err != nil {
+			t.Fatal(err)
+		}
+		proxy.Database = upstream.Database
+	}
+	return proxy
 }
 
 // StartWorker is Start for `splitql-proxy worker`, which a test may also kill.

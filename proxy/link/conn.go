@@ -58,6 +58,8 @@ type Conn struct {
 	received int64
 
 	readBy, writeBy lazyDeadline
+	// watched is set during Watch.
+	watched bool
 
 	waitMu     sync.Mutex
 	waiting    context.Context

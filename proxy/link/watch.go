@@ -13,6 +13,7 @@ const watchAfter = 50 * time.Millisecond
 
 // Watch calls vanished if the client disconnects before stop is called. Nothing may be received in between.
 func (c *Conn) Watch(vanished func()) (stop func()) {
+	c.watched = true
 	var mu sync.Mutex
 	stopped := false
 	done := make(chan struct{})
@@ -28,7 +29,7 @@ func (c *Conn) Watch(vanished func()) (stop func()) {
 		}
 	})
 	return func() {
-		if timer.Stop() {
+		if c.watched = false; timer.Stop() {
 			return
 		}
 		mu.Lock()
@@ -37,6 +38,16 @@ func (c *Conn) Watch(vanished func()) (stop func()) {
 		mu.Unlock()
 		<-done
 	}
+}
+
+// HungUp reports whether the client has disconnected. During Watch it leaves that to the watcher.
+func (c *Conn) HungUp() bool {
+	if c.watched {
+		return false
+	}
+	c.readBy.set = false
+	_ = c.socket.SetReadDeadline(time.Now().Add(time.Millisecond))
+	return c.awaitEnd()
 }
 
 // awaitEnd looks past any pipelined messages, without consuming them, for the end of the stream.

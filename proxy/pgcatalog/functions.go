@@ -216,12 +216,28 @@ func totalSize(c *call) (any, error) {
 	return total, nil
 }
 
-func currentSetting(c *call) (any, error) {
-	value, ok := c.settings().Get(c.text(0))
-	if !ok && !c.flag(1) {
-		return nil, settings.Unrecognized(c.text(0))
+func currentSetting(c *call) (_ any, err error) {
+	name := c.text(0)
+	c.mu.Lock()
+	own, ok := c.Settings.Get(name)
+	changed := c.changed[strings.ToLower(name)]
+	c.mu.Unlock()
+	var value *string
+	if ok {
+		value = &own
 	}
-	return when(ok, value), nil
+	if c.Authority != nil && !changed {
+		if value, err = c.Authority.Setting(c.ctx, name, value); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case value != nil:
+		return *value, nil
+	case c.flag(1):
+		return nil, nil
+	}
+	return nil, settings.Unrecognized(name)
 }
 
 // setConfig changes the statement's own copy of the settings. The session takes the changes over
@@ -239,6 +255,10 @@ func setConfig(c *call) (any, error) {
 	if err := c.Change(&c.Settings, change.Name, change.Value, change.Local); err != nil {
 		return nil, err
 	}
+	if c.changed == nil {
+		c.changed = map[string]bool{}
+	}
+	c.changed[strings.ToLower(change.Name)] = true
 	// Only the last change of a setting counts, however many rows call for one.
 	c.changes = append(slices.DeleteFunc(c.changes, func(old SettingChange) bool { return old.Name == change.Name && old.Local == change.Local }), change)
 	return c.Settings.Text(change.Name), nil

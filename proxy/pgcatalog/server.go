@@ -55,12 +55,13 @@ func fillZones(_ *Session, _ *visible, add func(row)) {
 // mayWatch reports whether the user may see and stop a session.
 func (s *Session) mayWatch(a Activity) bool { return s.Rights.Admin || a.User == s.User }
 
-func (s *Session) watched() []Activity {
+// Watched lists the sessions that the user may see and stop.
+func (s *Session) Watched() []Activity {
 	return slices.DeleteFunc(s.Server.Sessions(), func(a Activity) bool { return !s.mayWatch(a) })
 }
 
 func fillActivity(s *Session, _ *visible, add func(row)) {
-	for _, a := range s.watched() {
+	for _, a := range s.Watched() {
 		host, port, _ := net.SplitHostPort(a.Client)
 		host, _, _ = strings.Cut(host, "%") // An inet has no zone.
 		role := oids{}.of("role", a.User)
@@ -76,7 +77,7 @@ func fillActivity(s *Session, _ *visible, add func(row)) {
 }
 
 func fillQueries(s *Session, _ *visible, add func(row)) {
-	for _, a := range s.watched() {
+	for _, a := range s.Watched() {
 		if a.State != "active" {
 			continue
 		}

@@ -21,6 +21,8 @@ type Activity struct {
 	Query string
 	// TransactionStart is zero outside a transaction.
 	Connected, TransactionStart, QueryStart time.Time
+	// Relayed is set if the upstream has that statement, and HasBackend if PID is that of a process there.
+	Relayed, HasBackend bool
 	// Progress is that of the session's latest query. It is nil before the first.
 	Progress *executor.Progress
 }
@@ -28,9 +30,16 @@ type Activity struct {
 // Server is what the catalog needs of the server around it.
 type Server interface {
 	Sessions() []Activity
+	// Cancel and Terminate report whether there is such a session.
 	Cancel(pid int32) bool
 	Terminate(pid int32) bool
 	Started() time.Time
+}
+
+// Authority is another server, whose settings count rather than the proxy's.
+type Authority interface {
+	// Setting is given the proxy's own value. Either is nil if there is no such setting.
+	Setting(ctx context.Context, name string, own *string) (*string, error)
 }
 
 // Session is the catalog as one statement of one client sees it. It is a catalog.Source that adds
@@ -40,6 +49,7 @@ type Session struct {
 	// Tables holds what the user may read.
 	Tables         catalog.Source
 	User, Database string
+	PID            int32
 	Rights         *auth.User
 	Users          auth.Users
 	Server         Server
@@ -48,12 +58,16 @@ type Session struct {
 	Context context.Context
 	// Settings are those at the statement's start, until it calls set_config.
 	Settings settings.Session
+	// Authority may be nil.
+	Authority Authority
 	// Change checks and makes a change of settings.
 	Change func(in *settings.Session, name, value string, local bool) error
 
 	mu      sync.Mutex
 	visible *visible
 	changes []SettingChange
+	// changed names the settings that the statement has set, in lower case.
+	changed map[string]bool
 }
 
 // SettingChange is a call of set_config.

@@ -1,8 +1,6 @@
 package settings
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"splitql-proxy/internal/pgerr"
@@ -32,16 +30,6 @@ func (v *Values) having(name, value string) *Values {
 		return v
 	}
 	return v.with(name, value)
-}
-
-// Custom lists the settings that the client has made up.
-func (v *Values) Custom() (names []string) {
-	for name := range v.changed {
-		if byName[name] == nil {
-			names = append(names, name)
-		}
-	}
-	return names
 }
 
 // AdoptAtLogin is Adopt for values that RESET returns to.
@@ -76,15 +64,20 @@ func Inert(name string) bool {
 // Own reports whether a setting is one that only this server has.
 func Own(name string) bool { return strings.HasPrefix(strings.ToLower(name), "splitql.") }
 
+// Identity reports whether a setting says who the session is.
+func Identity(name string) bool { return name == "role" || name == "session_authorization" }
+
 // SinceLogin lists the committed changes that another server would need to catch up with this session.
+// One that left the value as it was counts, since that server's default may be another.
 func (s *Session) SinceLogin() []Pair {
 	var pairs []Pair
-	for _, name := range slices.Sorted(maps.Keys(s.lasting.changed)) {
-		d, value := byName[name], s.lasting.changed[name]
-		identity := name == "role" || name == "session_authorization"
-		if value != s.initial.Text(name) && !Own(name) && !identity && (d == nil || d.check != nil) {
-			pairs = append(pairs, Pair{name, value})
+	for _, name := range s.assigned {
+		if !Own(name) && !Identity(name) {
+			pairs = append(pairs, Pair{name, s.lasting.Text(name)})
 		}
 	}
 	return pairs
 }
+
+// Known reports whether a setting is one of the proxy's, rather than custom or another server's.
+func Known(name string) bool { return byName[strings.ToLower(name)] != nil }

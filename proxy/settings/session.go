@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,18 +20,20 @@ type Session struct {
 	*Values
 	// lasting will be in force after a commit, and initial after RESET ALL.
 	lasting, initial *Values
+	// assigned names the lasting values that were set, and not reset since. Copies share it, so it is replaced and never changed.
+	assigned []string
 }
 
 // New returns a user's settings, with those given at startup as their defaults.
 func New(user string, maxConnections int, startup []Pair) (Session, error) {
 	values := derive(map[string]string{"session_authorization": user, "max_connections": strconv.Itoa(maxConnections)})
-	s := Session{values, values, values}
+	s := Session{Values: values, lasting: values, initial: values}
 	for _, pair := range startup {
 		if err := s.Set(pair.Name, pair.Value, false); err != nil {
 			return s, err
 		}
 	}
-	return Session{s.lasting, s.lasting, s.lasting}, nil
+	return Session{Values: s.lasting, lasting: s.lasting, initial: s.lasting}, nil
 }
 
 // Name returns a setting's proper spelling.
@@ -72,14 +75,18 @@ func (s *Session) Set(name, value string, local bool) error {
 	if _, exists := s.Get(name); !exists && len(s.changed) >= maxChanged || len(name)+len(value) > maxValueBytes {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "a session may hold %d settings of %d bytes each", maxChanged, maxValueBytes)
 	}
-	if value, err = d.check(d, value, s.Values); err != nil {
-		return err
+	// The value at login may be another server's, such as a role, which only that server could check.
+	if initial, adopted := s.initial.changed[name]; !adopted || value != initial {
+		if value, err = d.check(d, value, s.Values); err != nil {
+			return err
+		}
 	}
 	if _, exists := s.lasting.Get(name); !exists && local {
 		s.lasting = s.lasting.with(name, "") // a custom setting stays known, and empty
 	}
 	if !local && !d.ofTransaction {
 		s.lasting = s.lasting.with(name, value)
+		s.assigned = append(s.assignedBut(name), name)
 	}
 	s.holdTransactionMode(name)
 	s.Values = s.with(name, value)
@@ -95,7 +102,15 @@ func (s *Session) holdTransactionMode(changing string) {
 
 // Reset returns a setting to its value at login.
 func (s *Session) Reset(name string, local bool) error {
-	return s.Set(name, s.Initial(name), local)
+	err := s.Set(name, s.Initial(name), local)
+	if err == nil && !local {
+		s.assigned = s.assignedBut(strings.ToLower(name))
+	}
+	return err
+}
+
+func (s *Session) assignedBut(name string) []string {
+	return slices.DeleteFunc(slices.Clone(s.assigned), func(other string) bool { return other == name })
 }
 
 // Initial returns a setting's value at login.
@@ -103,8 +118,9 @@ func (s *Session) Initial(name string) string { return s.initial.Text(name) }
 
 // ResetAll returns every setting but the transaction's mode and the role to its value at login.
 func (s *Session) ResetAll() {
+	s.assigned = nil
 	for name := range s.changed {
-		if d := byName[name]; name != "role" && name != "session_authorization" && (d == nil || d.check != nil && !d.ofTransaction) {
+		if d := byName[name]; !Identity(name) && (d == nil || d.check != nil && !d.ofTransaction) {
 			s.holdTransactionMode(name)
 			s.Values, s.lasting = s.having(name, s.Initial(name)), s.lasting.having(name, s.Initial(name))
 		}

@@ -10,6 +10,7 @@ import (
 // Names that other packages use.
 const (
 	ApplicationName       = "application_name"
+	Catalog               = "splitql.catalog"
 	TransactionIsolation  = "transaction_isolation"
 	TransactionReadOnly   = "transaction_read_only"
 	TransactionDeferrable = "transaction_deferrable"
@@ -44,6 +45,7 @@ var (
 )
 
 var definitions = append([]definition{
+	{name: Catalog, initial: "both", check: oneOf("both", "tables", "views", "upstream"), about: "How the upstream's catalog lists mapped tables."},
 	{name: "splitql.split", initial: "auto", check: oneOf("auto", "always", "off"), about: "When queries are split into fragments."},
 	{name: "splitql.cache", initial: "all", check: oneOf("all", "partials", "columns", "off"), about: "What is remembered between queries."},
 	{name: "splitql.fragments", initial: "0", check: integer(0, 10_000, nil), about: "Fragments in a stage. 0 lets the planner choose."},

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"net"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -30,10 +28,10 @@ const (
 // Conn is one client's connection to the upstream. Messages are queued, and Settle sends them and
 // deals with their replies. Only Cancel may be called from another goroutine.
 type Conn struct {
-	// Status is the transaction status that the upstream last gave: I, T or E.
-	Status byte
-	// Reported holds the settings as the upstream last announced them. news is set if it has done so since TakeNews.
-	Reported map[string]string
+	// status is the transaction status that the upstream last gave: I, T or E.
+	status byte
+	// reported holds the settings as the upstream last announced them. news is set whenever it does.
+	reported map[string]string
 	news     bool
 
 	raw     *pgconn.HijackedConn
@@ -44,8 +42,10 @@ type Conn struct {
 
 	in         []byte
 	start, end int
-	out        []byte
-	expected   []expectation
+	// received counts the bytes that have been read.
+	received int64
+	out      []byte
+	expected []expectation
 	// unsynced is set while the upstream waits for a Sync, and skipping while it ignores all else.
 	unsynced, skipping bool
 	// littered is set if an error may have left the proxy's own statement or portal open.
@@ -55,9 +55,7 @@ type Conn struct {
 	lost       error
 
 	watcher watcher
-	busy    atomic.Bool
-	// cancelling is held while a request to cancel is on its way.
-	cancelling sync.Mutex
+	wait    wait
 }
 
 // expectation is a message whose replies are still to come.
@@ -84,15 +82,10 @@ func (e *Error) Unwrap() error {
 }
 
 func newConn(life context.Context, raw *pgconn.HijackedConn, client *link.Conn) *Conn {
-	c := &Conn{Status: 'I', Reported: raw.ParameterStatuses, news: true, raw: raw, socket: raw.Conn, client: client, life: life, in: make([]byte, bufferBytes)}
+	c := &Conn{status: 'I', reported: raw.ParameterStatuses, news: true, raw: raw, socket: raw.Conn, client: client, life: life, in: make([]byte, bufferBytes)}
 	raw.Frontend = nil
-	c.release = context.AfterFunc(life, func() {
-		busy := c.busy.Load()
-		_ = c.socket.SetDeadline(past)
-		if busy {
-			c.sendCancel()
-		}
-	})
+	c.release = context.AfterFunc(life, func() { _ = c.socket.SetDeadline(past) })
+	_ = c.socket.SetReadDeadline(past) // which has the first wait start polling
 	return c
 }
 
@@ -107,23 +100,20 @@ func (c *Conn) Close() {
 	_ = c.socket.Close()
 }
 
-// Lost returns why the connection can no longer be used, or nil.
-func (c *Conn) Lost() error { return c.lost }
-
-// Unsynced reports whether messages of the extended protocol have gone without a Sync after them.
-func (c *Conn) Unsynced() bool { return c.unsynced }
-
-// TakeNews reports whether Reported has changed since the last call.
-func (c *Conn) TakeNews() (news bool) {
-	news, c.news = c.news, false
-	return news
-}
-
 // Pending reports whether any replies are due.
 func (c *Conn) Pending() bool { return len(c.expected) > 0 }
 
 // Backlogged reports whether it is time to Settle, though the client has not asked for replies.
 func (c *Conn) Backlogged() bool { return len(c.out) >= backlogBytes }
+
+// ForwardAbout queues a client's Bind or Describe of a statement that the upstream does not have, and needs only this once.
+// The statement's name starts at the given place in the body.
+func (c *Conn) ForwardAbout(sql string, kind byte, body []byte, name int) {
+	_, rest, _ := bytes.Cut(body[name:], []byte{0})
+	c.parse(sql)
+	c.Forward(kind, slices.Concat(body[:name], []byte(ownName+"\x00"), rest), nil)
+	c.shut()
+}
 
 // Forward queues a client's message as it is. undo, if set, is called unless it succeeds.
 func (c *Conn) Forward(kind byte, body []byte, undo func()) {
@@ -139,7 +129,7 @@ func (c *Conn) Repeat(kind byte, body []byte, undo func()) {
 }
 
 // Supersede says that the client has replaced its unnamed portal elsewhere. Left open, the old one would keep its tables in use.
-func (c *Conn) Supersede() { c.superseded = c.unsynced || c.Status != 'I' }
+func (c *Conn) Supersede() { c.superseded = c.unsynced || c.status != 'I' }
 
 // Sync queues a Sync, if one is due.
 func (c *Conn) Sync() {
@@ -163,21 +153,22 @@ func endsExchange(kind byte) bool { return kind == 'S' || kind == 'Q' || kind ==
 func (c *Conn) send() (wait func()) {
 	out := c.out
 	if len(out) <= safeWriteBytes {
-		c.write()
+		_, _ = c.socket.Write(out) // the next read fails too, and may know why
+		c.out = out[:0]
 		return func() {}
 	}
 	c.out = nil
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		_, _ = c.socket.Write(out) // the read fails too, and may know why
-	}()
+	done := c.writeAside(out)
 	return func() { <-done }
 }
 
-func (c *Conn) write() {
-	_, _ = c.socket.Write(c.out) // the next read fails too, and may know why
-	c.out = c.out[:0]
+func (c *Conn) writeAside(out []byte) (done chan struct{}) {
+	done = make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = c.socket.Write(out) // the next read fails too, and may know why
+	}()
+	return done
 }
 
 // buffered returns the next message if all of it has been read, and else how long it is known to be.
@@ -208,6 +199,7 @@ func (c *Conn) peek() ([]byte, error) {
 		}
 		c.start, c.end = 0, copy(c.in, rest)
 		n, err := c.socket.Read(c.in[c.end:])
+		c.received += int64(n)
 		if c.end += n; n == 0 && err != nil {
 			return nil, err
 		}
@@ -215,8 +207,8 @@ func (c *Conn) peek() ([]byte, error) {
 }
 
 // lose gives the connection up. Nothing that was queued on it is ever sent again.
-func (c *Conn) lose(cause string) error {
-	c.lost = errLost(cause)
+func (c *Conn) lose(reason error) error {
+	c.lost = reason
 	if c.life.Err() != nil {
 		c.lost = context.Cause(c.life)
 	}

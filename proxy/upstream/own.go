@@ -63,7 +63,7 @@ func (c *Conn) own(message pgproto3.FrontendMessage, sink Sink) {
 	start := len(c.out)
 	out, err := message.Encode(c.out)
 	if err != nil {
-		_ = c.lose(err.Error())
+		_ = c.lose(errLost(err.Error()))
 		return
 	}
 	c.out = out
@@ -72,17 +72,11 @@ func (c *Conn) own(message pgproto3.FrontendMessage, sink Sink) {
 
 // Abort queues a failure, so that the upstream's transaction ends as the proxy's has.
 func (c *Conn) Abort() {
-	if !c.skipping && (c.unsynced || c.Status == 'T') {
+	if !c.skipping && (c.unsynced || c.status == 'T') {
 		// The upstream logs this text as a syntax error.
 		c.own(&pgproto3.Parse{Name: ownName, Query: `"a statement failed in splitql-proxy"`}, nil)
 	}
 	c.Sync()
-}
-
-// Await is Settle, and cancels the upstream's statement if ctx ends.
-func (c *Conn) Await(ctx context.Context) error {
-	defer context.AfterFunc(ctx, c.Cancel)()
-	return c.Settle()
 }
 
 // TextRows returns a sink that appends each row to rows, with nil for NULL.
@@ -114,10 +108,14 @@ func (c *Conn) Describe(sql string, sink Sink) {
 // CopyFrom runs COPY FROM STDIN into a table that has no triggers, and so sends nothing back meanwhile.
 // fill appends CopyData messages, and reports whether there are more.
 func (c *Conn) CopyFrom(ctx context.Context, sql string, fill func(out []byte) (_ []byte, more bool, _ error)) (err error) {
+	defer c.cancelWith(ctx)()
 	c.open(sql, false, nil)
 	for more := true; more && err == nil; {
-		if c.out, more, err = fill(c.out); c.Backlogged() {
-			c.write()
+		if c.out, more, err = fill(c.out); !c.Backlogged() {
+			continue
+		}
+		if err := c.write(); err != nil {
+			return c.giveUp(err)
 		}
 	}
 	if err != nil {
@@ -126,5 +124,5 @@ func (c *Conn) CopyFrom(ctx context.Context, sql string, fill func(out []byte) (
 		c.frame('c', nil)
 	}
 	c.shut()
-	return cmp.Or(err, c.Await(ctx))
+	return cmp.Or(err, c.Settle())
 }

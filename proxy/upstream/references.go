@@ -12,22 +12,20 @@ import (
 type References struct {
 	// Tables leaves out the names that stand for a CTE.
 	Tables []*pg_query.RangeVar
-	Calls  []*pg_query.FuncCall
+	// Calls leaves out those that stand for a table in FROM.
+	Calls []*pg_query.FuncCall
 	// Classes holds the strings that are turned into a regclass.
 	Classes []*pg_query.A_Const
-	// Casts holds the casts to regclass of names that are computed.
+	// Casts holds the casts to regclass of names that are computed, or are parameters.
 	Casts []*pg_query.TypeCast
 	// SystemColumns is set if it reads a column such as tableoid or xmin.
 	SystemColumns bool
-	// Settings holds the names that it gives to set_config and current_setting.
-	Settings []string
 	// Params is set if it has parameters, and Locks if it has the likes of FOR UPDATE.
 	Params, Locks bool
 	// Own is set if it uses the proxy's own schema or settings.
 	Own bool
-	// Stateful is set if it may leave something in its session that a new connection would lack,
-	// and that later statements would miss without an error.
-	Stateful bool
+	// Signals is set if it calls pg_cancel_backend or pg_terminate_backend.
+	Signals bool
 }
 
 // Find lists a statement's references.
@@ -43,7 +41,6 @@ func (r *References) walk(message protoreflect.Message, ctes []string) {
 		if node.Schemaname != "" || !slices.Contains(ctes, node.Relname) {
 			r.Tables = append(r.Tables, node)
 		}
-		r.Stateful = r.Stateful || node.Relpersistence == "t"
 		r.Own = r.Own || node.Schemaname == ownSchema
 		return
 	case *pg_query.LockingClause:
@@ -63,8 +60,8 @@ func (r *References) walk(message protoreflect.Message, ctes []string) {
 		r.Params = true
 	case *pg_query.DropStmt:
 		r.Tables = append(r.Tables, Dropped(node)...)
-	case *pg_query.ListenStmt, *pg_query.LoadStmt:
-		r.Stateful = true
+	case *pg_query.RangeFunction:
+		defer r.dropCalls(node)
 	}
 	message.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
@@ -106,6 +103,21 @@ func (r *References) cast(cast *pg_query.TypeCast) {
 	}
 }
 
+// spellsName picks out the expressions by which catalog queries make a table's name for a cast to regclass.
+func spellsName(node *pg_query.Node) bool {
+	switch n := node.GetNode().(type) {
+	case *pg_query.Node_FuncCall:
+		return slices.Contains([]string{"format", "concat", "concat_ws", "quote_ident"}, LastName(n.FuncCall.Funcname))
+	case *pg_query.Node_ParamRef:
+		return true
+	case *pg_query.Node_AExpr:
+		return LastName(n.AExpr.Name) == "||"
+	case *pg_query.Node_ColumnRef:
+		return slices.Contains([]string{"table_name", "relname"}, LastName(n.ColumnRef.Fields))
+	}
+	return false
+}
+
 func (r *References) call(call *pg_query.FuncCall) {
 	r.Calls = append(r.Calls, call)
 	literal := ""
@@ -118,15 +130,21 @@ func (r *References) call(call *pg_query.FuncCall) {
 		r.Own = true
 	case name == "to_regclass" && literal != "":
 		r.Classes = append(r.Classes, call.Args[0].GetAConst())
-	case name == "set_config" || name == "current_setting":
-		if literal != "" {
-			r.Settings = append(r.Settings, literal)
-		}
-		// Frameworks set the tenant for each transaction, and that leaves nothing behind.
-		r.Stateful = r.Stateful || len(call.Args) == 3 && !call.Args[2].GetAConst().GetBoolval().GetBoolval()
-	case strings.Contains(name, "advisory_lock"):
-		r.Stateful = true
+	case IsSignal(call):
+		r.Signals = true
 	}
+}
+
+func (r *References) dropCalls(from *pg_query.RangeFunction) {
+	for _, function := range from.Functions {
+		r.Calls = slices.DeleteFunc(r.Calls, func(call *pg_query.FuncCall) bool { return call == function.GetList().Items[0].GetFuncCall() })
+	}
+}
+
+// IsSignal picks out the calls that stop another session's statement.
+func IsSignal(call *pg_query.FuncCall) bool {
+	name := LastName(call.Funcname)
+	return name == "pg_cancel_backend" || name == "pg_terminate_backend"
 }
 
 // LastName returns a qualified name without its qualifiers.

@@ -24,8 +24,8 @@ func (c *Conn) Settle() (failure error) {
 	if c.unsynced {
 		c.frame('H', nil)
 	}
-	c.busy.Store(true)
-	defer c.rest()
+	c.wait.begin()
+	defer c.endWait()
 	defer c.send()()
 	queue := c.expected[:0]
 	if c.skipping {
@@ -35,12 +35,11 @@ func (c *Conn) Settle() (failure error) {
 		message, _ := c.buffered()
 		if len(message) < headerBytes {
 			err := c.client.FlushPast(earlyFlushBytes)
-			if err != nil {
-				_ = c.lose(err.Error())
-				return err
+			if err == nil {
+				message, err = c.receive()
 			}
-			if message, err = c.peek(); err != nil {
-				return c.lose(err.Error())
+			if err != nil {
+				return c.giveUp(err)
 			}
 		}
 		c.start += len(message)
@@ -67,13 +66,14 @@ func (c *Conn) take(message []byte) (err error) {
 		if head.own && kind == 'N' && repeatsOurs(body) {
 			return nil
 		}
+		c.watcher.notified = c.watcher.notified || kind == 'A'
 		c.relay(message)
 		return c.client.Flush()
 	case 'Z':
 		if len(body) != 1 || !endsExchange(head.kind) {
-			return c.lose("it was ready for a query too early")
+			return c.lose(errLost("it was ready for a query too early"))
 		}
-		c.Status, c.skipping, c.expected = body[0], false, c.expected[1:]
+		c.status, c.skipping, c.expected = body[0], false, c.expected[1:]
 		return nil
 	}
 	if !head.own {
@@ -118,16 +118,16 @@ func repeatsOurs(notice []byte) bool {
 
 func (c *Conn) note(body []byte) {
 	name, value, _ := bytes.Cut(bytes.TrimSuffix(body, []byte{0}), []byte{0})
-	c.Reported[string(name)], c.news = string(value), true
+	c.reported[string(name)], c.news = string(value), true
 }
 
 func (c *Conn) fail(body []byte) error {
 	failure := &Error{}
 	if err := failure.Response.Decode(body); err != nil {
-		return c.lose(err.Error())
+		return c.lose(errLost(err.Error()))
 	}
 	if cmp.Or(failure.Response.SeverityUnlocalized, failure.Response.Severity) != "ERROR" {
-		return c.lose(failure.Response.Message)
+		return c.lose(failure)
 	}
 	head := c.expected[0]
 	if head.own {
@@ -153,7 +153,7 @@ func (c *Conn) skip() {
 // after an objection is dropped by its session.
 func (c *Conn) copyIn() error {
 	err := c.client.Flush()
-	c.Watch(0, nil)
+	c.watch(0, nil)
 	for done := false; !done && err == nil && !c.watcher.heard.Load(); {
 		var kind byte
 		var body []byte
@@ -162,7 +162,7 @@ func (c *Conn) copyIn() error {
 		case kind == 'H' || kind == 'S':
 		case kind == 'd':
 			if c.frame(kind, body); len(c.out) >= backlogBytes || !c.client.HasInput() {
-				c.write()
+				err = c.write()
 			}
 		case kind == 'c' || kind == 'f':
 			c.frame(kind, body)
@@ -173,11 +173,11 @@ func (c *Conn) copyIn() error {
 		}
 	}
 	if err == nil {
-		c.write()
+		err = c.write()
 	}
 	c.stopWatcher()
 	if err != nil {
-		_ = c.lose(err.Error())
+		return c.giveUp(err)
 	}
-	return err
+	return nil
 }

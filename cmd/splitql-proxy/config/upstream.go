@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 )
@@ -13,6 +14,8 @@ const maxPartitions = 1000
 type Upstream struct {
 	URL    string `toml:"url"`
 	URLEnv string `toml:"url_env"`
+	// Databases holds shell patterns for those that clients may name besides the URL's.
+	Databases []string `toml:"databases"`
 }
 
 // UpstreamRole is how a user reaches the upstream. Load fills Password in from PasswordEnv.
@@ -20,7 +23,7 @@ type UpstreamRole struct {
 	Role        string `toml:"role"`
 	Password    string `toml:"password"`
 	PasswordEnv string `toml:"password_env"`
-	// Catalog is "both", or "upstream" to leave the mapped tables out of catalog queries.
+	// Catalog is the user's default for the setting splitql.catalog.
 	Catalog string `toml:"catalog"`
 }
 
@@ -38,13 +41,18 @@ type SQLTable struct {
 
 func (c *checker) checkDatabases(config *Config) {
 	c.fromEnv("upstream.url", &config.Upstream.URL, config.Upstream.URLEnv)
+	for _, pattern := range config.Upstream.Databases {
+		if _, err := path.Match(pattern, ""); err != nil {
+			c.complain("upstream.databases", "%q is not a database's name or a pattern such as test_*", pattern)
+		}
+	}
 	for i := range config.Users {
 		role, key := &config.Users[i].Upstream, "users."+strconv.Itoa(i)+".upstream"
 		if role.Role == "" && *role != (UpstreamRole{}) {
 			c.complain(key, "upstream needs a role")
 		}
 		c.fromEnv(key+".password", &role.Password, role.PasswordEnv)
-		c.checkChoice(key+".catalog", role.Catalog, "both", "upstream")
+		c.checkChoice(key+".catalog", role.Catalog, "both", "tables", "views", "upstream")
 	}
 	seen := map[[2]string]bool{}
 	for _, table := range config.Tables {

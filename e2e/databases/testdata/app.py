@@ -28,8 +28,13 @@ for attempt in ("first", "second"):
         for operation in produce_migrations(context, Base.metadata).upgrade_ops.ops:
             Operations(context).invoke(operation)
 
-print("foreign", sa.inspect(engine).get_foreign_table_names())
-events = sa.Table("events", sa.MetaData(), autoload_with=engine)
+print("views", sa.inspect(engine).get_view_names())
+reader = sa.create_engine(sys.argv[1], connect_args={"options": "-c splitql.catalog=tables"})
+print("tables", sorted(sa.inspect(reader).get_table_names()))
+reader.dispose()
+reflected = sa.MetaData()
+reflected.reflect(engine, only=["events"], views=True)  # as pandas does
+events = reflected.tables["events"]
 print("columns", events.columns.keys())
 
 with orm.Session(engine) as session:

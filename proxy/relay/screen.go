@@ -1,8 +1,11 @@
-package upstream
+package relay
 
 import (
 	"bytes"
 	"hash/maphash"
+	"slices"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/catalog"
 )
@@ -14,18 +17,18 @@ var shapeSeed = maphash.MakeSeed()
 // Screen knows the mapped tables' names, and picks out without parsing the plain reads and writes
 // that cannot concern them. Parsing such a statement would cost more than relaying it.
 type Screen struct {
-	tables map[catalog.Name]bool
-	names  map[string]bool
+	tables         map[catalog.Name]bool
+	names, schemas map[string]bool
 	// words holds the first word of each name. A name with none could be anywhere.
 	words map[string]bool
 }
 
 // NewScreen returns the screen for some tables.
 func NewScreen(tables []catalog.Name) *Screen {
-	s := &Screen{tables: map[catalog.Name]bool{}, names: map[string]bool{}, words: map[string]bool{}}
+	s := &Screen{tables: map[catalog.Name]bool{}, names: map[string]bool{}, schemas: map[string]bool{}, words: map[string]bool{}}
 	for _, table := range tables {
 		word, _ := nextWord([]byte(table.Name), nil)
-		s.tables[table], s.names[table.Name], s.words[string(word)] = true, true, true
+		s.tables[table], s.names[table.Name], s.schemas[table.Schema], s.words[string(word)] = true, true, true, true
 	}
 	return s
 }
@@ -35,12 +38,19 @@ func (s *Screen) Maps(schema, name string) bool {
 	return schema == "" && s.names[name] || s.tables[catalog.Name{Schema: schema, Name: name}]
 }
 
-// Mentions reports whether a text may name a mapped table.
-func (s *Screen) Mentions(sql []byte) bool {
+func (s *Screen) mapsAny(tables []*pg_query.RangeVar) bool {
+	return slices.ContainsFunc(tables, func(t *pg_query.RangeVar) bool { return s.Maps(t.Schemaname, t.Relname) })
+}
+
+// Mentions reports whether a text may name a mapped table, outside its strings and comments.
+// backslashes is set if those escape a quote in every string.
+func (s *Screen) Mentions(sql []byte, backslashes bool) bool {
 	var buffer [maxNameBytes]byte
-	for word, rest := nextWord(sql, buffer[:0]); len(word) > 0; word, rest = nextWord(rest, buffer[:0]) {
-		if s.mayBeName(word, rest) {
-			return true
+	for code := range outsideStrings(sql, backslashes) {
+		for word, rest := nextWord(code, buffer[:0]); len(word) > 0; word, rest = nextWord(rest, buffer[:0]) {
+			if s.mayBeName(word, rest) {
+				return true
+			}
 		}
 	}
 	return false
@@ -51,10 +61,10 @@ func (s *Screen) mayBeName(word, rest []byte) bool {
 	return s.words[string(word)] || string(word) == "u" && bytes.HasPrefix(rest, []byte("&")) || s.words[""] && bytes.IndexByte(rest, '"') >= 0
 }
 
-// needsParsing picks out the words of statements that concern the catalog or the session.
+// needsParsing picks out the words of statements that concern the catalog or the proxy.
 func needsParsing(word []byte) bool {
 	switch string(word) {
-	case "information_schema", "splitql", "set_config", "regclass", "to_regclass", "temp", "temporary":
+	case "information_schema", "splitql", "regclass", "to_regclass":
 		return true
 	}
 	return bytes.HasPrefix(word, []byte("pg_"))

@@ -1,0 +1,97 @@
+package overlay
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/upstream"
+)
+
+const activityCatalog = "pg_catalog.pg_stat_activity"
+
+// activityQuery is pg_stat_activity with what the upstream cannot know: that a session whose process there
+// is idle runs a lake query, and the sessions that have no process there.
+func (o *Overlay) activityQuery() string {
+	corrections := map[string]row{}
+	var others []row
+	for _, a := range o.Local.Watched() {
+		pid := strconv.Itoa(int(a.PID))
+		r := row{"state": a.State, "query": a.Query}
+		for column, at := range map[string]time.Time{"query_start": a.QueryStart, "xact_start": a.TransactionStart, "backend_start": a.Connected} {
+			if !at.IsZero() && (column != "backend_start" || !a.HasBackend) {
+				r[column] = at.Format(time.RFC3339Nano)
+			}
+		}
+		switch {
+		case !a.HasBackend:
+			r["pid"], r["usename"], r["datname"] = pid, a.User, a.Database
+			r["application_name"], r["backend_type"] = a.Application, "client backend"
+			others = append(others, r)
+		case a.PID == o.Local.PID:
+			corrections[pid] = row{"query": a.Query} // and not this rewritten text
+		case !a.Relayed:
+			corrections[pid] = r
+		}
+	}
+	return withRows("SELECT corrected.* FROM "+activityCatalog+" a, pg_catalog.jsonb_populate_record(a, coalesce("+
+		jsonLiteral(corrections)+"::jsonb -> a.pid::text, '{}')) corrected", activityCatalog, others)
+}
+
+// signalsSetting is where a statement notes the signals that it sends, for DeliverSignals.
+const signalsSetting = "'splitql.signals'"
+
+// Signals picks out a query whose signals are to reach lake queries too.
+func Signals(node *pg_query.Node, refs *upstream.References) bool {
+	return refs.Signals && node.GetSelectStmt() != nil && node.GetSelectStmt().IntoClause == nil
+}
+
+// extendSignal has pg_cancel_backend or pg_terminate_backend note each process that it reaches, and take
+// the ids of sessions that have none.
+func (o *Overlay) extendSignal(e *editor, call *pg_query.FuncCall) {
+	name, first := upstream.LastName(call.Funcname), e.at[call.Location]
+	args, last := e.arguments(first + 2*len(call.Funcname))
+	if len(call.Args) == 0 || call.Args[0].GetNamedArgExpr() != nil {
+		return
+	}
+	var own []string
+	for _, a := range o.Local.Watched() {
+		if !a.HasBackend {
+			own = append(own, strconv.Itoa(int(a.PID)))
+		}
+	}
+	target := args[0]
+	args[0] = "splitql_pid"
+	send := strings.Join(e.words[first:first+2*len(call.Funcname)], "") + strings.Join(args, ", ") + ")"
+	note := fmt.Sprintf("pg_catalog.set_config(%s, pg_catalog.concat(pg_catalog.current_setting(%[1]s, true), ' %s:', splitql_pid), false)", signalsSetting, name)
+	clear(e.words[first : last+1])
+	e.words[first] = "(SELECT CASE WHEN splitql_pid IS NULL THEN NULL WHEN " + isAnyOf("splitql_pid", own) + " OR " + send +
+		" THEN " + note + " IS NOT NULL ELSE false END AS " + name + " FROM (SELECT (" + target + ")::pg_catalog.int4 AS splitql_pid) splitql_signal) "
+}
+
+// DeliverSignals passes the signals of a statement that has just run on to the proxy's sessions. A client could
+// note any itself, so they reach only the sessions that it may stop here. sent is when the statement went upstream.
+func DeliverSignals(ctx context.Context, up *upstream.Session, local *pgcatalog.Session, sent time.Time) error {
+	rows, err := up.Lookup(ctx, "SELECT coalesce(pg_catalog.current_setting("+signalsSetting+", true), ''), pg_catalog.set_config("+signalsSetting+", '', false)")
+	if err != nil {
+		return err
+	}
+	noted := strings.Fields(*rows[0][0])
+	for _, a := range local.Watched() {
+		signalled := func(function string) bool { return slices.Contains(noted, fmt.Sprint(function, ":", a.PID)) }
+		switch {
+		case signalled("pg_terminate_backend"):
+			local.Server.Terminate(a.PID)
+		// A later statement may follow the one that the upstream has cancelled.
+		case signalled("pg_cancel_backend") && !a.Relayed && a.QueryStart.Before(sent):
+			local.Server.Cancel(a.PID)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/upstream"
+)
+
+// Created returns the table or view that a statement makes, or nil.
+func Created(node *pg_query.Node) *pg_query.RangeVar {
+	return cmp.Or(node.GetCreateStmt().GetRelation(), node.GetCreateTableAsStmt().GetInto().GetRel(), node.GetSelectStmt().GetIntoClause().GetRel(), node.GetViewStmt().GetView())
+}
+
+// MappedIn keeps those of a statement's names that stand for mapped tables, and not for the upstream's.
+// What it creates is not looked for along search_path, but goes into its first schema.
+func (r *Router) MappedIn(ctx context.Context, node *pg_query.Node, refs *upstream.References) (mapped []*pg_query.RangeVar, err error) {
+	if err := r.up.Refresh(ctx, r.findsByPath(refs.Tables)); err != nil {
+		return nil, err
+	}
+	for _, table := range refs.Tables {
+		_, found, err := r.resolve(ctx, table)
+		if found && table == Created(node) && table.Schemaname == "" {
+			found, err = r.createsMapped(ctx, table.Relname)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if found {
+			mapped = append(mapped, table)
+		}
+	}
+	return mapped, nil
+}
+
+// findsByPath reports whether a name may be looked for in a schema that has no mapped table of that name.
+func (r *Router) findsByPath(tables []*pg_query.RangeVar) bool {
+	path := r.local.Settings().SearchPath
+	return len(path) > 0 && slices.ContainsFunc(tables, func(t *pg_query.RangeVar) bool {
+		return t.Schemaname == "" && !r.recentScreen().Maps(path[0], t.Relname)
+	})
+}
+
+func (r *Router) createsMapped(ctx context.Context, name string) (bool, error) {
+	rows, err := r.up.Lookup(ctx, "SELECT pg_catalog.current_schema()")
+	if err != nil {
+		return false, err
+	}
+	return rows[0][0] == nil || r.Screen().Maps(*rows[0][0], name), nil
+}
+
+// resolve returns the mapped table that a name stands for, if it does for one.
+func (r *Router) resolve(ctx context.Context, table *pg_query.RangeVar) (_ catalog.Name, found bool, _ error) {
+	name, screen := catalog.Name{Schema: table.Schemaname, Name: table.Relname}, r.Screen()
+	if !screen.Maps(name.Schema, name.Name) || table.Relpersistence == "t" {
+		return name, false, nil
+	}
+	if name.Schema != "" {
+		return name, true, nil
+	}
+	var earlier []string
+	for _, schema := range r.SearchPath() {
+		switch {
+		case screen.Maps(schema, name.Name):
+			name.Schema = schema
+			hidden, err := r.upstreamHas(ctx, earlier, name.Name)
+			return name, !hidden && err == nil, err
+		case schema == upstream.TemporarySchema && r.up.IsTemporary(name.Name):
+			return name, false, nil
+		case schema != upstream.TemporarySchema && r.up.Usable(schema):
+			earlier = append(earlier, sqldb.QuotePostgres(schema))
+		}
+	}
+	return name, false, nil
+}
+
+const relationsSQL = "SELECT nspname, relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace " +
+	"WHERE relkind IN ('r', 'p', 'v', 'm', 'f', 'S') AND "
+
+// upstreamHas reports whether a table is in one of some schemas, which are quoted.
+func (r *Router) upstreamHas(ctx context.Context, schemas []string, name string) (bool, error) {
+	if len(schemas) == 0 {
+		return false, nil
+	}
+	rows, err := r.up.Lookup(ctx, relationsSQL+"relname = "+sqldb.QuotePostgres(name)+" AND nspname IN ("+strings.Join(schemas, ", ")+")")
+	if upstream.Unreachable(err) && r.up.State() == upstream.Disconnected {
+		return false, nil // mapped tables must not go down with the upstream
+	}
+	return len(rows) > 0, err
+}
+
+// SearchPath lists the schemas in which a name is looked for: first that of temporary tables, if there are any,
+// and none that the upstream would skip, unless it has mapped tables.
+func (r *Router) SearchPath() []string {
+	var path []string
+	named := r.local.Settings().SearchPath
+	if r.up.HasTemporary() && !slices.Contains(named, upstream.TemporarySchema) {
+		path = append(path, upstream.TemporarySchema)
+	}
+	for _, schema := range named {
+		if r.up.Usable(schema) || schema == "splitql" || r.recentScreen().schemas[schema] {
+			path = append(path, schema)
+		}
+	}
+	return path
+}
+
+// renames picks out the statements that can give a relation another name or schema.
+func renames(node *pg_query.Node) bool {
+	rename := node.GetRenameStmt()
+	return rename.GetRelation() != nil && rename.Subname == "" || rename.GetRenameType() == pg_query.ObjectType_OBJECT_SCHEMA ||
+		node.GetAlterObjectSchemaStmt().GetRelation() != nil
+}
+
+// refuseHiding keeps a relation from taking a mapped table's name, behind which nobody could reach it.
+func (r *Router) refuseHiding(ctx context.Context, node *pg_query.Node) error {
+	rename, move := node.GetRenameStmt(), node.GetAlterObjectSchemaStmt()
+	renamed := catalog.Name{Schema: move.GetNewschema(), Name: rename.GetNewname()}
+	condition := "nspname = " + sqldb.QuotePostgres(rename.GetSubname())
+	if table := cmp.Or(rename.GetRelation(), move.GetRelation()); table == nil {
+		renamed = catalog.Name{Schema: rename.Newname}
+	} else {
+		name := vector.QuoteName(table.Relname)
+		if table.Schemaname != "" {
+			name = vector.QuoteName(table.Schemaname) + "." + name
+		}
+		condition = "c.oid = pg_catalog.to_regclass(" + sqldb.QuotePostgres(name) + ")"
+	}
+	rows, err := r.up.Lookup(ctx, relationsSQL+condition)
+	for _, row := range rows {
+		schema, name := cmp.Or(renamed.Schema, *row[0]), cmp.Or(renamed.Name, *row[1])
+		if r.Screen().Maps(schema, name) {
+			return pgerr.New(pgerr.DuplicateTable, `relation "%s" already exists in schema "%s"`, name, schema).WithHint("It is a mapped table.")
+		}
+	}
+	return err
+}

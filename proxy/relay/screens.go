@@ -1,0 +1,58 @@
+package relay
+
+import (
+	"sync/atomic"
+	"time"
+
+	"splitql-proxy/catalog"
+)
+
+// screenLifetime bounds how long a new table can go unseen where the file system does not report it.
+const screenLifetime = time.Second
+
+// Screens keeps the screen for the latest state of the mapped tables.
+type Screens struct{ latest atomic.Pointer[datedScreen] }
+
+type datedScreen struct {
+	*Screen
+	tables  catalog.Lister
+	version int
+	made    time.Time
+}
+
+func (d *datedScreen) isRecent(tables catalog.Lister) bool {
+	return d != nil && d.tables == tables && time.Since(d.made) <= screenLifetime
+}
+
+// Screen returns the screen for the mapped tables as they are now.
+func (r *Router) Screen() *Screen {
+	tables := r.local.Tables()
+	version := tables.Version()
+	known := r.screens.latest.Load()
+	if !known.isRecent(tables) || known.version != version {
+		known = &datedScreen{NewScreen(tables.Names()), tables, version, time.Now()}
+		r.screens.latest.Store(known)
+	}
+	return known.Screen
+}
+
+// recentScreen is Screen without a look at the file system, and so may be a little old.
+func (r *Router) recentScreen() *Screen {
+	if known := r.screens.latest.Load(); known.isRecent(r.local.Tables()) {
+		return known.Screen
+	}
+	return r.Screen()
+}
+
+// passes reports whether a text is surely the upstream's alone. Looking for new mapped tables costs
+// as much as relaying, so one whose like has just run there goes by those that are known.
+func (r *Router) passes(sql []byte) bool {
+	shape, ok := r.recentScreen().Passes(sql)
+	slot := &r.passed[shape%uint64(len(r.passed))]
+	if ok && *slot != shape {
+		if _, ok = r.Screen().Passes(sql); ok {
+			*slot = shape
+		}
+	}
+	return ok
+}
