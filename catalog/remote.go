@@ -81,12 +81,10 @@ const (
 	Like           Operation = "LIKE"
 	Group          Operation = "GROUP BY"
 	Order          Operation = "ORDER BY"
-	// Rank is asked of a column whose order a query uses here. It is not exact for an enum that is read as text.
-	Rank  Operation = "rank"
-	Count Operation = "count"
-	Sum   Operation = "sum"
-	Min   Operation = "min"
-	Max   Operation = "max"
+	Count          Operation = "count"
+	Sum            Operation = "sum"
+	Min            Operation = "min"
+	Max            Operation = "max"
 )
 
 // Condition tests a column against values, none of them NULL, or connects other conditions.

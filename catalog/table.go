@@ -22,6 +22,8 @@ type Table struct {
 	Columns      []Column
 	// PrimaryKey holds the places of the columns that are known to identify a row, if there are any.
 	PrimaryKey []int
+	// Locale is the default collation of the other database that a table is in. A column's own collation beats it.
+	Locale string
 	// View is the SELECT that defines a view, and empty for any other table.
 	View string
 }

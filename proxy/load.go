@@ -171,7 +171,7 @@ func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStm
 // collateClause names a collation of the proxy's as PostgreSQL does.
 func collateClause(collation string) string {
 	switch {
-	case collation == "":
+	case collation == "" || collate.KindOf(collation) != collate.Native:
 		return ""
 	case collate.ByCodePoint(collation):
 		return " COLLATE " + vector.QuoteName(collation)

@@ -2,14 +2,13 @@ package proxy
 
 import (
 	"context"
-	"strconv"
+	"slices"
 	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
 	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/proxy/upstream"
 )
@@ -68,62 +67,56 @@ func (s *session) upstreamTable(ctx context.Context, schema, name string) (*cata
 	return snapshot, err
 }
 
-// columnsSQL gives a table with no columns a row of NULLs. Domains count as their base types.
-const columnsSQL = `SELECT attname, coalesce(nullif(typbasetype, 0), atttypid), greatest(atttypmod, typtypmod), typtype = 'e',
-	CASE WHEN collisdeterministic THEN collname ELSE collname || '?' END, pg_catalog.format_type(atttypid, NULL),
-	attnum = ANY (SELECT pg_catalog.unnest(conkey) FROM pg_catalog.pg_constraint WHERE conrelid = c.oid AND contype = 'p' AND NOT condeferrable)
-	FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
-	LEFT JOIN pg_catalog.pg_type t ON t.oid = atttypid LEFT JOIN pg_catalog.pg_collation o ON o.oid = attcollation
+// columnsSQL gives a table with no columns one row, with no name.
+const columnsSQL = `SELECT ` + sqldb.PostgresColumnSQL + ` FROM pg_catalog.pg_class c
+	LEFT JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
 	WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND relname = `
+
+// upstreamCatalog reads the upstream's catalog in the session's transaction.
+func (s *session) upstreamCatalog(ctx context.Context) sqldb.PostgresCatalog {
+	texts := func(sql string) ([]*string, error) {
+		rows, err := s.up.Lookup(ctx, sql)
+		return slices.Concat(rows...), err
+	}
+	return sqldb.PostgresCatalog{Texts: texts, Encoding: s.settings.Text("server_encoding"), Upstream: true}
+}
 
 func (s *session) describeUpstream(ctx context.Context, name catalog.Name) (*catalog.Snapshot, error) {
 	namespace := "(SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = " + sqldb.QuotePostgres(name.Schema) + ")"
 	if name.Schema == upstream.TemporarySchema {
 		namespace = "pg_catalog.pg_my_temp_schema()"
 	}
-	rows, err := s.up.Lookup(ctx, columnsSQL+sqldb.QuotePostgres(name.Name)+" AND relnamespace = "+namespace+" ORDER BY attnum")
-	if err != nil || len(rows) == 0 {
+	system := s.upstreamCatalog(ctx)
+	columns, err := system.Columns(columnsSQL + sqldb.QuotePostgres(name.Name) + " AND relnamespace = " + namespace + " ORDER BY attnum")
+	if err != nil || len(columns) == 0 {
 		return nil, err
 	}
-	from := vector.QuoteName(name.Schema) + "." + vector.QuoteName(name.Name)
-	t := &upstreamRows{sqldb.NewPostgresRelation(name, from, s.settings.Text("server_encoding")), s, map[int]string{}}
-	for i, row := range rows {
-		if row[0] == nil {
-			break
-		}
-		oid, _ := strconv.ParseUint(*row[1], 10, 32)
-		mod, _ := strconv.ParseInt(*row[2], 10, 32)
-		known := t.AddPostgresColumn(*row[0], pgtypes.OID(oid), int32(mod))
-		if t.Fields[i].Unranked = *row[3] == "t"; !known && !t.Fields[i].Unranked {
-			// A row of NULLs IS NULL, and its text is not.
-			t.refused[i], t.Fields[i].Opaque, t.Fields[i].SQL = "type "+*row[5], true, vector.QuoteName(*row[0])
-		}
-		if *row[6] == "t" {
-			t.Table.PrimaryKey = append(t.Table.PrimaryKey, i)
-		}
-		if collation := row[4]; collation != nil {
-			if t.Table.Columns[i].Type.Collation, err = collate.Canonical(*collation); err != nil {
-				t.refused[i], t.Fields[i].Opaque = "a collation of the upstream's own", true
-			}
-		}
+	if columns[0].Name == "" {
+		columns = nil
 	}
-	return &catalog.Snapshot{Table: t.Table, Remote: t}, nil
+	relation, err := system.Describe(name, vector.QuoteName(name.Schema)+"."+vector.QuoteName(name.Name), columns)
+	if err != nil {
+		return nil, err
+	}
+	return &catalog.Snapshot{Table: relation.Table, Remote: &upstreamRows{relation, s}}, nil
 }
 
 // upstreamRows reads one of the upstream's tables over the client's own connection. It implements catalog.Remote.
 type upstreamRows struct {
 	*sqldb.Relation
 	session *session
-	// refused says, for each column that would not behave here as it does there, why not.
-	refused map[int]string
 }
 
 func (*upstreamRows) Streams() bool { return false }
 
 func (t *upstreamRows) Plan(_ context.Context, _ *catalog.Visit, request catalog.Request) (catalog.Reading, error) {
-	for _, column := range request.Columns {
-		if why := t.refused[column]; why != "" {
-			return nil, pgerr.Unsupported(`reading column "%s", which has %s, together with mapped tables`, t.Table.Columns[column].Name, why).
+	for _, place := range request.Columns {
+		if place == catalog.AllRows {
+			continue
+		}
+		// A client would get a string where the upstream gives it a range or a point.
+		if column := t.Table.Columns[place]; collate.KindOf(column.Type.Collation) == collate.Opaque {
+			return nil, pgerr.Unsupported(`reading column "%s", which has type %s, together with mapped tables`, column.Name, collate.ForeignOf(column.Type.Collation).Name).
 				WithHint("Read it through an upstream view that casts it to text.")
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	maxConnections = 32
 	connectTimeout = 5 * time.Second
 	idleLifetime   = time.Minute
+	// togetherTimeout bounds the wait for readers that start together, and so how long a lock holds up writers.
+	togetherTimeout = time.Second
 	// describedLifetime is how long a table's columns are taken to stay the same.
 	describedLifetime = time.Second
 )
@@ -31,11 +33,18 @@ var errURL = errors.New("its url is not like postgres://role@host/database, mysq
 
 // database is one kind of database's way to do things.
 type database interface {
-	describe(ctx context.Context, name catalog.Name, from string) (*Relation, error)
+	describe(ctx context.Context, spec Spec) (*Relation, error)
+	// replacements counts the times that another database has taken this one's place.
+	replacements() int
 	// begin takes a connection, which sees the snapshot that another has shared, unless that is "".
 	begin(ctx context.Context, snapshot string) (reader, error)
-	sharesSnapshots() bool
 	close()
+}
+
+// fenced is a database that cannot share a snapshot. Its readers see one state only if they start together.
+type fenced interface {
+	// together returns so many readers that see the same rows of a relation, or none if that cannot be had at once.
+	together(ctx context.Context, r *Relation, count int) []reader
 }
 
 // reader is one connection, in a transaction.
@@ -61,6 +70,14 @@ type Spec struct {
 	Name              catalog.Name
 	URL, Table, Query string
 	catalog.Partitioning
+}
+
+// from is what to put in FROM.
+func (s Spec) from() string {
+	if s.Table != "" {
+		return s.Table
+	}
+	return "(" + strings.TrimRight(s.Query, "; \t\r\n") + "\n) AS q"
 }
 
 // Catalog adds tables in databases to other tables, and hides those of the same name.
@@ -128,27 +145,26 @@ type table struct {
 	Spec
 	db *pool
 
-	mu        sync.Mutex
-	latest    *catalog.Snapshot
-	described time.Time
+	mu     sync.Mutex
+	latest *catalog.Snapshot
+	// latest holds until it expires, or the database has had further replacements.
+	expires      time.Time
+	replacements int
 }
 
 func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
+	replacements := t.db.replacements()
 	t.mu.Lock()
-	latest, fresh := t.latest, time.Since(t.described) < describedLifetime
+	latest, fresh := t.latest, time.Now().Before(t.expires) && replacements == t.replacements
 	t.mu.Unlock()
 	if fresh {
 		return latest, nil
 	}
-	from := t.Table
-	if from == "" {
-		from = "(" + strings.TrimRight(t.Query, "; \t\r\n") + "\n) AS q"
-	}
-	relation, err := t.db.describe(ctx, t.Name, from)
+	relation, err := t.db.describe(ctx, t.Spec)
 	if err != nil {
 		return nil, t.failure(ctx, err)
 	}
-	if latest == nil || !slices.Equal(latest.Table.Columns, relation.Table.Columns) {
+	if latest == nil || !relation.sameAs(latest.Remote.(*source).Relation) {
 		s := &source{table: t, Relation: relation}
 		if s.key, err = t.Key(relation.Table); err != nil {
 			return nil, err
@@ -157,8 +173,13 @@ func (t *table) snapshot(ctx context.Context) (*catalog.Snapshot, error) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.latest, t.described = latest, time.Now()
+	t.latest, t.expires, t.replacements = latest, time.Now().Add(describedLifetime), replacements
 	return latest, nil
+}
+
+func (r *Relation) sameAs(other *Relation) bool {
+	return slices.Equal(r.Table.Columns, other.Table.Columns) && slices.Equal(r.Table.PrimaryKey, other.Table.PrimaryKey) &&
+		slices.Equal(r.Fields, other.Fields) && r.unversioned == other.unversioned
 }
 
 // failure names the table in an error from its database.
@@ -175,5 +196,9 @@ func (t *table) failure(ctx context.Context, err error) error {
 	case strings.HasPrefix(remote, "22") || strings.HasPrefix(remote, "40") || remote == pgerr.InsufficientPrivilege:
 		code = remote
 	}
-	return pgerr.New(code, `cannot read table "%s" from its database: %v`, t.Name.Name, err)
+	failure := pgerr.New(code, `cannot read table "%s" from its database: %v`, t.Name.Name, err)
+	if own != nil && strings.HasPrefix(code, "22") {
+		return failure.WithHint("Correct the value there, or map a query that converts it, as NULLIF does.")
+	}
+	return failure
 }

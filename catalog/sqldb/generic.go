@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"strings"
 	"unicode/utf8"
 
 	"splitql-proxy/catalog"
@@ -17,69 +19,124 @@ import (
 type generic struct {
 	db      *sql.DB
 	dialect dialect
-	column  func(*sql.ColumnType) (pgtypes.Type, Field)
+	// start holds the statements that begin a transaction and take its snapshot at once.
+	start   []string
+	decoder func(pgtypes.Type) decoder
 }
 
-func newGeneric(db *sql.DB, d dialect, column func(*sql.ColumnType) (pgtypes.Type, Field)) generic {
+func newGeneric(db *sql.DB, d dialect, decoder func(pgtypes.Type) decoder, start ...string) generic {
 	db.SetMaxOpenConns(maxConnections)
 	db.SetConnMaxIdleTime(idleLifetime)
 	d.filler = "0"
-	d.total = func(total catalog.Total, of pgtypes.Type, sql string) string {
+	d.total = func(total catalog.Total, _ pgtypes.Type, sql string) string {
 		return string(total.Op) + "(" + sql + ")"
 	}
-	return generic{db, d, column}
+	return generic{db, d, start, decoder}
 }
 
 func (g generic) close() { _ = g.db.Close() }
 
-func (generic) sharesSnapshots() bool { return false }
-
-func (g generic) describe(ctx context.Context, name catalog.Name, from string) (*Relation, error) {
+func (g generic) columns(ctx context.Context, from string) ([]*sql.ColumnType, error) {
 	rows, err := g.db.QueryContext(ctx, "SELECT * FROM "+from+" LIMIT 0")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = rows.Close() }()
-	columns, err := rows.ColumnTypes()
-	r := &Relation{Table: &catalog.Table{Schema: name.Schema, Name: name.Name}, From: from, dialect: g.dialect}
-	for _, column := range columns {
-		t, field := g.column(column)
-		r.Table.Columns, r.Fields = append(r.Table.Columns, catalog.Column{Name: column.Name(), Type: t}), append(r.Fields, field)
-	}
-	return r, err
+	return rows.ColumnTypes()
+}
+
+// relation returns one with no columns yet.
+func (g generic) relation(spec Spec) *Relation {
+	return &Relation{Table: &catalog.Table{Schema: spec.Name.Schema, Name: spec.Name.Name}, From: spec.from(), dialect: g.dialect}
+}
+
+// connect returns a reader that is not in a transaction yet.
+func (g generic) connect(ctx context.Context) (genericReader, error) {
+	conn, err := g.db.Conn(ctx)
+	return genericReader{conn, g.decoder}, err
 }
 
 func (g generic) begin(ctx context.Context, _ string) (reader, error) {
-	conn, err := g.db.Conn(ctx)
+	r, err := g.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tx, err := conn.BeginTx(context.WithoutCancel(ctx), &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
-	if err != nil {
-		_ = conn.Close()
+	if err := r.exec(ctx, g.start...); err != nil {
+		r.discard()
 		return nil, err
 	}
-	return genericReader{conn, tx}, nil
+	return r, nil
+}
+
+// beginTogether returns readers that see one state of a table, or none. fence is given a connection of
+// its own and the function that starts them, and reports whether the table stayed the same meanwhile.
+func (g generic) beginTogether(ctx context.Context, count int, fence func(ctx context.Context, own genericReader, start func() bool) bool) []reader {
+	ctx, cancel := context.WithTimeout(ctx, togetherTimeout)
+	defer cancel()
+	var connected []genericReader
+	defer func() {
+		for _, r := range connected {
+			r.discard()
+		}
+	}()
+	for range 1 + count {
+		r, err := g.connect(ctx)
+		if err != nil {
+			return nil
+		}
+		connected = append(connected, r)
+	}
+	var started []reader
+	start := func() bool {
+		for _, r := range connected[1:] {
+			if r.exec(ctx, g.start...) != nil {
+				return false
+			}
+			started = append(started, r)
+		}
+		return true
+	}
+	if !fence(ctx, connected[0], start) {
+		return nil
+	}
+	connected = connected[:1]
+	return started
 }
 
 type genericReader struct {
-	conn *sql.Conn
-	tx   *sql.Tx
+	conn    *sql.Conn
+	decoder func(pgtypes.Type) decoder
+}
+
+func (r genericReader) exec(ctx context.Context, statements ...string) error {
+	for _, statement := range statements {
+		if _, err := r.conn.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r genericReader) Close() {
-	_ = r.tx.Rollback()
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	if r.exec(ctx, "ROLLBACK") != nil {
+		r.discard()
+	}
 	_ = r.conn.Close()
 }
+
+// discard ends the connection, with whatever locks and settings it has, where Close gives it back to the pool.
+func (r genericReader) discard() { _ = r.conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 func (genericReader) share(context.Context) (string, error) { return "", nil }
 
 func (genericReader) sampled(context.Context, string) (string, float64, error) { return "", 0, nil }
 
 // each passes on a statement's rows, with nil for NULL.
-func (r genericReader) each(ctx context.Context, query string, width int, take func([][]byte) error) error {
+func (r genericReader) each(ctx context.Context, query string, take func([][]byte) error) error {
 	ctx, cancel := context.WithCancel(ctx)
-	rows, err := r.tx.QueryContext(ctx, query)
+	rows, err := r.conn.QueryContext(ctx, query)
 	if err != nil {
 		cancel()
 		return err
@@ -88,6 +145,11 @@ func (r genericReader) each(ctx context.Context, query string, width int, take f
 		cancel() // or closing would read the rest
 		_ = rows.Close()
 	}()
+	names, err := rows.Columns()
+	if err != nil {
+		return err
+	}
+	width := len(names)
 	cells, targets, row := make([]sql.Null[sql.RawBytes], width), make([]any, width), make([][]byte, width)
 	for i := range cells {
 		targets[i] = &cells[i]
@@ -109,7 +171,7 @@ func (r genericReader) each(ctx context.Context, query string, width int, take f
 }
 
 func (r genericReader) texts(ctx context.Context, query string) (texts []*string, err error) {
-	err = r.each(ctx, query, 1, func(row [][]byte) error {
+	err = r.each(ctx, query, func(row [][]byte) error {
 		if texts = append(texts, nil); row[0] != nil {
 			texts[len(texts)-1] = new(string(row[0]))
 		}
@@ -119,12 +181,14 @@ func (r genericReader) texts(ctx context.Context, query string) (texts []*string
 }
 
 func (r genericReader) rows(ctx context.Context, query string, types []pgtypes.Type, emit func(*vector.Batch) error) error {
-	batcher := newBatcher(types, textDecoder, emit)
-	if err := r.each(ctx, query, len(types), batcher.add); err != nil {
+	batcher := newBatcher(types, r.decoder, emit)
+	if err := r.each(ctx, query, batcher.add); err != nil {
 		return err
 	}
 	return batcher.Flush()
 }
+
+func backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
 func textDecoder(t pgtypes.Type) decoder {
 	parse := pgvalue.Parser(t, pgvalue.Style{}, nil)

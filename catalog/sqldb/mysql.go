@@ -1,6 +1,7 @@
 package sqldb
 
 import (
+	"context"
 	"database/sql"
 	"encoding/hex"
 	"net/url"
@@ -38,10 +39,25 @@ func openMySQL(address string) (database, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newGeneric(sql.OpenDB(connector), dialect{
+	d := dialect{
 		random: "rand()", literal: mysqlLiteral, exact: mysqlExact,
 		bytewise: func(sql string) string { return "CAST(CONVERT(" + sql + " USING utf8mb4) AS BINARY)" },
-	}, mysqlColumn), nil
+	}
+	return mysqlDatabase{newGeneric(sql.OpenDB(connector), d, mysqlDecoder,
+		"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")}, nil
+}
+
+type mysqlDatabase struct{ generic }
+
+func (mysqlDatabase) replacements() int { return 0 }
+
+// together keeps writers out of the table while the readers start, which needs the LOCK TABLES privilege.
+func (db mysqlDatabase) together(ctx context.Context, r *Relation, count int) []reader {
+	return db.beginTogether(ctx, count, func(ctx context.Context, own genericReader, start func() bool) bool {
+		// InnoDB takes a lock of its own, which cascades of foreign keys meet too, only without autocommit.
+		const settings = "SET autocommit = 0, innodb_table_locks = 1, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1"
+		return own.exec(ctx, settings, "LOCK TABLES "+r.From+" READ") == nil && start() && own.exec(ctx, "UNLOCK TABLES") == nil
+	})
 }
 
 // portable matches the numbers, dates and times that MySQL reads as PostgreSQL does: no NaN, infinity or era.
@@ -52,7 +68,7 @@ func mysqlExact(op catalog.Operation, column pgtypes.Type, values []pgvalue.Valu
 	case op == catalog.Like || op == catalog.Order:
 		return false
 	case op == catalog.IsNull || op == catalog.IsNotNull:
-		return column.OID != pgtypes.Date && column.OID != pgtypes.Timestamp // a zero date can count as NULL
+		return true
 	case column.OID == pgtypes.Float4:
 		return op == catalog.Count || op == catalog.Sum // its text has too few digits
 	case kind == pgtypes.Text:
@@ -75,35 +91,4 @@ func mysqlLiteral(v pgvalue.Value) string {
 		return text + "e0"
 	}
 	return text
-}
-
-var mysqlTypes = map[string]pgtypes.OID{
-	"TINYINT": pgtypes.Int2, "UNSIGNED TINYINT": pgtypes.Int2, "SMALLINT": pgtypes.Int2, "YEAR": pgtypes.Int2,
-	"UNSIGNED SMALLINT": pgtypes.Int4, "MEDIUMINT": pgtypes.Int4, "UNSIGNED MEDIUMINT": pgtypes.Int4, "INT": pgtypes.Int4,
-	"UNSIGNED INT": pgtypes.Int8, "BIGINT": pgtypes.Int8, "FLOAT": pgtypes.Float4, "DOUBLE": pgtypes.Float8,
-	"DATE": pgtypes.Date, "DATETIME": pgtypes.Timestamp, "TIMESTAMP": pgtypes.TimestampTZ, "TIME": pgtypes.Interval, "JSON": pgtypes.JSONB,
-	"BIT": pgtypes.Bytea, "BINARY": pgtypes.Bytea, "VARBINARY": pgtypes.Bytea, "GEOMETRY": pgtypes.Bytea, "VECTOR": pgtypes.Bytea,
-	"TINYBLOB": pgtypes.Bytea, "BLOB": pgtypes.Bytea, "MEDIUMBLOB": pgtypes.Bytea, "LONGBLOB": pgtypes.Bytea,
-}
-
-func mysqlColumn(column *sql.ColumnType) (pgtypes.Type, Field) {
-	name := "`" + strings.ReplaceAll(column.Name(), "`", "``") + "`"
-	field := Field{SQL: name, Read: name}
-	switch declared := column.DatabaseTypeName(); {
-	case declared == "UNSIGNED BIGINT":
-		return pgtypes.DeclaredDecimal(20, 0), field
-	case declared == "DECIMAL":
-		// The driver takes a sign off the width, which an unsigned column does not have.
-		if precision, scale, _ := column.DecimalSize(); precision < 38 {
-			return pgtypes.Decimal(uint8(max(precision, scale)+1), uint8(scale)), field
-		}
-		return pgtypes.Of(pgtypes.Numeric), field
-	case mysqlTypes[declared] == 0:
-		return pgtypes.Of(pgtypes.Text), field
-	case declared == "FLOAT":
-		field.Read += " + 0e0" // to get all of its digits
-	case declared == "YEAR":
-		field.Opaque = true // it equals 26 where it is 2026
-	}
-	return pgtypes.Of(mysqlTypes[column.DatabaseTypeName()]), field
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,9 +28,8 @@ func QuotePostgres(text string) string {
 	return "E" + vector.Quote(strings.ReplaceAll(text, `\`, `\\`))
 }
 
-// NewPostgresRelation returns a relation with no columns yet.
-func NewPostgresRelation(name catalog.Name, from, encoding string) *Relation {
-	r := &Relation{Table: &catalog.Table{Schema: name.Schema, Name: name.Name}, From: from, dialect: dialect{
+func postgresDialect(encoding string) dialect {
+	d := dialect{
 		filler: "0::int8", random: "random()",
 		literal: func(v pgvalue.Value) string {
 			if family(v.Type) == pgtypes.Text {
@@ -49,38 +47,11 @@ func NewPostgresRelation(name catalog.Name, from, encoding string) *Relation {
 			}
 			return sql
 		},
-	}}
+	}
 	if encoding == "UTF8" {
-		r.dialect.bytewise = func(sql string) string { return sql + ` COLLATE "C"` }
+		d.bytewise = func(sql string) string { return sql + ` COLLATE "C"` }
 	}
-	return r
-}
-
-// PostgresType returns the type under which a column is read, or false if there is none like it here.
-func PostgresType(oid pgtypes.OID, mod int32) (pgtypes.Type, bool) {
-	t := pgtypes.Of(oid).WithMod(mod)
-	if precision, scale := (mod-4)>>16, (mod-4)&0xffff; oid == pgtypes.Numeric && mod >= 4 && precision <= 38 && scale <= precision {
-		t = pgtypes.DeclaredDecimal(uint8(precision), uint8(scale))
-	}
-	element := t
-	if t.IsArray() {
-		element = t.Element()
-	}
-	// The names that reg* types stand for are the other database's, and so is the currency of money.
-	asText := []pgtypes.OID{pgtypes.ACLItem, pgtypes.NodeTree, pgtypes.Money, pgtypes.Inet, pgtypes.CIDR}
-	return t, t.Supported() && !strings.HasPrefix(element.Info().Name, "reg") && !slices.Contains(asText, element.OID)
-}
-
-// AddPostgresColumn adds a column, as text if its type is not known here. It reports whether it is.
-func (r *Relation) AddPostgresColumn(name string, oid pgtypes.OID, mod int32) bool {
-	t, known := PostgresType(oid, mod)
-	field := Field{SQL: vector.QuoteName(name)}
-	if !known {
-		t, field.SQL = pgtypes.Of(pgtypes.Text), field.SQL+"::text"
-	}
-	field.Read = field.SQL
-	r.Table.Columns, r.Fields = append(r.Table.Columns, catalog.Column{Name: name, Type: t}), append(r.Fields, field)
-	return known
+	return d
 }
 
 // CheckType returns an error if a result's column is not of the type that was described before.
@@ -112,24 +83,59 @@ func openPostgres(url string) (database, error) {
 
 func (p postgres) close() { p.pool.Close() }
 
-func (postgres) sharesSnapshots() bool { return true }
+func (postgres) replacements() int { return 0 }
 
-func (p postgres) describe(ctx context.Context, name catalog.Name, from string) (*Relation, error) {
+func (p postgres) describe(ctx context.Context, spec Spec) (*Relation, error) {
 	conn, err := p.pool.Acquire(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Release()
 	raw := conn.Conn().PgConn()
-	described, err := raw.Prepare(ctx, "", "SELECT * FROM "+from, nil)
+	described, err := raw.Prepare(ctx, "", "SELECT * FROM "+spec.from(), nil)
 	if err != nil {
 		return nil, err
 	}
-	r := NewPostgresRelation(name, from, raw.ParameterStatus("server_encoding"))
-	for _, field := range described.Fields {
-		r.AddPostgresColumn(field.Name, field.DataTypeOID, field.TypeModifier)
+	c := PostgresCatalog{
+		Texts:    func(sql string) ([]*string, error) { return postgresReader{conn}.texts(ctx, sql) },
+		Encoding: raw.ParameterStatus("server_encoding"),
 	}
-	return r, nil
+	var columns []PostgresColumn
+	if len(described.Fields) > 0 {
+		if columns, err = c.Columns(originsSQL(spec, described.Fields)); err != nil {
+			return nil, err
+		}
+	}
+	for i, field := range described.Fields {
+		columns[i].Name, columns[i].Type, columns[i].Mod = field.Name, field.DataTypeOID, field.TypeModifier
+		columns[i].Key = columns[i].Key && spec.Table != "" // a query may repeat a table's rows
+	}
+	return c.Describe(spec.Name, spec.from(), columns)
+}
+
+// originsSQL selects what a result's description leaves out: the catalog's row for each column that is a
+// table's, and for any other its collation. It reads no row.
+func originsSQL(spec Spec, fields []pgconn.FieldDescription) string {
+	aliases, origins := make([]string, len(fields)), make([]string, len(fields))
+	computed := false
+	for i, field := range fields {
+		aliases[i] = fmt.Sprint("c", i)
+		if number := int16(field.TableAttributeNumber); number > 0 {
+			origins[i] = fmt.Sprintf("(%d, '%d'::oid, %d, NULL::text)", i, field.TableOID, number)
+			continue
+		}
+		computed = true
+		origins[i] = fmt.Sprintf("(%d, 0::oid, 0, (SELECT pg_catalog.pg_collation_for(c%[1]d::text) FROM pg_catalog.pg_type WHERE oid = '%d' AND typcollation <> 0))",
+			i, field.DataTypeOID)
+	}
+	nulls := "(SELECT) one"
+	if computed {
+		nulls += " LEFT JOIN (SELECT * FROM " + spec.from() + " LIMIT 0) q (" + strings.Join(aliases, ", ") + ") ON true"
+	}
+	return "SELECT CASE WHEN named IS NULL THEN " + PostgresColumnSQL +
+		" ELSE pg_catalog.json_build_object('collation', named::pg_catalog.regcollation::oid::int8) END FROM " + nulls +
+		", LATERAL (VALUES " + strings.Join(origins, ", ") + ") origin (place, relation, number, named)" +
+		" LEFT JOIN pg_catalog.pg_attribute ON attrelid = relation AND attnum = number ORDER BY place"
 }
 
 func (p postgres) begin(ctx context.Context, snapshot string) (reader, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
 
@@ -23,12 +24,13 @@ const (
 // rangeCount returns how many ranges to aim for. Unless told otherwise it leaves alone a database
 // whose readers cannot share a snapshot, and a request that returns few rows.
 func (s *source) rangeCount(request catalog.Request) int {
+	_, isFenced := s.db.database.(fenced)
 	switch {
-	case s.key < 0 || request.Limit > 0:
+	case s.key < 0 || request.Limit > 0 || s.unversioned:
 		return 1
 	case s.Count > 0:
 		return s.Count
-	case !s.db.sharesSnapshots() || len(request.Totals) > 0:
+	case isFenced || len(request.Totals) > 0:
 		return 1
 	}
 	return min(max(2, runtime.GOMAXPROCS(0)), maxReaders)
@@ -51,6 +53,9 @@ func (s *source) ranges(ctx context.Context, r reader, request catalog.Request) 
 		cut := *keys[start]
 		// A number in quotes could be compared as a float. The rest is the database's own text for a value.
 		if _, err := strconv.ParseUint(strings.TrimPrefix(cut, "-"), 10, 64); err != nil {
+			if family(s.Table.Columns[s.key].Type) == pgtypes.Int8 {
+				continue // It is not of the key's type, and in quotes might sort elsewhere.
+			}
 			cut = vector.Quote(cut)
 		}
 		ranges, lower = append(ranges, "("+lower+key+" < "+cut+")"), key+" >= "+cut+" AND "
@@ -88,7 +93,7 @@ func (s *source) sample(ctx context.Context, r reader, where []catalog.Condition
 			continue
 		}
 		thinned := fmt.Sprintf("%s < %f", s.dialect.random, max(sampledKeys, float64(count*keysPerRange))/max(found, 1)+1e-6)
-		keys, err = r.texts(ctx, "SELECT "+field.Read+" FROM "+from+s.where(where, thinned)+" ORDER BY "+field.SQL+" IS NOT NULL, "+field.SQL)
+		keys, err = r.texts(ctx, "SELECT "+field.ifPresent(field.Read)+" FROM "+from+s.where(where, thinned)+" ORDER BY "+field.SQL+" IS NOT NULL, "+field.SQL)
 		return keys, found / share, err
 	}
 }

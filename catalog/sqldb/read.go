@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/guard"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
@@ -21,16 +22,56 @@ type source struct {
 
 func (*source) Streams() bool { return true }
 
+// team holds the transactions in which one query reads one database.
+type team struct {
+	// leader has the snapshot of all that the query reads there.
+	leader reader
+	// followers started together with it, and see what it does of one table.
+	followers []reader
+	table     *table
+}
+
+func (t *team) Close() {
+	t.leader.Close()
+	for _, follower := range t.followers {
+		follower.Close()
+		t.table.db.followers.Release(1)
+	}
+}
+
+// startTeam begins a query's reading of a database, with this source's request.
+func (s *source) startTeam(ctx context.Context, request catalog.Request) (*team, error) {
+	// The count takes in the connection that holds the fence, and leaves out the leader.
+	count := min(s.rangeCount(request), maxReaders)
+	if db, ok := s.db.database.(fenced); ok && count > 1 && s.db.followers.TryAcquire(int64(count)) {
+		if readers := db.together(ctx, s.Relation, count); readers != nil {
+			s.db.followers.Release(1)
+			return &team{readers[0], readers[1:], s.table}, nil
+		}
+		s.db.followers.Release(int64(count))
+	}
+	leader, err := s.db.begin(ctx, "")
+	return &team{leader: leader}, err
+}
+
 func (s *source) Plan(ctx context.Context, visit *catalog.Visit, request catalog.Request) (catalog.Reading, error) {
-	leader, err := catalog.Hold(visit, s.db, func() (reader, error) { return s.db.begin(ctx, "") })
+	team, err := catalog.Hold(visit, s.db, func() (*team, error) { return s.startTeam(ctx, request) })
 	if err != nil {
 		return nil, s.failure(ctx, err)
 	}
-	ranges, err := s.ranges(ctx, leader, request)
-	if err != nil {
-		return nil, s.failure(ctx, err)
+	r := &reading{source: s, leader: team.leader, types: request.Types(s.Table), checked: s.checked(request)}
+	for range r.checked {
+		r.types = append(r.types, pgtypes.Of(pgtypes.Text))
 	}
-	r := &reading{source: s, leader: leader, types: request.Types(s.Table)}
+	if team.table == s.table {
+		r.started = team.followers
+	}
+	var ranges []string
+	if _, isFenced := s.db.database.(fenced); !isFenced || r.started != nil {
+		if ranges, err = s.ranges(ctx, r.leader, request); err != nil {
+			return nil, s.failure(ctx, err)
+		}
+	}
 	for _, condition := range ranges {
 		r.statements = append(r.statements, s.Select(request, condition))
 	}
@@ -42,13 +83,31 @@ func (s *source) Plan(ctx context.Context, visit *catalog.Visit, request catalog
 
 type reading struct {
 	*source
-	// leader has the snapshot of all that the query reads in its database. The other readers take it on.
-	leader     reader
+	leader reader
+	// started holds the followers that began with the leader. If there are none, new ones take on its snapshot.
+	started    []reader
 	statements []string
-	types      []pgtypes.Type
+	// types ends with a text for each column in checked.
+	types   []pgtypes.Type
+	checked []int
 }
 
 func (r *reading) Statements() []string { return r.statements }
+
+// withoutChecks drops a batch's last columns, and fails if one shows a value that is not of its type.
+func (r *reading) withoutChecks(batch *vector.Batch) error {
+	width := len(batch.Columns) - len(r.checked)
+	for i, place := range r.checked {
+		misfits, column := &batch.Columns[width+i], r.Table.Columns[place]
+		for row := range batch.Len {
+			if !misfits.IsNull(row) {
+				return pgerr.New(pgerr.InvalidTextRepresentation, `column "%s" of type %s holds %.100s`, column.Name, column.Type, misfits.Text(row))
+			}
+		}
+	}
+	batch.Columns = batch.Columns[:width]
+	return nil
+}
 
 // Run has readers take ranges in turn. The leader alone can finish them, so a database that has
 // no more connections to give makes the read slower and no worse.
@@ -65,10 +124,16 @@ func (r *reading) Run(ctx context.Context, emit func(*vector.Batch) error) (err 
 		}
 	}
 	group, running := errgroup.WithContext(ctx)
+	take := func(batch *vector.Batch) error {
+		if err := r.withoutChecks(batch); err != nil {
+			return err
+		}
+		return emit(batch)
+	}
 	drain := func(from reader) error {
 		return guard.Run(func() error {
 			for sql := range waiting {
-				if err := from.rows(running, sql, r.types, emit); err != nil {
+				if err := from.rows(running, sql, r.types, take); err != nil {
 					return err
 				}
 			}
@@ -81,32 +146,39 @@ func (r *reading) Run(ctx context.Context, emit func(*vector.Batch) error) (err 
 		defer tooLate()
 		return drain(r.leader)
 	})
-	for range min(len(r.statements), maxReaders) - 1 {
-		if !r.db.followers.TryAcquire(1) {
-			break
-		}
+	for i := range min(len(r.statements), maxReaders) - 1 {
 		group.Go(func() error {
-			defer r.db.followers.Release(1)
-			if follower := r.follow(joining, snapshot); follower != nil {
-				defer follower.Close()
-				return drain(follower)
+			follower, release := r.follower(joining, i, snapshot)
+			if follower == nil {
+				return nil
 			}
-			return nil
+			defer release()
+			// One that took a range before it had the table's locks could queue behind an ALTER TABLE,
+			// which waits for the leader, which waits for that range.
+			if _, err := follower.texts(joining, "SELECT 1 FROM "+r.From+" LIMIT 0"); err != nil {
+				return nil //nolint:nilerr // the leader reads its share
+			}
+			return drain(follower)
 		})
 	}
 	return r.failure(ctx, group.Wait())
 }
 
-// follow returns another reader once it has the table's locks, or nil. One that took a range first could
-// queue behind an ALTER TABLE, which waits for the leader, which waits for that range.
-func (r *reading) follow(ctx context.Context, snapshot string) reader {
+// follower returns a further reader that sees what the leader does, or nil.
+func (r *reading) follower(ctx context.Context, number int, snapshot string) (_ reader, release func()) {
+	if number < len(r.started) {
+		return r.started[number], func() {}
+	}
+	if snapshot == "" || !r.db.followers.TryAcquire(1) {
+		return nil, nil
+	}
 	follower, err := r.db.begin(ctx, snapshot)
 	if err != nil {
-		return nil
+		r.db.followers.Release(1)
+		return nil, nil
 	}
-	if _, err := follower.texts(ctx, "SELECT 1 FROM "+r.From+" LIMIT 0"); err != nil {
+	return follower, func() {
 		follower.Close()
-		return nil
+		r.db.followers.Release(1)
 	}
-	return follower
 }

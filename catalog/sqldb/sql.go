@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 )
@@ -19,6 +20,20 @@ type Relation struct {
 	From    string
 	Fields  []Field
 	dialect dialect
+	// unversioned is set if two statements of one transaction may see different rows, or if that is not known.
+	unversioned bool
+}
+
+func (r *Relation) add(name string, t pgtypes.Type, field Field) {
+	r.Table.Columns = append(r.Table.Columns, catalog.Column{Name: name, Type: t})
+	r.Fields = append(r.Fields, field)
+}
+
+// textOf returns the type of values that are read as text and compare in their own way.
+func textOf(foreign collate.Foreign) pgtypes.Type {
+	t := pgtypes.Of(pgtypes.Text)
+	t.Collation = foreign.Collation()
+	return t
 }
 
 // Field is the source's side of a column.
@@ -27,8 +42,29 @@ type Field struct {
 	SQL, Read string
 	// Opaque is set if the source compares its values in some other way than the column's type would.
 	Opaque bool
-	// Unranked is set if the column should keep the source's order, and cannot.
-	Unranked bool
+	// Rounds is set if a search of its index first rounds a constant to so many Digits after the point.
+	Rounds bool
+	Digits int
+	// Present, if set, is false for a value that is read as NULL, though the source compares and counts it.
+	Present string
+	// Misfit, if set, gives the text of a value that is not of the column's type, and NULL for any other.
+	Misfit string
+}
+
+func (f Field) wouldRound(v pgvalue.Value) bool {
+	if !f.Rounds {
+		return false
+	}
+	_, fraction, _ := strings.Cut(strings.TrimSuffix(v.String(), "+00"), ".")
+	return len(strings.TrimRight(fraction, "0")) > f.Digits
+}
+
+// ifPresent makes an expression NULL where the column is read as NULL.
+func (f Field) ifPresent(sql string) string {
+	if f.Present == "" {
+		return sql
+	}
+	return "CASE WHEN " + f.Present + " THEN " + sql + " END"
 }
 
 // dialect is what differs between databases' SQL.
@@ -65,12 +101,11 @@ func (r *Relation) Exact(op catalog.Operation, column int, values []pgvalue.Valu
 	t, field := r.Table.Columns[column].Type, r.Fields[column]
 	kind := family(t)
 	switch {
-	case op == catalog.Rank:
-		return !field.Unranked
 	case op == catalog.IsNull || op == catalog.IsNotNull || op == catalog.Count:
 		return r.dialect.exact(op, t, nil)
 	case field.Opaque || kind == 0 || kind == pgtypes.Text && r.dialect.bytewise == nil,
 		slices.ContainsFunc(values, func(v pgvalue.Value) bool { return family(v.Type) != kind }),
+		(op == catalog.Equal || op == catalog.In) && slices.ContainsFunc(values, field.wouldRound),
 		op == catalog.Sum && kind != pgtypes.Int8 && kind != pgtypes.Float8 && (kind != pgtypes.Numeric || t.Precision > widestSummed),
 		(op == catalog.Min || op == catalog.Max) && (kind == pgtypes.Bool || kind == pgtypes.UUID):
 		return false
@@ -106,13 +141,13 @@ func (r *Relation) Select(request catalog.Request, also ...string) string {
 		}
 	}
 	for _, total := range request.Totals {
-		switch {
-		case total.Column == catalog.AllRows:
-			list = append(list, "count(*)")
-		case total.Op == catalog.Count:
-			list = append(list, "count("+r.Fields[total.Column].SQL+")")
-		default:
-			list = append(list, r.dialect.total(total, r.Table.Columns[total.Column].Type, r.compared(total.Column)))
+		list = append(list, r.total(total))
+	}
+	for _, column := range r.checked(request) {
+		if misfit := r.Fields[column].Misfit; len(request.Totals) > 0 {
+			list = append(list, "max("+misfit+")")
+		} else {
+			list = append(list, misfit)
 		}
 	}
 	for _, key := range request.Order {
@@ -127,6 +162,42 @@ func (r *Relation) Select(request catalog.Request, also ...string) string {
 	return sql
 }
 
+func (r *Relation) total(total catalog.Total) string {
+	if total.Column == catalog.AllRows {
+		return "count(*)"
+	}
+	field, operand := r.Fields[total.Column], r.compared(total.Column)
+	switch total.Op {
+	case catalog.Count:
+		return "count(" + field.ifPresent(field.SQL) + ")"
+	case catalog.Min:
+		operand = field.ifPresent(operand) // What is not present is less than all else, so max needs no such test.
+	}
+	return r.dialect.total(total, r.Table.Columns[total.Column].Type, operand)
+}
+
+// checked lists the columns that a request tests or counts, and that may hold a value of another type.
+// Their Misfits follow the request's own columns, so that such a row is an error whether or not it is read.
+func (r *Relation) checked(request catalog.Request) []int {
+	var columns []int
+	var collect func([]catalog.Condition)
+	collect = func(conditions []catalog.Condition) {
+		for _, c := range conditions {
+			if collect(c.Parts); len(c.Parts) == 0 && c.Op != catalog.Never {
+				columns = append(columns, c.Column)
+			}
+		}
+	}
+	collect(request.Where)
+	for _, total := range request.Totals {
+		if total.Op == catalog.Count && total.Column != catalog.AllRows {
+			columns = append(columns, total.Column)
+		}
+	}
+	slices.Sort(columns)
+	return slices.DeleteFunc(slices.Compact(columns), func(column int) bool { return r.Fields[column].Misfit == "" })
+}
+
 func clause(keyword string, parts []string, separator string) string {
 	if len(parts) == 0 {
 		return ""
@@ -135,26 +206,42 @@ func clause(keyword string, parts []string, separator string) string {
 }
 
 func (r *Relation) where(conditions []catalog.Condition, also ...string) string {
-	return clause(" WHERE ", append(r.conditions(conditions), also...), " AND ")
+	return clause(" WHERE ", append(r.conditions(conditions, false), also...), " AND ")
 }
 
-func (r *Relation) conditions(conditions []catalog.Condition) []string {
+func (r *Relation) conditions(conditions []catalog.Condition, underNot bool) []string {
 	written := make([]string, len(conditions))
 	for i, c := range conditions {
-		written[i] = r.condition(c)
+		written[i] = r.condition(c, underNot)
 	}
 	return written
 }
 
-func (r *Relation) condition(c catalog.Condition) string {
+// condition may write false for NULL, unless it is under a NOT.
+func (r *Relation) condition(c catalog.Condition, underNot bool) string {
 	switch c.Op {
 	case catalog.Never:
 		return string(c.Op)
 	case catalog.And, catalog.Or:
-		return "(" + strings.Join(r.conditions(c.Parts), " "+string(c.Op)+" ") + ")"
+		return "(" + strings.Join(r.conditions(c.Parts, underNot), " "+string(c.Op)+" ") + ")"
 	case catalog.Not:
-		return "NOT (" + r.condition(c.Parts[0]) + ")"
-	case catalog.IsNull, catalog.IsNotNull:
+		return "NOT (" + r.condition(c.Parts[0], true) + ")"
+	}
+	field, test := r.Fields[c.Column], r.test(c)
+	switch {
+	case field.Present == "":
+		return test
+	case c.Op == catalog.IsNull:
+		return "(" + test + " OR NOT (" + field.Present + "))"
+	case underNot && c.Op != catalog.IsNotNull:
+		return field.ifPresent(test)
+	}
+	return "(" + test + " AND " + field.Present + ")" // which can use an index
+}
+
+// test writes a condition on one column.
+func (r *Relation) test(c catalog.Condition) string {
+	if c.Op == catalog.IsNull || c.Op == catalog.IsNotNull {
 		return r.Fields[c.Column].SQL + " " + string(c.Op)
 	}
 	values := make([]string, len(c.Values))

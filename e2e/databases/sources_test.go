@@ -78,7 +78,7 @@ func remoteSQL(t *testing.T, conn *harness.Conn, query string) (sent []string) {
 }
 
 // testSource compares a database's sales with PostgreSQL's own, whole and cut by each kind of key.
-func testSource(t *testing.T, url string, count func(sql string) int, readers int) *harness.Conn {
+func testSource(t *testing.T, url string, count func(sql string) int, uncut ...string) *harness.Conn {
 	dir, reference := eventsLake(t), harness.Postgres(t).Connect(t)
 	reference.LoadLake(t, dir)
 	run(t, reference, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "text")+"; "+salesInsert())
@@ -106,7 +106,11 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 			for _, sql := range remoteSQL(t, conn, "SELECT id FROM "+table+filter) {
 				sizes = append(sizes, count("SELECT count(*) FROM ("+sql+"\n) AS r"))
 			}
-			if table == "whole" && len(sizes) != readers || table != "whole" && (len(sizes) != 5 || slices.Max(sizes) > 2*slices.Min(sizes)) {
+			ranges := 5
+			if table == "whole" || slices.Contains(uncut, table) {
+				ranges = 1
+			}
+			if len(sizes) != ranges || slices.Max(sizes) > 2*slices.Min(sizes) {
 				t.Errorf("%s%s is read in ranges of %v rows", table, filter, sizes)
 			}
 		}
@@ -114,7 +118,7 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 	if sent := remoteSQL(t, conn, "SELECT name, count(*) FROM whole WHERE id > 5 GROUP BY 1")[0]; !strings.Contains(sent, "GROUP BY") || strings.Contains(sent, "amount") {
 		t.Errorf("an aggregate is sent as %s", sent)
 	}
-	if sent := remoteSQL(t, conn, "SELECT name FROM whole WHERE id > 5 LIMIT 3")[0]; !strings.HasSuffix(sent, "LIMIT 3") || strings.Count(sent, "id") != 1 {
+	if sent := remoteSQL(t, conn, "SELECT name FROM whole WHERE id > 5 LIMIT 3")[0]; !strings.HasSuffix(sent, "LIMIT 3") || strings.Contains(sent, "amount") {
 		t.Errorf("a limit is sent as %s", sent)
 	}
 	for query, want := range map[string]string{
@@ -133,11 +137,10 @@ func testSource(t *testing.T, url string, count func(sql string) int, readers in
 func TestPostgresSource(t *testing.T) {
 	source := harness.Postgres(t)
 	direct := source.Connect(t)
-	run(t, direct, `CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level1', deterministic = false);
-		CREATE TABLE sales `+fmt.Sprintf(salesColumns, "text COLLATE blind")+"; "+salesInsert()+`;
+	run(t, direct, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "text")+"; "+salesInsert()+`;
 		CREATE TABLE kinds AS SELECT n::numeric(9,2) AS price, n / 3.0 AS ratio, n::real AS real, '{1,NULL}'::int[] AS list, '{"a": 1}'::jsonb AS doc,
 			'10.0.0.1'::inet AS host, timestamptz '2024-01-01 00:00+00' AS at, timestamp 'infinity' AS never, timestamp '4713-01-01 BC' AS early, n > 0 AS good FROM (VALUES (-1.5), (0.0), (12345.67)) v(n)`)
-	conn := testSource(t, source.URL(), func(sql string) int { n, _ := strconv.Atoi(direct.Must(t, sql).String()); return n }, 1)
+	conn := testSource(t, source.URL(), func(sql string) int { n, _ := strconv.Atoi(direct.Must(t, sql).String()); return n })
 	for _, query := range []string{"SELECT price, ratio, real, list, doc, at, never, early, good FROM kinds", "SELECT sum(price), avg(price), sum(ratio), avg(ratio), stddev(ratio), max(at) FROM kinds",
 		"SELECT count(*) FROM kinds WHERE good AND at < now() AND price > 0.005 AND real > 1"} {
 		if diff := harness.Diff(conn.Query(t, harness.Text, query), direct.Must(t, query), false); diff != "" {
@@ -192,7 +195,7 @@ func TestSQLiteSource(t *testing.T) {
 	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "text COLLATE NOCASE"), salesInsert(),
 		"CREATE TABLE kinds (good boolean, at datetime, bytes blob, price decimal(9,2), anything, stray int)",
 		"INSERT INTO kinds VALUES (1, '2024-01-02T03:04:05', x'00ff', 1.25, 7, 'seven'), (NULL, NULL, x'', NULL, '', 1)")
-	expect(t, testSource(t, "sqlite:"+path, count, 1),
+	expect(t, testSource(t, "sqlite:"+path, count),
 		"SELECT good, at, bytes, price, anything FROM kinds", `t|2024-01-02 03:04:05|\x00ff|1.25|7;||\x||`, "SELECT stray FROM kinds", "22P02")
 }
 
@@ -212,9 +215,12 @@ func testMySQLKind(t *testing.T, url string, db *sql.DB, doc string) {
 		"CREATE TABLE kinds (big bigint unsigned, price decimal(5,2) unsigned, f float, at timestamp(3), span time, doc json, bytes blob, size enum('s', 'l'))",
 		"CREATE TABLE long_texts (body longtext)", "INSERT INTO long_texts VALUES (concat(repeat('x', 70000), 'a')), (concat(repeat('x', 70000), 'b'))",
 		`INSERT INTO kinds VALUES (18446744073709551615, 999.99, 1.2345678, '2024-01-02 03:04:05.678', '-100:00:00', '{"b":1}', x'00ff', 'l')`)
-	expect(t, testSource(t, url, count, 1),
+	expect(t, testSource(t, url, count, "by_stamp"),
 		"TABLE kinds", `18446744073709551615|999.99|1.2345678|2024-01-02 03:04:05.678+00|-100:00:00|`+doc+`|\x00ff|l`,
 		"SELECT count(*) FROM long_texts GROUP BY body", "1;1",
 		"SELECT sum(big), sum(price), max(at) FROM kinds WHERE at = '2024-01-02 04:04:05.678+01' AND price > 999.985 AND size < 'm'",
 		"18446744073709551615|999.99|2024-01-02 03:04:05.678+00")
+	t.Run("values", func(t *testing.T) { testMySQLValues(t, url, db) })
+	t.Run("constants", func(t *testing.T) { testMySQLConstants(t, url, db) })
+	t.Run("totals under writes", func(t *testing.T) { testMySQLTotals(t, url, db) })
 }

@@ -158,18 +158,13 @@ func TestNotifyAndCancel(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	postgres := harness.Postgres(t)
-	run(t, postgres.Connect(t), `CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TABLE t (id int, mood mood, host inet); CREATE TABLE events (old int)`)
+	run(t, postgres.Connect(t), "CREATE TABLE t (id int, place point); CREATE TABLE events (old int)")
 	proxy := harness.Start(t, "--upstream", postgres.URL(), eventsLake(t))
 	harness.Eventually(t, "the hidden table is reported", func() bool { return strings.Contains(proxy.Log(), "public.events") })
 	expect(t, proxy.Connect(t),
 		"DELETE FROM events", "25006", "DROP TABLE events", "25006", "INSERT INTO events SELECT * FROM events", "25006", "COPY events FROM STDIN", "25006",
 		"UPDATE t SET id = 1 FROM events", "0A000", "CREATE VIEW v AS TABLE events", "0A000", "SELECT t.id FROM t, events FOR UPDATE", "0A000",
-		"SELECT host FROM t, events", "0A000", "SELECT t.id FROM t, events WHERE host IS NULL", "",
-		"SELECT m FROM (SELECT mood AS m FROM t GROUP BY 1) t, events ORDER BY m", "0A000", "SELECT max(mood) FROM t, events", "0A000",
-		"SELECT ARRAY[mood] FROM t, events ORDER BY 1", "0A000", "SELECT ROW(mood) FROM t, events ORDER BY 1", "0A000",
-		"SELECT unnest(ARRAY[mood]) FROM t, events ORDER BY 1", "0A000", "SELECT array_agg(DISTINCT mood) FROM t, events", "0A000",
-		"SELECT kind FROM t, events WHERE mood > ALL (SELECT mood FROM t)", "0A000", "SELECT relname FROM pg_class, events", "0A000",
-		"SELECT mood, count(*) FROM t, events GROUP BY 1 ORDER BY 2, mood || ''", "",
+		"SELECT place FROM t, events", "0A000", "SELECT t.id FROM t, events WHERE place IS NULL", "", "SELECT relname FROM pg_class, events", "0A000",
 		"SET DateStyle = German", "", "SELECT date '2024-02-01'", "01.02.2024", "TABLE events", "0A000", "RESET DateStyle", "", "SELECT count(*) FROM events", "30",
 		"SET splitql.split = off", "", "SHOW splitql.split", "off", "SELECT current_setting('splitql.split')", "off")
 }

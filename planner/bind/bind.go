@@ -68,6 +68,10 @@ type binder struct {
 	wholeRows map[tree.Expr]*item
 	// collations holds the name as written for each expression that has an explicit collation.
 	collations map[tree.Expr]string
+	// locales holds the collations that are only the default of some table's database.
+	locales map[string]bool
+	// paramCollations holds the collations that parameters took from a citext beside them.
+	paramCollations map[int]string
 	// views holds the views being expanded.
 	views  []*catalog.Table
 	copied int
@@ -93,7 +97,8 @@ func bindWith(in Input, session *Session) (*Query, error) {
 	in.Session = session
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
 		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}},
-		wholeRows: map[tree.Expr]*item{}, collations: map[tree.Expr]string{}}
+		wholeRows: map[tree.Expr]*item{}, collations: map[tree.Expr]string{},
+		locales: map[string]bool{}, paramCollations: map[int]string{}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
 		return nil, err
@@ -109,7 +114,7 @@ func bindWith(in Input, session *Session) (*Query, error) {
 		if oid == 0 || oid == pgtypes.Unknown {
 			return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
 		}
-		q.Params = append(q.Params, pgtypes.Of(oid))
+		q.Params = append(q.Params, collated(pgtypes.Of(oid), b.paramCollations[i]))
 	}
 	return q, nil
 }

@@ -110,6 +110,9 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		if fields := e.Type().Fields; fields != nil && fields.OfTable {
 			return nil, pgerr.Unsupported("pg_typeof of a table's row")
 		}
+		if hasForeignType(e) {
+			return nil, dialect.RefuseForeign("pg_typeof of", e.Type().Collation)
+		}
 		return &tree.Const{Value: pgvalue.Fixed(pgtypes.Regtype, int64(e.Type().OID))}, nil
 	}
 	// A type's name casts, as in date(x).
@@ -255,7 +258,7 @@ func unresolved(why error, kind, format string, args ...any) error {
 }
 
 func (b *binder) resolveOperator(symbol string, args ...tree.Expr) (*call, error) {
-	m, err := signature.Operator(symbol, oids(args))
+	m, err := signature.Operator(operatorFor(symbol, args), oids(args))
 	if err != nil {
 		written := symbol + " " + args[len(args)-1].Type().String()
 		if len(args) == 2 {
@@ -292,7 +295,7 @@ func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error)
 			return nil, err
 		}
 	}
-	if c.collation, err = b.commonCollation(args); err != nil {
+	if err := b.collateCall(c, args); err != nil {
 		return nil, err
 	}
 	c.result = c.resultType(instance)
@@ -322,11 +325,12 @@ func (b *binder) arg(e tree.Expr) dialect.Arg {
 }
 
 func (b *binder) dialectCall(c *call) dialect.Call {
-	args := tree.Each(c.args, func(e tree.Expr) dialect.Arg {
-		arg := b.arg(e)
-		arg.Type = collated(arg.Type, c.collation)
-		return arg
-	})
+	args := tree.Each(c.args, b.arg)
+	for i, e := range c.args {
+		if c.Declared[i] != pgtypes.Any || !hasForeignType(e) {
+			args[i].Type = collated(e.Type(), c.collation)
+		}
+	}
 	return dialect.Call{Name: c.Name, Declared: c.Declared, Args: args, Result: c.result, Settings: b.Session.Settings}
 }
 

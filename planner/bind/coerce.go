@@ -75,6 +75,13 @@ func (b *binder) explicitCast(e tree.Expr, to pgtypes.Type) (tree.Expr, error) {
 }
 
 func (b *binder) cast(e tree.Expr, to pgtypes.Type, explicit bool) (tree.Expr, error) {
+	if explicit && hasForeignType(e) {
+		text, err := beforeCast(e, to)
+		if err != nil {
+			return nil, err
+		}
+		e = text
+	}
 	if named, err := b.castByName(e, to, explicit); named != nil || err != nil {
 		return named, err
 	}
@@ -197,6 +204,7 @@ func (b *binder) common(construct string, exprs []tree.Expr) ([]tree.Expr, error
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "%s types %s and %s cannot be matched", construct, pgtypes.Of(oid), pgtypes.Of(conflict))
 	}
 	model := slices.IndexFunc(exprs, func(e tree.Expr) bool { return e.Type().OID == oid })
+	written := exprs
 	exprs, err := each(exprs, func(e tree.Expr) (tree.Expr, error) {
 		switch {
 		case !signature.CanCast(e.Type().OID, oid, signature.Implicit):
@@ -209,6 +217,7 @@ func (b *binder) common(construct string, exprs []tree.Expr) ([]tree.Expr, error
 	if err != nil {
 		return nil, err
 	}
+	b.adoptCitext(written, exprs)
 	t, err := b.unify(exprs)
 	if err != nil {
 		return nil, err

@@ -1,8 +1,11 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
@@ -24,7 +27,7 @@ func (b *binder) collate(n *pg.CollateClause, s *scope) (tree.Expr, error) {
 	if t.Collation, err = dialect.CheckCollation(name); err != nil {
 		return nil, err
 	}
-	return b.explicit(relabel(e, t), name), nil
+	return b.explicit(relabel(e, collated(t, recollated(e, t.Collation))), name), nil
 }
 
 // explicit returns e with an explicit collation. Other mentions of the same column stay as they are.
@@ -70,8 +73,8 @@ func (b *binder) explicitCollation(exprs []tree.Expr) (string, error) {
 	return found, nil
 }
 
-// commonCollation returns the canonical collation under which expressions are combined.
-func (b *binder) commonCollation(exprs []tree.Expr) (string, error) {
+// textCollation returns the canonical collation under which expressions are combined as text.
+func (b *binder) textCollation(exprs []tree.Expr) (string, error) {
 	name, err := b.explicitCollation(exprs)
 	if err != nil {
 		return "", err
@@ -79,20 +82,27 @@ func (b *binder) commonCollation(exprs []tree.Expr) (string, error) {
 	if name != "" {
 		return dialect.CheckCollation(name)
 	}
-	found := ""
+	own, locale := "", ""
 	for _, e := range exprs {
-		implicit := e.Type().Collation
-		if implicit != "" && found != "" && implicit != found {
+		switch implicit := collate.OfText(e.Type().Collation); {
+		case implicit == "" || implicit == own || implicit == locale:
+		case locale == "" && b.locales[implicit]:
+			locale = implicit
+		case b.locales[implicit] || implicit == twoLocales:
+			locale = twoLocales
+		case own == "":
+			own = implicit
+		default:
 			// PostgreSQL fails only once something needs the collation of the result.
-			return "", pgerr.Unsupported("combining the implicit collations %q and %q", found, implicit).
+			return "", pgerr.Unsupported("combining the implicit collations %q and %q", collate.Name(own), collate.Name(implicit)).
 				WithHint("Use the COLLATE clause to set the collation explicitly.")
 		}
-		if implicit != "" {
-			found = implicit
-		}
 	}
-	return found, nil
+	return cmp.Or(own, locale), nil
 }
+
+// twoLocales lets the text of two databases be joined, and leaves its order open.
+var twoLocales = collate.Foreign{Kind: collate.Unordered, Name: "the locales of two databases"}.Collation()
 
 func collatable(t pgtypes.Type) bool {
 	if t.IsArray() {

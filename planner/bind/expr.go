@@ -8,9 +8,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -213,6 +215,9 @@ func (b *binder) nullTest(n *pg.NullTest, s *scope) (tree.Expr, error) {
 	test := tree.OpIsNull
 	if n.Nulltesttype == pg.NullTestType_IS_NOT_NULL {
 		test = tree.OpIsNotNull
+	}
+	if collation := e.Type().Collation; collate.ForeignOf(collation).Composite {
+		return nil, dialect.RefuseForeign(test+" of", collation)
 	}
 	if e.Type().OID != pgtypes.Record {
 		return tree.Postfix(test, e), nil

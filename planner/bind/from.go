@@ -157,6 +157,7 @@ func (b *binder) readTable(table *catalog.Table) (relation, error) {
 	if table.View != "" {
 		return b.readView(table)
 	}
+	b.locales[table.Locale] = true
 	scan := &tree.Scan{Table: table, Indexes: tree.Indexes(len(table.Columns))}
 	scan.Columns = tree.Each(table.Columns, func(c catalog.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: c.Type} })
 	return relation{rel: scan, names: tree.Each(table.Columns, func(c catalog.Column) string { return c.Name })}, nil

@@ -27,11 +27,13 @@ func (b *binder) inList(value tree.Expr, items []tree.Expr) (tree.Expr, error) {
 	if conflict != 0 || !convertible || oid == pgtypes.Record || len(items) == 1 || len(tree.Uses(items...)) > 0 {
 		return b.quantifiedList("=", value, items, false)
 	}
+	written := all
 	all, err := each(all, func(e tree.Expr) (tree.Expr, error) { return b.coerce(e, oid) })
 	if err != nil {
 		return nil, err
 	}
-	if len(items) > maxListed {
+	b.adoptCitext(written, all)
+	if len(items) > maxListed && !hasForeignType(value) {
 		if array, ok := b.constantArray(all[1:]); ok {
 			return b.inArray(all[0], array)
 		}
@@ -107,7 +109,11 @@ func (b *binder) constantArray(items []tree.Expr) (tree.Expr, bool) {
 
 // inArray tests for membership in an array of value's type that is not NULL.
 func (b *binder) inArray(value, array tree.Expr) (tree.Expr, error) {
-	t := dialect.Unify([]pgtypes.Type{value.Type(), array.Type().Element()})
+	collation, err := b.commonCollation([]tree.Expr{value, array})
+	if err != nil {
+		return nil, err
+	}
+	t := collated(dialect.Unify([]pgtypes.Type{value.Type(), array.Type().Element()}), collation)
 	element := &tree.Column{Of: t}
 	keys, err := each([]tree.Expr{store(value, t), element}, groupKey)
 	if err != nil {
@@ -151,6 +157,7 @@ func (b *binder) quantifiedArray(symbol string, value, array tree.Expr, all bool
 	if m.Result != pgtypes.Bool {
 		return nil, pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires operator to yield boolean")
 	}
+	written := []tree.Expr{value, array}
 	if isUntyped(array) {
 		if array, err = b.coerce(array, pgtypes.ByOID(m.Declared[1]).Array); err != nil {
 			return nil, err
@@ -161,6 +168,9 @@ func (b *binder) quantifiedArray(symbol string, value, array tree.Expr, all bool
 			return nil, err
 		}
 	}
+	converted := []tree.Expr{value, array}
+	b.adoptCitext(written, converted)
+	value, array = converted[0], converted[1]
 	if symbol == "<>" && all {
 		e, err := b.quantifiedArray("=", value, array, false)
 		return negate(e, true), err

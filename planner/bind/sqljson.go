@@ -142,6 +142,9 @@ func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, er
 		return nil, err
 	}
 	for _, arg := range args {
+		if collation := opaqueIn(arg.Type()); collation != "" {
+			return nil, dialect.RefuseForeign("making JSON of", collation)
+		}
 		b.show(arg)
 	}
 	t, err := translate(dialect.Call{Args: tree.Each(args, b.arg), Result: built, Settings: b.Session.Settings})

@@ -3,6 +3,7 @@ package dialect
 import (
 	"slices"
 
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgtypes"
 )
 
@@ -107,6 +108,9 @@ func Widest(t pgtypes.Type) pgtypes.Type {
 // SortKey returns a template whose order in DuckDB is the type's order in PostgreSQL.
 func SortKey(t pgtypes.Type, s Settings) (string, error) {
 	return keyOf(t, func(member pgtypes.Type) (string, error) {
+		if collate.KindOf(member.Collation) != collate.Native {
+			return foreignSortKey(member.Collation, s)
+		}
 		if key, ok := sortKeyTable.find("", member.OID); ok {
 			return key(member, s)
 		}
@@ -117,6 +121,9 @@ func SortKey(t pgtypes.Type, s Settings) (string, error) {
 // GroupKey returns a template of the same storage under which equal values are identical.
 func GroupKey(t pgtypes.Type) (string, error) {
 	return keyOf(t, func(member pgtypes.Type) (string, error) {
+		if key, err := foreignGroupKey(member.Collation); key != "" || err != nil {
+			return key, err
+		}
 		if key, ok := groupKeyTable.find("", member.OID); ok {
 			return key(member)
 		}

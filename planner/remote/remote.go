@@ -47,9 +47,6 @@ type Planner struct {
 
 // Plan rewrites a normalised query whose parameters have their values. It takes over root's Shared relations.
 func (p Planner) Plan(root tree.Rel) (tree.Rel, Fetches, error) {
-	if err := p.checkOrder(root); err != nil {
-		return nil, nil, err
-	}
 	p.fetches = Fetches{}
 	for _, source := range tree.Sources(root) {
 		source.Rel = p.whole(source.Rel)

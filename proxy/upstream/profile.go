@@ -99,14 +99,10 @@ type locale struct {
 
 // localeOf takes the C library's name in any encoding, or ICU's with "-x-icu" after it.
 func localeOf(name string) locale {
-	plain, _, _ := strings.Cut(name, ".")
-	switch {
-	case plain == "C" && name != "C":
+	collation, err := collate.OfLocale(strings.CutSuffix(name, "-x-icu"))
+	if collation == collate.Unicode {
 		return locale{}
-	case strings.HasSuffix(name, "-x-icu"):
-		plain = strings.ReplaceAll(name, "_", "-")
 	}
-	collation, err := collate.Canonical(plain)
 	if err != nil {
 		return locale{err: pgerr.Unsupported(`reading mapped tables under the upstream's locale "%s"`, name).
 			WithHint("Choose their order with collation in the configuration file.")}

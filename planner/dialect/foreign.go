@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+
+	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
+)
+
+// The keys of text that compares by another database's rules. See collate.Foreign.
+
+func init() {
+	register(family{name: "Comparison", runtime: []vector.Function{enumKeyFunction()}})
+}
+
+func foreignSortKey(collation string, s Settings) (string, error) {
+	switch f := collate.ForeignOf(collation); {
+	case f.Kind == collate.Citext:
+		return expand(collationKey(cmp.Or(f.Base, s.Collation)), lowerTemplate(f.Base)), nil
+	case len(f.Labels) > 0:
+		return "pg_enum_key($1, " + vector.Quote(collation) + ")", nil
+	}
+	return "", RefuseForeign("ordering", collation)
+}
+
+// foreignGroupKey returns "" where equal values have equal bytes.
+func foreignGroupKey(collation string) (string, error) {
+	switch collate.KindOf(collation) {
+	case collate.Citext:
+		return lowerTemplate(collate.OfText(collation)), nil
+	case collate.Opaque, collate.Nondeterministic:
+		return "", RefuseForeign("comparing", collation)
+	}
+	return "", nil
+}
+
+// RefuseForeign is the error for doing to another database's values what only that database can.
+func RefuseForeign(action, collation string) error {
+	f := collate.ForeignOf(collation)
+	if f.Kind.IsType() {
+		return pgerr.Unsupported("%s another database's values of type %s", action, f.Name).WithHint("Cast them to text.")
+	}
+	return pgerr.Unsupported("%s text that has %s", action, f.Name).WithHint(`Choose another, such as COLLATE "C".`)
+}
+
+// InvalidLabel is the error for text that an enum does not list.
+func InvalidLabel(enum collate.Foreign, text string) error {
+	return pgerr.New(pgerr.InvalidTextRepresentation, `invalid input value for enum %s: "%s"`, enum.Name, text)
+}
+
+// enumKeyFunction gives a label's place as text of a fixed width. Its second argument, the collation, is a constant.
+func enumKeyFunction() vector.Function {
+	return goWrite("pg_enum_key", sqlTypes(sqlText, sqlText), sqlText, func() (rowWriter, func()) {
+		var enum collate.Foreign
+		keys := map[string]string{}
+		return buffered(func(dst []byte, r argRow) ([]byte, error) {
+			if len(keys) == 0 {
+				enum = collate.ForeignOf(r.text(1))
+				for place, label := range enum.Labels {
+					keys[label] = fmt.Sprintf("%08x", place)
+				}
+			}
+			key, listed := keys[r.text(0)]
+			if !listed {
+				return nil, InvalidLabel(enum, r.text(0))
+			}
+			return append(dst, key...), nil
+		}), func() {}
+	})
+}
