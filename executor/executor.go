@@ -20,9 +20,9 @@ import (
 	"splitql-proxy/executor/partials"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/executor/worker"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/planner/bind"
-	"splitql-proxy/planner/dialect"
 )
 
 // Options configure an executor. Zero means the default.
@@ -97,14 +97,14 @@ func New(options Options) (*Executor, error) {
 	// Partials are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
 	forPartials := min(options.CacheBytes/4, maxPartialBytes)
 	e := &Executor{options: options, partials: partials.New(forPartials), hot: hot.New(options.CacheBytes - forPartials)}
-	dialect.LimitBatches(options.MemoryLimit / 16)
+	functions.LimitBatches(options.MemoryLimit / 16)
 	var err error
 	if e.profiles, err = lru.New[profileKey, profile](maxProfiles); err != nil {
 		return nil, err
 	}
 	e.engine, err = engine.New(engine.Options{
 		MemoryLimit: options.MemoryLimit - forPartials - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
-		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(dialect.Runtime(), scan.Runtime()...),
+		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(functions.All(), scan.Runtime()...),
 	}, options.Roots)
 	if err != nil {
 		return nil, err

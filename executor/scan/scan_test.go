@@ -15,9 +15,9 @@ import (
 	"splitql-proxy/catalog/lake"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/sample"
 	"splitql-proxy/internal/vector"
-	"splitql-proxy/planner/dialect"
 )
 
 // fixture is a table named t, and a DuckDB that is confined to it and caches footers.
@@ -32,7 +32,7 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	f := &fixture{T: t, dir: t.TempDir()}
 	var err error
-	f.db, err = duck.Open(dialect.Runtime())
+	f.db, err = duck.Open(functions.All())
 	f.must(err)
 	t.Cleanup(f.db.Close)
 	f.conn, err = f.db.Connect()

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/signature"
@@ -61,7 +62,7 @@ func (b *binder) checkLabels(collation string, values []tree.Expr) error {
 		}
 		for row := from; row < to; row++ {
 			if !texts.IsNull(row) && !slices.Contains(enum.Labels, texts.Text(row)) {
-				return dialect.InvalidLabel(enum, texts.Text(row))
+				return functions.InvalidLabel(enum, texts.Text(row))
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -18,7 +19,7 @@ import (
 type Host interface {
 	// Provides is the same for every session.
 	Provides(function string) bool
-	dialect.Host
+	functions.Host
 	pgvalue.Names
 }
 
@@ -33,7 +34,7 @@ func (b *binder) hostCall(r *signature.Routine, result pgtypes.Type, args ...tre
 	if err := supported(result); err != nil {
 		return nil, err
 	}
-	key := dialect.HostFunction{Name: r.Name, Args: oids(args), Result: result.OID, Strict: r.Strict}.Key()
+	key := functions.HostFunction{Name: r.Name, Args: oids(args), Result: result.OID, Strict: r.Strict}.Key()
 	sql, err := dialect.HostTemplate(len(args), result)
 	b.needs.hostActs = b.needs.hostActs || r.Volatile
 	args = append([]tree.Expr{&tree.Const{Value: pgvalue.OfText(pgtypes.Text, key)}}, args...)
@@ -150,7 +151,7 @@ func (h *HostRun) End() {
 // becomes its answer, so that it can prune and be part of a cache key. Any other counts as volatile,
 // so that nothing that it gave is remembered.
 func (h *HostRun) Resolve(call *tree.Call, args []tree.Expr, q *Query) (tree.Expr, error) {
-	function := dialect.HostFunctionOf(args[0].(*tree.Const).Text())
+	function := functions.HostFunctionOf(args[0].(*tree.Const).Text())
 	// A function with an effect, such as set_config, can change the answers of those after it.
 	if texts, ok := constantTexts(args[1:]); ok && (!q.Needs.hostActs || function.Name == nameToOID) {
 		value, err := h.value(function, texts, call.Of)
@@ -160,7 +161,7 @@ func (h *HostRun) Resolve(call *tree.Call, args []tree.Expr, q *Query) (tree.Exp
 		}
 	}
 	if h.release == nil {
-		h.handle, h.release = dialect.LendHost(h.Context, h)
+		h.handle, h.release = functions.LendHost(h.Context, h)
 	}
 	resolved := *call
 	resolved.Name, resolved.Volatile, resolved.Args = "", true, args
@@ -168,7 +169,7 @@ func (h *HostRun) Resolve(call *tree.Call, args []tree.Expr, q *Query) (tree.Exp
 	return &resolved, nil
 }
 
-func (h *HostRun) value(f dialect.HostFunction, args []*string, t pgtypes.Type) (pgvalue.Value, error) {
+func (h *HostRun) value(f functions.HostFunction, args []*string, t pgtypes.Type) (pgvalue.Value, error) {
 	if f.Strict && slices.Contains(args, nil) {
 		return pgvalue.Null(t), nil
 	}
@@ -179,8 +180,8 @@ func (h *HostRun) value(f dialect.HostFunction, args []*string, t pgtypes.Type) 
 	return pgvalue.Parse(t, *text, pgvalue.Style{}, nil)
 }
 
-// Call implements dialect.Host, adding the pseudo-functions.
-func (h *HostRun) Call(ctx context.Context, f dialect.HostFunction, args []*string) (*string, error) {
+// Call implements functions.Host, adding the pseudo-functions.
+func (h *HostRun) Call(ctx context.Context, f functions.HostFunction, args []*string) (*string, error) {
 	style := pgvalue.Style{Names: h.Host}
 	switch f.Name {
 	case nameToOID:

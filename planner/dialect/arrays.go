@@ -2,14 +2,9 @@ package dialect
 
 import (
 	"fmt"
-	"strings"
 
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
 )
-
-// maxElements is the length of PostgreSQL's longest array.
-const maxElements = 134217727
 
 func init() {
 	const shuffled = "list_select($1, list_grade_up(list_transform($1, lambda item: random())))"
@@ -54,11 +49,6 @@ func init() {
 		sets: map[string]func(Call) (SetTranslation, error){
 			"string_to_table(...)": setFrom(stringToArray),
 			"unnest(anyarray)":     setOfTemplate(identity),
-		},
-		runtime: []vector.Function{
-			goList("pg_split", sqlTypes(sqlText, sqlText, sqlBoolean), sqlText, splitText),
-			goAppend("pg_join", sqlTypes(sqlTextList, sqlText), joinTexts),
-			fillLength,
 		},
 	})
 }
@@ -129,20 +119,6 @@ func arrayToString(c Call) (Translation, error) {
 	return Translation{"pg_join(" + list + ", $2)", c.Result}, err
 }
 
-// joinTexts leaves out NULLs.
-func joinTexts(dst []byte, r argRow) ([]byte, error) {
-	separator := ""
-	for text, valid := range r.texts(0) {
-		if valid {
-			dst, separator = append(append(dst, separator...), text...), r.text(1)
-		}
-		if err := checkSize(len(dst)); err != nil {
-			return nil, err
-		}
-	}
-	return dst, nil
-}
-
 // stringToArray splits at a delimiter, or into characters if that is NULL.
 func stringToArray(c Call) (Translation, error) {
 	parts := "pg_split($1, coalesce($2, ''), $2 IS NULL)"
@@ -153,41 +129,4 @@ func stringToArray(c Call) (Translation, error) {
 		parts = "list_transform(" + parts + ", lambda item: nullif(item, $3))"
 	}
 	return c.yields(parts)
-}
-
-func splitText(r argRow, parts *vector.Vector) error {
-	switch text, delimiter := r.text(0), r.text(1); {
-	case text == "":
-	case delimiter == "" && !r.flag(2):
-		parts.AppendText(text)
-	default:
-		for part := range strings.SplitSeq(text, delimiter) {
-			parts.AppendText(part)
-		}
-	}
-	return nil
-}
-
-// fillLength checks the dimensions that array_fill is given.
-var fillLength = vector.Function{
-	Name: "pg_fill_length", Args: sqlTypes(vector.ListOf(sqlInteger)), Result: sqlInteger, SeesNulls: true,
-	Run: func(args *vector.Batch, out *vector.Vector) error {
-		lists, total := &args.Columns[0], 0
-		lengths := vector.Extend[int32](out, args.Len)
-		for row := range lengths {
-			from, to := lists.Span(row)
-			switch {
-			case lists.IsNull(row) || to > from && lists.Children[0].IsNull(from):
-				return pgerr.New(pgerr.NullValueNotAllowed, "dimension values cannot be null")
-			case to-from > 1:
-				return pgerr.Unsupported("an array of several dimensions")
-			case to > from:
-				lengths[row] = vector.Values[int32](&lists.Children[0])[from]
-			}
-			if total += int(lengths[row]); lengths[row] < 0 || total > maxElements {
-				return pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed (%d)", maxElements)
-			}
-		}
-		return nil
-	},
 }

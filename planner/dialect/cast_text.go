@@ -2,9 +2,8 @@ package dialect
 
 import (
 	"encoding/json"
-	"strings"
-	"time"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -16,51 +15,20 @@ import (
 
 func init() {
 	const texts = "text|varchar|bpchar|name"
-	f := family{
+	register(family{
 		name: "Casts",
 		computedCasts: map[string]func(conversion) (Translation, error){
 			"* -> " + texts:         castByOutput,
 			texts + "|unknown -> *": castByInput,
 			"unknown -> " + texts:   castByInput,
 		},
-		runtime: []vector.Function{
-			textFormKernel(writeRows).function("pg_output", vector.Text, vector.Any),
-			textFormKernel(checkRows).function("pg_is_input", vector.Bool, vector.Text),
-		},
-	}
-	for _, info := range pgtypes.All {
-		if t := pgtypes.Of(info.OID); t.Supported() {
-			input := textFormKernel(parseRows).function(inputName(t), vector.Any, vector.Text)
-			input.Result = t.Storage()
-			f.runtime = append(f.runtime, input)
-		}
-	}
-	register(f)
+	})
 }
 
-// textForm is the option of pg_output and the input functions, in JSON.
-type textForm struct {
-	Type  pgtypes.Type
-	Style pgvalue.Style
-}
-
-func (f textForm) call(name string) (string, error) {
-	option, err := json.Marshal(f)
+// callWithForm is the template of a function that reads or writes a type's text.
+func callWithForm(name string, t pgtypes.Type, style pgvalue.Style) (string, error) {
+	option, err := json.Marshal(functions.TextForm{Type: t, Style: style})
 	return name + "($1, " + vector.Quote(string(option)) + ")", err
-}
-
-func textFormKernel(f func(textForm) kernel) kernelMaker {
-	return kernelMaker{1, func(options []string) (kernel, error) {
-		var form textForm
-		if err := json.Unmarshal([]byte(options[0]), &form); err != nil {
-			return nil, err
-		}
-		return f(form), nil
-	}}
-}
-
-func inputName(t pgtypes.Type) string {
-	return "pg_input_" + strings.ToLower(strings.ReplaceAll(t.Storage().String(), "[]", "_list"))
 }
 
 func castByOutput(c conversion) (Translation, error) {
@@ -74,7 +42,7 @@ func castByOutput(c conversion) (Translation, error) {
 	case from.OID == pgtypes.Bool, from.OID == pgtypes.Int2, from.OID == pgtypes.Int4, from.OID == pgtypes.Int8, from.OID == pgtypes.UUID:
 		sql = "$1::VARCHAR"
 	default:
-		sql, err = textForm{from, c.Settings.Style}.call("pg_output")
+		sql, err = callWithForm("pg_output", from, c.Settings.Style)
 	}
 	if err != nil {
 		return Translation{}, err
@@ -87,49 +55,42 @@ func castByInput(c conversion) (Translation, error) {
 	if scalarOf(c.To).OID == pgtypes.Record {
 		return Translation{}, pgerr.Unsupported("cast from %s to %s", c.From.Type, c.To)
 	}
-	sql, err := textForm{c.To, c.Settings.Style}.call(inputName(c.To))
+	sql, err := callWithForm(functions.InputName(c.To), c.To, c.Settings.Style)
 	return Translation{sql, c.To}, err
-}
-
-func writeRows(form textForm) kernel {
-	encode := pgvalue.TextEncoder(form.Type, form.Style)
-	var buffer []byte
-	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
-		buffer = encode(buffer[:0], &args[0], row)
-		out.AppendBytes(buffer)
-		return nil
-	})
-}
-
-// parseRows refuses 'now' and its kin: a row's value must not depend on when it is read.
-func parseRows(form textForm) kernel {
-	askedTime := false
-	parse := pgvalue.Parser(form.Type, form.Style, func() time.Time {
-		askedTime = true
-		return time.Now()
-	})
-	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
-		err := parse(args[0].Text(row), out)
-		if err == nil && askedTime {
-			return pgerr.Unsupported(`casting the text "%s", whose meaning depends on the present,`, args[0].Text(row))
-		}
-		return err
-	})
 }
 
 // IsInput returns the template that tests whether text can be read as a type.
 func IsInput(t pgtypes.Type, s Settings) (string, error) {
-	return textForm{t, s.Style}.call("pg_is_input")
+	return callWithForm("pg_is_input", t, s.Style)
 }
 
-func checkRows(form textForm) kernel {
-	parse, scratch := pgvalue.Parser(form.Type, form.Style, nil), vector.New(form.Type.Storage())
-	return mapRows(func(args []vector.Vector, row int) (bool, error) {
-		scratch.Reset()
-		err := parse(args[0].Text(row), &scratch)
-		if err != nil && pgerr.From(err).Code == pgerr.FeatureNotSupported {
-			return false, err
+// outputText is the template of a type's output function, which for a few types is not its cast to text.
+func outputText(t pgtypes.Type, s Settings) (string, error) {
+	switch t.OID {
+	case pgtypes.Bool:
+		return "CASE $1 WHEN true THEN 't' WHEN false THEN 'f' END", nil
+	case pgtypes.Inet:
+		return callWithForm("pg_output", t, s.Style)
+	case pgtypes.Bpchar, pgtypes.Unknown:
+		return identity, nil
+	}
+	return castToText(t, s)
+}
+
+func castToText(t pgtypes.Type, s Settings) (string, error) {
+	text, err := Cast(Arg{Type: t}, pgtypes.Of(pgtypes.Text), true, s)
+	return text.SQL, err
+}
+
+// eachArg applies to every argument the template that is made for its type.
+func (c Call) eachArg(template func(pgtypes.Type, Settings) (string, error)) ([]string, error) {
+	args := placeholders(len(c.Args))
+	for i, arg := range c.Args {
+		sql, err := template(arg.Type, c.Settings)
+		if err != nil {
+			return nil, err
 		}
-		return err == nil, nil
-	})
+		args[i] = expand(sql, args[i])
+	}
+	return args, nil
 }

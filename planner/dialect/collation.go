@@ -27,11 +27,6 @@ func init() {
 				return expand(collationKey(cmp.Or(t.Collation, s.Collation)), unpadded), nil
 			},
 		},
-		runtime: []vector.Function{
-			collatedFunction("pg_lower", collate.Lower), collatedFunction("pg_upper", collate.Upper), collatedFunction("pg_initcap", collate.Title),
-			collatedFunction("pg_without_punctuation", collate.WithoutPunctuation),
-			rewriteFunction("pg_punctuation_key", sqlText, infallible(collate.AppendPunctuationKey)),
-		},
 	})
 }
 
@@ -78,17 +73,4 @@ func upperCase(c Call) (Translation, error) {
 		return c.yields("CASE WHEN contains($1, 'ß') THEN " + exact + " ELSE upper($1) END")
 	}
 	return c.yields(exact)
-}
-
-// collatedFunction's second argument, the collation, is a constant.
-func collatedFunction(name string, mapperOf func(string) collate.Mapper) vector.Function {
-	return goWrite(name, sqlTypes(sqlText, sqlText), sqlText, func() (rowWriter, func()) {
-		var mapper collate.Mapper
-		return buffered(func(dst []byte, r argRow) ([]byte, error) {
-			if mapper == nil {
-				mapper = mapperOf(r.text(1))
-			}
-			return mapper(dst, r.text(0)), nil
-		}), func() {}
-	})
 }

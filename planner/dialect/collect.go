@@ -22,10 +22,6 @@ func init() {
 				return collect(c, "pg_concat_bytes("+collectedArg(1, identity)+", "+collectedArg(2, identity)+")")
 			},
 		},
-		runtime: []vector.Function{
-			goList("pg_first_places", sqlTypes(sqlTextList), sqlInteger, firstPlaces),
-			concatFunction("pg_concat_texts", sqlText), concatFunction("pg_concat_bytes", sqlBlob),
-		},
 	})
 }
 
@@ -66,22 +62,6 @@ func collectedArg(n int, template string) string {
 	return eachElement(expand(template, fmt.Sprintf("struct_extract($1, 'f%d')", n)))
 }
 
-// firstPlaces lists where each key first occurs.
-func firstPlaces(r argRow, places *vector.Vector) error {
-	type key struct {
-		text  string
-		valid bool
-	}
-	seen, place := map[key]bool{}, int32(0)
-	for text, valid := range r.texts(0) {
-		if place++; !seen[key{text, valid}] {
-			seen[key{text, valid}] = true
-			vector.Append(places, place)
-		}
-	}
-	return nil
-}
-
 func stringAggregate(c AggregateCall) (AggregateTranslation, error) {
 	value, ok := c.Args[1].constant()
 	if !ok {
@@ -93,22 +73,4 @@ func stringAggregate(c AggregateCall) (AggregateTranslation, error) {
 		return collect(c, "CASE WHEN list_count($1) > 0 THEN pg_join($1, "+delimiter+") END")
 	}
 	return AggregateTranslation{[]Part{{Name: "string_agg", Args: []string{identity, delimiter}, Ordered: c.Ordered}}, identity, c.Result}, nil
-}
-
-// concatFunction joins the values that are not NULL, each but the first after its own delimiter.
-func concatFunction(name string, t vector.Type) vector.Function {
-	return goWrite(name, sqlTypes(vector.ListOf(t), vector.ListOf(t)), t, func() (rowWriter, func()) {
-		return buffered(func(dst []byte, r argRow) ([]byte, error) {
-			none := errNull
-			for i := range r.count(0) {
-				if value, valid := r.element(0, i); valid {
-					if delimiter, _ := r.element(1, i); none == nil {
-						dst = append(dst, delimiter...)
-					}
-					dst, none = append(dst, value...), nil
-				}
-			}
-			return dst, none
-		}), func() {}
-	})
 }

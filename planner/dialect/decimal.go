@@ -1,9 +1,8 @@
 package dialect
 
 import (
-	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
 // A numeric stays a DECIMAL as long as its digits are known to fit, and is computed by DuckDB.
@@ -24,10 +23,10 @@ func init() {
 			"ln(numeric)":                   formula("_ ln"),
 			"trim_scale(numeric)":           formula("_ trim"),
 		},
-		calls: map[string]vector.Function{
-			"factorial(int8)":    go1("pg_factorial", numeric.Factorial),
-			"scale(numeric)":     go1("pg_scale", numericScale),
-			"min_scale(numeric)": go1("pg_min_scale", func(n numeric.Number) (int32, error) { return numericScale(n.Trim()) }),
+		calls: map[string]string{
+			"factorial(int8)":    "pg_factorial",
+			"scale(numeric)":     "pg_scale",
+			"min_scale(numeric)": "pg_min_scale",
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"+ - * % mod(numeric, numeric)": translateNumericArithmetic,
@@ -42,8 +41,6 @@ func init() {
 var quotientTemplate = formula("_ _ /")
 
 const (
-	// wordDigits is the precision of the widest DECIMAL that DuckDB computes in 64 bits.
-	wordDigits = 18
 	// Declared precisions are generous, and their excess adds up: price * (1 - discount) * (1 + tax)
 	// has 47 digits by its types and 13 in fact. Up to these bounds a result is therefore tried as
 	// DECIMAL(38, s), and a value that overflows it is refused.
@@ -72,16 +69,16 @@ func numericArithmetic(operator string, left, right Arg) Translation {
 		return Translation{formula("_ _ " + word), pgtypes.Of(pgtypes.Numeric)}
 	}
 	first := "$1"
-	if operator == "*" && result.Precision > wordDigits && max(a.Precision, b.Precision) <= wordDigits {
+	if operator == "*" && result.Precision > functions.WordDigits && max(a.Precision, b.Precision) <= functions.WordDigits {
 		// DuckDB would keep this product in 64 bits, and overflow.
-		first = Store(a, pgtypes.Decimal(wordDigits+1, a.Scale))
+		first = Store(a, pgtypes.Decimal(functions.WordDigits+1, a.Scale))
 	}
 	return Translation{"(" + first + " " + operator + " $2)::" + result.Storage().String(), result}
 }
 
 // isModest reports whether an operand probably has far fewer digits than its type allows.
 func isModest(a Arg) bool {
-	if a.Type.Precision <= wordDigits {
+	if a.Type.Precision <= functions.WordDigits {
 		return true
 	}
 	_, isConstant := a.constant()
@@ -102,10 +99,3 @@ func numericFunction(native, unbounded string, digits func(pgtypes.Type) pgtypes
 func sameDigits(t pgtypes.Type) pgtypes.Type { return t.WithMod(pgtypes.NoMod) }
 
 func oneDigit(pgtypes.Type) pgtypes.Type { return decimalOf(1, 0) }
-
-func numericScale(n numeric.Number) (int32, error) {
-	if !n.IsFinite() {
-		return 0, errNull
-	}
-	return int32(n.Scale()), nil
-}

@@ -2,12 +2,10 @@ package dialect
 
 import (
 	"fmt"
-	"math"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/numeric"
-	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
 func init() {
@@ -26,14 +24,6 @@ func init() {
 			"numeric": func(t pgtypes.Type, _ Settings) (string, error) { return numericKey(t) },
 		},
 		groupKeys: map[string]func(pgtypes.Type) (string, error){"numeric": numericKey},
-		runtime: []vector.Function{
-			integerFormula(16), integerFormula(32), integerFormula(64),
-			mappedFormula("pg_numeric_double", func(n *numeric.Number) (float64, error) { return inFloatRange(*n, n.Float64(), "double precision") }),
-			go1("pg_numeric_real", func(n numeric.Number) (float32, error) { return inFloatRange(n, n.Float32(), "real") }),
-			go3("pg_numeric_fit", func(n numeric.Number, precision, scale int32) (numeric.Number, error) {
-				return n.Fit(int(precision), int(scale))
-			}),
-		},
 	})
 }
 
@@ -55,23 +45,12 @@ func numericToInteger(c conversion) (Translation, error) {
 	return Translation{"$1::" + c.To.Storage().String(), c.To}, nil
 }
 
-func integerFormula(size int) vector.Function {
-	return mappedFormula(fmt.Sprint("pg_numeric_int", size), func(n *numeric.Number) (int64, error) { return n.Int(size) })
-}
-
 // numericToDouble leaves to DuckDB only the values that it converts with a single rounding.
 func numericToDouble(c conversion) (Translation, error) {
-	if t := c.From.Type; t.Precision > 0 && (int(t.Precision) <= numeric.FloatDigits(64) || t.Scale == 0 && t.Precision <= wordDigits) {
+	if t := c.From.Type; t.Precision > 0 && (int(t.Precision) <= numeric.FloatDigits(64) || t.Scale == 0 && t.Precision <= functions.WordDigits) {
 		return Translation{"$1::DOUBLE", c.To}, nil
 	}
 	return Translation{formulaCall("pg_numeric_double", "_"), c.To}, nil
-}
-
-func inFloatRange[F float32 | float64](n numeric.Number, f F, typeName string) (F, error) {
-	if n.IsFinite() && (math.IsInf(float64(f), 0) || f == 0 && n.Sign() != 0) {
-		return 0, pgerr.New(pgerr.NumericValueOutOfRange, `"%s" is out of range for type %s`, n, typeName)
-	}
-	return f, nil
 }
 
 func fitNumeric(c conversion) (Translation, error) {

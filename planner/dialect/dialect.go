@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,7 +8,6 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/internal/vector"
 )
 
 // Function translates a call of a function or an operator.
@@ -42,15 +40,6 @@ func Aggregate(c AggregateCall) (AggregateTranslation, error) {
 		return translate(c)
 	}
 	return AggregateTranslation{}, c.unsupported()
-}
-
-// Runtime lists the Go functions that templates call.
-func Runtime() []vector.Function {
-	var all []vector.Function
-	for _, key := range slices.Sorted(maps.Keys(runtimeTable)) {
-		all = append(all, runtimeTable[key])
-	}
-	return all
 }
 
 // Listing returns the sorted names of the functions and operators of each family.
@@ -135,4 +124,14 @@ func scalarOf(t pgtypes.Type) pgtypes.Type {
 func storedAs(t, model pgtypes.Type) pgtypes.Type {
 	t.Precision, t.Scale, t.Fields = model.Precision, model.Scale, model.Fields
 	return t
+}
+
+// setOfTemplate is a set-returning function whose list has a fixed template.
+func setOfTemplate(sql string) func(Call) (SetTranslation, error) { return setFrom(fixedTemplate(sql)) }
+
+func setFrom(list func(Call) (Translation, error)) func(Call) (SetTranslation, error) {
+	return func(c Call) (SetTranslation, error) {
+		t, err := list(c)
+		return SetTranslation{List: t.SQL, Type: t.Type}, err
+	}
 }

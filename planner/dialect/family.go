@@ -1,14 +1,11 @@
 package dialect
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/internal/vector"
 )
 
 // A family is a group of related translations. Each file registers its own.
@@ -31,8 +28,8 @@ type family struct {
 	// templates are the functions and operators whose translation is fixed. Polymorphic arguments
 	// arrive in one storage, which a polymorphic result shares. Any other numeric result is unbounded.
 	templates map[string]string
-	// calls are those that a Go function computes from the same arguments.
-	calls map[string]vector.Function
+	// calls name the function of internal/functions that computes each from the same arguments.
+	calls map[string]string
 	// computed are those whose translation depends on types, constants or settings.
 	computed map[string]func(Call) (Translation, error)
 	// folds replace a call by a constant, when they can.
@@ -50,9 +47,6 @@ type family struct {
 	// Arrays and records follow from their members.
 	sortKeys  map[string]func(pgtypes.Type, Settings) (string, error)
 	groupKeys map[string]func(pgtypes.Type) (string, error)
-
-	// runtime lists the Go functions that the family's templates call, besides calls.
-	runtime []vector.Function
 }
 
 // The tables of all families together.
@@ -66,16 +60,15 @@ var (
 	sortKeyTable   = table[func(pgtypes.Type, Settings) (string, error)]{}
 	groupKeyTable  = table[func(pgtypes.Type) (string, error)]{}
 
-	runtimeTable = map[string]vector.Function{}
-	familyNames  = map[string][]string{}
+	familyNames = map[string][]string{}
 )
 
 func register(f family) {
 	for pattern, sql := range f.templates {
 		functionTable.add(pattern, fixedTemplate(sql))
 	}
-	for pattern, function := range f.calls {
-		functionTable.add(pattern, fixedTemplate(callTemplate(function.Name, len(function.Args))))
+	for pattern, name := range f.calls {
+		functionTable.add(pattern, func(c Call) (Translation, error) { return fixedTemplate(callTemplate(name, len(c.Args)))(c) })
 	}
 	for pattern, sql := range f.casts {
 		castTable.add(pattern, func(c conversion) (Translation, error) { return Translation{sql, c.To}, nil })
@@ -88,9 +81,6 @@ func register(f family) {
 	modifierTable.addAll(f.modifiers)
 	sortKeyTable.addAll(f.sortKeys)
 	groupKeyTable.addAll(f.groupKeys)
-	for _, function := range slices.AppendSeq(f.runtime, maps.Values(f.calls)) {
-		runtimeTable[fmt.Sprint(function.Name, function.Args)] = function
-	}
 	familyNames[f.name] = slices.Concat(familyNames[f.name],
 		namesIn(f.templates), namesIn(f.calls), namesIn(f.computed), namesIn(f.sets), namesIn(f.aggregates))
 }

@@ -7,24 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
 // Unbounded numerics are computed by Go functions that take a numeric.Formula and its operands, and
 // differ in what they make of the result. Operands may be in either storage, or integers or floats.
-
-func init() {
-	register(family{runtime: []vector.Function{
-		formulaFunction(storedFormula, sqlBlob, writeStored(false)),
-		formulaFunction("pg_numeric_key", sqlBlob, writeStored(true)),
-		formulaFunction("pg_numeric_order", sqlInteger, writeOrders),
-	}})
-}
-
-const storedFormula = "pg_numeric"
 
 var (
 	toUnbounded        = formula("_")
@@ -32,7 +22,7 @@ var (
 )
 
 // formula returns the template of an unbounded result, whose operands are $1, $2 and so on.
-func formula(text string) string { return formulaCall(storedFormula, text) }
+func formula(text string) string { return formulaCall(functions.StoredFormula, text) }
 
 func formulaCall(function, text string) string {
 	return function + "(" + strings.Join(slices.Insert(placeholders(strings.Count(text, numeric.Operand)), 0, "'"+text+"'"), ", ") + ")"
@@ -47,7 +37,7 @@ func Fuse(call *tree.Call) *tree.Call {
 	if strings.HasPrefix(call.SQL, "pg_date(") {
 		return cmp.Or(truncatedDate(call), call)
 	}
-	if !strings.Contains(call.SQL, storedFormula) {
+	if !strings.Contains(call.SQL, functions.StoredFormula) {
 		return call
 	}
 	if choice := intoBranches(call); choice != nil {
@@ -134,73 +124,10 @@ func bareOperand(e tree.Expr) tree.Expr {
 
 // wholeFormula returns e and the parts of its template, if that is just a formula with an unbounded result.
 func wholeFormula(e tree.Expr) (*tree.Call, []string) {
-	if call, ok := e.(*tree.Call); ok && strings.HasPrefix(call.SQL, storedFormula+"(") {
+	if call, ok := e.(*tree.Call); ok && strings.HasPrefix(call.SQL, functions.StoredFormula+"(") {
 		if parts := formulaInTemplate.FindStringSubmatch(call.SQL); parts != nil && parts[0] == call.SQL {
 			return call, parts
 		}
 	}
 	return nil, nil
-}
-
-// A formulaWriter runs a formula into an empty vector. nulls is NULL wherever an operand is.
-type formulaWriter func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error
-
-func formulaFunction(name string, result vector.Type, write formulaWriter) vector.Function {
-	run := func(args *vector.Batch, out *vector.Vector) error {
-		if args.Len == 0 {
-			return nil
-		}
-		nulls := nullRows(args)
-		f, err := numeric.NewFormula(args.Columns[0].Text(0), args.Columns[1:], nulls)
-		if err != nil {
-			return err
-		}
-		return write(f, args.Len, nulls, out)
-	}
-	return vector.Function{Name: name, Args: sqlTypes(sqlText, vector.Of(vector.Any)), Variadic: true, Result: result, Run: run}
-}
-
-// mappedFormula converts each result to a value of fixed size.
-func mappedFormula[R any](name string, convert func(*numeric.Number) (R, error)) vector.Function {
-	return formulaFunction(name, codecOf[R]().storage, func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
-		results := vector.Extend[R](out, rows)
-		out.Valid = append(out.Valid, nulls.Valid...)
-		return f.Run(rows, func(from int, values []numeric.Number) (err error) {
-			for i := range values {
-				if nulls.IsNull(from + i) {
-					continue
-				}
-				if results[from+i], err = convert(&values[i]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-	})
-}
-
-func writeStored(keysOnly bool) formulaWriter {
-	return func(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
-		write := numeric.Writer(out, rows, keysOnly)
-		out.Valid = append(out.Valid, nulls.Valid...)
-		return f.Run(rows, func(from int, values []numeric.Number) error {
-			for i := range values {
-				if !nulls.IsNull(from + i) {
-					write(from+i, &values[i])
-				}
-			}
-			return nil
-		})
-	}
-}
-
-func writeOrders(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
-	orders := vector.Extend[int32](out, rows)
-	out.Valid = append(out.Valid, nulls.Valid...)
-	return f.Run(rows, func(from int, values []numeric.Number) error {
-		for i := range values {
-			orders[from+i] = int32(values[i].Unscaled().Lo)
-		}
-		return nil
-	})
 }

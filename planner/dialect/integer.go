@@ -1,12 +1,5 @@
 package dialect
 
-import (
-	"math"
-
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
-)
-
 // Sets of types, for patterns.
 const (
 	integerTypes    = "int2|int4|int8"
@@ -38,16 +31,16 @@ func init() {
 			"gcd(int4, int4)":                     "pg_gcd($1, $2)::INTEGER",
 			"lcm(int4, int4)":                     "pg_lcm($1, $2)::INTEGER",
 		},
-		calls: map[string]vector.Function{
+		calls: map[string]string{
 			// Shifts drop bits without an error, and take their count modulo the machine word.
-			"<<(int2, int4)":  go2("pg_shift_left", total2(func(n int16, by int32) int16 { return n << (by & 31) })),
-			"<<(int4, int4)":  go2("pg_shift_left", total2(func(n, by int32) int32 { return n << (by & 31) })),
-			"<<(int8, int4)":  go2("pg_shift_left", total2(func(n int64, by int32) int64 { return n << (by & 63) })),
-			">>(int2, int4)":  go2("pg_shift_right", total2(func(n int16, by int32) int16 { return n >> (by & 31) })),
-			">>(int4, int4)":  go2("pg_shift_right", total2(func(n, by int32) int32 { return n >> (by & 31) })),
-			">>(int8, int4)":  go2("pg_shift_right", total2(func(n int64, by int32) int64 { return n >> (by & 63) })),
-			"gcd(int8, int8)": go2("pg_gcd", integerGCD),
-			"lcm(int8, int8)": go2("pg_lcm", integerLCM),
+			"<<(int2, int4)":  "pg_shift_left",
+			"<<(int4, int4)":  "pg_shift_left",
+			"<<(int8, int4)":  "pg_shift_left",
+			">>(int2, int4)":  "pg_shift_right",
+			">>(int4, int4)":  "pg_shift_right",
+			">>(int8, int4)":  "pg_shift_right",
+			"gcd(int8, int8)": "pg_gcd",
+			"lcm(int8, int8)": "pg_lcm",
 		},
 		casts: map[string]string{
 			"int4|int8|float4|float8 -> int2":      "$1::SMALLINT",
@@ -62,33 +55,4 @@ func init() {
 			"oid -> " + identifierTypes + "|int8": "$1",
 		},
 	})
-}
-
-func integerGCD(a, b int64) (int64, error) {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	if a == math.MinInt64 {
-		return 0, errOutOfRange("bigint")
-	}
-	return max(a, -a), nil
-}
-
-func integerLCM(a, b int64) (int64, error) {
-	if a == 0 || b == 0 {
-		return 0, nil
-	}
-	divisor, err := integerGCD(a, b)
-	if err != nil {
-		return 0, err
-	}
-	product := a / divisor * b
-	if product/b != a/divisor || product == math.MinInt64 {
-		return 0, errOutOfRange("bigint")
-	}
-	return max(product, -product), nil
-}
-
-func errOutOfRange(typeName string) error {
-	return pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", typeName)
 }

@@ -5,7 +5,6 @@ import (
 
 	"splitql-proxy/internal/jsonb"
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
 )
 
 func init() {
@@ -13,15 +12,13 @@ func init() {
 	remove := editTemplate("''", fmt.Sprint(jsonb.Remove))
 	register(family{
 		name: "JSON",
-		calls: map[string]vector.Function{
-			"|| jsonb_concat(jsonb, jsonb)": go2("pg_jsonb_concat", jsonb.Concat),
-			"- jsonb_delete(jsonb, text)":   go2("pg_jsonb_delete", func(value, name string) (string, error) { return jsonb.Delete(value, name) }),
-			"- jsonb_delete(jsonb, int4)": go2("pg_jsonb_delete_index", func(value string, index int32) (string, error) {
-				return jsonb.DeleteIndex(value, int(index))
-			}),
-			"- jsonb_delete(jsonb, text[])": goRow("pg_jsonb_delete_all", sqlTypes(sqlText, sqlTextList), deleteNames),
-			"jsonb_pretty(jsonb)":           rewriteFunction("pg_jsonb_pretty", sqlText, jsonb.AppendPretty),
-			"json_strip_nulls(json)":        rewriteFunction("pg_json_strip_nulls", sqlText, jsonb.AppendStripped),
+		calls: map[string]string{
+			"|| jsonb_concat(jsonb, jsonb)": "pg_jsonb_concat",
+			"- jsonb_delete(jsonb, text)":   "pg_jsonb_delete",
+			"- jsonb_delete(jsonb, int4)":   "pg_jsonb_delete_index",
+			"- jsonb_delete(jsonb, text[])": "pg_jsonb_delete_all",
+			"jsonb_pretty(jsonb)":           "pg_jsonb_pretty",
+			"json_strip_nulls(json)":        "pg_json_strip_nulls",
 		},
 		templates: map[string]string{
 			"jsonb_strip_nulls(jsonb)":            "pg_jsonb(pg_json_strip_nulls($1))",
@@ -38,32 +35,9 @@ func init() {
 		computed: map[string]func(Call) (Translation, error){
 			"jsonb_delete(jsonb, text, text, ...)": withTextList("pg_jsonb_delete_all"),
 		},
-		runtime: []vector.Function{
-			goRow("pg_jsonb_edit", sqlTypes(sqlText, sqlTextList, sqlText, sqlInteger), editJSONB),
-		},
 	})
 }
 
 func editTemplate(value, action string) string {
 	return "pg_jsonb_edit($1, $2, " + value + ", " + action + ")"
-}
-
-func deleteNames(r argRow) (string, error) {
-	var names []string
-	for name, valid := range r.texts(1) {
-		if valid {
-			names = append(names, name)
-		}
-	}
-	return jsonb.Delete(r.text(0), names...)
-}
-
-func editJSONB(r argRow) (string, error) {
-	edit := jsonb.Edit{Action: jsonb.Action(r.integer(3)), Value: r.text(2), Path: make([]*string, r.count(1))}
-	for i := range edit.Path {
-		if step, valid := r.element(1, i); valid {
-			edit.Path[i] = &step
-		}
-	}
-	return edit.Apply(r.text(0))
 }

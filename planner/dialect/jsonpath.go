@@ -1,12 +1,5 @@
 package dialect
 
-import (
-	"splitql-proxy/internal/jsonb"
-	"splitql-proxy/internal/jsonb/jsonpath"
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
-)
-
 func init() {
 	register(family{
 		name: "JSON",
@@ -16,77 +9,11 @@ func init() {
 			"jsonb_path_query_array(...)": "pg_json_array(pg_jsonpath_query($1, $2, $3, $4), ', ')",
 			"jsonb_path_query_first(...)": "list_extract(pg_jsonpath_query($1, $2, $3, $4), 1)",
 		},
-		calls: map[string]vector.Function{
-			"jsonb_path_exists(...)": pathFunction("pg_jsonpath_exists", sqlBoolean, pathExists),
-			"jsonb_path_match(...)":  pathFunction("pg_jsonpath_match", sqlBoolean, pathMatch),
+		calls: map[string]string{
+			"jsonb_path_exists(...)": "pg_jsonpath_exists",
+			"jsonb_path_match(...)":  "pg_jsonpath_match",
 		},
 		sets:  map[string]func(Call) (SetTranslation, error){"jsonb_path_query(...)": setOfTemplate("pg_jsonpath_query($1, $2, $3, $4)")},
 		casts: map[string]string{"jsonpath -> text|varchar|bpchar": identity, "text|varchar|bpchar -> jsonpath": "pg_jsonpath($1)"},
-		runtime: []vector.Function{
-			pathFunction("pg_jsonpath_query", sqlTextList, pathQuery),
-			go1("pg_jsonpath", jsonpath.Normalize),
-		},
 	})
-}
-
-// pathFunction takes a jsonb, a path, its variables, and whether to be silent.
-func pathFunction(name string, result vector.Type, run func(*jsonpath.Path, argRow, *vector.Vector) error) vector.Function {
-	return goWrite(name, sqlTypes(sqlText, sqlText, sqlText, sqlBoolean), result, func() (rowWriter, func()) {
-		var path *jsonpath.Path
-		var source string
-		return func(r argRow, out *vector.Vector) (err error) {
-			if r.text(1) != source {
-				source = r.text(1)
-				if path, err = jsonpath.Parse(source); err != nil {
-					return err
-				}
-			}
-			if err = run(path, r, out); r.flag(3) && jsonpath.IsSuppressible(err) {
-				return errNull
-			}
-			return err
-		}, func() {}
-	})
-}
-
-func pathItems(path *jsonpath.Path, r argRow) ([]string, error) {
-	items, err := path.Query(r.text(0), r.text(2))
-	if r.flag(3) && jsonpath.IsSuppressible(err) {
-		return items, nil
-	}
-	return items, err
-}
-
-func pathQuery(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-	items, err := pathItems(path, r)
-	appendItems(out, items)
-	return err
-}
-
-func appendItems(out *vector.Vector, items []string) {
-	for _, item := range items {
-		out.Children[0].AppendText(item)
-	}
-	out.EndList(len(items))
-}
-
-func pathExists(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-	found, err := path.Exists(r.text(0), r.text(2))
-	if err == nil {
-		vector.Append(out, found)
-	}
-	return err
-}
-
-func pathMatch(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-	switch items, err := pathItems(path, r); {
-	case err != nil:
-		return err
-	case len(items) == 1 && items[0] == "null":
-		return errNull
-	case len(items) == 1 && jsonb.KindOf(items[0]) == jsonb.Boolean:
-		vector.Append(out, items[0] == "true")
-		return nil
-	}
-	return pgerr.New(pgerr.SingletonSQLJSONItemRequired, "single boolean result is expected")
 }

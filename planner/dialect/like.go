@@ -18,16 +18,11 @@ func init() {
 			"similar_escape(text, text)": `pg_similar($1, coalesce($2, '\'))`,
 			"!~~(bytea, bytea)":          "NOT pg_like_bytes($1, $2)",
 		},
-		calls: map[string]vector.Function{
-			"like_escape(text, text)":       go2("pg_like_escape", regex.LikeEscape),
-			"similar_to_escape(text, text)": go2("pg_similar", regex.Similar),
-			"~~(bytea, bytea)": go2("pg_like_bytes", func(data, pattern []byte) (bool, error) {
-				return regex.Like(viewText(data), viewText(pattern), true)
-			}),
-			"like_escape(bytea, bytea)": go2("pg_like_escape_bytes", func(pattern, escape []byte) ([]byte, error) {
-				escaped, err := regex.LikeEscape(viewText(pattern), viewText(escape))
-				return []byte(escaped), err
-			}),
+		calls: map[string]string{
+			"like_escape(text, text)":       "pg_like_escape",
+			"similar_to_escape(text, text)": "pg_similar",
+			"~~(bytea, bytea)":              "pg_like_bytes",
+			"like_escape(bytea, bytea)":     "pg_like_escape_bytes",
 		},
 		computed: map[string]func(Call) (Translation, error){
 			"~~ ~~*(text|bpchar|name, text)":   likeMatch,
@@ -36,9 +31,6 @@ func init() {
 		folds: map[string]func(Call) (pgvalue.Value, bool, error){
 			"like_escape(text, text)":      foldPattern(regex.LikeEscape),
 			"similar_to_escape(text, ...)": foldPattern(regex.Similar),
-		},
-		runtime: []vector.Function{
-			go2("pg_like", func(text, pattern string) (bool, error) { return regex.Like(text, pattern, false) }),
 		},
 	})
 }

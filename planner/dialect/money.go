@@ -1,12 +1,5 @@
 package dialect
 
-import (
-	"math"
-
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
-)
-
 func init() {
 	const floats = "float4|float8"
 	register(family{
@@ -28,11 +21,5 @@ func init() {
 			"numeric -> money":   formulaCall("pg_numeric_int64", "_ 100 *"),
 			"money -> numeric":   formula("_ 0.01 *"),
 		},
-		runtime: []vector.Function{go1("pg_cents", func(cents float64) (int64, error) {
-			if cents = math.RoundToEven(cents); cents >= math.MinInt64 && cents < math.MaxInt64 {
-				return int64(cents), nil
-			}
-			return 0, pgerr.New(pgerr.NumericValueOutOfRange, "money out of range")
-		})},
 	})
 }

@@ -1,25 +1,18 @@
 package dialect
 
-import (
-	"net/netip"
-
-	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/internal/vector"
-)
-
 func init() {
 	register(family{
 		name: "Network addresses",
-		calls: map[string]vector.Function{
-			">>=(inet, inet)": go2("pg_net_holds", total2(holdsNetwork)),
-			">>(inet, inet)":  go2("pg_net_holds_smaller", total2(func(a, b netip.Prefix) bool { return a.Bits() < b.Bits() && holdsNetwork(a, b) })),
-			"&&(inet, inet)":  go2("pg_net_overlaps", total2(netip.Prefix.Overlaps)),
-			"host(inet)":      go1("pg_net_host", total1(func(p netip.Prefix) string { return pgvalue.NetworkText(p, false) })),
-			"text(inet)":      go1("pg_net_text", total1(func(p netip.Prefix) string { return pgvalue.NetworkText(p, true) })),
-			"masklen(inet)":   go1("pg_net_bits", total1(func(p netip.Prefix) int32 { return int32(p.Bits()) })),
-			"network(inet)":   go1("pg_net_masked", total1(netip.Prefix.Masked)),
+		calls: map[string]string{
+			">>=(inet, inet)": "pg_net_holds",
+			">>(inet, inet)":  "pg_net_holds_smaller",
+			"&&(inet, inet)":  "pg_net_overlaps",
+			"host(inet)":      "pg_net_host",
+			"text(inet)":      "pg_net_text",
+			"masklen(inet)":   "pg_net_bits",
+			"network(inet)":   "pg_net_masked",
 
-			"set_masklen(inet, int4)": go2("pg_net_with_bits", withMaskLength),
+			"set_masklen(inet, int4)": "pg_net_with_bits",
 		},
 		templates: map[string]string{
 			"<<=(inet, inet)":         "pg_net_holds($2, $1)",
@@ -33,18 +26,4 @@ func init() {
 			"inet|cidr -> text|varchar|bpchar": "pg_net_text($1)",
 		},
 	})
-}
-
-func holdsNetwork(outer, inner netip.Prefix) bool {
-	return outer.Bits() <= inner.Bits() && outer.Contains(inner.Addr())
-}
-
-func withMaskLength(p netip.Prefix, bits int32) (netip.Prefix, error) {
-	if bits == -1 {
-		bits = int32(p.Addr().BitLen())
-	}
-	if p = netip.PrefixFrom(p.Addr(), int(bits)); !p.IsValid() {
-		return p, invalidParameter("invalid mask length: %d", bits)
-	}
-	return p, nil
 }

@@ -1,80 +1,12 @@
 package dialect
 
-import (
-	"strings"
-
-	"splitql-proxy/internal/numeric"
-	"splitql-proxy/internal/numeric/picture"
-	"splitql-proxy/internal/vector"
-)
-
 func init() {
-	params := []vector.Type{vector.Of(vector.Any), vector.Of(vector.Text)}
 	register(family{
 		name: "Formatting",
-		calls: map[string]vector.Function{
-			"to_char(int4|int8|float4|float8|numeric, text)": rowFunction("pg_format_number", params, formatNumbers),
-			"to_number(text, text)":                          rowFunction("pg_scan_number", params, scanNumbers),
-			"pg_size_pretty(int8|numeric)":                   go1("pg_size_text", total1(prettySize)),
+		calls: map[string]string{
+			"to_char(int4|int8|float4|float8|numeric, text)": "pg_format_number",
+			"to_number(text, text)":                          "pg_scan_number",
+			"pg_size_pretty(int8|numeric)":                   "pg_size_text",
 		},
 	})
-}
-
-// pictures parses a column of templates, each run of equal ones once.
-func pictures(templates *vector.Vector) func(row int) (*picture.Picture, error) {
-	var last string
-	var parsed *picture.Picture
-	return func(row int) (_ *picture.Picture, err error) {
-		if template := templates.Text(row); parsed == nil || template != last {
-			last = template
-			parsed, err = picture.Parse(template)
-		}
-		return parsed, err
-	}
-}
-
-func formatNumbers(args []vector.Vector) func(int) (string, error) {
-	values, pictureAt := &args[0], pictures(&args[1])
-	var text []byte
-	return func(row int) (string, error) {
-		p, err := pictureAt(row)
-		switch {
-		case err != nil:
-		case values.Type.Kind == vector.Float32:
-			text, err = p.AppendFloat(text[:0], float64(vector.Values[float32](values)[row]), 32)
-		case values.Type.Kind == vector.Float64:
-			text, err = p.AppendFloat(text[:0], vector.Values[float64](values)[row], 64)
-		default:
-			text, err = p.AppendNumber(text[:0], numeric.At(values, row))
-		}
-		return viewText(text), err
-	}
-}
-
-func scanNumbers(args []vector.Vector) func(int) (numeric.Number, error) {
-	pictureAt := pictures(&args[1])
-	return func(row int) (numeric.Number, error) {
-		p, err := pictureAt(row)
-		if err != nil {
-			return numeric.Number{}, err
-		}
-		if args[1].Text(row) == "" {
-			return numeric.Number{}, errNull
-		}
-		return p.Scan(args[0].Text(row))
-	}
-}
-
-// prettySize uses the first unit in which the rounded size is below 10240.
-func prettySize(bytes numeric.Number) string {
-	limit, step := numeric.New(10240, 0), numeric.New(1024, 0)
-	size, exact, unit := bytes, bytes, "bytes"
-	for _, larger := range strings.Fields("kB MB GB TB PB") {
-		if size.Abs().Cmp(limit) < 0 {
-			break
-		}
-		exact, _ = exact.Round(exact.Scale() + 10).Div(step)
-		size, unit = exact.Round(0), larger
-	}
-	return size.String() + " " + unit
 }

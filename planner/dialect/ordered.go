@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
@@ -22,15 +22,7 @@ func init() {
 			"mode(*)":                                           translateMode,
 			"rank dense_rank percent_rank cume_dist(*, ...)":    translateHypothetical,
 		},
-		runtime: []vector.Function{go1("pg_percentile", checkPercentile)},
 	})
-}
-
-func checkPercentile(fraction float64) (float64, error) {
-	if !(fraction >= 0 && fraction <= 1) {
-		return 0, pgerr.New(pgerr.NumericValueOutOfRange, "percentile value %g is not between 0 and 1", fraction)
-	}
-	return fraction, nil
 }
 
 func translatePercentile(c AggregateCall) (AggregateTranslation, error) {
@@ -91,7 +83,7 @@ func quantilesAgree(fractions *vector.Vector, continuous bool) bool {
 		fractions = &fractions.Children[0]
 	}
 	for i, fraction := range vector.Values[float64](fractions) {
-		if _, err := checkPercentile(fraction); err != nil || fractions.IsNull(i) {
+		if _, err := functions.CheckPercentile(fraction); err != nil || fractions.IsNull(i) {
 			return false
 		}
 		written := strconv.FormatFloat(fraction, 'f', -1, 64)

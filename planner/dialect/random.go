@@ -1,14 +1,5 @@
 package dialect
 
-import (
-	cryptorand "crypto/rand"
-	"math/big"
-	"math/rand/v2"
-
-	"splitql-proxy/internal/numeric"
-	"splitql-proxy/internal/vector"
-)
-
 func init() {
 	register(family{
 		name: "Mathematics",
@@ -16,47 +7,10 @@ func init() {
 			"random()":           "random()",
 			"random(int4, int4)": "pg_random_integer($1, $2)::INTEGER",
 		},
-		calls: map[string]vector.Function{
-			"random(int8, int8)":       volatile(go2("pg_random_integer", randomInteger)),
-			"random(numeric, numeric)": volatile(go2("pg_random_numeric", randomNumeric)),
-			"random_normal(float8, float8)": volatile(go2("pg_random_normal", total2(func(mean, deviation float64) float64 {
-				return mean + deviation*rand.NormFloat64()
-			}))),
+		calls: map[string]string{
+			"random(int8, int8)":            "pg_random_integer",
+			"random(numeric, numeric)":      "pg_random_numeric",
+			"random_normal(float8, float8)": "pg_random_normal",
 		},
 	})
-}
-
-func volatile(f vector.Function) vector.Function {
-	f.Volatile = true
-	return f
-}
-
-func errRandomBounds() error {
-	return invalidParameter("lower bound must be less than or equal to upper bound")
-}
-
-func randomInteger(low, high int64) (int64, error) {
-	if low > high {
-		return 0, errRandomBounds()
-	}
-	if choices := uint64(high-low) + 1; choices != 0 {
-		return low + int64(rand.Uint64N(choices)), nil
-	}
-	return int64(rand.Uint64()), nil
-}
-
-func randomNumeric(low, high numeric.Number) (numeric.Number, error) {
-	span := high.Sub(low)
-	if !span.IsFinite() {
-		return span, invalidParameter("the bounds cannot be NaN or infinity")
-	}
-	if span.Sign() < 0 {
-		return span, errRandomBounds()
-	}
-	choices, _ := new(big.Int).SetString(span.Shift(span.Scale()).Add(numeric.New(1, 0)).String(), 10)
-	choice, err := cryptorand.Int(cryptorand.Reader, choices)
-	if err != nil {
-		return span, err
-	}
-	return low.Add(numeric.FromBig(choice, span.Scale())), nil
 }

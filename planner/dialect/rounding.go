@@ -2,22 +2,16 @@ package dialect
 
 import (
 	"fmt"
-	"slices"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/numeric"
-	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
 func init() {
-	round := go3("pg_numeric_round", func(n numeric.Number, scale, mode int32) (numeric.Number, error) {
-		return n.RoundBy(int(scale), numeric.Rounding(mode)).Checked()
-	})
 	register(family{
 		name:     "Mathematics",
 		computed: map[string]func(Call) (Translation, error){"round trunc floor ceil ceiling(numeric, ...)": translateNumericRounding},
-		runtime:  append(slices.Concat(decimalConstructors(wordDigits), decimalConstructors(maxDigits)), round),
 	})
 }
 
@@ -55,7 +49,7 @@ func translateNumericRounding(c Call) (Translation, error) {
 
 // roundsInGo reports whether a value goes to a scale by a formula. DuckDB divides 128 bits one at a time.
 func roundsInGo(t pgtypes.Type, scale int) bool {
-	return t.Precision == 0 || t.Precision > wordDigits && int(t.Scale) > scale
+	return t.Precision == 0 || t.Precision > functions.WordDigits && int(t.Scale) > scale
 }
 
 // wholeDigitsOf bounds the digits before the point of a DECIMAL, or of a quotient of two.
@@ -74,49 +68,8 @@ func roundToDecimal(t pgtypes.Type, mode numeric.Rounding) Translation {
 // decimalFormula gives a result of that scale as a DECIMAL of at least that precision.
 func decimalFormula(precision, scale int, text string) string {
 	width := maxDigits
-	if precision <= wordDigits {
-		width = wordDigits
+	if precision <= functions.WordDigits {
+		width = functions.WordDigits
 	}
-	return formulaCall(decimalConstructorName(width, scale), text)
-}
-
-func decimalConstructorName(width, scale int) string {
-	return fmt.Sprintf("pg_numeric_%d_%d", width, scale)
-}
-
-// decimalConstructors has a function for each scale, since a function has one result type.
-func decimalConstructors(width int) []vector.Function {
-	var functions []vector.Function
-	for scale := range width + 1 {
-		functions = append(functions, formulaFunction(decimalConstructorName(width, scale), vector.DecimalOf(uint8(width), uint8(scale)), writeDecimals))
-	}
-	return functions
-}
-
-func writeDecimals(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
-	vector.Extend[byte](out, rows)
-	width := int(out.Type.Width)
-	out.Valid = append(out.Valid, nulls.Valid...)
-	return f.Run(rows, func(from int, values []numeric.Number) error {
-		for i := range values {
-			switch n := &values[i]; {
-			case !n.HasAtMost(width):
-				if !nulls.IsNull(from + i) {
-					return errNoDecimal(*n)
-				}
-			case width > wordDigits:
-				vector.Values[vector.Int128](out)[from+i] = n.Unscaled()
-			default:
-				vector.Values[int64](out)[from+i] = int64(n.Unscaled().Lo)
-			}
-		}
-		return nil
-	})
-}
-
-func errNoDecimal(n numeric.Number) error {
-	if n.IsNaN() {
-		return pgerr.Unsupported("NaN in a numeric with a declared precision")
-	}
-	return pgerr.New(pgerr.NumericValueOutOfRange, "numeric field overflow")
+	return formulaCall(functions.DecimalConstructorName(width, scale), text)
 }

@@ -4,11 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"splitql-proxy/internal/jsonb"
-	"splitql-proxy/internal/jsonb/jsonpath"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 )
 
@@ -17,58 +14,12 @@ import (
 func init() {
 	register(family{
 		name: "JSON",
-		runtime: []vector.Function{
-			go3("pg_is_json", isJSON),
-			go2("pg_valid_input", func(text string, oid int32) (string, error) {
-				if _, err := pgvalue.Parse(pgtypes.Of(pgtypes.OID(oid)), text, pgvalue.Style{}, nil); err != nil {
-					return "", errNull
-				}
-				return text, nil
-			}),
-			pathFunction("pg_jsonpath_items", sqlTextList, func(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-				items, err := path.Query(r.text(0), r.text(2))
-				if err == nil {
-					appendItems(out, items)
-				}
-				return err
-			}),
-		},
 	})
 }
 
 // IsJSON is the template of IS JSON. The kind is any, object, array or scalar.
 func IsJSON(kind string, uniqueKeys bool) string {
 	return fmt.Sprintf("pg_is_json($1, %s, %t)", vector.Quote(kind), uniqueKeys)
-}
-
-func isJSON(text, kind string, uniqueKeys bool) (bool, error) {
-	valid := jsonb.Validate(text) == nil
-	if valid && kind != "any" {
-		found := jsonb.KindOf(text)
-		valid = found.String() == kind || kind == "scalar" && found < jsonb.Array
-	}
-	return valid && (!uniqueKeys || hasUniqueKeys(text)), nil
-}
-
-func hasUniqueKeys(value string) bool {
-	switch jsonb.KindOf(value) {
-	case jsonb.Array:
-		for element := range jsonb.Elements(value) {
-			if !hasUniqueKeys(element) {
-				return false
-			}
-		}
-	case jsonb.Object:
-		seen := map[string]bool{}
-		for token, member := range jsonb.Members(value) {
-			key, _ := jsonb.Unquote(token) // The text is valid.
-			if seen[key] || !hasUniqueKeys(member) {
-				return false
-			}
-			seen[key] = true
-		}
-	}
-	return true
 }
 
 // JSONObject translates JSON_OBJECT, given keys and values in turn.

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -32,10 +30,6 @@ func init() {
 			"regr_intercept(float8, float8)": regression("$4 - $3 * $1 / nullif($2, 0)", "regr_sxy", "regr_sxx", "regr_avgx", "regr_avgy"),
 			"regr_r2(float8, float8)": regression("CASE WHEN $2 = 0 THEN NULL WHEN $3 = 0 THEN 1::DOUBLE ELSE $1 * $1 / ($2 * $3) END",
 				"regr_sxy", "regr_sxx", "regr_syy"),
-		},
-		runtime: []vector.Function{
-			go4("pg_numeric_variance", exactSpread(false)),
-			go4("pg_numeric_stddev", exactSpread(true)),
 		},
 	})
 }
@@ -125,13 +119,4 @@ func (t *AggregateTranslation) sumOfSquares(c AggregateCall) string {
 	}
 	square := numericArithmetic("*", Arg{Type: term}, Arg{Type: term})
 	return t.part("sum", false, expand(square.SQL, "$1", "$1"))
-}
-
-func exactSpread(root bool) func(sum, squares numeric.Number, count, freedom int64) (numeric.Number, error) {
-	return func(sum, squares numeric.Number, count, freedom int64) (numeric.Number, error) {
-		if freedom <= 0 {
-			return numeric.Number{}, errNull
-		}
-		return numeric.Variance(sum, squares, count, freedom, root), nil
-	}
 }

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgtypes"
 )
 
-// maxDigits is the precision of DuckDB's widest DECIMAL.
-const maxDigits = 38
+const maxDigits = functions.MaxDecimalDigits
 
 // Unify returns a type whose storage holds the values of all the types exactly. They share an OID.
 func Unify(types []pgtypes.Type) pgtypes.Type {

@@ -3,12 +3,11 @@ package dialect
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -18,11 +17,6 @@ func init() {
 		aggregates: map[string]aggregateRule{
 			"sum(int8|numeric)":           translateExactSum,
 			"avg(int2|int4|int8|numeric)": translateExactAverage,
-		},
-		runtime: []vector.Function{
-			formulaFunction("pg_numeric_cut", cutType(), cutNumerics),
-			rowFunction("pg_numeric_join", joinParams(), joinNumerics),
-			rowFunction("pg_numeric_list_sum", []vector.Type{vector.Of(vector.Any)}, sumLists),
 		},
 	})
 }
@@ -69,7 +63,7 @@ func (t *AggregateTranslation) sum(term string, termType pgtypes.Type, distinct 
 	field := func(name string) string { return cutField(term, name) }
 	parts := []string{t.part("max", false, field("scale")), "coalesce(" + t.part("string_agg", false, field("rest"), "' '") + ", '')"}
 	t.Parts[len(t.Parts)-1].AnyOrder = true
-	for _, limb := range cutType().Names[firstLimbField:] {
+	for _, limb := range functions.CutType().Names[functions.FirstLimbField:] {
 		parts = append(parts, t.part("sum", false, field(limb)))
 	}
 	return "pg_numeric_join(" + strings.Join(parts, ", ") + ")"
@@ -95,9 +89,9 @@ const (
 
 // sumParts gives those names by template.
 var sumParts = func() map[string]string {
-	named := map[int]string{scaleField: ScalePart, restField: RestPart, firstLimbField + numeric.UnitsLimb: UnitsPart}
+	named := map[int]string{functions.ScaleField: ScalePart, functions.RestField: RestPart, functions.FirstLimbField + numeric.UnitsLimb: UnitsPart}
 	parts := map[string]string{}
-	for i, field := range cutType().Names {
+	for i, field := range functions.CutType().Names {
 		parts[cutField(identity, field)] = cmp.Or(named[i], LimbPart)
 	}
 	return parts
@@ -110,87 +104,3 @@ func IsPartOfSum(call *tree.Call) bool {
 
 // ScaleOfQuotient is the template of scale($1 / $2).
 var ScaleOfQuotient = "pg_scale(" + quotientTemplate + ")"
-
-// The fields of a cut numeric, and the arguments that join their totals.
-const (
-	scaleField = iota
-	restField
-	firstLimbField
-)
-
-func cutType() vector.Type {
-	t := vector.StructOf([]string{"scale", "rest"}, []vector.Type{vector.Of(vector.Int32), vector.Of(vector.Text)})
-	for i := range numeric.SumLimbs {
-		t.Names, t.Children = append(t.Names, "limb"+strconv.Itoa(i)), append(t.Children, vector.Of(vector.Int64))
-	}
-	return t
-}
-
-func joinParams() []vector.Type {
-	return append(cutType().Children[:firstLimbField], slices.Repeat([]vector.Type{vector.Of(vector.Any)}, numeric.SumLimbs)...)
-}
-
-func cutNumerics(f *numeric.Formula, rows int, nulls, out *vector.Vector) error {
-	rest, scales := &out.Children[restField], vector.Extend[int32](&out.Children[scaleField], rows)
-	out.Children[scaleField].Valid = append(out.Children[scaleField].Valid, nulls.Valid...)
-	var limbs [numeric.SumLimbs][]int64
-	for i := range limbs {
-		limbs[i] = vector.Extend[int64](&out.Children[firstLimbField+i], rows)
-	}
-	err := f.Run(rows, func(from int, values []numeric.Number) error {
-		for i := range values {
-			n, row := &values[i], from+i
-			if scales[row] = int32(n.Scale()); !nulls.IsNull(row) && !n.Cut(&limbs, row) {
-				padWithNulls(rest, row)
-				rest.AppendText(n.String())
-			}
-		}
-		return nil
-	})
-	padWithNulls(rest, rows)
-	out.Len = rows
-	return err
-}
-
-// padWithNulls lengthens a vector of text to n rows.
-func padWithNulls(v *vector.Vector, n int) {
-	from := v.Len
-	vector.Extend[[2]uint64](v, n-from)
-	for row := from; row < n; row++ {
-		v.SetNull(row)
-		if row%64 == 0 && row+64 <= n {
-			v.Valid[row/64], row = 0, row+63
-		}
-	}
-}
-
-func joinNumerics(args []vector.Vector) func(int) (numeric.Number, error) {
-	return func(row int) (numeric.Number, error) {
-		var limbs [numeric.SumLimbs]numeric.Number
-		for i := range limbs {
-			limbs[i] = numeric.At(&args[firstLimbField+i], row)
-		}
-		total := numeric.Join(limbs)
-		for text := range strings.FieldsSeq(args[restField].Text(row)) {
-			n, err := numeric.Parse(text)
-			if err != nil {
-				return n, err
-			}
-			total = total.Add(n)
-		}
-		return total.Round(int(vector.Values[int32](&args[scaleField])[row])).Checked()
-	}
-}
-
-func sumLists(args []vector.Vector) func(int) (numeric.Number, error) {
-	terms := &args[0].Children[0]
-	return func(row int) (total numeric.Number, err error) {
-		err = errNull
-		for i, end := args[0].Span(row); i < end; i++ {
-			if !terms.IsNull(i) {
-				total, err = total.Add(numeric.At(terms, i)), nil
-			}
-		}
-		return total, err
-	}
-}

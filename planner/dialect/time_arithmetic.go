@@ -1,13 +1,6 @@
 package dialect
 
-import (
-	"fmt"
-	"math"
-
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtime"
-	"splitql-proxy/internal/vector"
-)
+import "fmt"
 
 const timeFamily = "Dates and times"
 
@@ -53,61 +46,20 @@ var timeArithmetic = map[string]string{
 }
 
 func init() {
-	const span = vector.Interval
 	register(family{
 		name:     timeFamily,
 		computed: inZones(timeArithmetic),
-		calls: map[string]vector.Function{
-			"justify_hours(interval)":    map1(pgtime.JustifyHours).plain().function("pg_justify_hours", span, span),
-			"justify_days(interval)":     map1(pgtime.JustifyDays).plain().function("pg_justify_days", span, span),
-			"justify_interval(interval)": map1(pgtime.Justify).plain().function("pg_justify", span, span),
-			"isfinite(interval)":         map1(total1(pgtime.FiniteInterval)).plain().function("pg_finite", vector.Bool, span),
+		calls: map[string]string{
+			"justify_hours(interval)":    "pg_justify_hours",
+			"justify_days(interval)":     "pg_justify_days",
+			"justify_interval(interval)": "pg_justify",
+			"isfinite(interval)":         "pg_finite",
 
-			"date_bin(interval, timestamp, timestamp)":     binFunction(vector.Timestamp),
-			"date_bin(interval, timestamptz, timestamptz)": binFunction(vector.TimestampTZ),
+			"date_bin(interval, timestamp, timestamp)":     "pg_date_bin",
+			"date_bin(interval, timestamptz, timestamptz)": "pg_date_bin",
 		},
 		aggregates: map[string]func(AggregateCall) (AggregateTranslation, error){"sum avg(interval)": translateIntervalSum},
-		runtime: append(timestampArithmetic(vector.Timestamp, vector.TimestampTZ),
-			map2(pgtime.AddDays).plain().function("pg_add_days", vector.Date, vector.Date, vector.Int64),
-			map2(pgtime.DaysBetween).plain().function("pg_difference", vector.Int32, vector.Date, vector.Date),
-			map2(timeDifference).plain().function("pg_difference", span, vector.Time, vector.Time),
-			map2(pgtime.SubtractIntervals).plain().function("pg_difference", span, span, span),
-			map2(pgtime.Combine).plain().function("pg_combine", vector.Timestamp, vector.Date, vector.Time),
-			map2(combineWithTimeTZ).plain().function("pg_combine", vector.TimestampTZ, vector.Date, vector.TimeTZ),
-			map2(pgtime.AddToTime).plain().function("pg_plus", vector.Time, vector.Time, span),
-			map2(pgtime.AddToTimeTZ).plain().function("pg_plus", vector.TimeTZ, vector.TimeTZ, span),
-			map2(pgtime.AddIntervals).plain().function("pg_plus", span, span, span),
-			map1(pgtime.Negate).plain().function("pg_negate", span, span),
-			map2(pgtime.Multiply).plain().function("pg_scale_up", span, span, vector.Float64),
-			map2(pgtime.Divide).plain().function("pg_scale_down", span, span, vector.Float64),
-			map2(intervalMember).plain().function("pg_interval_member", vector.Int64, span, vector.Int32),
-			go3("pg_interval_total", intervalTotal),
-		),
 	})
-}
-
-func timestampArithmetic(kinds ...vector.Kind) (all []vector.Function) {
-	for _, kind := range kinds {
-		all = append(all,
-			zoned(func(z *pgtime.Zone) kernel { return map2(z.Add) }).function("pg_later", kind, kind, vector.Interval),
-			zoned(func(z *pgtime.Zone) kernel { return map2(z.Subtract) }).function("pg_earlier", kind, kind, vector.Interval),
-			zoned(func(z *pgtime.Zone) kernel { return map2(z.Age) }).function("pg_age", vector.Interval, kind, kind),
-			map2(pgtime.Difference).plain().function("pg_difference", vector.Interval, kind, kind))
-	}
-	return all
-}
-
-func timeDifference(a, b int64) (pgtime.Interval, error) { return pgtime.Interval{Micros: a - b}, nil }
-
-func combineWithTimeTZ(d int32, packed int64) (int64, error) {
-	clock, offset := pgtime.SplitTimeTZ(packed)
-	return pgtime.Combine(d, clock-offset*pgtime.Second)
-}
-
-func binFunction(kind vector.Kind) vector.Function {
-	return mapRows(func(args []vector.Vector, row int) (int64, error) {
-		return pgtime.Bin(storedAt[pgtime.Interval](args, 0, row), storedAt[int64](args, 1, row), storedAt[int64](args, 2, row))
-	}).plain().function("pg_date_bin", kind, vector.Interval, kind, kind)
 }
 
 // translateIntervalSum sums months, days and microseconds apart, which is exact and can be split.
@@ -129,21 +81,4 @@ func translateIntervalSum(c AggregateCall) (AggregateTranslation, error) {
 		t.Final = "pg_scale_down(" + t.Final + ", $1::DOUBLE)"
 	}
 	return t, nil
-}
-
-func intervalMember(v pgtime.Interval, which int32) (int64, error) {
-	if !pgtime.FiniteInterval(v) {
-		return 0, pgerr.Unsupported("summing infinite intervals")
-	}
-	return [...]int64{int64(v.Months), int64(v.Days), v.Micros}[which], nil
-}
-
-func intervalTotal(months, days, micros vector.Int128) (pgtime.Interval, error) {
-	fits := func(n vector.Int128, limit int64) bool {
-		return n.Hi == int64(n.Lo)>>63 && -limit-1 <= int64(n.Lo) && int64(n.Lo) <= limit
-	}
-	if !fits(months, math.MaxInt32) || !fits(days, math.MaxInt32) || !fits(micros, math.MaxInt64) {
-		return pgtime.Interval{}, pgerr.New(pgerr.DatetimeFieldOverflow, "interval out of range")
-	}
-	return pgtime.Interval{Months: int32(months.Lo), Days: int32(days.Lo), Micros: int64(micros.Lo)}, nil
 }

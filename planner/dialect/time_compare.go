@@ -3,14 +3,12 @@ package dialect
 import (
 	"fmt"
 
-	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
 func init() {
 	const operators = "= <> < <= > >="
-	f := family{
+	register(family{
 		name: timeFamily,
 		computed: map[string]func(Call) (Translation, error){
 			operators + "(date, timestamp|timestamptz)": compareTimes,
@@ -21,31 +19,13 @@ func init() {
 		sortKeys: map[string]func(pgtypes.Type, Settings) (string, error){
 			"timetz": func(pgtypes.Type, Settings) (string, error) { return timeTZKey, nil },
 		},
-		runtime: []vector.Function{
-			map1(orderOfTimeTZ).plain().function("pg_timetz_key", vector.Int64, vector.TimeTZ),
-			map1(total1(pgtime.Length)).plain().function("pg_interval_length", vector.HugeInt, vector.Interval),
-			zoned(func(z *pgtime.Zone) kernel { return map1(z.FromLocalToCompare) }).function("pg_instant_to_compare", vector.TimestampTZ, vector.Timestamp),
-			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.Steady)) }).function("pg_steady", vector.Bool, vector.TimestampTZ),
-		},
-	}
-	for _, kind := range []vector.Kind{vector.Timestamp, vector.TimestampTZ} {
-		f.runtime = append(f.runtime,
-			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.FirstDateFrom)) }).function("pg_first_date", vector.Date, kind),
-			zoned(func(z *pgtime.Zone) kernel { return map1(total1(z.LastDateBy)) }).function("pg_last_date", vector.Date, kind))
-	}
-	register(f)
+	})
 }
 
 // IntervalLength is the template of an integer that orders and adds as an interval does, and has room for infinities.
 const IntervalLength = "pg_interval_length($1)"
 
 const timeTZKey = "pg_timetz_key($1)"
-
-// orderOfTimeTZ orders by the time in UTC, without wrapping at midnight, and then from east to west.
-func orderOfTimeTZ(packed int64) (int64, error) {
-	clock, offset := pgtime.SplitTimeTZ(packed)
-	return pgtime.TimeTZ(clock-offset*pgtime.Second, offset), nil
-}
 
 var (
 	mirroredOperators = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

@@ -1,22 +1,8 @@
 package dialect
 
-import (
-	"time"
-
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtime"
-	"splitql-proxy/internal/vector"
-)
-
 const localFromFields = "pg_make_timestamp($1, $2, $3, $4, $5, $6)"
 
-// maxTimeSeries bounds the rows that generate_series builds for one batch of arguments.
-const maxTimeSeries = 1 << 25
-
 func init() {
-	const integer, float = vector.Int32, vector.Float64
-	clock := mapRows(func([]vector.Vector, int) (int64, error) { return time.Now().UnixMicro(), nil }).plain().function("pg_clock", vector.TimestampTZ)
-	clock.Volatile = true
 	register(family{
 		name: timeFamily,
 		computed: inZones(map[string]string{
@@ -24,80 +10,24 @@ func init() {
 			"make_timestamptz(int4, int4, int4, int4, int4, float8, text)": "CASE WHEN $7 IS NOT NULL THEN pg_at_zone_or_offset(" + localFromFields + ", $7) END",
 			"timeofday()": "pg_to_char(pg_clock(), 'Dy Mon DD HH24:MI:SS.US YYYY TZ', {zone})",
 		}),
-		calls: map[string]vector.Function{
-			"make_date(...)":       mapRows(makeDate).plain().function("pg_make_date", vector.Date, integer, integer, integer),
-			"make_time(...)":       mapRows(makeTime).plain().function("pg_make_time", vector.Time, integer, integer, float),
-			"make_timestamp(...)":  mapRows(makeTimestamp).plain().function("pg_make_timestamp", vector.Timestamp, integer, integer, integer, integer, integer, float),
-			"make_interval(...)":   mapRows(makeInterval).plain().function("pg_make_interval", vector.Interval, integer, integer, integer, integer, integer, integer, float),
-			"to_timestamp(float8)": map1(pgtime.FromEpoch).plain().function("pg_from_epoch", vector.TimestampTZ, float),
-			"clock_timestamp()":    clock,
+		calls: map[string]string{
+			"make_date(...)":       "pg_make_date",
+			"make_time(...)":       "pg_make_time",
+			"make_timestamp(...)":  "pg_make_timestamp",
+			"make_interval(...)":   "pg_make_interval",
+			"to_timestamp(float8)": "pg_from_epoch",
+			"clock_timestamp()":    "pg_clock",
 		},
 		sets: map[string]func(Call) (SetTranslation, error){
 			"generate_series(timestamp, timestamp, interval)":           timeSeries("{utc}"),
 			"generate_series(timestamptz, timestamptz, interval)":       timeSeries("{zone}"),
 			"generate_series(timestamptz, timestamptz, interval, text)": timeSeries("{$4}"),
 		},
-		runtime: []vector.Function{
-			kernelMaker{1, placeInZoneOrOffset}.function("pg_at_zone_or_offset", vector.TimestampTZ, vector.Timestamp),
-			timeSeriesFunction(vector.Timestamp), timeSeriesFunction(vector.TimestampTZ),
-		},
 	})
-}
-
-func makeDate(args []vector.Vector, row int) (int32, error) {
-	return pgtime.MakeDate(storedAt[int32](args, 0, row), storedAt[int32](args, 1, row), storedAt[int32](args, 2, row))
-}
-
-func makeTime(args []vector.Vector, row int) (int64, error) {
-	return pgtime.MakeTime(storedAt[int32](args, 0, row), storedAt[int32](args, 1, row), storedAt[float64](args, 2, row))
-}
-
-func makeTimestamp(args []vector.Vector, row int) (int64, error) {
-	date, err := makeDate(args, row)
-	if err != nil {
-		return 0, err
-	}
-	clock, err := makeTime(args[3:], row)
-	if err != nil {
-		return 0, err
-	}
-	return pgtime.Combine(date, clock)
-}
-
-func makeInterval(args []vector.Vector, row int) (pgtime.Interval, error) {
-	var counts [6]int64
-	for i := range counts {
-		counts[i] = int64(storedAt[int32](args, i, row))
-	}
-	return pgtime.MakeInterval(counts, storedAt[float64](args, len(counts), row))
-}
-
-func placeInZoneOrOffset(options []string) (kernel, error) {
-	z, err := pgtime.ZoneOrOffset(options[0])
-	return map1(z.FromLocal), err
 }
 
 func timeSeries(zone string) func(Call) (SetTranslation, error) {
 	return func(c Call) (SetTranslation, error) {
 		return SetTranslation{List: fillZones("pg_time_series($1, $2, $3, "+zone+")", c.Settings), Type: c.Result}, nil
 	}
-}
-
-func timeSeriesFunction(kind vector.Kind) vector.Function {
-	f := zoned(func(z *pgtime.Zone) kernel {
-		return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
-			steps := &out.Children[0]
-			first := steps.Len
-			err := z.Series(storedAt[int64](args, 0, row), storedAt[int64](args, 1, row), storedAt[pgtime.Interval](args, 2, row), func(t int64) error {
-				if vector.Append(steps, t); steps.Len > maxTimeSeries {
-					return pgerr.Unsupported("a series of over %d timestamps", maxTimeSeries)
-				}
-				return nil
-			})
-			out.EndList(steps.Len - first)
-			return err
-		})
-	}).function("pg_time_series", vector.List, kind, kind, vector.Interval)
-	f.Result = vector.ListOf(vector.Of(kind))
-	return f
 }

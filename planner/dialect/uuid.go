@@ -1,33 +1,12 @@
 package dialect
 
-import "splitql-proxy/internal/vector"
-
 func init() {
 	register(family{
 		name:      "UUIDs",
 		templates: map[string]string{"gen_random_uuid()": "uuid()"},
-		calls: map[string]vector.Function{
-			"uuid_extract_version(uuid)":   go1("pg_uuid_version", uuidVersion),
-			"uuid_extract_timestamp(uuid)": go1("pg_uuid_timestamp", uuidTimestamp),
+		calls: map[string]string{
+			"uuid_extract_version(uuid)":   "pg_uuid_version",
+			"uuid_extract_timestamp(uuid)": "pg_uuid_timestamp",
 		},
 	})
-}
-
-func uuidVersion(u storedUUID) (int16, error) {
-	const standardVariant = 0b10
-	if u.Lo>>62 != standardVariant {
-		return 0, errNull
-	}
-	return int16(u.Hi >> 12 & 0xf), nil
-}
-
-func uuidTimestamp(u storedUUID) (storedTimestampTZ, error) {
-	if version, _ := uuidVersion(u); version != 1 {
-		return 0, errNull
-	}
-	// Version 1 counts tenths of a microsecond from October 1582, and puts the low bits first.
-	const microsBefore1970 = 12219292800_000_000
-	high := uint64(u.Hi) ^ 1<<63
-	ticks := high>>32 | high>>16&0xffff<<32 | high&0xfff<<48
-	return storedTimestampTZ(int64(ticks/10) - microsBefore1970), nil
 }

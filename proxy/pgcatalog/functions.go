@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 	"splitql-proxy/proxy/settings"
 )
@@ -49,7 +49,7 @@ func (c *call) class(arg int) (_ *class, err error) {
 	return c.byOID[oid], err
 }
 
-var functions = sync.OnceValue(func() map[string]function {
+var functionsByName = sync.OnceValue(func() map[string]function {
 	all := map[string]function{}
 	for names, f := range sessionFunctions() {
 		for name := range strings.FieldsSeq(names) {
@@ -70,11 +70,11 @@ var functions = sync.OnceValue(func() map[string]function {
 })
 
 // Provides implements bind.Host.
-func (*Session) Provides(name string) bool { return functions()[name] != nil }
+func (*Session) Provides(name string) bool { return functionsByName()[name] != nil }
 
 // Call implements bind.Host.
-func (s *Session) Call(ctx context.Context, f dialect.HostFunction, args []*string) (*string, error) {
-	value, err := functions()[f.Name](&call{Session: s, ctx: ctx, types: f.Args, result: f.Result, args: args})
+func (s *Session) Call(ctx context.Context, f functions.HostFunction, args []*string) (*string, error) {
+	value, err := functionsByName()[f.Name](&call{Session: s, ctx: ctx, types: f.Args, result: f.Result, args: args})
 	if value == nil || err != nil {
 		return nil, err
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/planner/dialect"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/planner/tree"
 )
 
@@ -91,11 +91,11 @@ func (k *key) columnNames() []string {
 }
 
 func (k *key) columnList() string {
-	return "(" + strings.Join(tree.Each(k.columnNames(), dialect.QuoteIdentifier), ", ") + ")"
+	return "(" + strings.Join(tree.Each(k.columnNames(), functions.QuoteIdentifier), ", ") + ")"
 }
 
 func (c *class) indexDefinition(table string) string {
-	return "CREATE UNIQUE INDEX " + dialect.QuoteIdentifier(c.Name.Name) + " ON " + table + " USING btree " + c.indexOf.columnList()
+	return "CREATE UNIQUE INDEX " + functions.QuoteIdentifier(c.Name.Name) + " ON " + table + " USING btree " + c.indexOf.columnList()
 }
 
 func constraintDefinition(c *call) (any, error) {
@@ -119,7 +119,7 @@ func indexDefinition(c *call) (any, error) {
 	case n < 0 || n > int64(len(index.columns)):
 		return "", nil
 	case n > 0:
-		return dialect.QuoteIdentifier(index.columns[n-1].Name), nil
+		return functions.QuoteIdentifier(index.columns[n-1].Name), nil
 	case c.flag(2):
 		return index.indexDefinition(c.className(index.indexOf.table)), nil
 	}

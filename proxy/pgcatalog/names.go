@@ -8,15 +8,15 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/bind"
-	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/parse"
 )
 
 func qualified(name catalog.Name) string {
-	return dialect.QuoteIdentifier(name.Schema) + "." + dialect.QuoteIdentifier(name.Name)
+	return functions.QuoteIdentifier(name.Schema) + "." + functions.QuoteIdentifier(name.Name)
 }
 
 // path lists the schemas of the search path that exist, with pg_catalog first if it is implicit.
@@ -45,7 +45,7 @@ func (c *call) search(name string) *class {
 // className is the shortest name by which the session finds a class.
 func (c *call) className(of *class) string {
 	if c.search(of.Name.Name) == of {
-		return dialect.QuoteIdentifier(of.Name.Name)
+		return functions.QuoteIdentifier(of.Name.Name)
 	}
 	return qualified(of.Name)
 }
@@ -53,14 +53,14 @@ func (c *call) className(of *class) string {
 // NameOf implements pgvalue.Names. An object that is not there has only its number.
 func (s *Session) NameOf(t pgtypes.OID, object int64) string {
 	if t == pgtypes.Regproc && functionRows()[object] != nil {
-		return dialect.QuoteIdentifier(functionRows()[object]["proname"].(string))
+		return functions.QuoteIdentifier(functionRows()[object]["proname"].(string))
 	}
 	if v, err := s.view(s.Context); err == nil {
 		if class := v.byOID[object]; t == pgtypes.Regclass && class != nil {
 			return (&call{Session: s, visible: v}).className(class)
 		}
 		if name, ok := v.namesOf(t).of(object); ok {
-			return dialect.QuoteIdentifier(name)
+			return functions.QuoteIdentifier(name)
 		}
 	}
 	return strconv.FormatInt(object, 10)

@@ -1,4 +1,4 @@
-package dialect
+package functions
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 )
 
 func TestOversizedStringsAreRefused(t *testing.T) {
-	db, err := duck.Open(Runtime())
+	db, err := duck.Open(All())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package dialect
+package functions
 
 import (
 	"errors"
@@ -137,7 +137,7 @@ func codecOf[T any]() codec[T] {
 			return c
 		}
 	}
-	panic(fmt.Sprintf("dialect: no vector holds a %T", *new(T)))
+	panic(fmt.Sprintf("functions: no vector holds a %T", *new(T)))
 }
 
 func fixedCodec[T any](kind vector.Kind) codec[T] {

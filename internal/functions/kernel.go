@@ -1,4 +1,4 @@
-package dialect
+package functions
 
 import (
 	"bytes"
@@ -181,24 +181,17 @@ func storedAt[T any](args []vector.Vector, column, row int) T {
 // A zone option starts with a mark that says how to read it, since CET is a region as a setting and
 // a fixed offset as an argument, and MSK is an offset to AT TIME ZONE and a region to date_trunc.
 const (
-	settingMark  = "="
-	argumentMark = "@"
-	regionMark   = "~"
+	SettingMark  = "="
+	ArgumentMark = "@"
+	RegionMark   = "~"
 )
 
-// utcOption makes a function of timestamptz work on timestamp.
-var utcOption = vector.Quote(settingMark)
-
-func (s Settings) zoneOption() string { return vector.Quote(settingMark + s.TimeZone) }
-
-func zoneArgument(mark, placeholder string) string { return vector.Quote(mark) + " || " + placeholder }
-
 func zoneOfOption(option string) (*pgtime.Zone, error) {
-	if setting, ok := strings.CutPrefix(option, settingMark); ok {
+	if setting, ok := strings.CutPrefix(option, SettingMark); ok {
 		return pgtime.SessionZone(setting), nil
 	}
 	z, err := pgtime.LookupZone(option[1:])
-	if err == nil && option[:1] == regionMark {
+	if err == nil && option[:1] == RegionMark {
 		z = z.Region()
 	}
 	return z, err
@@ -218,19 +211,4 @@ func zonedWith(others int, f func(*pgtime.Zone, []string) (kernel, error)) kerne
 		}
 		return f(z, options)
 	}}
-}
-
-// inZones translates by templates in which {zone} is the session's zone, {utc} is none,
-// and {$n} is the zone that an argument names.
-func inZones(templates map[string]string) map[string]func(Call) (Translation, error) {
-	entries := map[string]func(Call) (Translation, error){}
-	for pattern, sql := range templates {
-		entries[pattern] = func(c Call) (Translation, error) { return c.yields(fillZones(sql, c.Settings)) }
-	}
-	return entries
-}
-
-func fillZones(template string, s Settings) string {
-	return strings.NewReplacer("{zone}", s.zoneOption(), "{utc}", utcOption,
-		"{$1}", zoneArgument(argumentMark, "$1"), "{$3}", zoneArgument(regionMark, "$3"), "{$4}", zoneArgument(regionMark, "$4")).Replace(template)
 }

@@ -1,4 +1,4 @@
-package dialect
+package functions
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
 
@@ -210,45 +209,4 @@ func viewText(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b
 
 func invalidParameter(format string, args ...any) error {
 	return pgerr.New(pgerr.InvalidParameterValue, format, args...)
-}
-
-// setOfTemplate is a set-returning function whose list has a fixed template.
-func setOfTemplate(sql string) func(Call) (SetTranslation, error) { return setFrom(fixedTemplate(sql)) }
-
-func setFrom(list func(Call) (Translation, error)) func(Call) (SetTranslation, error) {
-	return func(c Call) (SetTranslation, error) {
-		t, err := list(c)
-		return SetTranslation{List: t.SQL, Type: t.Type}, err
-	}
-}
-
-// outputText is the template of a type's output function, which for a few types is not its cast to text.
-func outputText(t pgtypes.Type, s Settings) (string, error) {
-	switch t.OID {
-	case pgtypes.Bool:
-		return "CASE $1 WHEN true THEN 't' WHEN false THEN 'f' END", nil
-	case pgtypes.Inet:
-		return textForm{t, s.Style}.call("pg_output")
-	case pgtypes.Bpchar, pgtypes.Unknown:
-		return identity, nil
-	}
-	return castToText(t, s)
-}
-
-func castToText(t pgtypes.Type, s Settings) (string, error) {
-	text, err := Cast(Arg{Type: t}, pgtypes.Of(pgtypes.Text), true, s)
-	return text.SQL, err
-}
-
-// eachArg applies to every argument the template that is made for its type.
-func (c Call) eachArg(template func(pgtypes.Type, Settings) (string, error)) ([]string, error) {
-	args := placeholders(len(c.Args))
-	for i, arg := range c.Args {
-		sql, err := template(arg.Type, c.Settings)
-		if err != nil {
-			return nil, err
-		}
-		args[i] = expand(sql, args[i])
-	}
-	return args, nil
 }
