@@ -67,7 +67,7 @@ func (p *presence) publish(user, database string) (key link.Key) {
 	var secret [4]byte
 	_, _ = rand.Read(secret[:]) // it never fails
 	p.update(func(p *presence) {
-		p.activity.User, p.activity.Database = user, database
+		p.activity.User, p.activity.Database, p.activity.LoginPID = user, database, p.activity.PID
 		p.key = link.Key{PID: p.activity.PID, Secret: int32(binary.BigEndian.Uint32(secret[:]))}
 		key = p.key
 	})

@@ -124,6 +124,9 @@ func (s *session) receive() (kind byte, body []byte, err error) {
 			timeout = min(timeout, own)
 		}
 	}
+	if s.up != nil && s.up.Pending() && !s.conn.HasInput() {
+		s.up.Conn().Push() // PostgreSQL starts on a message at once, whether or not a Sync follows
+	}
 	kind, body, err = s.conn.Receive(ctx, timeout)
 	if s.up != nil {
 		s.up.Wake()

@@ -120,6 +120,8 @@ func testCrash(t *testing.T, server *harness.PostgresServer, dir string) {
 	expect(t, reader, "SELECT current_setting('TimeZone'), current_setting('app.tenant')", "Asia/Tokyo|",
 		// One more may have been committed without an answer, and none twice.
 		fmt.Sprintf("SELECT count(*), count(DISTINCT n), min(n) FROM acked WHERE n <> %d", acknowledged), fmt.Sprintf("%d|%[1]d|0", acknowledged))
+	expect(t, proxy.Connect(t), fmt.Sprintf("SELECT pg_terminate_backend(%d)", reader.PID()), "t")
+	failsWith(t, reader.WaitForNotification(harness.Context(t)), "57P01")
 	if disguised.Exec(t.Context(), "SELECT count(*) FROM events").Close() == nil || !disguised.IsClosed() {
 		t.Error("a session went on without the role that it had set")
 	}

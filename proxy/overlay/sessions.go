@@ -66,6 +66,10 @@ func (o *Overlay) extendSignal(e *editor, call *pg_query.FuncCall) {
 			own = append(own, strconv.Itoa(int(a.PID)))
 		}
 	}
+	for _, pid := range formerPIDs(o.Local) {
+		own = append(own, strconv.Itoa(int(pid)))
+	}
+	slices.Sort(own)
 	target := args[0]
 	args[0] = "splitql_pid"
 	send := strings.Join(e.words[first:first+2*len(call.Funcname)], "") + strings.Join(args, ", ") + ")"
@@ -75,6 +79,21 @@ func (o *Overlay) extendSignal(e *editor, call *pg_query.FuncCall) {
 		" THEN " + note + " IS NOT NULL ELSE false END AS " + name + " FROM (SELECT (" + target + ")::pg_catalog.int4 AS splitql_pid) splitql_signal) "
 }
 
+// formerPIDs gives, by a session's present id, the one that its client was told if that is no longer right.
+// Upstream that one may be a stranger's by now, so a signal to it must stay here.
+func formerPIDs(local *pgcatalog.Session) map[int32]int32 {
+	inUse, former := map[int32]bool{}, map[int32]int32{}
+	for _, a := range local.Server.Sessions() {
+		inUse[a.PID] = true
+	}
+	for _, a := range local.Watched() {
+		if !inUse[a.LoginPID] {
+			former[a.PID] = a.LoginPID
+		}
+	}
+	return former
+}
+
 // DeliverSignals passes the signals of a statement that has just run on to the proxy's sessions. A client could
 // note any itself, so they reach only the sessions that it may stop here. sent is when the statement went upstream.
 func DeliverSignals(ctx context.Context, up *upstream.Session, local *pgcatalog.Session, sent time.Time) error {
@@ -82,14 +101,14 @@ func DeliverSignals(ctx context.Context, up *upstream.Session, local *pgcatalog.
 	if err != nil {
 		return err
 	}
-	noted := strings.Fields(*rows[0][0])
+	noted, former := strings.Fields(*rows[0][0]), formerPIDs(local)
+	signalled := func(function string, pid int32) bool { return slices.Contains(noted, fmt.Sprint(function, ":", pid)) }
 	for _, a := range local.Watched() {
-		signalled := func(function string) bool { return slices.Contains(noted, fmt.Sprint(function, ":", a.PID)) }
 		switch {
-		case signalled("pg_terminate_backend"):
+		case signalled("pg_terminate_backend", a.PID), signalled("pg_terminate_backend", former[a.PID]):
 			local.Server.Terminate(a.PID)
-		// A later statement may follow the one that the upstream has cancelled.
-		case signalled("pg_cancel_backend") && !a.Relayed && a.QueryStart.Before(sent):
+		case a.QueryStart.After(sent): // which may follow the statement that the upstream has cancelled
+		case signalled("pg_cancel_backend", a.PID) && !a.Relayed, signalled("pg_cancel_backend", former[a.PID]):
 			local.Server.Cancel(a.PID)
 		}
 	}

@@ -13,7 +13,9 @@ import (
 
 // Activity is what a session is doing, in the terms of pg_stat_activity.
 type Activity struct {
-	PID                                 int32
+	PID int32
+	// LoginPID is what the client was told. PID differs once the session has lost its process upstream, or got one late.
+	LoginPID                            int32
 	User, Database, Application, Client string
 	// State is "active", "idle", "idle in transaction" or "idle in transaction (aborted)".
 	State string

@@ -46,6 +46,8 @@ type Conn struct {
 	received int64
 	out      []byte
 	expected []expectation
+	// pushed counts the bytes that have been written since replies were last read.
+	pushed int
 	// unsynced is set while the upstream waits for a Sync, and skipping while it ignores all else.
 	unsynced, skipping bool
 	// littered is set if an error may have left the proxy's own statement or portal open.
@@ -149,10 +151,19 @@ func (c *Conn) expect(e expectation) {
 
 func endsExchange(kind byte) bool { return kind == 'S' || kind == 'Q' || kind == 'F' }
 
+// Push writes what is queued without waiting for replies, as far as that cannot block.
+func (c *Conn) Push() {
+	if len(c.out) > 0 && c.pushed+len(c.out) <= safeWriteBytes {
+		c.pushed += len(c.out)
+		_, _ = c.socket.Write(c.out) // the next read fails too, and may know why
+		c.out = c.out[:0]
+	}
+}
+
 // send writes what is queued. A long write goes on while replies are read, or each side could wait for the other.
 func (c *Conn) send() (wait func()) {
-	out := c.out
-	if len(out) <= safeWriteBytes {
+	out, pushed := c.out, c.pushed
+	if c.pushed = 0; pushed+len(out) <= safeWriteBytes {
 		_, _ = c.socket.Write(out) // the next read fails too, and may know why
 		c.out = out[:0]
 		return func() {}
