@@ -73,7 +73,10 @@ func AppendParsed(v *vector.Vector, t pgtypes.Type, text string) error {
 		v.AppendRows(&value.Vector, 0, 1)
 		return nil
 	}
-	number, err := numeric.At(&value.Vector, 0).Fit(int(t.Precision), int(t.Scale))
+	number := numeric.At(&value.Vector, 0)
+	if t.Precision > 0 {
+		number, err = number.Fit(int(t.Precision), int(t.Scale))
+	}
 	if err == nil {
 		number.AppendTo(v)
 	}

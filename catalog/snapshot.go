@@ -50,6 +50,8 @@ type Origin struct {
 	// Stored is set if a file has the column, under the name Field in any case.
 	Stored bool
 	Field  string
+	// CaseSensitive is set if another column's name differs only in case, which must then match too.
+	CaseSensitive bool
 	// Partition is set if a piece's path can give the value, which is then its Bounds.Min.
 	Partition bool
 }
@@ -71,6 +73,10 @@ type Piece struct {
 	FirstRow int64
 	// Inexact is set if Rows is only an upper bound. Bounds then say nothing of which rows exist.
 	Inexact bool
+	// Quirks is mostly empty.
+	Quirks []ColumnQuirk
+	// Mended is set if Location is a copy in the disk cache whose footer has DuckDB read wide decimals as bytes.
+	Mended bool
 
 	// Immutable is set for a file that a table format names. Version is then the format's word.
 	Immutable bool

@@ -31,6 +31,9 @@ func (s *session) sendRows(ctx context.Context, rows stream, limit int64, newEnc
 		if run, err = rows.next(ctx, limit-sent); run.len() == 0 {
 			break
 		}
+		if err := encode.CheckText(rows.columns(), run.batch.Columns, run.from, run.to); err != nil {
+			return sent, err
+		}
 		if sent >= longResult && run.len() >= fullBatchRows && rowBytes < wideRowBytes {
 			rowBytes, err = parallel.send(run)
 		} else {

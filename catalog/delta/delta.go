@@ -4,11 +4,14 @@ package delta
 import (
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
 	"net/url"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2"
 	"github.com/tidwall/gjson"
@@ -135,6 +138,9 @@ func (s *schema) file(add *fileAction, tableID string) (*tableformat.File, error
 		}
 		file.Partition[f.ID] = nil
 		if text := add.PartitionValues[f.Source]; text != "" {
+			if f.Type.Kind == footer.Binary {
+				text = unescapeBinary(text)
+			}
 			value, err := f.Parse(text)
 			if err != nil {
 				return nil, pgerr.New(pgerr.DataCorrupted, "the partition column %q of %q cannot be %q", f.Name, add.Path, text)
@@ -143,6 +149,17 @@ func (s *schema) file(add *fileAction, tableID string) (*tableformat.File, error
 		}
 	}
 	return file, nil
+}
+
+var escapedBytes = regexp.MustCompile(`^(\\u00[0-9A-Fa-f]{2})+$`)
+
+// unescapeBinary undoes delta-rs's spelling of a partition value, in which each byte is like \u00FF. Spark writes the bytes themselves.
+func unescapeBinary(text string) string {
+	if !escapedBytes.MatchString(text) {
+		return text
+	}
+	plain, _ := hex.DecodeString(strings.ReplaceAll(text, `\u00`, "")) // The pattern vouches for it.
+	return string(plain)
 }
 
 const (

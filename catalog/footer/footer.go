@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 )
 
 // ErrMissing says that a file does not end in a footer, as is so while it is being written.
@@ -29,12 +30,10 @@ type Footer struct {
 	RowGroups []int64
 	Rows      int64
 	Stats     PackedStats
-}
-
-// Column is a top-level column.
-type Column struct {
-	Name string
-	Type Type
+	// CreatedBy names the writer.
+	CreatedBy string
+	// NeedsMending is set if DuckDB must read a copy of the file that ends in Layout.Mended.
+	NeedsMending bool
 }
 
 // HasMagic reports whether a file starts as Parquet files do.
@@ -45,6 +44,15 @@ func HasMagic(file io.ReaderAt) (bool, error) {
 	}
 	return string(head[:]) == magic || string(head[:]) == encryptedMagic, nil
 }
+
+// HasOtherMagic reports whether a file starts as those of ORC, Avro, Arrow or Hadoop's own formats do.
+func HasOtherMagic(file io.ReaderAt) bool {
+	var head [len("ARROW1")]byte
+	_, _ = file.ReadAt(head[:], 0) // What is not read matches nothing.
+	return otherMagic.Match(head[:])
+}
+
+var otherMagic = regexp.MustCompile(`^(ORC[^[:print:]]|Obj\x01|ARROW1|SEQ\x06|RCF\x01)`)
 
 // Read reads the footer of a file of the given size.
 func Read(file io.ReaderAt, size int64) (*Footer, error) {
@@ -59,20 +67,20 @@ func Read(file io.ReaderAt, size int64) (*Footer, error) {
 	return footer, nil
 }
 
-// readMetadata also returns how many bytes the footer takes.
-func readMetadata(file io.ReaderAt, size int64) (*fileMetadata, int64, error) {
+// readMetadata also returns the footer's bytes, without its trailer.
+func readMetadata(file io.ReaderAt, size int64) (*fileMetadata, []byte, error) {
 	data, err := readBytes(file, size)
 	if err != nil {
-		return nil, 0, err
+		return nil, nil, err
 	}
 	meta, err := decode(data)
 	if err != nil {
-		return nil, 0, fmt.Errorf("its footer is damaged: %w", err)
+		return nil, nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
 	if meta.Encryption != nil {
-		return nil, 0, errEncrypted
+		return nil, nil, errEncrypted
 	}
-	return meta, int64(len(data)) + trailerSize, nil
+	return meta, data, nil
 }
 
 var errEncrypted = errors.New("it is encrypted")
@@ -116,27 +124,43 @@ func readTail(file io.ReaderAt, size, length int64) ([]byte, error) {
 }
 
 func describe(meta *fileMetadata) (*Footer, error) {
-	root, leaves, err := schemaTree(meta.Schema)
+	root, w, err := schemaOf(meta)
 	if err != nil {
 		return nil, err
 	}
-	footer := &Footer{RowGroups: make([]int64, len(meta.RowGroups))}
+	footer := &Footer{RowGroups: make([]int64, len(meta.RowGroups)), NeedsMending: root.holds((*field).isWideDecimal)}
 	// Some writers leave the file's own row count at zero, so the row groups are added up.
 	for i, group := range meta.RowGroups {
-		if group.Rows < 0 || group.Rows > math.MaxInt64>>20 || len(group.Columns) != leaves {
-			return nil, fmt.Errorf("row group %d does not fit the schema", i)
-		}
 		footer.RowGroups[i] = group.Rows
 		footer.Rows += group.Rows
 	}
 	if meta.Rows != 0 && meta.Rows != footer.Rows {
 		return nil, fmt.Errorf("it counts %d rows, but its row groups hold %d", meta.Rows, footer.Rows)
 	}
-	names := uniqueNames(root.children)
-	for i, field := range root.children {
-		column := Column{Name: names[i], Type: field.columnType()}
-		footer.Columns = append(footer.Columns, column)
-		footer.Stats = footer.Stats.append(columnStats(meta, field, column.Type))
+	columns, stats := w.describeColumns(root)
+	footer.Columns, footer.CreatedBy = columns, meta.CreatedBy
+	for _, s := range stats {
+		footer.Stats = footer.Stats.append(s)
 	}
 	return footer, nil
+}
+
+// schemaOf returns the tree of a file's columns, having checked that its row groups fit them.
+func schemaOf(meta *fileMetadata) (*field, *writer, error) {
+	root, leaves, err := schemaTree(meta.Schema)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, group := range meta.RowGroups {
+		if group.Rows < 0 || group.Rows > math.MaxInt64>>20 || len(group.Columns) != len(leaves) {
+			return nil, nil, fmt.Errorf("row group %d does not fit the schema", i)
+		}
+	}
+	w := writerOf(meta, len(leaves))
+	for i, leaf := range w.arrow {
+		if leaves[i].valueType() == (Type{Kind: Integer, Bits: 64}) {
+			leaves[i].duration = leaf.duration
+		}
+	}
+	return root, w, nil
 }

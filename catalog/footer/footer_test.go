@@ -19,10 +19,16 @@ func wrap(metadata []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(append([]byte(magic), metadata...), uint32(len(metadata))), magic...)
 }
 
+// orderless is a writer that does not state how it compared values.
+const orderless = "orderless"
+
 // oneColumn encodes the footer of a column with a row group of ten rows for each of the statistics.
 func oneColumn(t testing.TB, createdBy string, column format.SchemaElement, groups ...statistics) []byte {
 	column.Name, column.RepetitionType = "c", thrift.New(format.Optional)
 	meta := fileMetadata{Schema: []format.SchemaElement{{Name: "root", NumChildren: thrift.New[int32](1)}, column}, CreatedBy: createdBy}
+	if createdBy != orderless {
+		meta.ColumnOrders = []columnOrder{{TypeDefined: &struct{}{}}}
+	}
 	for _, written := range groups {
 		group := rowGroup{Rows: 10, Columns: make([]columnChunk, 1)}
 		group.Columns[0].Metadata.Statistics = written
@@ -82,6 +88,9 @@ func TestStatistics(t *testing.T) {
 		"legacy text":      {column: text, groups: groups{legacy("a", "z")}, want: Stats{Nulls: -1}},
 		"decimal":          {column: decimal, groups: groups{modern("\xff\xfe", "\x01\x00")}, want: numbers(-2, 256, 0, true)},
 		"old decimal":      {column: decimal, groups: groups{modern("\xff\xfe", "\x01\x00")}, createdBy: "parquet-cpp version 1.5.1"},
+		"text in no order": {column: text, groups: groups{modern("a", "b")}, createdBy: orderless},
+		"long in no order": {column: long, groups: groups{modern(i64(1), i64(2))}, createdBy: orderless, want: numbers(1, 2, 0, true)},
+		"old categories":   {column: text, groups: groups{modern("a", "b")}, createdBy: "parquet-cpp-arrow version 10.0.1", want: Stats{Nulls: -1}},
 		"INT96":            {column: element(format.Int96, nil), groups: groups{modern("aaaaaaaaaaaa", "bbbbbbbbbbbb")}},
 		"nanoseconds":      {column: nanos, groups: groups{modern(i64(-1001), i64(1001))}, want: numbers(-2, 2, 0, false)},
 		"NaN not counted":  {column: double, groups: groups{modern(f64(1), f64(2))}, want: floats(false)},

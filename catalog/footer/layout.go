@@ -1,6 +1,7 @@
 package footer
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"slices"
@@ -8,7 +9,13 @@ import (
 
 // Layout says which bytes of a file a reader of each column may touch.
 type Layout struct {
-	Fields []Field
+	// Columns and Fields are parallel.
+	Columns []Column
+	Fields  []Field
+	// HasQuirks is what the function of that name says of Columns.
+	HasQuirks bool
+	// Mended is nil, or what DuckDB must find from Start to the end of the file in place of the footer.
+	Mended []byte
 	// RowGroups holds the number of rows in each row group.
 	RowGroups []int64
 	// Start is the offset of the footer.
@@ -28,13 +35,12 @@ func (l *Layout) HasIDs() bool {
 	return slices.ContainsFunc(l.Fields, func(f Field) bool { return f.ID != 0 })
 }
 
-// Field is a top-level column and its bytes.
+// Field is where a top-level column's bytes are.
 type Field struct {
 	// Key is its folded name, and ID its field id, or 0 if it has none.
 	Key   string
 	ID    int
 	Spans []Span
-	Type  Type
 	// Stats has this column alone for each row group, if there are several.
 	Stats []PackedStats
 }
@@ -51,44 +57,47 @@ const EveryGroup = -1
 
 // ReadLayout reads the layout of a file of the given size.
 func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
-	meta, length, err := readMetadata(file, size)
+	meta, data, err := readMetadata(file, size)
 	if err != nil {
 		return nil, err
 	}
-	root, leaves, err := schemaTree(meta.Schema)
+	root, w, err := schemaOf(meta)
 	if err != nil {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
-	layout := &Layout{Start: size - length}
-	byLeaf := make([][]Span, leaves)
-	for i, group := range meta.RowGroups {
-		if len(group.Columns) != leaves {
-			return nil, fmt.Errorf("its footer is damaged: row group %d does not fit the schema", i)
+	layout := &Layout{Start: size - int64(len(data)) - trailerSize}
+	if root.holds((*field).isWideDecimal) {
+		if layout.Mended, err = mended(data, meta.Schema); err != nil {
+			return nil, fmt.Errorf("its decimals of more than %d digits cannot be read: %w", maxPrecision, err)
 		}
+		layout.Mended = append(binary.LittleEndian.AppendUint32(layout.Mended, uint32(len(data))), magic...)
+	}
+	byLeaf := make([][]Span, root.end)
+	for i, group := range meta.RowGroups {
 		layout.RowGroups = append(layout.RowGroups, group.Rows)
 		for leaf := range group.Columns {
 			byLeaf[leaf] = append(byLeaf[leaf], group.Columns[leaf].spans(i, layout.Start)...)
 		}
 	}
 	extend(byLeaf, layout.Start)
-	for i, name := range uniqueNames(root.children) {
-		f, end := root.children[i], leaves
-		if i+1 < len(root.children) {
-			end = root.children[i+1].leaf
-		}
-		t := f.columnType()
-		layout.Fields = append(layout.Fields, Field{Key: FoldName(name), ID: int(f.FieldID), Spans: slices.Concat(byLeaf[f.leaf:end]...), Type: t, Stats: groupStats(meta, f, t)})
+	layout.Columns, _ = w.describeColumns(root)
+	layout.HasQuirks = HasQuirks(layout.Columns)
+	for i, f := range root.children {
+		spans := slices.Concat(byLeaf[f.leaf:f.end]...)
+		layout.Fields = append(layout.Fields, Field{Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans, Stats: w.groupStats(f)})
 	}
 	return layout, nil
 }
 
-func groupStats(meta *fileMetadata, f *field, t Type) (stats []PackedStats) {
-	one := *meta
-	for i := 0; i < len(meta.RowGroups) && len(meta.RowGroups) > 1; i++ {
-		one.RowGroups = meta.RowGroups[i : i+1]
-		stats = append(stats, PackedStats(nil).append(columnStats(&one, f, t)))
+func (w *writer) groupStats(f *field) (packed []PackedStats) {
+	for i := 0; i < len(w.RowGroups) && len(w.RowGroups) > 1; i++ {
+		stats := Stats{Nulls: -1}
+		if f.scalar() == f && !f.repeated() {
+			stats = w.survey(f, w.RowGroups[i:i+1]).Stats
+		}
+		packed = append(packed, PackedStats(nil).append(stats))
 	}
-	return stats
+	return packed
 }
 
 func (c *columnChunk) spans(group int, limit int64) []Span {

@@ -2,6 +2,8 @@ package footer
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,19 +19,23 @@ const maxSchemaDepth = 100
 type field struct {
 	*format.SchemaElement
 	children []*field
-	// leaf is the position in a row group of the field's first column chunk.
-	leaf int
+	// The field's column chunks are at the positions from leaf to just before end in a row group.
+	leaf, end int
+	// inList is set if it or a field above it repeats, so that it may have more values than rows.
+	inList bool
+	// duration is the unit of time that an integer counts, or 0.
+	duration time.Duration
 }
 
-// schemaTree nests the flattened schema, and counts its leaves.
-func schemaTree(elements []format.SchemaElement) (root *field, leaves int, err error) {
-	var next func(depth int) (*field, error)
-	next = func(depth int) (*field, error) {
+// schemaTree nests the flattened schema, and lists its leaves.
+func schemaTree(elements []format.SchemaElement) (root *field, leaves []*field, err error) {
+	var next func(depth int, inList bool) (*field, error)
+	next = func(depth int, inList bool) (*field, error) {
 		if len(elements) == 0 || depth > maxSchemaDepth {
 			return nil, errors.New("the schema is cut short or nested too deep")
 		}
-		f := &field{SchemaElement: &elements[0], leaf: leaves}
-		elements = elements[1:]
+		f := &field{SchemaElement: &elements[0], leaf: len(leaves)}
+		elements, f.inList = elements[1:], inList || depth > 0 && f.repeated()
 		if !utf8.ValidString(f.Name) {
 			return nil, errors.New("a column's name is not UTF-8")
 		}
@@ -37,18 +43,22 @@ func schemaTree(elements []format.SchemaElement) (root *field, leaves int, err e
 			if !f.Type.Valid {
 				return nil, errors.New("a column has no type")
 			}
-			leaves++
+			if t, is := f.decimalType(); is && t.Precision == 0 && f.Type.V != format.ByteArray && f.Type.V != format.FixedLenByteArray {
+				return nil, fmt.Errorf("column %q is a decimal that does not fit its integer", f.Name)
+			}
+			leaves = append(leaves, f)
 		}
 		for range f.NumChildren.V {
-			child, err := next(depth + 1)
+			child, err := next(depth+1, f.inList)
 			if err != nil {
 				return nil, err
 			}
 			f.children = append(f.children, child)
 		}
+		f.end = len(leaves)
 		return f, nil
 	}
-	root, err = next(0)
+	root, err = next(0, false)
 	if err == nil && (len(elements) > 0 || len(root.children) == 0) {
 		err = errors.New("the schema is not one tree of columns")
 	}
@@ -65,8 +75,26 @@ func FoldName(name string) string {
 	}, name)
 }
 
-// uniqueNames numbers repeated names as DuckDB's reader does: a, A_1, a_2.
-func uniqueNames(fields []*field) []string {
+// ownNames numbers a name that repeats exactly, with a number that no other name has.
+func ownNames(fields []*field) []string {
+	names, taken := make([]string, len(fields)), make(map[string]bool, len(fields))
+	for _, f := range fields {
+		taken[FoldName(f.Name)] = true
+	}
+	repeats := make(map[string]int, len(fields))
+	for i, f := range fields {
+		names[i] = strings.Clone(f.Name)
+		for n := repeats[f.Name]; n > 0 && taken[FoldName(names[i])]; n++ {
+			names[i], repeats[f.Name] = f.Name+"_"+strconv.Itoa(n), n
+		}
+		taken[FoldName(names[i])] = true
+		repeats[f.Name]++
+	}
+	return names
+}
+
+// duckNames numbers repeated names as DuckDB's reader does: a, A_1, a_2.
+func duckNames(fields []*field) []string {
 	names := make([]string, len(fields))
 	seen := make(map[string]int, len(fields))
 	for i, f := range fields {
@@ -103,6 +131,20 @@ func (f *field) columnType() Type {
 	return t
 }
 
+// scalar returns the leaf of a column of scalars or of lists of them, and nil for any other.
+func (f *field) scalar() *field {
+	if f.columnType().Kind == Document {
+		return nil
+	}
+	element, _ := f.listElement()
+	return element
+}
+
+// holds reports whether the field, or any inside it, passes a test.
+func (f *field) holds(test func(*field) bool) bool {
+	return test(f) || slices.ContainsFunc(f.children, func(child *field) bool { return child.holds(test) })
+}
+
 func (f *field) isList() bool {
 	return f.converted(deprecated.List) || len(f.children) == 1 && f.children[0].repeated() && f.hasListAnnotation()
 }
@@ -129,11 +171,14 @@ func (f *field) valueType() Type {
 	if len(f.children) > 0 {
 		return Type{Kind: Document}
 	}
-	if t, ok := f.logicalType(); ok {
+	if f.duration != 0 {
+		return Type{Kind: Interval}
+	}
+	if t, ok := f.decimalType(); ok {
 		return t
 	}
-	if f.converted(deprecated.Decimal) {
-		return decimal(f.Precision.V, f.Scale.V)
+	if t, ok := f.logicalType(); ok {
+		return t
 	}
 	if t, ok := convertedTypes[f.ConvertedType.V]; ok && f.ConvertedType.Valid {
 		return t
@@ -155,8 +200,6 @@ func (f *field) logicalType() (Type, bool) {
 		return Type{Kind: Date}, true
 	case *format.Float16Type:
 		return Type{Kind: Float, Bits: 16}, true
-	case *format.DecimalType:
-		return decimal(t.Precision, t.Scale), true
 	case *format.IntType:
 		return Type{Kind: Integer, Bits: uint8(t.BitWidth), Unsigned: !t.IsSigned}, true
 	case *format.TimeType:
@@ -175,11 +218,25 @@ func clock(kind Kind, unit format.TimeUnit, zoned bool) Type {
 	return t
 }
 
-func decimal(precision, scale int32) Type {
-	if precision < 1 || precision > maxPrecision || scale < 0 || scale > precision {
-		return Type{Kind: Float, Bits: 64} // as DuckDB decodes it
+// digits returns the precision and scale of a decimal.
+func (f *field) digits() (precision, scale int32, isDecimal bool) {
+	if t, ok := f.LogicalType.Value.(*format.DecimalType); ok {
+		return t.Precision, t.Scale, true
 	}
-	return Type{Kind: Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+	return f.Precision.V, f.Scale.V, f.converted(deprecated.Decimal)
+}
+
+func (f *field) decimalType() (t Type, isDecimal bool) {
+	precision, scale, isDecimal := f.digits()
+	if precision < 1 || precision > maxPrecision || scale < 0 || scale > precision {
+		return Type{Kind: Decimal}, isDecimal
+	}
+	return Type{Kind: Decimal, Precision: uint8(precision), Scale: uint8(scale)}, isDecimal
+}
+
+func (f *field) isWideDecimal() bool {
+	t, isDecimal := f.decimalType()
+	return isDecimal && t.Precision == 0
 }
 
 var convertedTypes = map[deprecated.ConvertedType]Type{

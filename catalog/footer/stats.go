@@ -3,9 +3,10 @@ package footer
 import (
 	"encoding/binary"
 	"math"
-	"regexp"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"splitql-proxy/catalog"
 )
 
 // Stats describes one column in a whole file.
@@ -18,36 +19,97 @@ type Stats struct {
 	Exact bool
 }
 
-// columnStats merges the statistics of a column's chunks.
-func columnStats(meta *fileMetadata, f *field, t Type) Stats {
-	if len(f.children) > 0 || t.List {
-		return Stats{Nulls: -1} // A leaf's counts are not the column's.
-	}
-	ordered := hasSoundOrder(meta, f, t)
-	var all Stats
-	seen := false
-	for _, group := range meta.RowGroups {
+// leafSurvey is what a footer says of a leaf's values in some row groups.
+type leafSurvey struct {
+	Stats
+	hasValues bool
+	// misleads is set if the footer has a statistic that we do not trust, and DuckDB would.
+	misleads bool
+	coding   catalog.Coding
+}
+
+// survey merges the statistics of a leaf's chunks.
+func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
+	t := f.valueType()
+	complete, ordered := w.keptCount(f), w.hasSoundOrder(f, t)
+	for _, group := range groups {
 		written := &group.Columns[f.leaf].Metadata.Statistics
-		nulls := chunkNulls(written, f, t, group.Rows)
+		values := group.Rows
+		if f.inList {
+			values = group.Columns[f.leaf].Metadata.Values
+		}
+		nulls := chunkNulls(written, f, t, values, complete)
+		all.misleads = all.misleads || written.Nulls.Valid && written.Nulls.V != nulls && (written.Nulls.V == 0 || written.Nulls.V == values)
 		if all.Nulls >= 0 && nulls >= 0 {
 			all.Nulls += nulls
 		} else {
 			all.Nulls = -1
 		}
-		if nulls == group.Rows {
+		if nulls == values {
 			continue
 		}
 		var chunk Stats
-		if ordered {
+		if complete && (ordered || written.Min == written.Max && written.Min.Valid) {
 			chunk = chunkRange(written, f.Type.V, t)
 		}
-		if seen {
+		all.misleads = all.misleads || !chunk.Min.Known && t.Kind != Interval && t.Kind != JSON && written.hasBounds(complete && ordered)
+		if all.hasValues {
 			chunk.Min, chunk.Max = outer(all.Min, chunk.Min, lower), outer(all.Max, chunk.Max, upper)
 			chunk.Exact = chunk.Exact && all.Exact
 		}
-		all.Min, all.Max, all.Exact, seen = chunk.Min, chunk.Max, chunk.Exact, true
+		all.Min, all.Max, all.Exact, all.hasValues = chunk.Min, chunk.Max, chunk.Exact, true
+	}
+	all.Exact = all.Exact && (!w.mayBeCategorical(f) || all.Min == all.Max)
+	if all.coding = w.codingOf(f, t, &all); all.coding.Kind != catalog.Plain {
+		all.Stats = Stats{Nulls: all.Nulls}
 	}
 	return all
+}
+
+// hasBounds leaves out one sound bound alone, as Arrow writes when the other is long.
+func (s *statistics) hasBounds(sound bool) bool {
+	return s.SignedMin.Valid || s.SignedMax.Valid || s.Min.Valid && s.Max.Valid || !sound && (s.Min.Valid || s.Max.Valid)
+}
+
+func (w *writer) codingOf(f *field, t Type, values *leafSurvey) catalog.Coding {
+	switch {
+	case f.duration != 0:
+		return catalog.Coding{Kind: catalog.Duration, Unit: f.duration}
+	case f.isWideDecimal():
+		_, scale, _ := f.digits()
+		return catalog.Coding{Kind: catalog.WideDecimal, Scale: int(scale)}
+	case t.Kind != Date && t.Kind != Timestamp || !values.hasValues:
+		return catalog.Coding{}
+	}
+	kind := w.calendar(f, t)
+	soundFrom := kind.SoundFrom()
+	if t.Kind == Timestamp {
+		soundFrom *= microsPerDay
+	}
+	if values.Min.Known && values.Min.compare(IntegerBound(soundFrom)) >= 0 {
+		return catalog.Coding{}
+	}
+	return catalog.Coding{Kind: kind}
+}
+
+// A double tells apart all integers up to maxExactInteger, and all numbers of doubleDigits digits.
+const (
+	maxExactInteger = 1 << 53
+	doubleDigits    = 15
+	maxExactDecimal = 1e15
+)
+
+func (s *leafSurvey) hasManyDigits(t Type) bool {
+	var limit int64
+	switch {
+	case t.Kind == Integer && t.Bits > 32:
+		limit = maxExactInteger
+	case t.Kind == Decimal && t.Precision > doubleDigits:
+		limit = maxExactDecimal
+	default:
+		return false
+	}
+	return s.hasValues && (!s.Min.Known || s.Min.compare(IntegerBound(-limit)) < 0 || s.Max.compare(IntegerBound(limit)) > 0)
 }
 
 func outer(a, b Bound, s side) Bound {
@@ -60,27 +122,16 @@ func outer(a, b Bound, s side) Bound {
 	return b
 }
 
-func chunkNulls(written *statistics, f *field, t Type, rows int64) int64 {
+func chunkNulls(written *statistics, f *field, t Type, rows int64, complete bool) int64 {
 	switch {
 	case t.Kind == Null || rows == 0:
 		return rows
-	case f.RepetitionType.Valid && f.RepetitionType.V == format.Required:
+	case f.RepetitionType.Valid && f.RepetitionType.V == format.Required && !f.inList:
 		return 0
-	case written.Nulls.Valid && written.Nulls.V >= 0 && written.Nulls.V <= rows:
+	case complete && written.Nulls.Valid && written.Nulls.V >= 0 && written.Nulls.V <= rows:
 		return written.Nulls.V
 	}
 	return -1
-}
-
-// Before version 4, Arrow's C++ writer misordered negative decimals that are stored as bytes.
-var misordersDecimals = regexp.MustCompile(`^parquet-cpp(-arrow)? version [0-3]\.`)
-
-// hasSoundOrder reports whether the writer compared the column's values as we do.
-func hasSoundOrder(meta *fileMetadata, f *field, t Type) bool {
-	if f.leaf < len(meta.ColumnOrders) && meta.ColumnOrders[f.leaf] == (columnOrder{}) {
-		return false
-	}
-	return t.Kind != Decimal || f.Type.V == format.Int32 || f.Type.V == format.Int64 || !misordersDecimals.MatchString(meta.CreatedBy)
 }
 
 func chunkRange(written *statistics, physical format.Type, t Type) Stats {

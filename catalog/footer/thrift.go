@@ -15,9 +15,15 @@ type fileMetadata struct {
 	Schema       []format.SchemaElement `thrift:"2,required"`
 	Rows         int64                  `thrift:"3,required"`
 	RowGroups    []rowGroup             `thrift:"4,required"`
+	Notes        []note                 `thrift:"5,optional"`
 	CreatedBy    string                 `thrift:"6,optional"`
 	ColumnOrders []columnOrder          `thrift:"7,optional"`
 	Encryption   *struct{}              `thrift:"8,optional"`
+}
+
+type note struct {
+	Key   string `thrift:"1,optional"`
+	Value string `thrift:"2,optional"`
 }
 
 type columnOrder struct {
@@ -32,6 +38,7 @@ type rowGroup struct {
 
 type columnChunk struct {
 	Metadata struct {
+		Values         int64      `thrift:"5,optional"`
 		Bytes          int64      `thrift:"7,optional"`
 		DataPage       int64      `thrift:"9,optional"`
 		DictionaryPage int64      `thrift:"11,optional"`

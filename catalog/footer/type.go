@@ -37,7 +37,7 @@ type Type struct {
 	// Bits is the size of an Integer or a Float.
 	Bits     uint8
 	Unsigned bool
-	// Precision and Scale belong to a Decimal.
+	// Precision and Scale belong to a Decimal. With Precision 0 it has any number of digits.
 	Precision, Scale uint8
 	// Zoned and Unit belong to a Time or a Timestamp. INT96 has no Unit.
 	Zoned bool
@@ -58,6 +58,8 @@ func (t Type) Postgres() pgtypes.Type {
 	}
 	oid := plainTypes[t.Kind]
 	switch {
+	case t.Kind == Decimal && t.Precision == 0:
+		oid = pgtypes.Numeric
 	case t.Kind == Decimal, t.Kind == Integer && t.signedBits() > 64:
 		return pgtypes.DeclaredDecimal(t.wholeDigits()+t.Scale, t.Scale)
 	case t.Kind == Integer && t.signedBits() > 32:
@@ -116,7 +118,7 @@ func Widen(a, b Type) (Type, bool) {
 	case a.List != b.List:
 		return Type{}, false
 	case a.Kind >= Integer && b.Kind <= Float:
-		return widenNumbers(a, b)
+		return widenNumbers(a, b), true
 	case a.Kind == b.Kind, a.Kind == Date && b.Kind == Timestamp, a.Kind == JSON:
 		b.Zoned = a.Zoned || b.Zoned
 		return b, true
@@ -126,9 +128,12 @@ func Widen(a, b Type) (Type, bool) {
 	return Type{}, false
 }
 
-func widenNumbers(a, b Type) (Type, bool) {
+func widenNumbers(a, b Type) Type {
+	unbounded := Type{Kind: Decimal, List: b.List}
 	wide := Type{Kind: b.Kind, List: b.List}
 	switch {
+	case a == unbounded, b == unbounded:
+		return unbounded
 	case b.Kind == Integer:
 		wide.Bits = max(a.signedBits(), b.signedBits())
 	case b.Kind == Decimal:
@@ -139,5 +144,8 @@ func widenNumbers(a, b Type) (Type, bool) {
 	default:
 		wide.Bits = 64
 	}
-	return wide, wide.Precision <= maxPrecision
+	if wide.Precision > maxPrecision {
+		return unbounded
+	}
+	return wide
 }

@@ -176,7 +176,7 @@ func (b Bound) widen(from Type, to vector.Type) Bound {
 			return Bound{}
 		}
 		return IntegerBound(n * microsPerDay)
-	case to.Kind == vector.TimeTZ:
+	case to.Kind == vector.TimeTZ, to.Kind == vector.Blob && from.Kind != Binary:
 		return Bound{}
 	case to.Kind == vector.Decimal && to.Scale != from.Scale:
 		return rescale(b.Number.Big(), to.Scale-from.Scale)

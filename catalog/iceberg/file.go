@@ -106,7 +106,8 @@ func statsOf(data ice.DataFile, periods []period, f *tableformat.Field) tablefor
 	}
 	low, hasLow := data.LowerBoundValues()[f.ID]
 	high, hasHigh := data.UpperBoundValues()[f.ID]
-	if hasLow && hasHigh {
+	// Java's writer merges the bounds of UUIDs as signed numbers, so they need not enclose the values.
+	if hasLow && hasHigh && f.Type.Kind != footer.UUID {
 		stats.Min, stats.Max = f.FromBound(footer.DecodeBound(low, f.Type, false)), f.FromBound(footer.DecodeBound(high, f.Type, true))
 		return stats
 	}

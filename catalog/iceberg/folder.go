@@ -30,9 +30,11 @@ func IsMetadata(name string) bool {
 }
 
 // New reads the table in a folder or a metadata file, at its current snapshot unless one is pinned.
-func New(files *store.Store, name catalog.Name, location string, pinned *int64) *Reader {
+// With guess, the highest metadata file in a folder counts even if a catalog is in charge of the table.
+func New(files *store.Store, name catalog.Name, location string, pinned *int64, guess bool) *Reader {
 	if !IsMetadata(location) {
-		return newReader(files, name, pinned, (&folder{store: files, path: location}).locate)
+		// A pinned snapshot is the same in any metadata that has it.
+		return newReader(files, name, pinned, (&folder{store: files, path: location, guess: guess || pinned != nil}).locate)
 	}
 	return newReader(files, name, pinned, func(ctx context.Context) (pointer, error) {
 		o, err := files.Stat(ctx, location)
@@ -57,6 +59,7 @@ func Holds(ctx context.Context, files *store.Store, location string) (bool, erro
 type folder struct {
 	store *store.Store
 	path  string
+	guess bool
 	// If prefixes is set, latest holds for as long as they list just what is in seen.
 	latest   pointer
 	prefixes []string
@@ -76,6 +79,9 @@ func (f *folder) locate(ctx context.Context) (_ pointer, err error) {
 	if err == nil {
 		f.latest, err = latestOf(objects, f.path)
 	}
+	if err == nil && !f.guess {
+		err = f.checkCommitted(ctx, objects)
+	}
 	if match := metadataName.FindStringSubmatch(path.Base(f.latest.path)); err == nil && match != nil && listed > manyFiles && store.IsURL(f.path) {
 		// A commit adds the next version, and a table that is made anew the first.
 		number, _ := strconv.Atoi(match[1] + match[2])
@@ -86,6 +92,31 @@ func (f *folder) locate(ctx context.Context) (_ pointer, err error) {
 		}
 	}
 	return f.latest, err
+}
+
+// checkCommitted returns an error unless the folder itself vouches for the latest file. Without a catalog,
+// a writer commits by giving a file the name vN. With one, it leaves its file behind whether or not
+// the catalog then takes it, as does a table that is dropped.
+func (f *folder) checkCommitted(ctx context.Context, objects []store.Object) error {
+	isCatalogs := func(o store.Object) bool {
+		match := metadataName.FindStringSubmatch(path.Base(o.Path))
+		return match == nil || match[1] == ""
+	}
+	if !slices.ContainsFunc(objects, isCatalogs) {
+		return nil
+	}
+	hint, err := f.store.Get(ctx, f.path+metadataFolder+"version-hint.text", 0, -1)
+	if err != nil && !store.Gone(err) {
+		return err
+	}
+	// Tools that publish a catalog's table for readers of folders put the name of its current file there.
+	stem, _, _ := strings.Cut(path.Base(f.latest.path), ".")
+	if hinted, _, _ := strings.Cut(strings.TrimSpace(string(hint)), "."); hinted == stem {
+		return nil
+	}
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "only its catalog knows which metadata file of the Iceberg table in %q is current", f.path).
+		WithHint("In a configuration file, name the catalog in [[lakes]], or give a table the path of one metadata file, such as %q. "+
+			"With guess_iceberg_version = true the highest counts, even if its commit failed.", f.latest.path)
 }
 
 func versionsUnder(prefix string, objects []store.Object) (versions string) {
@@ -120,7 +151,7 @@ func byVersion(objects []store.Object) map[int][]store.Object {
 	return versions
 }
 
-// latestOf takes the highest version. Only a catalog knows better, and that is plain where two
+// latestOf takes the highest version. Not even a guess is possible where two
 // writers both wrote the last version, or a table was made twice in one folder.
 func latestOf(objects []store.Object, folder string) (pointer, error) {
 	versions := byVersion(objects)

@@ -14,9 +14,10 @@ type assembly struct {
 	// configured is set for a table that exists even when it has no files.
 	configured bool
 	layouts    layouts
-	// keys holds the folded name of each column.
+	// keys holds the columnKey of each column.
 	keys     []string
 	builders []catalog.BoundsBuilder
+	quirks   map[*layout][]catalog.ColumnQuirk
 	// snapshot is the latest that could be made.
 	snapshot *catalog.Snapshot
 }
@@ -48,7 +49,7 @@ func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error
 	}
 	roots := map[string]bool{}
 	for i, f := range files {
-		next.Pieces[i] = &f.Piece
+		next.Pieces[i] = f.pieceWith(a.quirks[f.layout])
 		next.Rows += f.Rows
 		next.Bytes += f.Bytes
 		if i == 0 || f.root != files[i-1].root {
@@ -57,7 +58,9 @@ func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error
 	}
 	next.Roots = slices.Sorted(maps.Keys(roots))
 	keys := a.keys
-	next.Bounds = catalog.LazyBounds(next, a.builders, func(b *catalog.Bounds, column, piece int) { appendBounds(b, files[piece], keys[column]) })
+	next.Bounds = catalog.LazyBounds(next, a.builders, func(b *catalog.Bounds, column, piece int) {
+		appendBounds(b, files[piece], keys[column], next.Table.Columns[column].Type)
+	})
 	finish(next)
 	a.snapshot = next
 	return nil
@@ -69,7 +72,7 @@ func (a *assembly) describe(next *catalog.Snapshot, files []*file) error {
 	if err != nil {
 		return err
 	}
-	next.Origins = unified.origins
+	next.Origins, a.quirks = unified.origins, unified.quirks
 	if next.Table == nil || !slices.Equal(next.Table.Columns, unified.columns) || !slices.Equal(a.keys, unified.keys) {
 		next.Table = &catalog.Table{Schema: a.name.Schema, Name: a.name.Name, Columns: unified.columns}
 		a.keys, a.builders = unified.keys, make([]catalog.BoundsBuilder, len(unified.columns))

@@ -19,6 +19,8 @@ type attachment struct {
 	Attached
 	// schemas holds those that have been seen in it.
 	schemas sync.Map
+	// surveyors holds a *surveyor for each table, by name.
+	surveyors sync.Map
 }
 
 func (c *Catalog) attachedSnapshot(ctx context.Context, name catalog.Name) (*catalog.Snapshot, error) {
@@ -26,7 +28,11 @@ func (c *Catalog) attachedSnapshot(ctx context.Context, name catalog.Name) (*cat
 		snapshot, err := a.Snapshot(ctx, name)
 		if snapshot != nil {
 			a.schemas.Store(name.Schema, true)
-			return snapshot, nil
+			v, _ := a.surveyors.LoadOrStore(name, newSurveyor(c.store))
+			return v.(*surveyor).review(ctx, snapshot)
+		}
+		if err == nil {
+			a.surveyors.Delete(name)
 		}
 		// The search path tries the user's schema first, so a catalog that is down would take all tables with it.
 		if _, seen := a.schemas.Load(name.Schema); err != nil && (seen || !c.hasInDefaultSchema(name.Name)) {

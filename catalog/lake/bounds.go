@@ -3,24 +3,35 @@ package lake
 import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/internal/pgtypes"
 )
 
-func appendBounds(bounds *catalog.Bounds, f *file, key string) {
-	stats, t := f.columnStats(key)
+// appendBounds describes a column of the table as a file has it: stored, a partition, or absent.
+func appendBounds(bounds *catalog.Bounds, f *file, key string, column pgtypes.Type) {
+	stats, t := footer.Stats{Nulls: f.Rows}, footer.Type{}
+	switch position, found := f.layout.positions[key]; {
+	case !found:
+	case position < len(f.layout.stored):
+		stats, t = f.stats.Column(position), f.layout.stored[position].Type
+	case appendPartition(bounds, f, position-len(f.layout.stored), column):
+		return
+	}
 	hasMin, hasMax := stats.Min.AppendTo(&bounds.Min, t), stats.Max.AppendTo(&bounds.Max, t)
 	bounds.Nulls = append(bounds.Nulls, stats.Nulls)
 	bounds.Exact = append(bounds.Exact, stats.Exact && hasMin && hasMax)
 }
 
-// columnStats describes a column of the table as this file has it: stored, a partition, or absent.
-func (f *file) columnStats(key string) (footer.Stats, footer.Type) {
-	position, ok := f.layout.positions[key]
-	if ok && position < len(f.layout.stored) {
-		return f.stats.Column(position), f.layout.stored[position].Type
+// appendPartition reports whether the value is other than NULL, and appends nothing if not.
+func appendPartition(bounds *catalog.Bounds, f *file, position int, column pgtypes.Type) bool {
+	key := f.layout.partitions[position]
+	if key.t.Kind == footer.Null && (!key.nullWord || column.OID != pgtypes.Text) {
+		return false
 	}
-	position -= len(f.layout.stored)
-	if !ok || f.layout.partitions[position].Type.Kind == footer.Null {
-		return footer.Stats{Nulls: f.Rows}, footer.Type{}
+	// The column's type was chosen to hold the value.
+	if catalog.AppendParsed(&bounds.Min, column, f.partitions[position]) != nil {
+		return false
 	}
-	return f.partitions[position].stats(), f.layout.partitions[position].Type
+	bounds.Max.AppendRows(&bounds.Min, bounds.Min.Len-1, bounds.Min.Len)
+	bounds.Nulls, bounds.Exact = append(bounds.Nulls, 0), append(bounds.Exact, true)
+	return true
 }

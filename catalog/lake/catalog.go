@@ -39,6 +39,8 @@ type Options struct {
 	Store *store.Store
 	// MaxStaleness is how old a listing may be where nothing reports changes.
 	MaxStaleness time.Duration
+	// GuessIcebergVersion takes the highest metadata file in a folder for current, where only a catalog knows.
+	GuessIcebergVersion bool
 }
 
 // TableSpec names a table and its data.
@@ -56,11 +58,13 @@ type TableSpec struct {
 
 // Catalog is a catalog.Source.
 type Catalog struct {
-	logger     *slog.Logger
-	watcher    *watch.Watcher[*node]
-	store      *store.Store
-	staleness  time.Duration
-	configured map[catalog.Name]source
+	logger              *slog.Logger
+	watcher             *watch.Watcher[*node]
+	store               *store.Store
+	staleness           time.Duration
+	above               *surroundings
+	guessIcebergVersion bool
+	configured          map[catalog.Name]source
 	// roots and urls hold whatever was named at Open.
 	roots, urls []string
 	buckets     []*remoteFolder
@@ -90,12 +94,13 @@ func Open(options Options) (*Catalog, error) {
 	if c.store == nil {
 		c.store = store.New(store.Options{})
 	}
+	c.above, c.guessIcebergVersion = &surroundings{store: c.store}, options.GuessIcebergVersion
 	for _, dir := range options.Dirs {
 		if err := c.addFolder(dir); err != nil {
 			return nil, err
 		}
 	}
-	c.watcher = watch.New[*node]()
+	c.watcher = watch.New[*node](watch.DefaultSpare())
 	for _, spec := range options.Tables {
 		roots := make([]*root, len(spec.Paths))
 		for i, path := range spec.Paths {
@@ -258,7 +263,7 @@ func (c *Catalog) pathsOf(name string) []string {
 // updateFolders lists the folders that have changed, and drops the tables that have left them.
 func (c *Catalog) updateFolders() error {
 	for _, f := range c.folders {
-		listed, err := f.update()
+		listed, err := f.update(c.store)
 		if err != nil {
 			return err
 		}

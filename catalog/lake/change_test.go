@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"splitql-proxy/catalog/watch"
 )
 
 func TestUnchangedFilesKeepTheirPieces(t *testing.T) {
@@ -173,6 +175,19 @@ func TestLinks(t *testing.T) {
 		f.write("_files/b.parquet", "SELECT 7 AS n")
 		f.expect("t", "6 7 1 5")
 	})
+}
+
+func TestANewHardLinkIsSeenWithoutSpareWatches(t *testing.T) {
+	f := newFixture(t)
+	f.watcher.Close()
+	f.watcher = watch.New[*node](0)
+	t.Cleanup(f.watcher.Close)
+	f.write("t/a.parquet", "SELECT 1 AS n")
+	f.write("_elsewhere/b.parquet", "SELECT 1 AS n")
+	f.expect("t", "1")
+	f.must(os.Link(f.path("t/a.parquet"), f.path("_elsewhere/hard")))
+	f.write("_elsewhere/hard", "SELECT 2 AS n")
+	f.expect("t", "2")
 }
 
 func TestEventQueueOverflow(t *testing.T) {

@@ -7,61 +7,93 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/pgerr"
 )
 
-// file is one version of a Parquet file. Only outdated ever changes.
+// file is one version of a Parquet file. Only outdated and quirky ever change.
 type file struct {
 	catalog.Piece
 	id     identity
 	layout *layout
 	stats  footer.PackedStats
 	// partitions holds the values of layout.partitions.
-	partitions []partitionValue
+	partitions []string
+	// real is its path with links resolved, if it is local.
+	real string
+	// quirky is the piece with the quirks that it has in the latest snapshot, if any.
+	quirky *catalog.Piece
 	// root is the real folder, or file, that the nearest link or table root above the file leads to.
 	root string
 	// outdated is set once the table has noticed that the file changed or went.
 	outdated atomic.Bool
 }
 
-var errNotParquet = errors.New("it is not a Parquet file")
+var (
+	errNotParquet = errors.New("it is not a Parquet file")
+	errOtherRows  = errors.New("it holds rows that the table cannot read")
+)
 
 // readFile reads the footer of the file that a node leads to.
-func readFile(n *node, layouts *layouts, spelling string) (*file, error) {
-	if !utf8.ValidString(n.path) || !utf8.ValidString(n.real) {
-		return nil, errors.New("its name is not UTF-8")
-	}
-	if n.root.claim(n.path) == dataIfParquet && !startsAsParquet(n.real) {
+func (t *table) readFile(n *node, spelling string) (*file, error) {
+	opened, err := open(n.real)
+	if err != nil && n.root.claim(n.path) == strayIfParquet {
 		return nil, errNotParquet
 	}
-	read, err := readFooter(n.real, n.id.size)
-	if err != nil {
-		return nil, err
-	}
-	f := newFile(n.root, read, layouts, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
-	f.id, f.root = n.id, n.realRoot()
-	return f, nil
-}
-
-func newFile(r *root, read *footer.Footer, layouts *layouts, piece catalog.Piece) *file {
-	keys, values := partitionsOf(piece.Path[min(r.partitionsFrom, len(piece.Path)):])
-	piece.ID, piece.Rows, piece.RowGroups = catalog.NewPieceID(), read.Rows, read.RowGroups
-	return &file{Piece: piece, layout: layouts.intern(read.Columns, keys), stats: slices.Clone(read.Stats), partitions: values}
-}
-
-func readFooter(path string, size int64) (*footer.Footer, error) {
-	opened, err := open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = opened.Close() }()
-	return footer.Read(opened, size)
+	switch claim, err := n.root.settle(n.path, opened, n.id.size); {
+	case err != nil:
+		return nil, err
+	case claim == notData:
+		return nil, errNotParquet
+	case claim == stray:
+		return nil, errOtherRows
+	case !utf8.ValidString(n.path) || !utf8.ValidString(n.real):
+		return nil, errors.New("its name is not UTF-8")
+	}
+	read, err := footer.Read(opened, n.id.size)
+	if err != nil {
+		return nil, err
+	}
+	f := newFile(n.root, read, &t.layouts, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
+	f.id, f.real, f.root = n.id, n.real, n.realRoot()
+	if f.Mended {
+		// The copy is kept by version, which may stand for more than one content until its clock tick has passed.
+		for n.id.recent() {
+			time.Sleep(footerPoll)
+		}
+		f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece))
+	}
+	return f, err
+}
+
+// pieceWith returns the same pointer for as long as the quirks stay the same.
+func (f *file) pieceWith(quirks []catalog.ColumnQuirk) *catalog.Piece {
+	if quirks == nil {
+		return &f.Piece
+	}
+	if f.quirky == nil || !slices.Equal(f.quirky.Quirks, quirks) {
+		f.quirky = new(f.Piece)
+		f.quirky.Quirks = quirks
+	}
+	return f.quirky
+}
+
+func newFile(r *root, read *footer.Footer, layouts *layouts, piece catalog.Piece) *file {
+	keys, values := partitionsOf(piece.Path[min(r.partitionsFrom, len(piece.Path)):], read.CreatedBy)
+	piece.Mended = read.NeedsMending
+	piece.ID, piece.Rows, piece.RowGroups = catalog.NewPieceID(), read.Rows, read.RowGroups
+	return &file{Piece: piece, layout: layouts.intern(read.Columns, keys), stats: slices.Clone(read.Stats), partitions: values}
 }
 
 func startsAsParquet(path string) bool {
@@ -90,7 +122,7 @@ func (n *node) realRoot() string {
 
 // intact reports whether the file system still describes the file as it did.
 func (f *file) intact() bool {
-	id, err := identify(unix.Stat, f.Location)
+	id, err := identify(unix.Stat, f.real)
 	return err == nil && id == f.id
 }
 

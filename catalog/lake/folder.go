@@ -1,9 +1,9 @@
 package lake
 
 import (
+	"context"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -12,7 +12,7 @@ import (
 	"splitql-proxy/catalog/store"
 )
 
-// folder is a directory whose sub-folders and Parquet files are tables.
+// folder is a directory whose sub-folders and Parquet files are tables, unless it is one table itself.
 type folder struct {
 	path string
 	id   identity
@@ -23,7 +23,7 @@ type folder struct {
 }
 
 // update lists the folder if it may have changed, and reports whether it did so.
-func (f *folder) update() (listed bool, err error) {
+func (f *folder) update(files *store.Store) (listed bool, err error) {
 	id, err := identify(unix.Stat, f.path)
 	if err == nil && id == f.id && !f.racy {
 		return false, nil
@@ -33,7 +33,19 @@ func (f *folder) update() (listed bool, err error) {
 	if err != nil && !isAbsent(err) {
 		return false, unreadable(f.path, err)
 	}
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	isOne, err := isOneTable(context.Background(), files, f.path, names)
+	if err != nil {
+		return false, err
+	}
 	f.id, f.racy, f.entries = id, racy, map[string][]string{}
+	if isOne {
+		f.entries[tableName(filepath.Base(f.path))] = []string{f.path}
+		return true, nil
+	}
 	for _, entry := range entries {
 		if name := tableName(entry.Name()); name != "" && (hasParquetExtension(entry.Name()) || !entry.Type().IsRegular()) {
 			f.entries[name] = append(f.entries[name], filepath.Join(f.path, entry.Name()))
@@ -48,7 +60,7 @@ func tableName(entry string) string {
 		return ""
 	}
 	if hasParquetExtension(entry) {
-		entry = strings.TrimSuffix(entry, filepath.Ext(entry))
+		entry, _ = splitExtension(entry)
 	}
 	return catalog.Identifier(entry)
 }
@@ -96,12 +108,13 @@ func holdsData(folder string, visited map[inode]bool) bool {
 
 func leadsToData(path string, kind os.FileMode, visited map[inode]bool) bool {
 	switch {
-	case tableFormat(filepath.Base(path)) != "":
+	case tableFormat(path) != "":
 		return true
 	case isHidden(filepath.Base(path)):
 		return false
 	case !kind.IsRegular() && isFolder(path):
 		return holdsData(path, visited)
 	}
-	return hasParquetExtension(path) || filepath.Ext(path) == "" && startsAsParquet(path)
+	_, extension := splitExtension(path)
+	return hasParquetExtension(path) || extension == "" && startsAsParquet(path)
 }

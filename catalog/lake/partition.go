@@ -2,6 +2,7 @@ package lake
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,33 +12,40 @@ import (
 	"splitql-proxy/catalog/footer"
 )
 
-// partitionValue is the value in a folder name such as day=2026-01-01.
-type partitionValue struct {
-	text string
-	// number is the value in the type that the text looks like.
-	number int64
+// partitionKey is the key in a folder name such as day=2026-01-01, and what its value looks like.
+type partitionKey struct {
+	name string
+	t    footer.Type
+	// nullWord is set for a word that means NULL, unless the column is text.
+	nullWord bool
+	// notDouble is set for a number that no double prints, such as 1.10.
+	notDouble bool
 }
 
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
 // partitionsOf reads the key=value folders of a path. Where a key repeats, the deepest counts.
-func partitionsOf(path string) (keys []footer.Column, values []partitionValue) {
+func partitionsOf(path, createdBy string) (keys []partitionKey, values []string) {
 	folders := strings.Split(path, "/")
 	for _, folder := range folders[:len(folders)-1] {
-		key, text, ok := strings.Cut(folder, "=")
-		if !ok || key == "" {
+		name, text, ok := strings.Cut(folder, "=")
+		if !ok || name == "" {
 			continue
 		}
-		key, text = unescape(key), unescape(text)
-		if i := slices.IndexFunc(keys, func(c footer.Column) bool { return footer.FoldName(c.Name) == footer.FoldName(key) }); i >= 0 {
+		name, text = unescape(name), unescape(text)
+		if i := slices.IndexFunc(keys, func(k partitionKey) bool { return footer.FoldName(k.name) == footer.FoldName(name) }); i >= 0 {
 			keys, values = slices.Delete(keys, i, i+1), slices.Delete(values, i, i+1)
 		}
-		t, number := inferPartition(text)
-		keys = append(keys, footer.Column{Name: key, Type: t})
-		values = append(values, partitionValue{text: text, number: number})
+		key := inferPartition(text)
+		key.name = name
+		key.nullWord = key.nullWord && (text != "NULL" || !spellsNullOut.MatchString(createdBy))
+		keys, values = append(keys, key), append(values, text)
 	}
 	return keys, values
 }
+
+// spellsNullOut matches the versions of DuckDB that write NULL for a NULL of any type.
+var spellsNullOut = regexp.MustCompile(`^DuckDB($| version v(0|1\.[0-4])\.)`)
 
 func unescape(text string) string {
 	if plain, err := url.PathUnescape(text); err == nil && utf8.ValidString(plain) && !strings.Contains(plain, "\x00") {
@@ -46,26 +54,47 @@ func unescape(text string) string {
 	return text
 }
 
-// inferPartition picks a type only if it prints the value just as it is written: 01234 is text.
-func inferPartition(text string) (footer.Type, int64) {
-	if text == nullPartition {
-		return footer.Type{Kind: footer.Null}, 0
+var (
+	decimalValue = regexp.MustCompile(`^-?(0|[1-9]\d*)(?:\.(\d+))?$`)
+	// doubleValue leaves out 12e3, which may as well be hexadecimal.
+	doubleValue    = regexp.MustCompile(`^-?[1-9](\.\d{1,16}[eE][-+]?|[eE][-+])\d{1,2}$`)
+	timestampValue = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.\d{1,6}0{0,3})?(Z|[-+](?:0\d|1[0-5])(?::?[0-5]\d)?)?$`)
+)
+
+const maxDigits = 38
+
+// inferPartition picks a type only if the value loses nothing in it: 01234 is text.
+func inferPartition(text string) partitionKey {
+	if text == nullPartition || text == "NULL" || text == "null" {
+		return partitionKey{nullWord: text != nullPartition}
 	}
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(n, 10) == text {
-		return footer.Type{Kind: footer.Integer, Bits: 64}, n
+		return partitionKey{t: footer.Type{Kind: footer.Integer, Bits: 64}, notDouble: !printsAsDouble(text)}
 	}
-	if t, err := time.Parse(time.DateOnly, text); err == nil && t.Year() > 0 {
-		return footer.Type{Kind: footer.Date}, t.Unix() / (24 * 60 * 60)
+	if isDay(time.DateOnly, text) {
+		return partitionKey{t: footer.Type{Kind: footer.Date}}
 	}
-	const instant = "2006-01-02 15:04:05.999999"
-	if t, err := time.Parse(instant, text); err == nil && t.Year() > 0 && t.Format(instant) == text {
-		return footer.Type{Kind: footer.Timestamp, Unit: time.Microsecond}, t.UnixMicro()
+	if m := timestampValue.FindStringSubmatch(text); m != nil && isDay(time.DateTime, m[1]+" "+m[2]) {
+		return partitionKey{t: footer.Type{Kind: footer.Timestamp, Unit: time.Microsecond, Zoned: m[3] != ""}}
 	}
-	return footer.Type{Kind: footer.Text}, 0
+	if m := decimalValue.FindStringSubmatch(text); m != nil && text != "-0" && len(m[1])+len(m[2]) <= maxDigits {
+		whole, scale := uint8(len(m[1])), uint8(len(m[2]))
+		// All values up to a bigint's length get one type, so that a new folder seldom changes it.
+		t := footer.Type{Kind: footer.Decimal, Precision: min(max(whole, 19)+scale, maxDigits), Scale: scale}
+		return partitionKey{t: t, notDouble: !printsAsDouble(text)}
+	}
+	if doubleValue.MatchString(text) {
+		return partitionKey{t: footer.Type{Kind: footer.Float, Bits: 64}}
+	}
+	return partitionKey{t: footer.Type{Kind: footer.Text}}
 }
 
-func (v partitionValue) stats() footer.Stats {
-	bound := footer.IntegerBound(v.number)
-	bound.Bytes = v.text
-	return footer.Stats{Min: bound, Max: bound, Exact: true}
+func printsAsDouble(text string) bool {
+	number, _ := strconv.ParseFloat(text, 64)
+	return strconv.FormatFloat(number, 'f', -1, 64) == strings.TrimSuffix(text, ".0")
+}
+
+func isDay(layout, text string) bool {
+	t, err := time.Parse(layout, text)
+	return err == nil && t.Year() > 0
 }

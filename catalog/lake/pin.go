@@ -29,7 +29,7 @@ func (c *Catalog) Pin(ctx context.Context, snapshot *catalog.Snapshot) error {
 		if piece.Immutable || store.IsURL(piece.Path) {
 			fetched, err = true, c.pinObject(piece, listed)
 		} else {
-			err = c.pinFile(piece)
+			err = c.pinFile(snapshot, piece)
 		}
 		if err != nil {
 			return err
@@ -41,7 +41,7 @@ func (c *Catalog) Pin(ctx context.Context, snapshot *catalog.Snapshot) error {
 	}
 	snapshot.Changed = func(pieces []*catalog.Piece) bool {
 		return slices.ContainsFunc(pieces, func(piece *catalog.Piece) bool {
-			id, err := identify(unix.Stat, piece.Location)
+			id, err := identify(unix.Stat, piece.Path)
 			return err != nil || id.String() != piece.Version
 		})
 	}
@@ -107,7 +107,7 @@ func spelled(path, version string) string {
 	return catalog.Spelling(maphash.String(spellingSeed, version)>>16) + path
 }
 
-func (c *Catalog) pinFile(piece *catalog.Piece) error {
+func (c *Catalog) pinFile(snapshot *catalog.Snapshot, piece *catalog.Piece) error {
 	real, err := filepath.EvalSymlinks(piece.Path)
 	if err != nil || !isWithin(real, c.roots) {
 		return notServed(piece)
@@ -120,6 +120,13 @@ func (c *Catalog) pinFile(piece *catalog.Piece) error {
 	}
 	if err != nil || !id.isFile() || id.String() != piece.Version {
 		return fmt.Errorf("%q has changed, or is a copy of the coordinator's file and not the same one", piece.Path)
+	}
+	if piece.Mended {
+		var root string
+		if real, root, err = c.store.Locate(store.ObjectOf(piece)); err != nil {
+			return err
+		}
+		snapshot.Roots, snapshot.Fetch = []string{root}, c.store.Fetcher(snapshot, nil)
 	}
 	piece.Location = spelled(real, piece.Version)
 	return nil

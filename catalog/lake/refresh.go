@@ -37,6 +37,9 @@ type progress struct {
 // refresh reads whatever has changed. If it is cancelled, the next call carries on.
 func (t *table) refresh(ctx context.Context) error {
 	t.tree.update()
+	if err := t.followSinks(ctx); err != nil {
+		return err
+	}
 	for n, err := range t.broken {
 		if pgerr.From(err).Code == pgerr.IOError { // It may pass, as a shortage of descriptors does.
 			t.tree.touched[n] = struct{}{}
@@ -70,6 +73,26 @@ func (t *table) refresh(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// followSinks checks that the table lies in no table format, and touches the files that a sink's log has newly judged.
+func (t *table) followSinks(ctx context.Context) error {
+	folders, err := t.above.inspect(ctx, t.tree.linkedFolders(), everyFormat)
+	if err != nil {
+		return err
+	}
+	for n := range t.tree.sinkLogs {
+		folders = append(folders, n.parent.real)
+	}
+	changed, err := t.sinks.update(ctx, t.store, folders)
+	if changed {
+		t.modified = true
+		t.tree.update() // The files that it has just committed are there by now.
+		for _, n := range t.tree.roots {
+			t.tree.touchIf(n, func(n *node) bool { return n.withheld == t.sinks.admit(n.real) })
+		}
+	}
+	return err
 }
 
 // awaited lists the unfinished files that a query cannot do without: those not seen growing, and
@@ -106,6 +129,9 @@ func (t *table) readTouched(ctx context.Context) error {
 	}
 	t.retireTouched()
 	nodes := slices.Collect(maps.Keys(t.tree.touched))
+	for _, n := range nodes {
+		n.withheld = !t.sinks.admit(n.real)
+	}
 	readings := t.readAll(ctx, nodes)
 	t.tree.touched = map[*node]struct{}{}
 	for i, n := range nodes {
@@ -127,9 +153,9 @@ func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 	for range min(len(nodes), 4*runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(nodes)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if readings[i].done = true; nodes[i].id.isFile() {
+				if readings[i].done = true; nodes[i].id.isFile() && !nodes[i].withheld {
 					readings[i].err = guard.Run(func() (err error) {
-						readings[i].file, err = readFile(nodes[i], &t.layouts, spelling)
+						readings[i].file, err = t.readFile(nodes[i], spelling)
 						return err
 					})
 				}
@@ -151,11 +177,14 @@ func (t *table) record(n *node, r reading) {
 	seen := t.unfinished[n]
 	delete(t.unfinished, n)
 	delete(t.broken, n)
+	delete(t.strays, n)
 	switch {
 	case r.file != nil:
 		n.file, t.added, t.modified = r.file, append(t.added, r.file), true
-	case !n.id.isFile():
+	case !n.id.isFile(), n.withheld:
 		n.file = nil
+	case errors.Is(r.err, errOtherRows):
+		n.file, t.strays[n] = nil, errStray(n.path, "Parquet")
 	case errors.Is(r.err, errNotParquet) && n.file == nil:
 	case errors.Is(r.err, footer.ErrMissing), errors.Is(r.err, errNotParquet), isAbsent(r.err), n.hasMovedOn():
 		t.unfinished[n] = seen.observe(n.id.size)

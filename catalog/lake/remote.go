@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -33,14 +34,22 @@ func (c *Catalog) newRemoteFolder(url string) *remoteFolder {
 	return &remoteFolder{url: url, listing: poll.New(c.staleness, func(ctx context.Context) (map[string][]string, error) {
 		objects, err := c.store.List(ctx, url+"/")
 		entries := map[string][]string{}
+		var folders []string
 		for _, o := range objects {
 			path, isFolder := strings.CutSuffix(o.Path, "/")
+			if isFolder {
+				folders = append(folders, filepath.Base(path))
+			}
 			name := tableName(path[min(len(path), len(url)+1):])
 			if name != "" && (isFolder || hasParquetExtension(path)) && !slices.Contains(entries[name], path) {
 				entries[name] = append(entries[name], path)
 			}
 		}
-		return entries, err
+		isOne, markErr := isOneTable(ctx, c.store, url, folders)
+		if isOne {
+			entries = map[string][]string{tableName(filepath.Base(url)): {url}}
+		}
+		return entries, cmp.Or(err, markErr)
 	})}
 }
 
@@ -64,9 +73,8 @@ func (c *Catalog) listBuckets(ctx context.Context) error {
 type remoteTable struct {
 	assembly
 	polled
-	store *store.Store
-	roots []*root
-	// read holds a *file for each listed version whose footer was read, or a nil one if it has none.
+	lister
+	// read holds a *file for each listed version whose footer was read, a nil one if it is no data, and strayFile if it is stray.
 	read sync.Map
 	// files are those of the snapshot.
 	files []*file
@@ -75,7 +83,11 @@ type remoteTable struct {
 type version struct{ path, tag string }
 
 func (c *Catalog) newRemoteTable(name catalog.Name, roots []*root, configured bool) *remoteTable {
-	t := &remoteTable{assembly: assembly{name: name, configured: configured}, store: c.store, roots: roots}
+	t := &remoteTable{assembly: assembly{name: name, configured: configured}}
+	t.lister = lister{
+		store: c.store, above: c.above, roots: roots, sinks: sinks{}, matters: everyFormat, walk: t.walkRoot,
+		takes: func(r *root, o store.Object) bool { return r.claim(o.Path) != notData },
+	}
 	t.polled = newPolled(c.staleness, t.refresh)
 	return t
 }
@@ -113,14 +125,9 @@ func (t *remoteTable) connect(next *catalog.Snapshot, files []*file) {
 	}
 }
 
-type listedObject struct {
-	store.Object
-	root *root
-}
-
 // listFiles reads the footers of new objects only.
 func (t *remoteTable) listFiles(ctx context.Context) ([]*file, error) {
-	objects, err := t.listObjects(ctx)
+	objects, err := t.list(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -146,29 +153,21 @@ func (t *remoteTable) listFiles(ctx context.Context) ([]*file, error) {
 		}
 		return err
 	})
-	return slices.DeleteFunc(files, func(f *file) bool { return f == nil }), err
+	firstStray := slices.Index(files, strayFile)
+	files = slices.DeleteFunc(files, func(f *file) bool { return f == nil || f == strayFile })
+	if err == nil && firstStray >= 0 && (len(files) > 0 || t.configured) {
+		err = errStray(objects[firstStray].Path, "Parquet")
+	}
+	return files, err
 }
 
-func (t *remoteTable) listObjects(ctx context.Context) ([]listedObject, error) {
-	found := make([][]listedObject, len(t.roots))
-	err := store.Each(ctx, len(t.roots), func(ctx context.Context, i int) error {
-		r := t.roots[i]
-		objects, err := t.store.Walk(ctx, r.prefix())
-		for _, o := range objects {
-			if holds, err := r.holds(o); err != nil {
-				return err
-			} else if holds {
-				found[i] = append(found[i], listedObject{o, r})
-			}
-		}
-		if err == nil && t.configured && len(found[i]) == 0 && r.prefix() == r.path {
-			return unreadableObject(r.path)
-		}
-		return err
-	})
-	objects := slices.Concat(found...)
-	slices.SortStableFunc(objects, func(a, b listedObject) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(objects, func(a, b listedObject) bool { return a.Path == b.Path }), err
+func (t *remoteTable) walkRoot(ctx context.Context, r *root) ([]store.Object, error) {
+	objects, err := t.store.Walk(ctx, r.prefix())
+	isOwn := func(o store.Object) bool { return isWithin(o.Path, []string{r.path}) }
+	if err == nil && t.configured && r.prefix() == r.path && !slices.ContainsFunc(objects, isOwn) {
+		return nil, unreadableObject(r.path)
+	}
+	return objects, err
 }
 
 func unreadableObject(path string) error {
@@ -183,43 +182,29 @@ func (r *root) prefix() string {
 	return r.path + "/" + r.pattern[:max(0, strings.IndexAny(r.pattern, globCharacters+`\`))]
 }
 
-// holds applies the rules for a tree of files to one of a root's listed objects.
-func (r *root) holds(o store.Object) (bool, error) {
-	if o.Path == r.path {
-		return true, nil
-	}
-	if !strings.HasPrefix(o.Path, r.path+"/") {
-		return false, nil
-	}
-	for name := range strings.SplitSeq(r.relative(o.Path), "/") {
-		if format := tableFormat(name); format != "" {
-			return false, errFormat(format, o.Path)
-		}
-		if name != "" && isHidden(name) {
-			return false, nil
-		}
-	}
-	claim := r.claim(o.Path)
-	return !strings.HasSuffix(o.Path, "/") && (claim == data || claim == dataIfParquet && o.Size > 0), nil
-}
+// strayFile stands for any object whose claim is stray.
+var strayFile = &file{}
 
-// readObject returns nil for an object that only might have been Parquet, and is not.
+// readObject returns nil for an object that only might have been data, and is not.
 func (t *remoteTable) readObject(ctx context.Context, o listedObject) (*file, error) {
 	content := t.store.Reader(ctx, o.Object)
-	read, err := footer.Read(content, o.Size)
-	if errors.Is(err, footer.ErrMissing) && o.root.claim(o.Path) == dataIfParquet {
-		if is, err := footer.HasMagic(content); !is {
+	read, err := (*footer.Footer)(nil), footer.ErrMissing
+	if o.root.claim(o.Path) >= dataIfParquet { // The footer mostly settles it, with one request less.
+		read, err = footer.Read(content, o.Size)
+	}
+	if errors.Is(err, footer.ErrMissing) {
+		switch claim, err := o.root.settle(o.Path, content, o.Size); claim {
+		case notData:
 			return nil, err
+		case stray:
+			return strayFile, nil
+		default:
 		}
 	}
 	if err != nil {
 		return nil, store.Damaged(o.Path, err)
 	}
-	location, root, err := t.store.Locate(o.Object)
-	if err != nil {
-		return nil, err
-	}
-	f := newFile(o.root, read, &t.layouts, catalog.Piece{Path: o.Path, Location: location, Version: o.Version, Bytes: o.Size})
-	f.root = root
-	return f, nil
+	f := newFile(o.root, read, &t.layouts, catalog.Piece{Path: o.Path, Version: o.Version, Bytes: o.Size})
+	f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece))
+	return f, err
 }

@@ -3,15 +3,12 @@ package lake
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"splitql-proxy/catalog/iceberg"
 	"splitql-proxy/catalog/store"
-	"splitql-proxy/internal/pgerr"
 )
 
 // root is a folder, a file or a glob that belongs to a table.
@@ -63,68 +60,13 @@ func parent(path string) string { return path[:max(0, strings.LastIndexByte(path
 
 func (r *root) relative(path string) string { return strings.TrimPrefix(path[len(r.path):], "/") }
 
-// enters reports whether a folder can hold files of the root.
+// enters reports whether a folder can hold files of the root, or show that they are a table format's.
 func (r *root) enters(folder string) bool {
-	if r.pattern == "" || folder == r.path || strings.Contains(r.pattern, "**") || strings.Contains(r.pattern, "{") {
+	if r.pattern == "" || folder == r.path || strings.Contains(r.pattern, "**") || strings.Contains(r.pattern, "{") ||
+		slices.Contains(markerFolders, filepath.Base(folder)) {
 		return true
 	}
 	relative := r.relative(folder)
 	steps, depth := strings.Split(r.pattern, "/"), strings.Count(relative, "/")+1
 	return depth < len(steps) && doublestar.MatchUnvalidated(strings.Join(steps[:depth], "/"), relative)
-}
-
-// claim says how a file's name ties it to a table.
-type claim uint8
-
-const (
-	notData claim = iota
-	// dataIfParquet is for names without an extension, which Hive and Trino write.
-	dataIfParquet
-	data
-)
-
-func (r *root) claim(path string) claim {
-	switch {
-	case path == r.path:
-		return data
-	case r.pattern != "" && !doublestar.MatchUnvalidated(r.pattern, r.relative(path)):
-		return notData
-	case hasParquetExtension(path), r.pattern != "" && !strings.HasSuffix(r.pattern, "*"):
-		return data
-	case filepath.Ext(path) == "":
-		return dataIfParquet
-	}
-	return notData
-}
-
-func hasParquetExtension(name string) bool {
-	return slices.Contains([]string{".parquet", ".parq", ".pq"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// isHidden is true of writers' markers and scratch folders, but not of a partition such as _id=1.
-func isHidden(name string) bool {
-	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "_$folder$")
-}
-
-// tableFormat names the table format that an entry's name gives away, if any. Such a table's
-// folder holds deleted and superseded rows beside the live ones.
-func tableFormat(name string) string {
-	switch {
-	case name == "_delta_log":
-		return "Delta"
-	case name == ".hoodie":
-		return "Hudi"
-	case iceberg.IsMetadata(name) && strings.ContainsRune("v0123456789", rune(name[0])):
-		return "Iceberg"
-	case strings.HasPrefix(name, "ducklake-") && duckLakeFile.MatchString(name):
-		return "DuckLake"
-	}
-	return ""
-}
-
-var duckLakeFile = regexp.MustCompile(`^ducklake-[-0-9a-f]{36}(-delete)?\.parquet$`)
-
-func errFormat(format, path string) error {
-	return pgerr.Unsupported("reading loose files of the %s table that %q belongs to", format, path).
-		WithHint("They include deleted rows. Name a Delta or Iceberg table's own folder, or a DuckLake's catalog.")
 }

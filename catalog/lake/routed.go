@@ -65,10 +65,11 @@ func (r *routed) detect(ctx context.Context) (source, error) {
 		staleness = r.catalog.staleness
 	}
 	if is, err := delta.Holds(ctx, files, r.path); is || err != nil {
-		return newPolled(staleness, delta.New(files, r.spec.Name, r.path, r.spec.Snapshot).Snapshot), err
+		return formatTable{newPolled(staleness, delta.New(files, r.spec.Name, r.path, r.spec.Snapshot).Snapshot), newSurveyor(files)}, err
 	}
 	if is, err := iceberg.Holds(ctx, files, r.path); is || err != nil {
-		return newPolled(staleness, iceberg.New(files, r.spec.Name, r.path, r.spec.Snapshot).Snapshot), err
+		reader := iceberg.New(files, r.spec.Name, r.path, r.spec.Snapshot, r.catalog.guessIcebergVersion)
+		return formatTable{newPolled(staleness, reader.Snapshot), newSurveyor(files)}, err
 	}
 	if r.spec.Snapshot != nil {
 		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q is pinned to a snapshot, but %q holds no Delta or Iceberg table", r.spec.Name.Name, r.path)

@@ -12,8 +12,9 @@ import (
 
 // layout is the columns of a file, shared by all files that have the same.
 type layout struct {
-	stored, partitions []footer.Column
-	// positions finds a column by its folded name: in stored, or past its end in partitions.
+	stored     []footer.Column
+	partitions []partitionKey
+	// positions finds a column by either of its keys: in stored, or past its end in partitions.
 	// A stored column hides a partition of the same name.
 	positions map[string]int
 }
@@ -24,22 +25,27 @@ type layouts struct {
 	known map[string][]*layout
 }
 
-func (l *layouts) intern(stored, partitions []footer.Column) *layout {
+func (l *layouts) intern(stored []footer.Column, partitions []partitionKey) *layout {
 	var key strings.Builder
-	all := slices.Concat(stored, partitions)
-	for _, column := range all {
+	for _, column := range stored {
 		key.WriteString(column.Name)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	for _, partition := range partitions {
+		key.WriteString(partition.name)
+	}
 	for _, known := range l.known[key.String()] {
 		if slices.Equal(known.stored, stored) && slices.Equal(known.partitions, partitions) {
 			return known
 		}
 	}
 	added := &layout{stored: stored, partitions: partitions, positions: map[string]int{}}
-	for i, column := range slices.Backward(all) {
-		added.positions[footer.FoldName(column.Name)] = i
+	for i, partition := range partitions {
+		added.place(partition.name, len(stored)+i)
+	}
+	for i, column := range stored {
+		added.place(column.Name, i)
 	}
 	if l.known == nil {
 		l.known = map[string][]*layout{}
@@ -48,12 +54,25 @@ func (l *layouts) intern(stored, partitions []footer.Column) *layout {
 	return added
 }
 
+func (l *layout) place(name string, position int) {
+	l.positions[columnKey(name, false)], l.positions[columnKey(name, true)] = position, position
+}
+
+// columnKey is what the columns of different files are matched by.
+func columnKey(name string, caseSensitive bool) string {
+	if caseSensitive {
+		return "=" + name
+	}
+	return "~" + footer.FoldName(name)
+}
+
 // schema is a table's columns. Its slices are parallel.
 type schema struct {
 	columns []catalog.Column
 	origins []catalog.Origin
-	// keys are the folded names.
-	keys []string
+	keys    []string
+	// quirks has an entry for each layout that has any.
+	quirks map[*layout][]catalog.ColumnQuirk
 }
 
 // unifiedColumn is a column of the table, as far as the files seen so far tell.
@@ -62,18 +81,29 @@ type unifiedColumn struct {
 	origin catalog.Origin
 	// witness is the file that last changed the type.
 	witness string
+	// folders holds what its partitions look like.
+	folders []partitionKey
 }
 
 type unifier struct {
 	columns []*unifiedColumn
-	byName  map[string]*unifiedColumn
+	byKey   map[string]*unifiedColumn
+	// twins holds the folded names that some file has in several spellings.
+	twins map[string]bool
 }
 
-// unify matches the files' columns by name, ignoring case, and widens their types. Columns come in
-// the order in which they are first met, and partitions last.
+// unify matches the files' columns by name, and widens their types. Case counts only for names that
+// some file tells apart by it. Columns come in the order in which they are first met, and partitions last.
 func unify(files []*file) (*schema, error) {
 	examples := onePerLayout(files)
-	u := unifier{byName: map[string]*unifiedColumn{}}
+	u := unifier{byKey: map[string]*unifiedColumn{}, twins: map[string]bool{}}
+	for _, f := range examples {
+		for i, column := range f.layout.stored {
+			if f.layout.positions[columnKey(column.Name, false)] != i {
+				u.twins[footer.FoldName(column.Name)] = true
+			}
+		}
+	}
 	for _, f := range examples {
 		for _, column := range f.layout.stored {
 			if err := u.addStored(column, f.Path); err != nil {
@@ -82,22 +112,36 @@ func unify(files []*file) (*schema, error) {
 		}
 	}
 	for _, f := range examples {
-		for _, column := range f.layout.partitions {
-			if f.layout.positions[footer.FoldName(column.Name)] < len(f.layout.stored) {
+		for _, partition := range f.layout.partitions {
+			if f.layout.positions[u.key(partition.name)] < len(f.layout.stored) {
 				continue
 			}
-			if err := u.addPartition(column, f.Path); err != nil {
+			if err := u.addPartition(partition, f.Path); err != nil {
 				return nil, err
 			}
 		}
 	}
-	unified := &schema{}
+	unified := &schema{quirks: map[*layout][]catalog.ColumnQuirk{}}
 	for _, c := range u.columns {
-		unified.columns = append(unified.columns, catalog.Column{Name: catalog.Identifier(c.Name), Type: c.Type.Postgres()})
+		unified.columns = append(unified.columns, catalog.Column{Name: catalog.Identifier(c.Name), Type: c.settle().Postgres()})
 		unified.origins = append(unified.origins, c.origin)
-		unified.keys = append(unified.keys, footer.FoldName(c.Name))
+		unified.keys = append(unified.keys, u.key(c.Name))
+	}
+	for _, f := range examples {
+		if len(u.twins) > 0 || footer.HasQuirks(f.layout.stored) {
+			unified.quirks[f.layout] = quirksOf(f.layout, unified.origins)
+		}
 	}
 	return unified, nil
+}
+
+func quirksOf(l *layout, origins []catalog.Origin) (quirks []catalog.ColumnQuirk) {
+	for column, origin := range origins {
+		if quirk := footer.QuirkOf(l.stored, origin.Field, origin.CaseSensitive); origin.Stored && quirk != (catalog.Quirk{}) {
+			quirks = append(quirks, catalog.ColumnQuirk{Column: column, Quirk: quirk})
+		}
+	}
+	return quirks
 }
 
 func onePerLayout(files []*file) []*file {
@@ -112,11 +156,13 @@ func onePerLayout(files []*file) []*file {
 	return examples
 }
 
+func (u *unifier) key(name string) string { return columnKey(name, u.twins[footer.FoldName(name)]) }
+
 func (u *unifier) column(name string) *unifiedColumn {
-	c := u.byName[footer.FoldName(name)]
+	c := u.byKey[u.key(name)]
 	if c == nil {
-		c = &unifiedColumn{Column: footer.Column{Name: name}}
-		u.byName[footer.FoldName(name)] = c
+		c = &unifiedColumn{Column: footer.Column{Name: name}, origin: catalog.Origin{CaseSensitive: u.twins[footer.FoldName(name)]}}
+		u.byKey[u.key(name)] = c
 		u.columns = append(u.columns, c)
 	}
 	return c
@@ -125,19 +171,40 @@ func (u *unifier) column(name string) *unifiedColumn {
 func (u *unifier) addStored(column footer.Column, path string) error {
 	c := u.column(column.Name)
 	c.origin.Stored, c.origin.Field = true, c.Name
+	c.ManyDigits = c.ManyDigits || column.ManyDigits
 	return c.widen(column.Type, path)
 }
 
+var textType = footer.Type{Kind: footer.Text}
+
 // addPartition falls back on text, which every folder name is, unless files store the column too.
-func (u *unifier) addPartition(column footer.Column, path string) error {
-	c := u.column(column.Name)
-	c.origin.Partition = true
-	err := c.widen(column.Type, path)
-	if text := (footer.Type{Kind: footer.Text}); err != nil && (!c.origin.Stored || c.Type == text) {
-		c.Type = text
+func (u *unifier) addPartition(partition partitionKey, path string) error {
+	c := u.column(partition.name)
+	c.origin.Partition, c.folders = true, append(c.folders, partition)
+	err := c.widen(partition.t, path)
+	if err != nil && (!c.origin.Stored || c.Type == textType) {
+		c.Type = textType
 		return nil
 	}
 	return err
+}
+
+// settle returns the column's type once all files have been seen.
+func (c *unifiedColumn) settle() footer.Type {
+	if c.Type.Kind == footer.Float && c.ManyDigits {
+		return footer.Type{Kind: footer.Decimal, List: c.Type.List}
+	}
+	isOtherScale := func(k partitionKey) bool {
+		return k.t.Kind != footer.Null && (k.t.Scale != c.Type.Scale || k.t.Kind == footer.Float)
+	}
+	if c.origin.Stored || c.Type.Kind != footer.Decimal && c.Type.Kind != footer.Float || !slices.ContainsFunc(c.folders, isOtherScale) {
+		return c.Type
+	}
+	// Beside 1.9, 1.10 is a version and no number.
+	if slices.ContainsFunc(c.folders, func(k partitionKey) bool { return k.notDouble }) {
+		return textType
+	}
+	return footer.Type{Kind: footer.Float, Bits: 64}
 }
 
 func (c *unifiedColumn) widen(t footer.Type, path string) error {

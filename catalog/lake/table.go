@@ -7,18 +7,24 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/store"
 )
 
 // table keeps one table's snapshot current.
 type table struct {
 	assembly
 	logger *slog.Logger
+	store  *store.Store
+	above  *surroundings
 
 	// lock guards the fields below. It is a channel so that waiting for it can be cancelled.
 	lock chan struct{}
 	tree *tree
 	// broken holds the files that could not be read.
 	broken map[*node]error
+	// strays holds the files of rows that are not Parquet, or not by their names.
+	strays map[*node]error
+	sinks  sinks
 	// unfinished holds the files without a footer that may yet get one.
 	unfinished map[*node]*progress
 	// files is sorted by path and never changed in place. With added, and without those that
@@ -31,8 +37,9 @@ type table struct {
 
 func (c *Catalog) newTable(name catalog.Name, roots []*root, configured bool) *table {
 	return &table{
-		assembly: assembly{name: name, configured: configured}, logger: c.logger, lock: make(chan struct{}, 1),
-		tree: newTree(c.watcher, roots), broken: map[*node]error{}, unfinished: map[*node]*progress{},
+		assembly: assembly{name: name, configured: configured}, logger: c.logger, store: c.store, above: c.above, strays: map[*node]error{}, sinks: sinks{},
+		lock: make(chan struct{}, 1),
+		tree: newTree(c.watcher, roots, c.staleness), broken: map[*node]error{}, unfinished: map[*node]*progress{},
 	}
 }
 
@@ -47,7 +54,7 @@ func (t *table) current(ctx context.Context) (*catalog.Snapshot, error) {
 	if err := t.refresh(ctx); err != nil {
 		return nil, err
 	}
-	if err := t.fault(); err != nil {
+	if err := firstFault(t.tree.faults, t.broken); err != nil {
 		return nil, err
 	}
 	if t.modified {
@@ -57,13 +64,17 @@ func (t *table) current(ctx context.Context) (*catalog.Snapshot, error) {
 	if t.conflict != nil {
 		return nil, t.conflict
 	}
+	// A folder with nothing but other formats is no table, and leaves its name to others.
+	if err := firstFault(t.strays); err != nil && (len(t.files) > 0 || t.configured) {
+		return nil, err
+	}
 	return t.latest(t.files, t.tree.roots[0].path)
 }
 
-// fault returns the error of the first path that has one.
-func (t *table) fault() (err error) {
+// firstFault returns the error of the first path that has one.
+func firstFault(all ...map[*node]error) (err error) {
 	var first *node
-	for _, faults := range []map[*node]error{t.tree.faults, t.broken} {
+	for _, faults := range all {
 		for n, fault := range faults {
 			if first == nil || n.path < first.path {
 				first, err = n, fault
@@ -91,9 +102,31 @@ func (t *table) publish() error {
 	if len(t.tree.roots) > 1 { // They may overlap.
 		files = slices.CompactFunc(slices.Clone(files), func(a, b *file) bool { return a.Path == b.Path })
 	}
+	if err := t.checkSinks(); err != nil {
+		return err
+	}
 	return t.assemble(files, func(next *catalog.Snapshot) {
 		next.Changed = func(pieces []*catalog.Piece) bool { return t.changed(files, pieces) }
+		if slices.ContainsFunc(files, func(f *file) bool { return f.Mended }) {
+			next.Fetch, next.FetchBytes = t.store.Fetcher(next, nil), t.store.FetchBytes()
+		}
 	})
+}
+
+func (t *table) checkSinks() error {
+	if len(t.sinks) == 0 {
+		return nil
+	}
+	var whole, paths []string
+	for _, n := range t.tree.roots {
+		if n.root.pattern == "" && n.real != "" {
+			whole = append(whole, n.real)
+		}
+	}
+	for _, f := range t.files {
+		paths = append(paths, f.real)
+	}
+	return t.sinks.checkComplete(whole, paths)
 }
 
 // changed asks the file system, which knows of a write before its event is sent, and then the

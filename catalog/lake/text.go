@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -21,14 +20,18 @@ import (
 // textTable is a table of CSV or JSON Lines files, which are listed for each query.
 type textTable struct {
 	polled
-	store  *store.Store
-	roots  []*root
+	lister
 	reader textfile.Reader
 	last   *catalog.Snapshot
 }
 
 func (c *Catalog) newTextTable(spec TableSpec, roots []*root) *textTable {
-	t := &textTable{store: c.store, roots: roots, reader: textfile.Reader{Store: c.store, Name: spec.Name, Format: spec.Format, Options: spec.CSV}}
+	t := &textTable{reader: textfile.Reader{Store: c.store, Name: spec.Name, Format: spec.Format, Options: spec.CSV}}
+	t.lister = lister{
+		store: c.store, above: c.above, roots: roots, sinks: sinks{}, walk: t.walkRoot,
+		matters: func(format string) bool { return format == hiveACID },
+		takes:   func(r *root, o store.Object) bool { return t.claim(r, o.Path) != notData },
+	}
 	staleness := time.Duration(0)
 	if store.IsURL(roots[0].path) {
 		staleness = c.staleness
@@ -38,17 +41,21 @@ func (c *Catalog) newTextTable(spec TableSpec, roots []*root) *textTable {
 }
 
 func (t *textTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
-	var objects []store.Object
-	for _, r := range t.roots {
-		found, err := t.list(ctx, r)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, found...)
+	listed, err := t.list(ctx)
+	if err != nil {
+		return nil, err
 	}
-	slices.SortFunc(objects, func(a, b store.Object) int { return strings.Compare(a.Path, b.Path) })
-	objects = slices.CompactFunc(objects, func(a, b store.Object) bool { return a.Path == b.Path })
-	snapshot, err := t.reader.Snapshot(ctx, slices.DeleteFunc(objects, func(o store.Object) bool { return o.Size == 0 }))
+	var objects []store.Object
+	for _, o := range listed {
+		switch {
+		case o.Size == 0:
+		case t.claim(o.root, o.Path) == stray:
+			return nil, errStray(o.Path, t.reader.Format)
+		default:
+			objects = append(objects, o.Object)
+		}
+	}
+	snapshot, err := t.reader.Snapshot(ctx, objects)
 	if err == nil && snapshot != t.last {
 		t.connect(snapshot)
 		t.last = snapshot
@@ -56,18 +63,17 @@ func (t *textTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
 	return snapshot, err
 }
 
-func (t *textTable) list(ctx context.Context, r *root) (objects []store.Object, err error) {
+func (t *textTable) walkRoot(ctx context.Context, r *root) (objects []store.Object, err error) {
 	isURL := store.IsURL(r.path)
 	if r.pattern == "" && (isURL && textfile.FormatOf(r.path) != "" || !isURL && !isFolder(r.path)) {
 		o, err := t.store.Stat(ctx, r.path)
 		return []store.Object{o}, err
 	}
 	if isURL {
-		objects, err = t.store.Walk(ctx, r.prefix())
-		return slices.DeleteFunc(objects, func(o store.Object) bool { return !t.holds(r, r.relative(o.Path)) }), err
+		return t.store.Walk(ctx, r.prefix())
 	}
 	err = doublestar.GlobWalk(os.DirFS(r.path), cmp.Or(r.pattern, "**"), func(name string, _ fs.DirEntry) error {
-		if !t.holds(r, name) {
+		if t.claim(r, r.path+"/"+name) == notData {
 			return nil
 		}
 		o, err := t.store.Stat(ctx, r.path+"/"+name)
@@ -81,13 +87,20 @@ func (t *textTable) list(ctx context.Context, r *root) (objects []store.Object, 
 	return objects, store.Failure(r.path, err)
 }
 
-// holds takes files by their extension, unless a glob says how they end.
-func (t *textTable) holds(r *root, name string) bool {
-	if slices.ContainsFunc(strings.Split(name, "/"), func(step string) bool { return step == "" || isHidden(step) }) ||
-		r.pattern != "" && !doublestar.MatchUnvalidated(r.pattern, name) {
-		return false
+// claim takes files by their extension, unless a glob says how they end.
+func (t *textTable) claim(r *root, path string) claim {
+	stem, extension := splitExtension(path)
+	switch {
+	case path == r.path:
+		return data
+	case r.pattern != "" && !doublestar.MatchUnvalidated(r.pattern, r.relative(path)):
+		return notData
+	case r.choosesEndings(), textfile.FormatOf(path) == t.reader.Format:
+		return data
+	case textfile.FormatOf(stem+extension) == t.reader.Format, namesRows(path):
+		return stray
 	}
-	return r.pattern != "" && !strings.HasSuffix(r.pattern, "*") || textfile.FormatOf(name) == t.reader.Format
+	return notData
 }
 
 func (t *textTable) connect(snapshot *catalog.Snapshot) {

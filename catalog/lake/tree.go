@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -23,6 +24,13 @@ type tree struct {
 	touched map[*node]struct{}
 	// faults holds what keeps the table from being read.
 	faults map[*node]error
+	// sinkLogs holds the folders named sinkLogFolder.
+	sinkLogs map[*node]struct{}
+	// unwatched holds the files in watched folders that there was no watch left for. They were last
+	// polled at swept, and are again once that is more than staleness ago.
+	unwatched map[*node]struct{}
+	swept     time.Time
+	staleness time.Duration
 }
 
 // node is a name in a tree.
@@ -41,6 +49,8 @@ type node struct {
 	children map[string]*node
 	// file is what the table last read here, and stays set if a later read fails.
 	file *file
+	// withheld is set if a sink's log had not committed the file when the table last looked.
+	withheld bool
 }
 
 // scrutiny is how much a visit takes on trust.
@@ -55,13 +65,10 @@ const (
 	reread
 )
 
-// A file's own watch sees writes through a hard link in another folder. Watches are scarce, so
-// past this many only the files that are known to have such links get one.
-const spareWatches = 4096
-
-func newTree(watcher *watch.Watcher[*node], roots []*root) *tree {
+func newTree(watcher *watch.Watcher[*node], roots []*root, staleness time.Duration) *tree {
 	t := &tree{
-		watcher: watcher, inbox: watcher.Inbox(),
+		watcher: watcher, inbox: watcher.Inbox(), staleness: staleness,
+		sinkLogs: map[*node]struct{}{}, unwatched: map[*node]struct{}{},
 		polled: map[*node]struct{}{}, touched: map[*node]struct{}{}, faults: map[*node]error{},
 	}
 	for _, r := range roots {
@@ -75,10 +82,36 @@ func newTree(watcher *watch.Watcher[*node], roots []*root) *tree {
 // update brings the tree up to date.
 func (t *tree) update() {
 	t.takeEvents()
-	for _, n := range slices.Collect(maps.Keys(t.polled)) {
+	due := slices.Collect(maps.Keys(t.polled))
+	if time.Since(t.swept) >= t.staleness {
+		due, t.swept = slices.AppendSeq(due, maps.Keys(t.unwatched)), time.Now()
+	}
+	for _, n := range due {
 		if !n.gone {
 			t.visit(n, glance)
 		}
+	}
+}
+
+// linkedFolders lists the real folders that roots and links lead to, or into.
+func (t *tree) linkedFolders() (folders []string) {
+	for n := range t.polled {
+		if n.link && n.id.isFolder() {
+			folders = append(folders, n.real)
+		} else if n.link && n.id.isFile() {
+			folders = append(folders, parent(n.real))
+		}
+	}
+	return folders
+}
+
+// touchIf touches the files at or below a node that pass a test.
+func (t *tree) touchIf(n *node, test func(*node) bool) {
+	if n.id.isFile() && test(n) {
+		t.touched[n] = struct{}{}
+	}
+	for _, child := range n.children {
+		t.touchIf(child, test)
 	}
 }
 
@@ -107,7 +140,7 @@ func (t *tree) relistAll() {
 func (t *tree) visitChild(parent *node, name string, how scrutiny) {
 	n := parent.children[name]
 	if n == nil {
-		if isHidden(name) && tableFormat(name) == "" {
+		if isHidden(name) && tableFormat(name) == "" && name != sinkLogFolder {
 			return
 		}
 		n = &node{root: parent.root, parent: parent, path: filepath.Join(parent.path, name)}
@@ -119,7 +152,7 @@ func (t *tree) visitChild(parent *node, name string, how scrutiny) {
 func (t *tree) visit(n *node, how scrutiny) {
 	delete(t.faults, n)
 	id, real, err := n.locate()
-	format := tableFormat(filepath.Base(n.path))
+	format := tableFormat(n.path)
 	switch {
 	case isAbsent(err) && !n.link:
 		t.remove(n)
@@ -131,6 +164,9 @@ func (t *tree) visit(n *node, how scrutiny) {
 		}
 	case format != "":
 		t.faults[n] = errFormat(format, n.path)
+	case n.parent != nil && filepath.Base(n.path) == sinkLogFolder:
+		t.sinkLogs[n] = struct{}{}
+		return
 	case id.isFolder() && n.root.enters(n.path) && !n.isInside(id.inode):
 		t.visitFolder(n, id, real, how)
 	case id.isFile() && n.root.claim(n.path) != notData:
@@ -145,6 +181,11 @@ func (t *tree) visit(n *node, how scrutiny) {
 		t.polled[n] = struct{}{}
 	} else {
 		delete(t.polled, n)
+	}
+	if n.id.isFile() && n.watch == nil && n.parent != nil && n.parent.watch != nil {
+		t.unwatched[n] = struct{}{}
+	} else {
+		delete(t.unwatched, n)
 	}
 }
 
@@ -228,7 +269,8 @@ func (t *tree) visitFile(n *node, id identity, real string, how scrutiny) {
 		t.clear(n)
 	}
 	n.id, n.real, n.racy = id, real, id.recent()
-	if n.link || id.hardLinked || n.watch != nil || t.watcher.Len() < spareWatches {
+	// Only a file's own watch sees a write through a hard link in another folder, or the making of one.
+	if n.link || id.hardLinked || n.watch != nil || t.watcher.HasSpare() {
 		t.rewatch(n)
 	}
 	t.touched[n] = struct{}{}
@@ -257,6 +299,8 @@ func (t *tree) remove(n *node) {
 	n.gone = true
 	delete(t.polled, n)
 	delete(t.faults, n)
+	delete(t.sinkLogs, n)
+	delete(t.unwatched, n)
 	if n.parent != nil {
 		delete(n.parent.children, filepath.Base(n.path))
 	}

@@ -18,6 +18,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
+
+	"splitql-proxy/internal/pgerr"
 )
 
 var azureDriver = &driver{
@@ -61,10 +63,49 @@ func openAzure(ctx context.Context, u *url.URL) (*blob.Bucket, error) {
 	opener := azureblob.URLOpener{MakeClient: newAzureClient, ServiceURLOptions: *azureblob.NewDefaultServiceURLOptions()}
 	if name, host, found := strings.Cut(u.Host, "@"); found {
 		u.Host = name
-		opener.ServiceURLOptions.AccountName, _, _ = strings.Cut(host, ".")
+		if err := addressAccount(&opener.ServiceURLOptions, host); err != nil {
+			return nil, err
+		}
 	}
 	return opener.OpenBucketURL(ctx, u)
 }
+
+// addressAccount points the options at the account of a host such as account.dfs.core.windows.net.
+// Any other account might have a container of the same name, and must not be sent this one's secrets.
+func addressAccount(options *azureblob.ServiceURLOptions, host string) error {
+	account, domain, _ := strings.Cut(strings.ToLower(host), ".")
+	if cloud, isLake := strings.CutPrefix(domain, "dfs."); isLake {
+		domain = "blob." + cloud
+	}
+	hasSecret := cmp.Or(os.Getenv("AZURE_STORAGE_KEY"), options.SASToken, azureConnectionString()) != ""
+	for _, owner := range []string{options.AccountName, connectionAccount()} {
+		if hasSecret && owner != "" && owner != account {
+			return pgerr.New(pgerr.IOError, "the Azure credentials are those of the account %q, and a path names %q", owner, host).
+				WithHint("The default credential, such as a managed identity, can read several accounts.")
+		}
+	}
+	if domain != "" && !azureblob.AllowedStorageDomains[domain] {
+		return pgerr.Unsupported("the Azure host %s", host)
+	}
+	if options.AccountName = account; domain != "" && !options.IsLocalEmulator {
+		options.StorageDomain = domain
+	}
+	return nil
+}
+
+func azureConnectionString() string {
+	return cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
+}
+
+// connectionAccount returns the account that a connection string leads to, if it says.
+func connectionAccount() string {
+	if match := accountSetting.FindStringSubmatch(azureConnectionString()); match != nil {
+		return match[1] + match[2]
+	}
+	return ""
+}
+
+var accountSetting = regexp.MustCompile(`AccountName=(\w+)|BlobEndpoint=https://(\w+)\.blob\.`)
 
 // newAzureClient differs from the library's in keeping enough connections, leaving retries to the
 // caller, and asking for blobs by their own names.
@@ -79,7 +120,7 @@ func newAzureClient(service azureblob.ServiceURL, name azureblob.ContainerName) 
 		return nil, err
 	}
 	account, key := os.Getenv("AZURE_STORAGE_ACCOUNT"), os.Getenv("AZURE_STORAGE_KEY")
-	connection := cmp.Or(os.Getenv("AZURE_STORAGE_CONNECTION_STRING"), os.Getenv("AZURE_STORAGEBLOB_CONNECTIONSTRING"))
+	connection := azureConnectionString()
 	switch {
 	case account != "" && key != "":
 		credential, err := container.NewSharedKeyCredential(account, key)

@@ -100,6 +100,11 @@ const (
 	attemptTimeout = time.Minute
 )
 
+// denied is a store's refusal, which counts as fs.ErrPermission.
+type denied struct{ error }
+
+func (d denied) Unwrap() []error { return []error{d.error, fs.ErrPermission} }
+
 // request retries what may pass, with growing pauses.
 func (s *Store) request(ctx context.Context, b *bucket, do func(context.Context) error) error {
 	for attempt := 1; ; attempt++ {
@@ -122,6 +127,8 @@ func (s *Store) request(ctx context.Context, b *bucket, do func(context.Context)
 			return ErrReplaced
 		case status == http.StatusNotFound, status == 0 && gcerrors.Code(err) == gcerrors.NotFound: // The library takes GCS's 403 for it too.
 			return fs.ErrNotExist
+		case status == http.StatusForbidden:
+			return denied{err}
 		case status >= 300 && status < 500 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests,
 			errors.Is(err, ErrReplaced), errors.As(err, new(*fs.PathError)), errors.As(err, new(*pgerr.Error)):
 			return err
@@ -138,6 +145,9 @@ func (s *Store) request(ctx context.Context, b *bucket, do func(context.Context)
 
 // readRange passes a range to use. One of negative length reaches to the end.
 func (s *Store) readRange(ctx context.Context, o Object, r diskcache.Range, use func(io.Reader) error) error {
+	if o.Mended {
+		return s.readMended(ctx, o, r, use)
+	}
 	if o.Content != nil {
 		return use(bytes.NewReader(o.Content[r.Offset:r.End]))
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,7 @@ func (r reader) ReadAt(p []byte, offset int64) (n int, err error) {
 
 // Layout returns where a Parquet file's columns are.
 func (s *Store) Layout(ctx context.Context, o Object) (*footer.Layout, error) {
+	o.Mended = false
 	if layout, ok := s.layouts.Get(o.key()); ok {
 		return layout, nil
 	}
@@ -82,7 +84,7 @@ func chunksOf(layout *footer.Layout) (chunks int64) {
 
 // ObjectOf returns the file that a piece is of.
 func ObjectOf(p *catalog.Piece) Object {
-	return Object{Path: p.Path, Size: p.Bytes, Version: p.Version, Listed: !p.Immutable, Content: p.Content}
+	return Object{Path: p.Path, Size: p.Bytes, Version: p.Version, Listed: !p.Immutable, Content: p.Content, Mended: p.Mended}
 }
 
 // part is some columns of a piece.
@@ -95,13 +97,15 @@ type part struct {
 	wants func(*footer.Field) bool
 	// byID is set if the columns are found by field ids.
 	byID bool
+	// columns are those of the table that are read.
+	columns []int
 }
 
 // Fetcher returns a snapshot's Fetch, which calls gone, unless it is nil, with each piece that it
 // finds removed or replaced.
 func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) catalog.Fetch {
 	return func(ctx context.Context, pieces []*catalog.Piece, columns []int) (func(), error) {
-		parts := partsOf(snapshot, pieces, columns)
+		parts := slices.DeleteFunc(partsOf(snapshot, pieces, columns), func(p part) bool { return !p.object.cached() && !p.piece.Immutable })
 		releases := make([]func(), len(parts))
 		release := func() {
 			for _, release := range releases {
@@ -114,7 +118,7 @@ func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) c
 			return nil, diskcache.ErrFull(s.options.CacheBytes)
 		}
 		err := Each(ctx, len(parts), func(ctx context.Context, i int) (err error) {
-			if releases[i], err = s.fetch(ctx, parts[i]); gone != nil && Gone(err) {
+			if releases[i], err = s.fetch(ctx, snapshot, parts[i]); gone != nil && Gone(err) {
 				gone(parts[i].piece)
 			}
 			return err
@@ -161,7 +165,7 @@ func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int)
 	var parts []part
 	columns = slices.Clone(columns)
 	for _, keys := range snapshot.KeyFilesOf(pieces) {
-		parts = append(parts, part{ObjectOf(&keys.Piece), &keys.Piece, keys.Rows, func(*footer.Field) bool { return true }, true})
+		parts = append(parts, part{ObjectOf(&keys.Piece), &keys.Piece, keys.Rows, func(*footer.Field) bool { return true }, true, nil})
 		columns = append(columns, keys.Columns...)
 	}
 	wants := map[int]func(*footer.Field) bool{}
@@ -173,7 +177,8 @@ func partsOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int)
 		if wants[piece.Mapping] == nil {
 			wants[piece.Mapping] = wanted(snapshot, piece.Mapping, columns)
 		}
-		parts = append(parts, part{ObjectOf(whole), piece, whole.Rows, wants[piece.Mapping], snapshot.Mappings != nil && !snapshot.Mappings[piece.Mapping].ByName})
+		byID := snapshot.Mappings != nil && !snapshot.Mappings[piece.Mapping].ByName
+		parts = append(parts, part{ObjectOf(whole), piece, whole.Rows, wants[piece.Mapping], byID, columns})
 	}
 	return parts
 }
@@ -198,23 +203,42 @@ type fieldKey struct {
 }
 
 func keyOf(snapshot *catalog.Snapshot, mapping, column int) fieldKey {
+	key := spelledKeyOf(snapshot, mapping, column)
+	key.name = footer.FoldName(key.name)
+	return key
+}
+
+// spelledKeyOf is keyOf with the name in its own case.
+func spelledKeyOf(snapshot *catalog.Snapshot, mapping, column int) fieldKey {
 	switch {
 	case snapshot.Mappings == nil:
-		return fieldKey{name: footer.FoldName(snapshot.Origins[column].Field)}
+		return fieldKey{name: snapshot.Origins[column].Field}
 	case snapshot.Mappings[mapping].ByName:
-		return fieldKey{name: footer.FoldName(snapshot.Mappings[mapping].Fields[column].Source)}
+		return fieldKey{name: snapshot.Mappings[mapping].Fields[column].Source}
 	}
 	return fieldKey{id: snapshot.Mappings[mapping].Fields[column].ID}
 }
 
-func (s *Store) fetch(ctx context.Context, p part) (release func(), err error) {
+// findColumn returns the position in a file of one of a table's columns, or -1.
+func findColumn(snapshot *catalog.Snapshot, mapping, column int, layout *footer.Layout) int {
+	key := spelledKeyOf(snapshot, mapping, column)
+	if key.id != 0 {
+		return slices.IndexFunc(layout.Fields, func(f footer.Field) bool { return f.ID == key.id })
+	}
+	return footer.Find(layout.Columns, key.name, snapshot.Origins[column].CaseSensitive)
+}
+
+func (s *Store) fetch(ctx context.Context, snapshot *catalog.Snapshot, p part) (release func(), err error) {
 	if p.wants == nil {
 		_, release, err = s.Hold(ctx, p.object)
 		return release, err
 	}
+	if err := checkUnchanged(p.object); err != nil {
+		return nil, err
+	}
 	layout, err := s.Layout(ctx, p.object)
 	if err == nil && p.piece.Immutable {
-		err = p.check(layout)
+		err = cmp.Or(p.check(layout), p.checkQuirks(snapshot, layout))
 	}
 	if err == nil && p.object.cached() {
 		_, release, err = s.hold(ctx, p.object, p.ranges(layout))

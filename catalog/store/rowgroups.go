@@ -51,11 +51,10 @@ func (s *Store) RowGroups(snapshot *catalog.Snapshot) func(context.Context, []*c
 
 // stats tells nothing unless the column's values are just those that the file stores.
 func (g rowGroup) stats(snapshot *catalog.Snapshot, mapping, column int) (footer.Stats, footer.Type) {
-	key, origin := keyOf(snapshot, mapping, column), snapshot.Origins[column]
-	for i := range g.layout.Fields {
-		f := &g.layout.Fields[i]
-		if (key == fieldKey{name: f.Key} || f.ID != 0 && key == fieldKey{id: f.ID}) && origin.Stored && !origin.Partition && readsAsIs(f.Type, snapshot.Table.Columns[column].Type) {
-			return f.Stats[g.number].Column(0), f.Type
+	origin := snapshot.Origins[column]
+	if i := findColumn(snapshot, mapping, column, g.layout); i >= 0 && origin.Stored && !origin.Partition {
+		if t := g.layout.Columns[i].Type; readsAsIs(t, snapshot.Table.Columns[column].Type) {
+			return g.layout.Fields[i].Stats[g.number].Column(0), t
 		}
 	}
 	return footer.Stats{Nulls: -1}, footer.Type{}

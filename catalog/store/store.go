@@ -75,15 +75,21 @@ type Object struct {
 	Listed bool
 	// Content is the whole of an object that exists only in memory.
 	Content []byte
+	// Mended is set for the copy of a Parquet file that ends in its Layout's Mended footer.
+	Mended bool
 }
 
 // IsURL reports whether a path is in object storage.
 func IsURL(path string) bool { return !filepath.IsAbs(path) && strings.Contains(path, "://") }
 
-func (o Object) cached() bool { return o.Content != nil || IsURL(o.Path) }
+func (o Object) cached() bool { return o.Content != nil || o.Mended || IsURL(o.Path) }
 
 func (o Object) key() string {
-	return o.Path + "\x00" + o.Version + "\x00" + strconv.FormatInt(o.Size, 10)
+	key := o.Path + "\x00" + o.Version + "\x00" + strconv.FormatInt(o.Size, 10)
+	if o.Mended {
+		key += "\x00mended"
+	}
+	return key
 }
 
 func (s *Store) openCache() (*diskcache.Cache, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/pgerr"
 )
@@ -154,9 +155,13 @@ func (b *Builder) mappingFor(names *Names) int {
 
 func origins(t *Table) []catalog.Origin {
 	origins := make([]catalog.Origin, len(t.Fields))
+	spellings := map[string]int{}
+	for _, field := range t.Fields {
+		spellings[footer.FoldName(field.Name)]++
+	}
 	for i, field := range t.Fields {
 		partition := slices.ContainsFunc(t.Files, func(f *File) bool { return f.Partition[field.ID] != nil })
-		origins[i] = catalog.Origin{Stored: !field.Partition, Field: field.Name, Partition: partition}
+		origins[i] = catalog.Origin{Stored: !field.Partition, Field: field.Name, CaseSensitive: spellings[footer.FoldName(field.Name)] > 1, Partition: partition}
 	}
 	return origins
 }

@@ -20,6 +20,8 @@ import (
 // CSVOptions say what a file leaves open. Each is needed only once a message has asked for it.
 type CSVOptions struct {
 	Delimiter string `toml:"delimiter"`
+	// Header says whether the first line names the columns. If it is nil, it must plainly do so.
+	Header *bool `toml:"header"`
 	// Skip counts the lines above the header.
 	Skip             int    `toml:"skip"`
 	DateOrder        string `toml:"date_order"`
@@ -52,6 +54,8 @@ func (o *CSVOptions) Check() (key, problem string) {
 	return "", ""
 }
 
+func (o *CSVOptions) hasHeader() bool { return o.Header == nil || *o.Header }
+
 func (o *CSVOptions) isText(name string) bool {
 	return slices.ContainsFunc(o.TextColumns, func(listed string) bool { return footer.FoldName(listed) == footer.FoldName(name) })
 }
@@ -63,7 +67,10 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		return err
 	}
 	s.setFormat(&h, options)
-	s.tallies, s.piece.Rows = make([]tally, len(s.names)), -1
+	s.tallies = make([]tally, len(s.names))
+	if options.hasHeader() {
+		s.piece.Rows = -1
+	}
 	var counters []*counter
 	for i, name := range s.names {
 		s.tallies[i] = tally{isText: options.isText(name), unfit: options.ruledOut(h.delimiter)}
@@ -71,7 +78,7 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 	}
 	withHeader, last := s.format, ""
 	withHeader.Options += ", header = false"
-	s.format.Options += ", header = true"
+	s.format.Options += fmt.Sprint(", header = ", options.hasHeader())
 	err = tableformat.Query(ctx, "FROM "+s.from(&withHeader), func(rows *vector.Batch) error {
 		defer func() { s.piece.Rows += int64(rows.Len) }()
 		if s.piece.Rows < 0 && !h.startsBatch(rows) {
@@ -90,6 +97,9 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		return s.explain(err)
 	case s.piece.Rows < 0:
 		return s.notHeader(options.Skip, h.fields[0])
+	case options.Header == nil && h.looksLikeRow(counters):
+		return pgerr.New(pgerr.DataCorrupted, "line %d of %q may be a header or a row: %.60q", options.Skip+1, s.piece.Path, strings.Join(h.fields, h.delimiter)).
+			WithHint("Set header to true or false in the table's configuration.")
 	case s.piece.Rows > 0 && totalLabel.MatchString(last) && !options.isText(s.names[0]):
 		return pgerr.New(pgerr.DataCorrupted, "the last row of %q starts with %q, and may be a sum of the others", s.piece.Path, last).
 			WithHint("Remove it, or if it is data, add %q to text_columns in the table's configuration.", s.names[0])
@@ -162,5 +172,5 @@ func (s *survey) csvValue(place int, c column) string {
 	case c.hasNullWords:
 		field = fmt.Sprintf("CASE WHEN trim(%s) NOT IN ('%s') THEN %[1]s END", field, strings.Join(nullWords, "', '"))
 	}
-	return fmt.Sprintf("CAST(%s AS %s)", strings.ReplaceAll(cmp.Or(c.spelling.read, "$1"), "$1", field), c.spelling.duckType())
+	return fmt.Sprintf("CAST(%s AS %s)", strings.ReplaceAll(cmp.Or(c.spelling.read, "$1"), "$1", field), c.duckType())
 }

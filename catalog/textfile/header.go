@@ -14,6 +14,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/klauspost/compress/zstd"
+
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
@@ -43,10 +45,18 @@ func (s *survey) head(skip int) ([]byte, error) {
 	}
 	defer func() { _ = file.Close() }()
 	content := io.Reader(file)
-	if s.compression() != "" {
+	switch s.compression() {
+	case "gzip":
 		if content, err = gzip.NewReader(file); err != nil {
 			return nil, err
 		}
+	case "zstd":
+		decoder, err := zstd.NewReader(file, zstd.WithDecoderConcurrency(1))
+		if err != nil {
+			return nil, err
+		}
+		defer decoder.Close()
+		content = decoder
 	}
 	head, err := io.ReadAll(io.LimitReader(content, maxHeaderBytes))
 	head = bytes.TrimPrefix(head, []byte("\uFEFF"))
@@ -74,11 +84,27 @@ func (s *survey) readHeader(options *CSVOptions) (h header, err error) {
 	}
 	// A spreadsheet's title fills only the first cell of its line.
 	line := string(firstLine.FindSubmatch(head)[1])
-	if h.fields == nil || line == "" || strings.HasPrefix(line, "sep=") || len(h.fields) > 2 && strings.Join(h.fields[1:], "") == "" {
+	if h.fields == nil || line == "" || strings.HasPrefix(line, "sep=") || options.hasHeader() && len(h.fields) > 2 && strings.Join(h.fields[1:], "") == "" {
 		return h, s.notHeader(options.Skip, line)
 	}
 	h.padded = strings.Contains(line, h.delimiter) && strings.Count(line, h.delimiter+" ") == strings.Count(line, h.delimiter)
+	if !options.hasHeader() {
+		return h, s.setNames(make([]string, len(h.fields)))
+	}
 	return h, s.setNames(h.fields)
+}
+
+// looksLikeRow reports whether the line has a number or a date, and no word above a column of those.
+func (h *header) looksLikeRow(counters []*counter) (hasValue bool) {
+	for i, c := range counters {
+		switch f := c.formOf(strings.TrimSpace(h.fields[i])); {
+		case f.isTyped, f.isCode:
+			hasValue = true
+		case !f.isMissing && c.typed > c.strays:
+			return false
+		}
+	}
+	return hasValue
 }
 
 func (s *survey) notHeader(skip int, line string) error {
@@ -105,7 +131,8 @@ func (s *survey) setNames(names []string) error {
 		case !utf8.ValidString(name) || strings.Contains(name, "\x00"):
 			return errors.New("it is not UTF-8")
 		case seen[footer.FoldName(name)]:
-			return fmt.Errorf("its header has %q twice", name)
+			return pgerr.New(pgerr.DataCorrupted, "the header of %q has %q twice", s.piece.Path, name).
+				WithHint("If the file has no header, set header to false in the table's configuration.")
 		}
 		seen[footer.FoldName(name)], s.names = true, append(s.names, name)
 	}

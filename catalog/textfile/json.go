@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/tableformat"
 	"splitql-proxy/internal/vector"
@@ -19,7 +21,11 @@ const jsonReader = "read_ndjson_objects"
 // jsonSpellings are narrowest first, and the last fits every value.
 var jsonSpellings = []*spelling{
 	text, {t: tableformat.Boolean}, {t: tableformat.BigInt}, {t: tableformat.Double}, {t: footer.Type{Kind: footer.JSON}},
+	{t: anyNumber, read: asWritten}, {t: footer.Type{Kind: footer.JSON}, read: asWritten},
 }
+
+// asWritten is for values with numbers that DuckDB's parser would round to doubles.
+const asWritten = "splitql_json_member"
 
 const (
 	jsonText spellingSet = 1 << iota
@@ -27,6 +33,8 @@ const (
 	jsonBigInt
 	jsonDouble
 	jsonAny
+	jsonLongNumber
+	jsonAnyAsWritten
 )
 
 // jsonKey is what is known of a key.
@@ -49,7 +57,7 @@ type jsonKeys struct {
 func (s *survey) readJSON(ctx context.Context) error {
 	s.format.Function = jsonReader
 	keys := jsonKeys{byName: map[string]*jsonKey{}}
-	const members = "SELECT CASE WHEN NOT starts_with(ltrim(json), '{') THEN json END, json_keys(json), json_extract(json, '$.*') FROM "
+	const members = "SELECT CASE WHEN NOT starts_with(ltrim(json), '{') THEN json END, json_keys(json), json_extract(json, '$.*'), json FROM "
 	err := tableformat.QueryInAnyOrder(ctx, members+s.from(&s.format), keys.add)
 	s.piece.Rows = keys.rows
 	for _, key := range slices.SortedFunc(maps.Values(keys.byName), func(a, b *jsonKey) int { return cmp.Or(a.place-b.place, strings.Compare(a.name, b.name)) }) {
@@ -71,13 +79,51 @@ func (k *jsonKeys) add(rows *vector.Batch) error {
 			if key.lastRow == k.rows {
 				return fmt.Errorf("one of its objects has the key %q twice", key.name)
 			}
-			key.lastRow, key.unfit = k.rows, key.unfit|^fitsJSON(cell(&values.Children[0], firstValue+place))
+			key.lastRow, key.unfit = k.rows, key.unfit|^(fitsJSON(cell(&values.Children[0], firstValue+place))|jsonAnyAsWritten)
 		}
+		k.noteLongNumbers(rows.Columns[3].Text(row))
 		if len(k.byName) > maxColumns {
 			return fmt.Errorf("its objects have more than %d different keys", maxColumns)
 		}
 	}
 	return nil
+}
+
+func (k *jsonKeys) noteLongNumbers(object string) {
+	if !hasLongNumeral(object) {
+		return
+	}
+	for name, value := range gjson.Parse(object).ForEach {
+		if key := k.byName[name.Str]; key != nil && isRounded(value) {
+			key.unfit |= jsonDouble | jsonAny
+		}
+	}
+}
+
+// hasLongNumeral is a quick test for what might be more digits than a double keeps.
+func hasLongNumeral(text string) bool {
+	run := 0
+	for i := range len(text) {
+		if run++; text[i]-'0' > 9 && text[i] != '.' {
+			run = 0
+		} else if run > doubleDigits {
+			return true
+		}
+	}
+	return false
+}
+
+// isRounded reports whether a value is or holds a fraction that a double would change.
+func isRounded(value gjson.Result) bool {
+	if value.Type != gjson.JSON {
+		return value.Type == gjson.Number && strings.ContainsAny(value.Raw, ".eE") && !survivesDouble(value.Raw)
+	}
+	for _, inner := range value.ForEach {
+		if isRounded(inner) {
+			return true
+		}
+	}
+	return false
 }
 
 func (k *jsonKeys) find(name string, place int) *jsonKey {
@@ -109,15 +155,15 @@ func fitsJSON(value string) spellingSet {
 	case value[0] == '{', value[0] == '[':
 		return jsonAny
 	case strings.ContainsFunc(value[1:], func(r rune) bool { return r < '0' || r > '9' }): // NaN too, as Python writes it
-		return jsonDouble | jsonAny
+		return jsonDouble | jsonAny | jsonLongNumber
 	}
 	switch n, err := strconv.ParseInt(value, 10, 64); {
 	case err != nil:
-		return jsonAny
+		return jsonAny | jsonLongNumber
 	case n > maxExactInteger || n < -maxExactInteger:
-		return jsonBigInt | jsonAny
+		return jsonBigInt | jsonAny | jsonLongNumber
 	}
-	return jsonBigInt | jsonDouble | jsonAny
+	return jsonBigInt | jsonDouble | jsonAny | jsonLongNumber
 }
 
 func (t *tally) settleJSON() *spelling { return jsonSpellings[(^t.unfit).first()] }
@@ -125,9 +171,12 @@ func (t *tally) settleJSON() *spelling { return jsonSpellings[(^t.unfit).first()
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 func jsonValue(c column) string {
+	if c.spelling.read == asWritten {
+		return asWritten + "(files.json::VARCHAR, " + vector.Quote(c.name) + ")"
+	}
 	pointer := vector.Quote("/" + pointerEscapes.Replace(c.name))
 	if c.spelling.t.Kind == footer.JSON {
 		return "nullif(json_extract(files.json, " + pointer + "), 'null')"
 	}
-	return fmt.Sprintf("CAST(json_extract_string(files.json, %s) AS %s)", pointer, c.spelling.duckType())
+	return fmt.Sprintf("CAST(json_extract_string(files.json, %s) AS %s)", pointer, c.duckType())
 }

@@ -24,8 +24,6 @@ type spelling struct {
 	convention string
 }
 
-func (s *spelling) duckType() string { return (&tableformat.Field{Type: s.t}).DuckType() }
-
 var text = &spelling{t: tableformat.Text}
 
 // The conventions, in pairs of which a table follows one.
@@ -39,9 +37,12 @@ var rivals = map[string]string{dayFirst: monthFirst, monthFirst: dayFirst, decim
 func whole(pattern string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + pattern + `)$`) }
 
 const (
-	// shortInteger has no more digits than a double holds.
+	integer     = `[-+]?(0|[1-9]\d*)`
+	pointNumber = integer + `|[-+]?(0|[1-9]\d*)?\.\d+`
+	// shortInteger surely fits a bigint.
 	shortInteger = `[-+]?(0|[1-9]\d{0,14})`
 	exponent     = `([eE](-\d{1,3}|\+?\d{1,2}))?`
+	anyExponent  = `([eE][-+]?\d{1,4})?`
 	notFinite    = `|NaN|nan|[-+]?(inf|Inf|Infinity)`
 	clock        = `\d\d?:\d\d(:\d\d(\.\d+)?)?`
 	monthName    = `(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
@@ -52,23 +53,37 @@ const (
 
 func grouped(separators string) string { return `[-+]?[1-9]\d{0,2}([` + separators + `]\d{3}){1,4}` }
 
+var commaNumber = `(` + integer + `|` + grouped(".") + `)(,\d+)?|` + grouped(spaces) + `,\d+`
+
+const (
+	withoutCommas = "replace($1, ',', '')"
+	withPoint     = "translate($1, ',." + spaces + "', '.')"
+)
+
+var (
+	// fixedPoint stands for a numeric with as many digits as a column's values need.
+	fixedPoint = footer.Type{Kind: footer.Decimal, Precision: 1}
+	anyNumber  = footer.Type{Kind: footer.Decimal}
+)
+
 func reordered(order string) string {
 	return `regexp_replace($1, '(\d+)\D(\d+)\D(\d+)', '` + order + `')`
 }
 
-// csvSpellings are narrowest first.
+// csvSpellings are narrowest first. Only exponents and NaN tell that numbers were doubles.
 var csvSpellings = slices.Concat([]*spelling{
 	{t: tableformat.Boolean, pattern: whole(`(?i)true|false`), read: "trim($1)"},
 	{t: tableformat.BigInt, pattern: whole(`[-+]?(0|[1-9]\d{0,18})`), valid: fitsBigInt},
 	{t: footer.Type{Kind: footer.Decimal, Precision: 38}, pattern: whole(`[-+]?(0|[1-9]\d{0,37})`)},
-	{t: tableformat.Double, convention: decimalPoint, pattern: whole(`(` + shortInteger + `|[-+]?(0|[1-9]\d{0,16})?\.\d+)` + exponent + notFinite)},
-	{t: tableformat.BigInt, convention: decimalPoint, pattern: whole(shortInteger + `|` + grouped(",")), read: "replace($1, ',', '')"},
-	{t: tableformat.Double, convention: decimalPoint, pattern: whole(`(` + shortInteger + `|` + grouped(",") + `)(\.\d+)?`), read: "replace($1, ',', '')"},
+	{t: fixedPoint, convention: decimalPoint, pattern: whole(pointNumber)},
+	{t: tableformat.Double, convention: decimalPoint, pattern: whole(`(` + pointNumber + `)` + exponent + notFinite), valid: survivesDouble},
+	{t: anyNumber, convention: decimalPoint, pattern: whole(`(` + pointNumber + `)` + anyExponent + notFinite)},
+	{t: tableformat.BigInt, convention: decimalPoint, pattern: whole(shortInteger + `|` + grouped(",")), read: withoutCommas},
+	{t: fixedPoint, convention: decimalPoint, pattern: whole(`(` + integer + `|` + grouped(",") + `)(\.\d+)?`), read: withoutCommas},
 	{t: tableformat.BigInt, convention: decimalComma, pattern: whole(shortInteger + `|` + grouped(".")), read: "replace($1, '.', '')"},
-	{
-		t: tableformat.Double, convention: decimalComma, read: "translate($1, ',." + spaces + "', '.')",
-		pattern: whole(`(` + shortInteger + `|` + grouped(".") + `)(,\d+)?` + exponent + `|` + grouped(spaces) + `,\d+` + notFinite),
-	},
+	{t: fixedPoint, convention: decimalComma, pattern: whole(commaNumber), read: withPoint},
+	{t: tableformat.Double, convention: decimalComma, pattern: whole(`(` + commaNumber + `)` + exponent + notFinite), read: withPoint, valid: survivesDoubleWithComma},
+	{t: anyNumber, convention: decimalComma, pattern: whole(`(` + commaNumber + `)` + anyExponent + notFinite), read: withPoint},
 	{t: tableformat.TimestampTZ, pattern: whole(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[-+]\d\d(:?\d\d)?)`), valid: validAs(0, 1, 2)},
 },
 	dated(spelling{valid: validAs(0, 1, 2)}, `\d{4}-\d\d?-\d\d?|\d{4}/\d\d?/\d\d?`, `[ T]`+clock),

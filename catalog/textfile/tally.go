@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitql-proxy/catalog/footer"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
@@ -22,6 +23,8 @@ type tally struct {
 	varied, hasNullWords bool
 	// stray is the first of those, and narrowest the value that last ruled out a spelling.
 	stray, narrowest sample
+	// withPoint and withComma are the most digits that numbers have under either convention.
+	withPoint, withComma digits
 }
 
 // sample is a value and where it is.
@@ -37,6 +40,8 @@ func (t *tally) merge(other *tally) {
 		t.narrowest = other.narrowest
 	}
 	t.unfit, t.typed, t.strays = t.unfit|other.unfit, t.typed+other.typed, t.strays+other.strays
+	t.withPoint.widen(other.withPoint)
+	t.withComma.widen(other.withComma)
 	t.stray, t.hasNullWords = cmp.Or(t.stray, other.stray), t.hasNullWords || other.hasNullWords
 	t.isText, t.varied = t.isText || other.isText, t.varied || other.varied || other.strays > 0 && other.stray.value != t.stray.value
 }
@@ -71,6 +76,17 @@ func (t *tally) settleCSV(name string) (*spelling, error) {
 	return chosen, nil
 }
 
+// typeOf returns the column's type, given the spelling of its values.
+func (t *tally) typeOf(s *spelling) footer.Type {
+	switch {
+	case s.t != fixedPoint:
+		return s.t
+	case s.convention == decimalComma:
+		return t.withComma.fittingType()
+	}
+	return t.withPoint.fittingType()
+}
+
 // counter fills a tally from a CSV column. Patterns are slow, so it tries them once for each
 // form of value: what is left when its digits are made alike.
 type counter struct {
@@ -86,6 +102,7 @@ type form struct {
 	key                        string
 	fits                       spellingSet
 	isMissing, isCode, isTyped bool
+	withPoint, withComma       digits
 }
 
 const (
@@ -118,6 +135,7 @@ func (c *counter) formOf(value string) *form {
 		key := string(c.key)
 		c.last = &form{key: key, isMissing: slices.Contains(nullWords, key), isCode: code.MatchString(key)}
 		c.last.fits = csvSpellingsIf(func(s *spelling) bool { return s.pattern.MatchString(key) })
+		c.last.withPoint, c.last.withComma = digitsOf(key, decimalPoint), digitsOf(key, decimalComma)
 		c.last.isTyped, c.forms[key] = c.last.fits != 0 || lookalike.MatchString(key), c.last
 	}
 	return c.last
@@ -135,6 +153,8 @@ func (c *counter) count(column *vector.Vector, before int64) {
 			c.isText = true
 		case f.isTyped:
 			c.typed++
+			c.withPoint.widen(f.withPoint)
+			c.withComma.widen(f.withComma)
 			if unfit := c.unfit | ^validAmong(f.fits&^c.unfit, value); unfit != c.unfit {
 				c.unfit, c.narrowest = unfit, here()
 			}

@@ -26,7 +26,7 @@ const (
 
 var (
 	formats      = map[string]string{".csv": CSV, ".tsv": CSV, ".jsonl": JSONLines, ".ndjson": JSONLines}
-	compressions = map[string]string{".gz": "gzip"}
+	compressions = map[string]string{".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd"}
 )
 
 // FormatOf returns the format that a file's name gives away, or "".
@@ -67,7 +67,16 @@ type survey struct {
 type column struct {
 	name         string
 	spelling     *spelling
+	t            footer.Type
 	hasNullWords bool
+}
+
+// duckType is what its expression gives. A number that no DECIMAL holds stays text until the scan stores it.
+func (c column) duckType() string {
+	if c.t == anyNumber {
+		return "VARCHAR"
+	}
+	return (&tableformat.Field{Type: c.t}).DuckType()
 }
 
 // maxColumns is PostgreSQL's limit.
@@ -145,6 +154,7 @@ func (r *Reader) unify(files []*survey) ([]column, error) {
 		} else if columns[i].spelling, err = tallies[i].settleCSV(columns[i].name); err != nil {
 			return nil, err
 		}
+		columns[i].t = tallies[i].typeOf(columns[i].spelling)
 	}
 	return columns, nil
 }
@@ -159,7 +169,7 @@ func (r *Reader) fold(name string) string {
 func (r *Reader) assemble(files []*survey, columns []column) *catalog.Snapshot {
 	s := &catalog.Snapshot{Table: &catalog.Table{Schema: r.Name.Schema, Name: r.Name.Name}}
 	for _, column := range columns {
-		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: catalog.Identifier(column.name), Type: column.spelling.t.Postgres()})
+		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: catalog.Identifier(column.name), Type: column.t.Postgres()})
 		s.Origins = append(s.Origins, catalog.Origin{Stored: true, Field: column.name})
 	}
 	// Another file can change what a file's values mean, as by showing that days come before months.
@@ -196,7 +206,7 @@ func (r *Reader) mapping(file *survey, columns []column) catalog.Mapping {
 		places[r.fold(name)] = i
 	}
 	for _, column := range columns {
-		value := "NULL::" + column.spelling.duckType()
+		value := "NULL::" + column.duckType()
 		if r.Format == JSONLines {
 			value = jsonValue(column)
 		} else if place, has := places[r.fold(column.name)]; has {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,6 +27,16 @@ const zfsMagic = 0x2fc12fc1
 var localFileSystems = map[uint32]bool{
 	unix.EXT4_SUPER_MAGIC: true, unix.XFS_SUPER_MAGIC: true, unix.BTRFS_SUPER_MAGIC: true, unix.F2FS_SUPER_MAGIC: true,
 	unix.BCACHEFS_SUPER_MAGIC: true, unix.TMPFS_MAGIC: true, unix.OVERLAYFS_SUPER_MAGIC: true, zfsMagic: true,
+}
+
+// watchLimit is the kernel's, for all of a user's processes.
+func watchLimit() int {
+	const leastDefault = 8192
+	setting, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+	if limit, err := strconv.Atoi(string(bytes.TrimSpace(setting))); err == nil {
+		return limit
+	}
+	return leastDefault
 }
 
 func openQueue() *queue {

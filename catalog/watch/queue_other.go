@@ -5,6 +5,7 @@ package watch
 // queue stands in where the kernel has no event queue that can be drained on demand.
 type queue struct{}
 
+func watchLimit() int                         { return 0 }
 func openQueue() *queue                       { return nil }
 func (*queue) close()                         {}
 func (*queue) add(string) (int32, bool)       { return 0, false }

@@ -12,6 +12,8 @@ type Watcher[K comparable] struct {
 	// overflows counts the times that the kernel dropped events.
 	overflows int
 	delivered int
+	// spare is how many watches may be spent freely.
+	spare int
 }
 
 // Change names an entry of the watched folder Key, or with an empty Name the watched thing itself.
@@ -37,9 +39,12 @@ type Watch[K comparable] struct {
 // maxChanges bounds the memory of an inbox that nobody reads.
 const maxChanges = 1 << 16
 
-// New returns a watcher. If the system offers no events, it declines every watch.
-func New[K comparable]() *Watcher[K] {
-	return &Watcher[K]{queue: openQueue(), watches: map[int32]map[*Watch[K]]struct{}{}}
+// DefaultSpare leaves a quarter of the system's limit for folders, and for the user's other programs.
+func DefaultSpare() int { return watchLimit() / 4 * 3 }
+
+// New returns a watcher with so many spare watches. If the system offers no events, it declines every watch.
+func New[K comparable](spare int) *Watcher[K] {
+	return &Watcher[K]{queue: openQueue(), spare: spare, watches: map[int32]map[*Watch[K]]struct{}{}}
 }
 
 // Close ends all watches. Inboxes report lost events from then on.
@@ -53,11 +58,11 @@ func (w *Watcher[K]) Close() {
 	}
 }
 
-// Len counts the watched files and folders.
-func (w *Watcher[K]) Len() int {
+// HasSpare reports whether there are watches to spend on what could also be polled.
+func (w *Watcher[K]) HasSpare() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return len(w.watches)
+	return len(w.watches) < w.spare
 }
 
 // Inbox returns a new, empty inbox.

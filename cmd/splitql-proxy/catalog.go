@@ -21,6 +21,7 @@ func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, e
 
 func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Logger) lake.Options {
 	options := lake.Options{Dirs: settings.Dirs, Logger: logger, Store: files, MaxStaleness: settings.Storage.MaxStaleness.Value()}
+	options.GuessIcebergVersion = settings.GuessIcebergVersion
 	for _, table := range settings.Tables {
 		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files, Snapshot: table.Snapshot}
 		spec.Format, spec.CSV = table.Format, table.CSVOptions

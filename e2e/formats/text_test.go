@@ -29,9 +29,9 @@ func TestCSV(t *testing.T) {
 		p.put("t/empty.csv", nil)
 		p.put("t/notes.txt", []byte("not data"))
 		conn := serveWithWorker(p, p.storage+fmt.Sprintf("[[tables]]\nname = 't'\nformat = 'csv'\npath = '%s/t'\n[[tables]]\nname = 'one'\npath = '%[1]s/t/a.csv'", p.root))
-		expect(p, conn, columnTypes, "id int8, zip text, day timestamp, amount float8, note text, ok bool, at timestamptz")
+		expect(p, conn, columnTypes, "id int8, zip text, day timestamp, amount numeric, note text, ok bool, at timestamptz")
 		expect(p, conn, "SELECT * FROM t WHERE id <> 3 ORDER BY 1",
-			"1|01234|2020-01-02 00:00:00|1|a,\r\n\"b\"|t|;2|2|2020-01-03 00:00:00||1 Main St|f|;4||2020-01-04 05:06:00|0.5|||2019-12-31 23:00:00+00")
+			"1|01234|2020-01-02 00:00:00|1.0|a,\r\n\"b\"|t|;2|2|2020-01-03 00:00:00||1 Main St|f|;4||2020-01-04 05:06:00|0.5|||2019-12-31 23:00:00+00")
 		expectOnWorker(p, conn, "SELECT count(*), count(amount), sum(amount), (SELECT max(day) FROM one) FROM t", "30003|30002|30001.5|2020-01-03")
 		p.put("t/a.csv", []byte("id,amount\n5,2\n"))
 		expect(p, conn, "SELECT sum(amount) FROM t", "30002.5")
@@ -48,8 +48,8 @@ var csvCases = []struct{ content, want, option, then string }{
 	{content: "v\nNA\nEU\n7\n", want: "text|{NA,EU,7}"},
 	{content: "v\n1\n2\n3\nA4\nB5\n", want: "text|{1,2,3,A4,B5}"},
 	{content: "k,v\na,\"1,234,567\"\nb,5\n", want: "bigint|{1234567,5}"},
-	{content: "k,v\na,\"1,234.5\"\nb,5\n", want: "double precision|{1234.5,5}"},
-	{content: "k;v\na;1.234,5\nb;-0,25\nc;1\u00a0000,5\n", want: "double precision|{1234.5,-0.25,1000.5}"},
+	{content: "k,v\na,\"1,234.5\"\nb,5\n", want: "numeric|{1234.5,5.0}"},
+	{content: "k;v\na;1.234,5\nb;-0,25\nc;1\u00a0000,5\n", want: "numeric|{1234.50,-0.25,1000.50}"},
 	{content: "\"two\nlines\",v\r\na,1\r\nb,2\r\n", want: "bigint|{1,2}"},
 	{content: "k,v\ra,1\r", want: "bigint|{1}"},
 	{"\"A\ntitle\"\nk,v\na,1\nb,2\n", "ERROR Expected Number", "skip = 1", "bigint|{1,2}"},
@@ -63,8 +63,8 @@ var csvCases = []struct{ content, want, option, then string }{
 
 	{"v\n01/02/2020\n", `ERROR two ways, as can "01/02/2020" in row 1`, "date_order = 'mdy'", "date|{2020-01-02}"},
 	{"k;v\na;5\nb;1.234\n", `ERROR two ways, as can "1.234" in row 2`, "decimal_separator = ','", "bigint|{5,1234}"},
-	{"k;v\na;1,234\n", "ERROR two ways", "decimal_separator = ','", "double precision|{1.234}"},
-	{"k,v\na,\"1,5\"\n", `ERROR such as "1,5"`, "decimal_separator = ','", "double precision|{1.5}"},
+	{"k;v\na;1,234\n", "ERROR two ways", "decimal_separator = ','", "numeric|{1.234}"},
+	{"k,v\na,\"1,5\"\n", `ERROR such as "1,5"`, "decimal_separator = ','", "numeric|{1.5}"},
 	{"v\n2\n$1\n", `ERROR such as "$1" in row 2`, "text_columns = ['V']", "text|{2,$1}"},
 	{"v\nkg\n1\n2\n", `ERROR and also "kg" in row 1`, "text_columns = ['v']", "text|{kg,1,2}"},
 	{"k,v\na,1\nb,2\nTotal,3\n", "ERROR may be a sum", "text_columns = ['k']", "bigint|{1,2,3}"},
@@ -74,7 +74,13 @@ var csvCases = []struct{ content, want, option, then string }{
 	{"sep=;\nk;v\na;1\n", "ERROR not a header", "skip = 1", "bigint|{1}"},
 	{"A title\nk,v\n1,2\n", "ERROR Line: 2", "skip = 1", "bigint|{2}"},
 	{content: "v\n2021-02-28\n2021-02-29\n", want: `ERROR "2021-02-29" in row 2`},
-	{content: "v\n0.5\n9007199254740993\n", want: "ERROR 9007199254740993"},
+	{content: "v\n0.5\n9007199254740993\n", want: "numeric|{0.5,9007199254740993.0}"},
+	{content: "v\n0.10\n1234567890123456.78\n-.5\n", want: "numeric|{0.10,1234567890123456.78,-0.50}"},
+	{content: "v\n0.30000000000000004\n1e-05\n1.000000000000000056e-01\n", want: "double precision|{0.30000000000000004,1e-05,0.1}"},
+	{content: "v\n 9007199254740993 \n1e-2\nnan\n-inf\nNA\n", want: "numeric|{9007199254740993,0.01,NaN,-Infinity,NULL}"},
+	{content: "v\n123456789012345678901234567890.5\n0.123456789012\n", want: "numeric|{123456789012345678901234567890.5,0.123456789012}"},
+	{"v,2020\na,1\n", "ERROR may be a header or a row", "header = true", "text|{a}"},
+	{content: "v,2020\n1,2\n", want: "bigint|{1}"},
 	{content: "k,v\n1,2\n1,2,3\n", want: "ERROR Line: 3"},
 	{content: "k,v\n1,2\r\n3,4\n", want: "ERROR do not all end the same way"},
 	{content: "v,V\n", want: `ERROR "V" twice`},
@@ -96,6 +102,15 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestCSVWithoutAHeader(t *testing.T) {
+	p := localPlace(t)
+	p.put("t.csv", []byte("\uFEFF1,Oslo,Oslo,2020-01-02\n2,Rome,Bern,\n"))
+	p.put("u.csv", []byte("1,Oslo,NA\n2,Rome,5\n"))
+	conn := serve(t, p.storage+fmt.Sprintf("[[tables]]\nname = 't'\npath = '%s/t.csv'\nheader = false\n[[tables]]\nname = 'u'\npath = '%[1]s/u.csv'", p.root))
+	expect(t, conn, "SELECT sum(column1), min(column2), max(column4) FROM t", "3|Oslo|2020-01-02")
+	expect(t, conn, "TABLE u", "ERROR may be a header or a row")
 }
 
 func TestAnotherFileChangesWhatValuesMean(t *testing.T) {
@@ -120,6 +135,8 @@ func TestJSONLines(t *testing.T) {
 		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "9007199254740993|9007199254740993")
 		p.put("t/b.jsonl", []byte(`{"n": NaN, "id": 7}`))
 		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "7|NaN")
+		p.put("t/b.jsonl", []byte(`{"id": 7, "n": 1234567890123456.78, "doc": [0.10000000000000000001]}`))
+		expect(p, conn, "SELECT sum(n), (SELECT doc FROM t WHERE id = 7) FROM t", "1234567890123457.78|[0.10000000000000000001]")
 		for content, want := range map[string]string{`{"id": `: "b.jsonl", `{"id": 1, "id": 2}`: `"id" twice`, "[1]": "not an object"} {
 			p.put("t/b.jsonl", []byte(content))
 			expect(p, conn, "TABLE t", "ERROR "+want)

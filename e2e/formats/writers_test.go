@@ -40,7 +40,7 @@ func TestRealWriters(t *testing.T) {
 		t.Run(library, func(t *testing.T) {
 			endpoint, _ := bucket.StartReal(t, harness.Install(t, "minio", "minio"))
 			versions, scratch := runWriter(t, library, endpoint, "s3://lake/root")
-			config, latest := localPlace(t).storage, versions[len(versions)-1]
+			config, latest := guessIceberg+localPlace(t).storage, versions[len(versions)-1]
 			wanted := map[string]string{"t": latest}
 			if library == "pyiceberg" {
 				config, wanted["ns.t"] = config+"[[lakes]]\nformat = 'iceberg'\ncatalog = '"+scratch+"/catalog.db'\n", latest

@@ -19,7 +19,8 @@ import (
 // Runtime lists the functions that relations call, beside the dialect's.
 func Runtime() []vector.Function {
 	bigint := vector.Of(vector.Int64)
-	return []vector.Function{{Name: "splitql_row_exists", Args: []vector.Type{bigint, bigint}, Result: vector.Of(vector.Bool), Run: rowExists}}
+	exists := vector.Function{Name: "splitql_row_exists", Args: []vector.Type{bigint, bigint}, Result: vector.Of(vector.Bool), Run: rowExists}
+	return append(decoders(), exists)
 }
 
 // positions lets SQL name a bitmap of deleted rows by a handle, for as long as its piece is in memory.

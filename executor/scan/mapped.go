@@ -19,6 +19,9 @@ func (r *Request) selectMapped(g *group) string {
 			return mapping.Text.Values[column]
 		}
 		read = append(read, column)
+		if quirk := g.quirk(column); quirk != (catalog.Quirk{}) {
+			return decoded("files."+fieldName(column), r.Snapshot.Table.Columns[column], quirk)
+		}
 		return "files." + fieldName(column)
 	}
 	list := r.selectList(r.values(places, func(column int) string { return asStored(stored(column), r.Snapshot.Table.Columns[column].Type) }), g)
@@ -44,7 +47,9 @@ func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int
 	var fields []catalog.Field
 	for _, column := range slices.Compact(slices.Sorted(slices.Values(columns))) {
 		field := mapping.Fields[column]
-		field.Name = fieldName(column)
+		quirk := pieces[0].QuirkOf(column)
+		field.Name, field.Source = fieldName(column), sourceOf(column, field.Source, quirk)
+		field.Type = codedType(quirk.Coding, field.Type)
 		fields = append(fields, field)
 	}
 	schema := "MAP {" + noField + "}"

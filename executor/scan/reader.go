@@ -20,7 +20,7 @@ type reader struct {
 	rows   int64
 	// columns are those that files store, and that hold more than NULLs.
 	columns []int
-	// mapped is set if some column needs a generated name, or NULLs for files that lack it.
+	// mapped is set if some column has a quirk, needs a generated name, or needs NULLs for files that lack it.
 	// DuckDB then plans without statistics.
 	mapped   bool
 	mostKeys map[int]int64
@@ -44,7 +44,8 @@ func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []in
 		}
 		if empty < len(r.places) {
 			r.columns = append(r.columns, column)
-			r.mapped = r.mapped || empty > 0 || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field))
+			r.mapped = r.mapped || empty > 0 || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field)) ||
+				pieces[0].QuirkOf(column) != catalog.Quirk{}
 		}
 	}
 	r.mapped = r.mapped || len(r.columns) == 0
@@ -72,36 +73,31 @@ func (r *reader) column(column int) string {
 		name = "f" + strconv.Itoa(column)
 	}
 	// Qualified, it cannot be taken for an output's name or the lambda's variable.
-	return asStored("files."+name, r.snapshot.Table.Columns[column].Type)
+	c := r.snapshot.Table.Columns[column]
+	return asStored(decoded("files."+name, c, r.pieces[0].QuirkOf(column)), c.Type)
 }
-
-// asStored turns what a file holds into the storage of its column's type.
-func asStored(name string, t pgtypes.Type) string {
-	switch t.OID {
-	case pgtypes.JSONB:
-		return "pg_jsonb_lenient(" + name + "::JSON::VARCHAR)"
-	case jsonbArray:
-		return "list_transform(" + name + ", lambda element: pg_jsonb_lenient(element::JSON::VARCHAR))"
-	}
-	return name
-}
-
-var jsonbArray = pgtypes.Of(pgtypes.JSONB).Array().OID
 
 // noField stands in where no column is read, as a schema cannot be empty.
 const noField = "'': {name: 'unused', type: 'VARCHAR', default_value: NULL}"
+
+// phantomField keeps a schema from being just that of its one file. DuckDB would then answer min and max
+// from the footer, even where a bound is an unused category, or the NaN that can_have_nan puts there.
+const phantomField = "'filename': 'BIT'"
 
 // writeCall has DuckDB match each file's columns by name and cast them.
 func (r *reader) writeCall(sql *strings.Builder) {
 	sql.WriteString("read_parquet(")
 	writeFiles(sql, r.pieces)
 	var fields []string
-	floats := false
+	floats, int96 := false, false
 	for _, column := range r.columns {
-		t, name := r.snapshot.Table.Columns[column].Type, vector.Quote(r.snapshot.Origins[column].Field)
-		floats = floats || t.OID == pgtypes.Float4 || t.OID == pgtypes.Float8
+		t, quirk := r.snapshot.Table.Columns[column].Type, r.pieces[0].QuirkOf(column)
+		name := vector.Quote(sourceOf(column, r.snapshot.Origins[column].Field, quirk))
+		// A column of doubles can have been widened to numeric.
+		floats = floats || scalarOf(t).OID == pgtypes.Float4 || scalarOf(t).OID == pgtypes.Float8 || isUnboundedNumeric(scalarOf(t))
+		int96 = int96 || quirk.Coding.Kind == catalog.Int96
 		if r.mapped {
-			fields = append(fields, fmt.Sprintf("%s: {name: 'f%d', type: '%s', default_value: NULL}", name, column, readType(t)))
+			fields = append(fields, fmt.Sprintf("%s: {name: 'f%d', type: '%s', default_value: NULL}", name, column, codedType(quirk.Coding, readType(t))))
 		} else {
 			fields = append(fields, fmt.Sprintf("%s: '%s'", name, readType(t)))
 		}
@@ -114,6 +110,12 @@ func (r *reader) writeCall(sql *strings.Builder) {
 		if sql.WriteString(", file_row_number = true"); !r.mapped {
 			fields = append(fields, "'file_row_number': 'BIGINT'")
 		}
+	}
+	if len(r.pieces) == 1 && !r.mapped {
+		fields = append(fields, phantomField)
+	}
+	if int96 {
+		sql.WriteString(", int96_as = 'struct'")
 	}
 	if r.mapped {
 		fmt.Fprintf(sql, ", explicit_cardinality = %d, schema = MAP {%s}", r.rows, strings.Join(fields, ", "))
@@ -158,17 +160,6 @@ func (r *reader) statistics() string {
 		return ""
 	}
 	return ", column_statistics = MAP {" + strings.Join(entries, ", ") + "}"
-}
-
-// readType has nested values cast file by file, so their shapes need not agree.
-func readType(t pgtypes.Type) string {
-	switch t.OID {
-	case pgtypes.JSONB:
-		return "JSON"
-	case jsonbArray:
-		return "JSON[]"
-	}
-	return t.Storage().String()
 }
 
 // fewFiles is the length up to which a list is parsed faster than one string is split.

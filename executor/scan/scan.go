@@ -76,18 +76,39 @@ type group struct {
 	ordinals []int64
 }
 
+// quirk returns the quirk that a column has in all of the pieces.
+func (g *group) quirk(column int) catalog.Quirk { return g.pieces[0].QuirkOf(column) }
+
+// manner is what the pieces of a group have in common.
+type manner struct {
+	mapping int
+	quirks  string
+}
+
+// mannerOf looks only at the given columns, so that a quirk costs nothing to queries that do not read its column.
+func mannerOf(piece *catalog.Piece, columns []int) manner {
+	m := manner{mapping: piece.Mapping}
+	for _, q := range piece.Quirks {
+		if slices.Contains(columns, q.Column) {
+			m.quirks += fmt.Sprintf("%#v", q)
+		}
+	}
+	return m
+}
+
 // maxGroup bounds the constants that give a value for each file, which DuckDB copies for every chunk.
 const maxGroup = 8192
 
-// groups joins pieces of one mapping. A partial piece stands alone, since only a plain range of row numbers skips row groups.
+// groups joins pieces of one manner. A partial piece stands alone, since only a plain range of row numbers skips row groups.
 func (r *Request) groups() []*group {
 	var groups []*group
-	open := map[int]*group{}
+	open, columns := map[manner]*group{}, r.Bounded()
 	add := func(piece *catalog.Piece, ordinal int) {
-		g := open[piece.Mapping]
+		m := mannerOf(piece, columns)
+		g := open[m]
 		if g == nil || len(g.pieces) == maxGroup || piece.Partial || g.pieces[0].Partial {
 			g = &group{}
-			groups, open[piece.Mapping] = append(groups, g), g
+			groups, open[m] = append(groups, g), g
 		}
 		g.pieces, g.ordinals = append(g.pieces, piece), append(g.ordinals, int64(ordinal))
 	}

@@ -39,6 +39,8 @@ type Config struct {
 	Log       Log        `toml:"log"`
 	Monitor   Monitor    `toml:"monitor"`
 	Workers   Workers    `toml:"workers"`
+
+	GuessIcebergVersion bool `toml:"guess_iceberg_version"`
 }
 
 // Limits bounds what queries may use.

@@ -71,7 +71,7 @@ func (c *checker) checkFormat(key string, table *Table) {
 	case problem != "":
 		c.complain(key+"."+option, "%s", problem)
 	case table.Format != textfile.CSV && !reflect.ValueOf(table.CSVOptions).IsZero():
-		c.complain(key+".name", "delimiter, skip, date_order, decimal_separator, empty_rows and text_columns are only for CSV")
+		c.complain(key+".name", "delimiter, header, skip, date_order, decimal_separator, empty_rows and text_columns are only for CSV")
 	case table.Snapshot != nil && (table.Format != "" || len(table.Files) > 1):
 		c.complain(key+".snapshot", "only a Delta or Iceberg table has snapshots")
 	}

@@ -1,0 +1,113 @@
+package footer
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"splitql-proxy/catalog"
+)
+
+// writer is what a footer tells of the program that wrote it, and so of that program's habits.
+type writer struct {
+	*fileMetadata
+	// arrowCpp is the major version of Arrow's C++ library, which pyarrow and R use, or -1.
+	arrowCpp int
+	// arrow is nil, or has an entry for each column chunk.
+	arrow []arrowLeaf
+}
+
+var arrowCppVersion = regexp.MustCompile(`^parquet-cpp(?:-arrow)? version (\d+)\.`)
+
+func writerOf(meta *fileMetadata, leaves int) *writer {
+	w := &writer{fileMetadata: meta, arrowCpp: -1}
+	if match := arrowCppVersion.FindStringSubmatch(meta.CreatedBy); match != nil {
+		w.arrowCpp, _ = strconv.Atoi(match[1])
+	}
+	if schema, found := w.note("ARROW:schema"); found {
+		w.arrow = arrowLeaves(schema, leaves)
+	}
+	return w
+}
+
+func (m *fileMetadata) note(key string) (value string, found bool) {
+	for _, note := range m.Notes {
+		if note.Key == key {
+			return note.Value, true
+		}
+	}
+	return "", false
+}
+
+func (w *writer) isArrowCppBefore(version int) bool { return w.arrowCpp >= 0 && w.arrowCpp < version }
+
+// mayBeCategorical reports whether a leaf may have been written straight from a dictionary. Its
+// bounds can then be those of categories that no row has.
+func (w *writer) mayBeCategorical(f *field) bool {
+	if w.arrow != nil {
+		return w.arrow[f.leaf].dictionary
+	}
+	return w.arrowCpp >= 0 && f.Type.V == format.ByteArray
+}
+
+// keptCount reports whether a leaf's statistics cover all its values. Of categorical text, Arrow counted
+// no NULLs before version 6, and looked only at the first batch of a row group before version 11.
+func (w *writer) keptCount(f *field) bool {
+	return !w.isArrowCppBefore(11) || f.Type.V != format.ByteArray || !w.mayBeCategorical(f)
+}
+
+// hasSoundOrder reports whether the writer compared a leaf's values as we do.
+func (w *writer) hasSoundOrder(f *field, t Type) bool {
+	isBytes := f.Type.V == format.ByteArray || f.Type.V == format.FixedLenByteArray
+	switch {
+	case t.Kind == Decimal && isBytes && w.isArrowCppBefore(4): // It misordered negative ones.
+		return false
+	case f.leaf < len(w.ColumnOrders):
+		return w.ColumnOrders[f.leaf] != columnOrder{}
+	}
+	// With no stated order, only signed numbers have one. DuckDB long stated none, and kept to the usual.
+	return !isBytes && !t.Unsigned || strings.HasPrefix(w.CreatedBy, "DuckDB")
+}
+
+const (
+	sparkVersion = "org.apache.spark.version"
+	sparkSchema  = "org.apache.spark.sql.parquet.row.metadata"
+)
+
+func (w *writer) isSpark() bool {
+	_, hasVersion := w.note(sparkVersion)
+	_, hasSchema := w.note(sparkSchema)
+	return hasVersion || hasSchema && strings.HasPrefix(w.CreatedBy, "parquet-mr")
+}
+
+// isLegacySpark reports whether Spark used the Julian calendar: always before a version, and since then if a key says so.
+func (w *writer) isLegacySpark(before, key string) bool {
+	version, _ := w.note(sparkVersion)
+	_, isMarked := w.note(key)
+	return isMarked || w.isSpark() && version < before
+}
+
+var utcNames = regexp.MustCompile(`^((Etc/)?(UTC|UCT|GMT|Universal|Zulu)|Z|(UTC|GMT)?[-+]00(:00)?)$`)
+
+// calendar returns the Julian coding of a leaf's values, or Plain.
+func (w *writer) calendar(f *field, t Type) catalog.CodingKind {
+	legacy := w.isLegacySpark("3.0.0", "org.apache.spark.legacyDateTime")
+	if f.Type.V == format.Int96 {
+		legacy = w.isLegacySpark("3.1.0", "org.apache.spark.legacyINT96")
+	}
+	hiveProleptic, _ := w.note("writer.date.proleptic")
+	zone, _ := w.note("org.apache.spark.timeZone")
+	// Spark's timestamps without a zone came after the change of calendar.
+	isInstant := t.Kind == Timestamp && (t.Zoned || f.LogicalType.Value == nil)
+	switch {
+	case t.Kind == Date && (legacy || hiveProleptic == "false"):
+		return catalog.JulianDate
+	case !isInstant || !legacy:
+		return catalog.Plain
+	case utcNames.MatchString(zone):
+		return catalog.JulianTimestamp
+	}
+	return catalog.JulianLocalTimestamp
+}

@@ -1,0 +1,112 @@
+package scan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// A column's value takes up to three steps. DuckDB reads it as codedType, decoded turns that into
+// readType, and asStored turns that into the storage of the column's type.
+
+func scalarOf(t pgtypes.Type) pgtypes.Type {
+	if t.IsArray() {
+		return t.Element()
+	}
+	return t
+}
+
+func isUnboundedNumeric(t pgtypes.Type) bool { return t.OID == pgtypes.Numeric && t.Precision == 0 }
+
+// eachValue applies an expression to a column's value, or to each element of its array.
+func eachValue(name string, t pgtypes.Type, apply func(value string) string) string {
+	if t.IsArray() {
+		return "list_transform(" + name + ", lambda element: " + apply("element") + ")"
+	}
+	return apply(name)
+}
+
+// readType has nested values, and numbers that no one type of DuckDB's holds, cast file by file.
+func readType(t pgtypes.Type) string {
+	switch {
+	case t.IsArray():
+		return readType(t.Element()) + "[]"
+	case t.OID == pgtypes.JSONB:
+		return "JSON"
+	case isUnboundedNumeric(t):
+		return "VARCHAR"
+	}
+	return t.Storage().String()
+}
+
+func asStored(name string, t pgtypes.Type) string {
+	switch scalar := scalarOf(t); {
+	case scalar.OID == pgtypes.JSONB:
+		return eachValue(name, t, func(value string) string { return "pg_jsonb_lenient(" + value + "::JSON::VARCHAR)" })
+	case isUnboundedNumeric(scalar):
+		return eachValue(name, t, func(value string) string { return "splitql_numeric(" + value + ")" })
+	}
+	return name
+}
+
+// sourceOf returns the name to ask DuckDB for.
+func sourceOf(column int, name string, quirk catalog.Quirk) string {
+	switch {
+	case quirk.Missing:
+		return "\x01missing " + strconv.Itoa(column)
+	case quirk.Source != "":
+		return quirk.Source
+	}
+	return name
+}
+
+var codedTypes = map[catalog.CodingKind]string{
+	catalog.Duration: "BIGINT", catalog.WideDecimal: "BLOB", catalog.Int96: `STRUCT("date" DATE, "time" TIME_NS)`, catalog.JulianDate: "DATE",
+}
+
+func codedType(coding catalog.Coding, readType string) string {
+	coded, differs := codedTypes[coding.Kind]
+	switch {
+	case !differs:
+		return readType
+	case strings.HasSuffix(readType, "[]"):
+		return coded + "[]"
+	}
+	return coded
+}
+
+func decoded(name string, column catalog.Column, quirk catalog.Quirk) string {
+	if quirk.FalseStatistics {
+		// No filter is pushed through a volatile call, so none meets the statistics.
+		name = "(CASE WHEN splitql_opaque(file_index) THEN " + name + " END)"
+	}
+	switch {
+	case quirk.Nested != "":
+		return eachValue(name, column.Type, func(value string) string {
+			return fmt.Sprintf("splitql_mend(%s::JSON::VARCHAR, %s, %s)", value, vector.Quote(quirk.Nested), vector.Quote(column.Name))
+		})
+	case quirk.Coding.Kind != catalog.Plain:
+		return eachValue(name, column.Type, func(value string) string {
+			return "CAST(" + decodedScalar(value, quirk.Coding, column.Name) + " AS " + readType(scalarOf(column.Type)) + ")"
+		})
+	}
+	return name
+}
+
+func decodedScalar(value string, coding catalog.Coding, column string) string {
+	switch coding.Kind {
+	case catalog.Duration:
+		return fmt.Sprintf("splitql_duration(%s, %d, %s)", value, coding.Unit, vector.Quote(column))
+	case catalog.WideDecimal:
+		return fmt.Sprintf("splitql_wide_decimal(%s, %d)", value, coding.Scale)
+	case catalog.Int96:
+		// Halves round away from 1970, as in DuckDB's cast of other nanoseconds.
+		const micros = `days * 86400000000 + (epoch_ns(%[1]s['time']) + 500 - (days < 0)::INTEGER) // 1000`
+		return fmt.Sprintf("make_timestamp("+strings.ReplaceAll(micros, "days", "(%[1]s['date'] - DATE '1970-01-01')")+")", value)
+	}
+	return fmt.Sprintf("CASE WHEN %[1]s < '1900-01-01' THEN splitql_gregorian(%[1]s, %d, %s) ELSE %[1]s END", value, coding.Kind, vector.Quote(column))
+}
