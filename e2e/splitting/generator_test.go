@@ -7,9 +7,15 @@ import (
 	"strings"
 )
 
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	// words adds to the grammar.
+	words map[string][]string
+}
 
-func newGenerator(stream uint64) generator { return generator{rand.New(rand.NewPCG(*seed, stream))} }
+func newGenerator(stream uint64) generator {
+	return generator{Rand: rand.New(rand.NewPCG(*seed, stream))}
+}
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 
@@ -128,6 +134,9 @@ var otherQueries = []string{
 	// Floats under windows
 	"SELECT t.id, sum(t.f) OVER w, avg(t.f) OVER w, max(t.f) OVER w FROM t WHERE <where> WINDOW w AS (PARTITION BY <key> ORDER BY t.id <frame>) ORDER BY 1",
 	"SELECT t.id, rank() OVER (ORDER BY t.f <direction>), count(*) OVER (PARTITION BY t.f) FROM t WHERE <where>",
+	"SELECT <key>, <ranking> OVER (ORDER BY <floats> <direction>) FROM t WHERE <where> GROUP BY 1 ORDER BY 1",
+	"SELECT <key>, <ranking> OVER (PARTITION BY <floats> > 4 ORDER BY <floats>) FROM t WHERE <where> GROUP BY 1",
+	"SELECT pick, rank() OVER (ORDER BY (SELECT <floats> FROM t WHERE t.k = key AND <where>)) FROM dim ORDER BY 1",
 	// Outer joins with no key
 	"SELECT label, count(*), min(t.id) FROM dim LEFT JOIN t ON t.id <op> pick AND <where> GROUP BY 1",
 }
@@ -140,7 +149,7 @@ func (g generator) expand(form, table string) string {
 		if parts[2] != "" {
 			return g.expand("<"+parts[1]+">", parts[2])
 		}
-		return g.expand(g.pick(grammar[parts[1]]...), table)
+		return g.expand(g.pick(slices.Concat(grammar[parts[1]], g.words[parts[1]])...), table)
 	})
 }
 

@@ -211,7 +211,8 @@ func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
 	f := tree.Func{Name: part.Name, Distinct: part.Distinct, AnyOrder: part.AnyOrder, Filter: shape.Filter, Over: shape.Over}
 	// DuckDB evaluates arguments before it applies FILTER, and may fail on rows that PostgreSQL skips.
 	guard := func(e tree.Expr) tree.Expr {
-		if _, computed := e.(*tree.Call); computed && f.Filter != nil && len(tree.Uses(e)) > 0 && !tree.IsVolatile(f.Filter) {
+		_, isCall := e.(*tree.Call)
+		if computed := isCall && len(tree.Uses(e)) > 0 || tree.HasSubquery(e); computed && f.Filter != nil && !tree.IsVolatile(f.Filter) {
 			return tree.When(f.Filter, e)
 		}
 		return e

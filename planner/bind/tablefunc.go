@@ -31,7 +31,7 @@ func (b *binder) rowSet(c *call) (rowSet, error) {
 	}
 	set := rowSet{list: tree.Item{
 		Column: &tree.Column{Name: c.Name, Of: collated(t.Type, c.collation)},
-		Expr:   &tree.Call{SQL: t.List, Args: c.args, Volatile: c.Volatile},
+		Expr:   &tree.Call{Name: c.Name, SQL: t.List, Args: c.args, Volatile: c.Volatile},
 	}}
 	if t.Table != "" && len(tree.Uses(c.args...)) == 0 && !tree.HasSubquery(c.args...) && !tree.IsVolatile(c.args...) {
 		set.table = &tree.Call{SQL: t.Table, Args: c.args}

@@ -79,7 +79,7 @@ func (b *binder) bindCTE(c *cte) error {
 		return err
 	}
 	if c.rel = r.rel; tree.SelfContained(r.rel) {
-		c.shared = &tree.Shared{Name: c.def.Ctename, Rel: r.rel}
+		c.shared = &tree.Shared{Name: c.def.Ctename, Rel: r.rel, Materialized: c.def.Ctematerialized == pg.CTEMaterialize_CTEMaterializeAlways}
 	}
 	return nil
 }

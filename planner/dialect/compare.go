@@ -30,11 +30,17 @@ func translateComparison(c Call) (Translation, error) {
 			return c.yields(sql)
 		}
 	}
-	keys, err := comparisonKeys(left, right, c.Name != "=" && c.Name != "<>", c.Settings)
+	ordered := c.Name != "=" && c.Name != "<>"
+	keys, err := comparisonKeys(left, right, ordered, c.Settings)
 	if err != nil {
 		return Translation{}, err
 	}
-	return c.yields(expand("$1 "+c.Name+" $2", keys[0], expand(keys[1], "$2")))
+	sql := expand("$1 "+c.Name+" $2", keys[0], expand(keys[1], "$2"))
+	if nested := left.IsArray() || left.Fields != nil; nested && ordered && (c.Args[0].Uniform || c.Args[1].Uniform) {
+		// DuckDB would make a BETWEEN of two bare comparisons with constants, and has none for lists or structs.
+		sql = "coalesce(" + sql + ", NULL)"
+	}
+	return c.yields(sql)
 }
 
 // compareUnbounded does without keys, which are slow to make, unless a join may need them.

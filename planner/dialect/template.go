@@ -79,6 +79,12 @@ func packFields(values []string) string {
 	return "{" + strings.Join(fields, ", ") + "}"
 }
 
+// Raise is raise for other packages.
+func Raise(code, message string) string { return raise(code, message) }
+
+// Raises reports whether SQL may hold an expression that Raise made.
+func Raises(sql string) bool { return strings.Contains(sql, "error(") }
+
 // raise is an expression that fails with a SQLSTATE.
 func raise(code, message string) string {
 	return "error(" + vector.Quote(pgerr.Tag(code)+message) + ")"

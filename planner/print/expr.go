@@ -24,7 +24,12 @@ func (p *printer) expr(e tree.Expr) string {
 		if e.SQL == "$1" {
 			return p.expr(e.Args[0])
 		}
-		return "(" + p.template(dialect.Fuse(e)) + ")"
+		sql := "(" + p.template(dialect.Fuse(e)) + ")"
+		if e.Name == tree.OpTry && dialect.Raises(sql) {
+			// DuckDB tries nothing that is volatile, as its function for errors is.
+			return p.expr(tree.Null(e.Of))
+		}
+		return sql
 	}
 	panic(fmt.Sprintf("no SQL for %T", e))
 }

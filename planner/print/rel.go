@@ -12,11 +12,16 @@ import (
 func (p *printer) block(r tree.Rel) *block {
 	switch r := r.(type) {
 	case *tree.Scan:
-		return p.filter(p.relation(p.Scan(r), r.Columns), r.Where)
+		return p.filter(p.relation(p.Scan(r), r.Columns), r.Where, r)
 	case *tree.Values:
 		return p.values(r)
 	case *tree.Filter:
-		return p.filter(p.open(apart(r.In)), r.Where)
+		b := p.open(apart(r.In))
+		if _, combines := r.In.(*tree.SetOp); combines && tree.HasRisk(r.Where...) {
+			// DuckDB would filter the inputs of EXCEPT too, but moves nothing that can fail into a SELECT.
+			b = p.nest(b)
+		}
+		return p.filter(b, r.Where, r.In)
 	case *tree.Project:
 		return p.project(r)
 	case *tree.Join:
@@ -26,12 +31,7 @@ func (p *printer) block(r tree.Rel) *block {
 	case *tree.Aggregate:
 		return p.aggregate(r)
 	case *tree.Window:
-		b := p.open(r.In)
-		b.outputs, b.computed = r.Outputs(), map[*tree.Column]string{}
-		for _, f := range r.Funcs {
-			b.computed[f.Column] = p.call(f)
-		}
-		return p.nest(b)
+		return p.window(r)
 	case *tree.Unnest:
 		return p.unnest(r)
 	case *tree.Series:
@@ -41,13 +41,7 @@ func (p *printer) block(r tree.Rel) *block {
 	case *tree.Sort:
 		return p.sort(r)
 	case *tree.DistinctOn:
-		b := p.open(r.In)
-		// With just one key to order by, DuckDB finds each first row by hashing and not by sorting.
-		keys := slices.DeleteFunc(slices.Clone(r.Keys), func(key tree.SortKey) bool {
-			return slices.ContainsFunc(r.On, func(on tree.Expr) bool { return tree.Equal(on, key.Expr) })
-		})
-		b.tail = " QUALIFY row_number() " + p.over(&tree.Frame{Partition: r.On, Order: keys}) + " = 1"
-		return b
+		return p.distinctOn(r)
 	case *tree.SetOp:
 		inputs := tree.Each(r.Inputs, func(in tree.Rel) string { return "(" + p.query(in) + ")" })
 		return p.relation(strings.Join(inputs, " "+r.Op+" "), r.Columns)
@@ -65,11 +59,6 @@ func apart(r tree.Rel) tree.Rel {
 		return tree.ReadAs(&tree.Shared{Rel: r}, r.Outputs())
 	}
 	return r
-}
-
-func (p *printer) filter(b *block, conjuncts []tree.Expr) *block {
-	b.where = append(b.where, tree.Each(conjuncts, p.expr)...)
-	return b
 }
 
 func (p *printer) values(r *tree.Values) *block {
@@ -124,7 +113,7 @@ func isJoinUnder(r tree.Rel) bool {
 }
 
 func (p *printer) join(r *tree.Join) *block {
-	return p.filter(&block{outputs: r.Outputs(), from: strings.Join(tree.Each(r.Inputs, p.table), ", ")}, r.On)
+	return p.filter(&block{outputs: r.Outputs(), from: strings.Join(tree.Each(r.Inputs, p.table), ", ")}, r.On, r.Inputs...)
 }
 
 func (p *printer) outerJoin(r *tree.OuterJoin) *block {
@@ -132,7 +121,11 @@ func (p *printer) outerJoin(r *tree.OuterJoin) *block {
 	if r.Full {
 		kind = " FULL JOIN "
 	}
-	return &block{outputs: r.Outputs(), from: p.table(r.Left) + kind + p.table(r.Right) + " ON " + p.expr(tree.And(r.On...))}
+	from, on := p.table(r.Left)+kind+p.table(r.Right), "true"
+	if len(r.On) > 0 {
+		on = strings.Join(p.conjuncts(r.On, tree.Inputs(r)), " AND ")
+	}
+	return &block{outputs: r.Outputs(), from: from + " ON " + on}
 }
 
 func (p *printer) aggregate(r *tree.Aggregate) *block {
@@ -187,16 +180,21 @@ func (p *printer) unnest(r *tree.Unnest) *block {
 }
 
 func (p *printer) sort(r *tree.Sort) *block {
-	b := p.open(r.In)
+	var keys windowKeys
+	order := &tree.Frame{Order: r.Keys}
+	if r.WithTies {
+		order = keys.frame(*order)
+	}
+	b := p.below(keys, r.In)
 	limit, offset := r.Limit, r.Offset
 	if r.WithTies && limit != nil {
 		last := p.expr(limit)
 		if offset != nil {
 			last += " + coalesce(" + p.expr(offset) + ", 0) AND " + last + " > 0"
 		}
-		b.tail, limit = " QUALIFY rank() "+p.over(&tree.Frame{Order: r.Keys})+" <= "+last, nil
+		b.tail, limit = " QUALIFY rank() "+p.over(order)+" <= "+last, nil
 	}
-	b.tail += p.orderBy(r.Keys)
+	b.tail += p.orderBy(order.Order)
 	if limit != nil {
 		b.tail += " LIMIT " + p.rowCount(limit)
 	}

@@ -126,9 +126,21 @@ func foldInput(r, in tree.Rel) tree.Rel {
 	if !ok || tree.HasSubquery(tree.OwnExprs(r)...) || slices.ContainsFunc(p.Items, func(item tree.Item) bool { return !tree.Repeatable(item.Expr) }) {
 		return r
 	}
+	if _, aggregates := r.(*tree.Aggregate); aggregates && slices.ContainsFunc(p.Items, usesOnlyOuter(p.In)) {
+		// An aggregate of nothing but an outer query's columns would belong to that query.
+		return r
+	}
 	definitions := tree.Definitions(p.Items)
 	return tree.Mapper{
 		Rel:  func(tree.Rel) tree.Rel { return p.In },
 		Expr: func(e tree.Expr) tree.Expr { return tree.Substitute(e, definitions) },
-	}.Map(r)
+	}.Map(guardByFilters(r, definitions))
+}
+
+func usesOnlyOuter(in tree.Rel) func(tree.Item) bool {
+	own := tree.SetOf(in.Outputs())
+	return func(item tree.Item) bool {
+		uses := tree.Uses(item.Expr)
+		return len(uses) > 0 && !own.HasAny(uses)
+	}
 }

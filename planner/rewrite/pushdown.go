@@ -18,7 +18,7 @@ func pushDown(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
 		return r
 	case *tree.Filter:
 		moving, staying := tree.Partition(r.Where, movableTo(r.In))
-		return filter(pushDown(r.In, slices.Concat(moving, conjuncts)), staying)
+		return filterOrSample(pushDown(r.In, slices.Concat(moving, conjuncts)), staying)
 	case *tree.Project:
 		return through(r, r.Items, conjuncts)
 	case *tree.Join:
@@ -38,6 +38,33 @@ func filter(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
 		return &tree.Filter{In: inner.In, Where: slices.Concat(inner.Where, conjuncts)}
 	}
 	return tree.Where(r, conjuncts)
+}
+
+// filterOrSample is filter, but a volatile conjunct on one input of a join is drawn for that input's rows, as in PostgreSQL.
+func filterOrSample(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
+	sample := func(in tree.Rel) tree.Rel {
+		var own []tree.Expr
+		own, conjuncts = tree.Partition(conjuncts, drawnFor(in))
+		if len(own) == 0 {
+			return in
+		}
+		return filterOrSample(in, own)
+	}
+	switch join := r.(type) {
+	case *tree.Join:
+		r = &tree.Join{Inputs: tree.Each(join.Inputs, sample), On: join.On}
+	case *tree.OuterJoin:
+		if !join.Full {
+			r = &tree.OuterJoin{Left: sample(join.Left), Right: join.Right, On: join.On}
+		}
+	}
+	return filter(r, conjuncts)
+}
+
+func drawnFor(r tree.Rel) func(tree.Expr) bool {
+	return func(e tree.Expr) bool {
+		return tree.DrawsPerRow(e) && len(tree.Uses(e)) > 0 && tree.SetOf(r.Outputs()).HasAll(tree.Uses(e))
+	}
 }
 
 // movableTo accepts the conjuncts that may move into r. A correlated one stays where splitting
@@ -74,13 +101,7 @@ func through(r tree.Rel, items []tree.Item, conjuncts []tree.Expr) tree.Rel {
 // maxGrowth stops substitution through a chain of subqueries from doubling an expression at each.
 const maxGrowth = 256
 
-func grew(before, after tree.Expr) bool {
-	size := func(e tree.Expr) (n int) {
-		tree.Visitor{Expr: func(tree.Expr) { n++ }}.VisitExpr(e)
-		return n
-	}
-	return size(after) > size(before)+maxGrowth
-}
+func grew(before, after tree.Expr) bool { return tree.Size(after) > tree.Size(before)+maxGrowth }
 
 func intoUnion(r *tree.SetOp, conjuncts []tree.Expr) tree.Rel {
 	above, below := tree.Partition(conjuncts, func(e tree.Expr) bool { return tree.HasSubquery(e) })
@@ -136,8 +157,9 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 		// A join of outer-joined rows may reject their NULLs without being pushable itself.
 		join.Inputs[i] = pushDown(simplifyOuter(in, on), slices.Concat(constants, own))
 	}
+	draws, on := tree.Partition(on, func(e tree.Expr) bool { return tree.DrawsPerRow(e) && !tree.IsJoinKey(e) })
 	join.On = on
-	return filter(join, staying)
+	return filterOrSample(join, slices.Concat(staying, draws))
 }
 
 // simplifyOuter makes an outer join inner where a conjunct above it rejects the rows it makes up.

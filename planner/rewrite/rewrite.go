@@ -15,7 +15,7 @@ func Normalize(root tree.Rel) tree.Rel {
 	root = inlineShared(root)
 	sources := tree.Sources(root)
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = n.exactly(shortCircuit(pushDown(useOrder(keepOrder(guardBranches(root))), nil)), root.Outputs())
+	root = n.exactly(place(keepOrder(guardBranches(root)), nil), root.Outputs())
 	readers := []tree.Rel{root}
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
@@ -30,20 +30,34 @@ func Normalize(root tree.Rel) tree.Rel {
 				items[i] = tree.Define(c.Name, tree.Bool(false))
 			}
 		}
-		pushed := shortCircuit(pushDown(useOrder(guardBranches(source.Rel)), wantedOf(source, readers)))
+		pushed := place(guardBranches(source.Rel), wantedOf(source, readers))
 		source.Rel = &tree.Project{In: n.narrow(pushed, needed), Items: items}
 		readers = append(readers, source.Rel)
 	}
 	return root
 }
 
+// place filters r by conjuncts, and settles where each of its expressions is evaluated.
+func place(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
+	r = useOrder(r)
+	if !hasRisk(r) {
+		return shortCircuit(pushDown(r, conjuncts))
+	}
+	return shortCircuit(postponeRisks(pushDown(guardByCorrelation(r), conjuncts)))
+}
+
+func hasRisk(r tree.Rel) bool { return tree.HasRisk(&tree.Subquery{Rel: r}) }
+
 // inlineShared replaces the only read of a CTE by its query. A volatile one stays, since its
-// reader may run many times. A row of constants replaces every read.
+// reader may run many times, and so does a MATERIALIZED one that may guard a risky reader.
+// A row of constants replaces every read.
 func inlineShared(root tree.Rel) tree.Rel {
 	sources, reads := tree.Sources(root), map[*tree.Shared]int{}
+	fences := map[*tree.Shared]bool{}
 	for _, r := range append(tree.Each(sources, func(s *tree.Shared) tree.Rel { return s.Rel }), root) {
 		for _, read := range tree.Find[*tree.Read](r) {
 			reads[read.Source]++
+			fences[read.Source] = read.Source.Materialized && hasRisk(r)
 		}
 	}
 	var inline func(tree.Rel) tree.Rel
@@ -52,7 +66,7 @@ func inlineShared(root tree.Rel) tree.Rel {
 		if ok && reads[read.Source] > 1 && (constantRow(read.Source.Rel) != nil || onlyRenames(read.Source.Rel)) {
 			return tree.Rename(tree.Clone(read.Source.Rel), read.Columns)
 		}
-		if !ok || reads[read.Source] != 1 || read.Source.Rel == nil || tree.HasVolatile(read.Source.Rel) {
+		if !ok || reads[read.Source] != 1 || read.Source.Rel == nil || fences[read.Source] || tree.HasVolatile(read.Source.Rel) {
 			return tree.MapChildren(r, inline)
 		}
 		return tree.Rename(read.Source.Rel, read.Columns)

@@ -3,8 +3,6 @@ package rewrite
 import (
 	"slices"
 
-	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -42,18 +40,32 @@ func guardConnectives(whole tree.Expr, selects bool) tree.Expr {
 }
 
 func guardOperands(connective string, operands []tree.Expr, selects bool) []tree.Expr {
-	var guarded, tests []tree.Expr
-	for _, operand := range operands {
+	filters := selects && connective == tree.OpAnd
+	if filters {
+		// PostgreSQL evaluates the cheapest conjuncts first, and a guard is mostly cheaper than what it guards.
+		risky, others := tree.Partition(operands, func(e tree.Expr) bool { return tree.HasRisk(e) })
+		operands = slices.Concat(others, risky)
+	}
+	var guarded []tree.Expr
+	for i, operand := range operands {
 		e := guardConnectives(operand, selects)
-		if len(tests) > 0 && len(guarded) < maxGuarded && (!selects || tree.Contains(becomesJoin, operand)) && tree.Contains(isRisky, operand) {
-			e = guard{undecided(connective, tests, selects), tree.SetOf(tree.Uses(operand)), isRisky}.expr(e)
+		if i > 0 && i < maxGuarded && (!selects || tree.Contains(becomesJoin, operand)) && tree.NeedsGuard(operand, operands[:i]) {
+			if tests, _ := tree.Partition(guarded, func(test tree.Expr) bool { return tree.Guards(test, operand) }); len(tests) > 0 {
+				outer := tree.SetOf(tree.Uses(operand))
+				wraps := func(e tree.Expr) bool { return isFallible(e) && outer.HasAny(tree.Uses(e)) }
+				e = guard{undecided(connective, tests, selects), wraps}.expr(e)
+			}
 		}
-		if guarded = append(guarded, e); tree.Repeatable(e) {
-			tests = append(tests, e)
+		// DuckDB applies a filter's other conjuncts before it joins a subquery's rows.
+		if i > 0 && !filters {
+			e = countRowsLate(e)
 		}
+		guarded = append(guarded, e)
 	}
 	return guarded
 }
+
+func isFallible(e tree.Expr) bool { return tree.IsRisky(e) || tree.CanOverflow(e) }
 
 // Planning would take seconds without bounds on how many operands are guarded, and by how many others.
 const (
@@ -71,32 +83,7 @@ func undecided(connective string, earlier []tree.Expr, selects bool) tree.Expr {
 			}
 			e = tree.Not(e)
 		}
-		reached = tree.Raw("CASE WHEN $1 THEN false ELSE $2 END", tree.Boolean, e, reached)
+		reached = unless(e, reached)
 	}
 	return reached
-}
-
-// riskyCalls fail on ordinary values, such as 0, and so are often written behind a test.
-var riskyCalls = []string{
-	"ln", "log", "log10", "sqrt", "pow", "power", "^", "to_date", "to_number", "make_date", "make_time",
-	"json_array_length", "jsonb_array_length",
-}
-
-func isRisky(e tree.Expr) bool {
-	call, ok := e.(*tree.Call)
-	if !ok {
-		return false
-	}
-	switch call.Name {
-	case "to_timestamp":
-		return len(call.Args) == 2
-	case "substr", "substring":
-		return len(call.Args) == 3 && !tree.Uniform(call.Args[2])
-	case "/", "%", "mod", "div":
-		return !tree.Uniform(call.Args[1])
-	case tree.OpCast:
-		to := call.Of
-		return call.Args[0].Type().Storage().Kind == vector.Text && (to.IsArray() || to.Info().Category != pgtypes.StringCategory)
-	}
-	return slices.Contains(riskyCalls, call.Name)
 }

@@ -78,6 +78,8 @@ const (
 	OpExtreme = "EXTREME"
 	// OpIsInfinite is the test by which a float total looks for infinite terms.
 	OpIsInfinite = "IS INFINITE"
+	// OpTry has a value that is only worth trying. See Try.
+	OpTry = "TRY"
 	// OpHost is a call that the session answers. See bind.Host.
 	OpHost = "HOST"
 )
@@ -170,6 +172,11 @@ func Compare(a Expr, operator string, b Expr) Expr {
 // When is value where the condition holds and NULL elsewhere, where it is not evaluated.
 func When(condition, value Expr) Expr {
 	return &Call{Name: OpWhen, SQL: "CASE WHEN $1 THEN $2 END", Args: []Expr{condition, value}, Of: value.Type()}
+}
+
+// Try is either the value or NULL, and never fails.
+func Try(value Expr) Expr {
+	return &Call{Name: OpTry, SQL: "TRY($1)", Args: []Expr{value}, Of: value.Type()}
 }
 
 // NullIf is NULL where the condition holds, and value elsewhere.

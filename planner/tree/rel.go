@@ -179,6 +179,8 @@ type Shared struct {
 	Rel Rel
 	// Step is set if it is computed by a statement of its own, before those that read it.
 	Step bool
+	// Materialized is set if the query asks that its readers' conjuncts stay out of it.
+	Materialized bool
 }
 
 // Read reads the outputs of a Shared at Indexes.

@@ -43,3 +43,9 @@ SELECT string_agg(note, ','), string_agg(DISTINCT note, ','), array_agg(DISTINCT
 SELECT id, array_agg(qty) OVER (ORDER BY id ROWS 2 PRECEDING), string_agg(status, '>') OVER (ORDER BY id), json_agg(qty) OVER (ORDER BY id) FROM orders WHERE id <= 5;
 SELECT array_position('{1}'::int[], customer_id, customer_id) FROM orders WHERE id = 41;
 SELECT ARRAY[1.5, 2.25, 3], ARRAY[amount, 0, NULL], array_to_string(ARRAY[1, 0.125], ','), amount = ANY (ARRAY[79.19, 1.5, 3]) FROM orders WHERE id < 4
+
+-- Ranges
+SELECT v FROM (VALUES ('1.2.0'), ('1.10.0'), ('2.0')) t(v) WHERE string_to_array(v, '.')::int[] BETWEEN '{1,3}' AND '{1,99}';
+SELECT id FROM products WHERE string_to_array(tags, ',') >= '{eco}' AND string_to_array(tags, ',') < '{sale}' ORDER BY 1;
+SELECT id FROM (SELECT id, ROW(category, id) AS r FROM products) s WHERE r > ROW('Home'::text, 5) AND r <= ROW('Toys'::text, 9);
+SELECT count(*) FROM products a JOIN products b ON ARRAY[a.id] = ARRAY[b.id] WHERE ARRAY[a.id] > '{3}' AND ARRAY[b.id] < '{9}';

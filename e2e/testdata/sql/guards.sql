@@ -40,3 +40,20 @@ SELECT count(*) FROM orders WHERE qty > 0 AND 100/qty BETWEEN 10 AND 20;
 SELECT count(*) FROM orders WHERE qty = 0 OR 100/qty > 50 OR 100/qty < 10;
 SELECT count(*) FROM orders WHERE nullif(id % 19 = 8, false) AND left(note,2)::int IN (1,2,3,4,5,50);
 SELECT qty = 0 OR 100 / qty = 9 OR 100 / qty = 10 OR 100 / qty = 11 OR 100 / qty = 12 OR 100 / qty = 13 OR 100 / qty = 14 OR 100 / qty = 15 OR 100 / qty = 16 OR 100 / qty = 17 OR 100 / qty = 18 OR 100 / qty = 19 OR 100 / qty = 20 FROM orders;
+
+-- Subqueries that would fail but for the branch that they are in
+SELECT v, CASE WHEN v <> 'n/a' AND 2 IN (SELECT unnest(string_to_array(v, ',')::int[])) THEN 'yes' END AS has_two FROM (VALUES ('1,2'), ('n/a')) t(v) ORDER BY 1;
+SELECT id, CASE WHEN (SELECT count(*) FROM orders o WHERE o.product_id = p.id) = 1 THEN (SELECT o.id FROM orders o WHERE o.product_id = p.id) END AS only_order FROM products p WHERE id < 4 ORDER BY 1;
+SELECT id, coalesce(name, (SELECT name FROM products)) AS name FROM customers WHERE id < 4 ORDER BY 1;
+SELECT CASE WHEN false THEN (SELECT sum(status::int) FROM orders) ELSE 1 END AS n;
+SELECT id, (SELECT name FROM products WHERE id = c.id % 50), CASE WHEN id < 9 THEN (SELECT ARRAY[id, NULL] FROM products WHERE id = c.id) END FROM customers c;
+SELECT coalesce(email, (SELECT name FROM products)) FROM customers;
+SELECT CASE WHEN tier = 1 THEN (SELECT sum(status::int) FROM orders) END FROM customers;
+SELECT tier, CASE WHEN tier > 1 THEN (SELECT sum(100 / id) FROM orders) END FROM customers;
+SELECT sum(r) FROM (SELECT 100 / qty AS r, product_id FROM orders) o JOIN products p ON p.id = product_id;
+SELECT count(*), count(r) FROM products p LEFT JOIN (SELECT 100 / (qty - 250) AS r, qty FROM orders) o ON qty = p.id;
+SELECT count(*) FROM (VALUES ('[1, 2]'::jsonb), ('3')) t(j) WHERE jsonb_typeof(j) <> 'array' OR EXISTS (SELECT FROM jsonb_array_elements(j) e WHERE e = '2');
+SELECT id, CASE WHEN tier > 1 THEN (SELECT c.id + 1 FROM products WHERE id = 3) END, (SELECT max(x) FROM (SELECT c.id AS x FROM products) s) FROM customers c;
+SELECT sum((SELECT 100 / qty FROM products WHERE id = 1)) FILTER (WHERE qty > 0) FROM orders;
+SELECT p.id, (SELECT count(*) FROM orders o WHERE o.qty = p.id AND 100 / o.qty > 1) FROM products p;
+SELECT count(*) FROM orders WHERE abs(id) < 2000 AND (id * 1000000)::int IN (1000000, 2);

@@ -1,0 +1,21 @@
+-- Keys that can fail or are volatile, infinite offsets, and the order that a window leaves
+SELECT status, rank() OVER (ORDER BY sum(weight) DESC) AS place FROM orders GROUP BY 1 ORDER BY 1;
+SELECT * FROM (SELECT is_gift, status, row_number() OVER (PARTITION BY is_gift ORDER BY sum(weight) DESC NULLS LAST) AS n FROM orders GROUP BY 1, 2) t WHERE n = 1 ORDER BY 1;
+SELECT status, sum(sum(weight)) OVER (ORDER BY sum(weight) DESC) AS running FROM orders GROUP BY 1 ORDER BY 1;
+SELECT status, rank() OVER (ORDER BY round(avg(weight)::numeric, 2)) AS place FROM orders GROUP BY 1 ORDER BY 1;
+SELECT status, rank() OVER (ORDER BY avg(date_part('epoch', paid_at - created_at))) AS place FROM orders GROUP BY 1 ORDER BY 1;
+SELECT id, rank() OVER (ORDER BY (SELECT avg(weight) FROM orders WHERE product_id = p.id)) AS place FROM products p WHERE id < 5 ORDER BY 1;
+SELECT max(n) AS n FROM (SELECT row_number() OVER (ORDER BY random()) AS n FROM products) t;
+SELECT tier, count(*) AS n FROM (SELECT tier, row_number() OVER (PARTITION BY tier ORDER BY random()) AS k FROM customers) t WHERE k <= 5 GROUP BY 1 ORDER BY 1;
+SELECT max(n) AS n FROM (SELECT row_number() OVER (ORDER BY gen_random_uuid()) AS n FROM products) t;
+WITH s AS (SELECT customer_id AS c, to_char(order_date, 'YYYY-MM') AS m, sum(qty) AS n FROM orders GROUP BY 1, 2 ORDER BY 1, 2), r AS (SELECT c, sum(n) OVER (PARTITION BY c ROWS UNBOUNDED PRECEDING) AS total FROM s) SELECT count(*) FILTER (WHERE before > total) AS drops FROM (SELECT total, lag(total) OVER (PARTITION BY c) AS before FROM r) t;
+SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 'inf' PRECEDING AND 'inf' FOLLOWING) AS n FROM (VALUES ('-inf'::float8), (1), ('inf')) t(x) ORDER BY 1;
+SELECT id, count(*) OVER (ORDER BY created_at RANGE BETWEEN interval 'infinity' PRECEDING AND CURRENT ROW) AS n FROM orders WHERE id < 4 ORDER BY 1;
+SELECT DISTINCT ON (sum(weight) > 9000) sum(weight) > 9000, status FROM orders GROUP BY status ORDER BY sum(weight) > 9000, sum(weight);
+SELECT status FROM orders GROUP BY 1 ORDER BY sum(weight) FETCH FIRST 2 ROWS WITH TIES;
+SELECT status, count(*) OVER (ORDER BY sum(weight) RANGE BETWEEN 5000 PRECEDING AND 5000 FOLLOWING) FROM orders GROUP BY 1;
+SELECT x, count(*) OVER w, rank() OVER w FROM (VALUES ('-inf'::float8), (1), (2), (4), ('inf'), ('NaN'), (NULL)) t(x) WINDOW w AS (ORDER BY x RANGE BETWEEN 'inf' PRECEDING AND CURRENT ROW);
+SELECT x, count(*) OVER (ORDER BY x DESC RANGE BETWEEN 1 PRECEDING AND 'inf' FOLLOWING) FROM (VALUES (1::float8), (2), (4), (NULL)) t(x);
+SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM (VALUES ('-inf'::float8), (1), (2), (4), ('inf'), ('NaN'), (NULL)) t(x);
+SELECT x, count(*) OVER (ORDER BY x RANGE BETWEEN 'NaN' PRECEDING AND CURRENT ROW) FROM (VALUES (1::float8)) t(x);
+SELECT id, count(*) OVER (ORDER BY paid_at RANGE BETWEEN CURRENT ROW AND interval 'infinity' FOLLOWING) FROM orders WHERE id < 40;

@@ -1,0 +1,121 @@
+package print
+
+import (
+	"math/bits"
+	"slices"
+	"strings"
+
+	"splitql-proxy/planner/tree"
+)
+
+// DuckDB takes conjuncts for a set: it reorders, merges and copies them, and moves them across operators.
+// That changes the answer of a volatile one, and lets a risky one see rows that another would have dropped.
+
+// filter adds conjuncts to a block that reads the given inputs.
+func (p *printer) filter(b *block, conjuncts []tree.Expr, inputs ...tree.Rel) *block {
+	draws, others := tree.Partition(conjuncts, func(e tree.Expr) bool { return tree.DrawsPerRow(e) && !tree.IsJoinKey(e) })
+	b.where = append(b.where, p.conjuncts(others, inputs)...)
+	if len(draws) == 0 {
+		return b
+	}
+	// DuckDB moves no volatile column, so the draw is made once for each row of this block.
+	outputs, kept := b.outputs, &tree.Column{Of: tree.Boolean}
+	b.outputs = append(slices.Clip(outputs), kept)
+	b.computed = map[*tree.Column]string{kept: inTurn(tree.Each(draws, p.expr))}
+	b = p.nest(b)
+	b.outputs, b.where = outputs, []string{p.name(kept)}
+	return b
+}
+
+// conjuncts prints the risky conjuncts so that they are evaluated last, and in their order.
+//
+//	1 / n > 2 AND n <> 0   →   n <> 0 AND CASE WHEN n <> 0 THEN CASE WHEN 1 / n > 2 THEN true END END
+func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
+	fallible := fallibleAmong(all)
+	if len(fallible) == 0 {
+		return tree.Each(all, p.expr)
+	}
+	sidesOf := sides(inputs)
+	joins := func(e tree.Expr) bool { return bits.OnesCount64(sidesOf(e)) > 1 }
+	joinKey := func(e tree.Expr) bool { return joins(e) && tree.IsJoinKey(e) }
+	risky, others := tree.Partition(all, func(e tree.Expr) bool {
+		// A test of a subquery is a join too, unless it is under OR.
+		return fallible[e] && !joinKey(e) && (!holdsSelect(e) || len(tree.Operands(tree.OpOr, e)) > 1)
+	})
+	var chains []string
+	for len(risky) > 0 {
+		var group []tree.Expr
+		reads := sidesOf(risky[0])
+		group, risky = tree.Partition(risky, func(e tree.Expr) bool { return sidesOf(e) == reads })
+		together := tree.And(group...)
+		guards, _ := tree.Partition(others, func(e tree.Expr) bool {
+			return sidesOf(e)&^reads == 0 && (!holdsSelect(e) || tree.Guards(e, together))
+		})
+		if joins(together) && len(guards) == 0 {
+			// Nothing else joins these inputs, and DuckDB needs the comparisons bare to do it well.
+			chains = append(chains, tree.Each(group, p.expr)...)
+			continue
+		}
+		// A hash join matches its keys before it evaluates anything else.
+		guards = slices.DeleteFunc(guards, joinKey)
+		tests := tree.Each(group, p.expr)
+		if len(guards) > 0 {
+			tests = slices.Insert(tests, 0, strings.Join(tree.Each(guards, p.expr), " AND "))
+		}
+		chains = append(chains, inTurn(tests))
+		if !joins(together) && len(risky) == 0 {
+			// A light guard stays as well, for the scan to skip rows by.
+			others = slices.DeleteFunc(others, func(e tree.Expr) bool { return slices.Contains(guards, e) && !holdsSelect(e) && !isLight(e) })
+		}
+	}
+	return append(tree.Each(others, p.expr), chains...)
+}
+
+// fallibleAmong finds the conjuncts that the others may be guarding.
+func fallibleAmong(conjuncts []tree.Expr) map[tree.Expr]bool {
+	// A test of a bare column runs first anyway, in the scan.
+	computed, _ := tree.Partition(conjuncts, func(e tree.Expr) bool {
+		call, ok := e.(*tree.Call)
+		return ok && len(tree.PlainColumns(call.Args)) == 0
+	})
+	computed = computed[:min(len(computed), maxInTurn)]
+	fallible := map[tree.Expr]bool{}
+	for _, e := range conjuncts {
+		others, _ := tree.Partition(computed, func(other tree.Expr) bool { return other != e })
+		if tree.NeedsGuard(e, others) {
+			fallible[e] = true
+		}
+	}
+	return fallible
+}
+
+// sides returns a function that has a bit for each input that an expression reads. Outer queries share the lowest.
+func sides(inputs []tree.Rel) func(tree.Expr) uint64 {
+	place := map[*tree.Column]int{}
+	for i, in := range inputs {
+		for _, c := range in.Outputs() {
+			place[c] = 1 + i%63
+		}
+	}
+	return func(e tree.Expr) (read uint64) {
+		for _, c := range tree.Uses(e) {
+			read |= 1 << place[c]
+		}
+		return read
+	}
+}
+
+func isLight(e tree.Expr) bool {
+	return !tree.Contains(func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && call.Effort != tree.Light }, e)
+}
+
+// maxInTurn keeps the nesting of a chain of tests far below DuckDB's limit.
+const maxInTurn = 32
+
+// inTurn is true if all tests are. It evaluates each only on the rows that passed those before it.
+func inTurn(tests []string) string {
+	if len(tests) > maxInTurn {
+		tests = append(tests[:maxInTurn:maxInTurn], strings.Join(tests[maxInTurn:], " AND "))
+	}
+	return "CASE WHEN " + strings.Join(tests, " THEN CASE WHEN ") + " THEN true" + strings.Repeat(" END", len(tests))
+}
