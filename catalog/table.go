@@ -24,6 +24,8 @@ type Table struct {
 	PrimaryKey []int
 	// Locale is the default collation of the other database that a table is in. A column's own collation beats it.
 	Locale string
+	// Domains holds the upstream's OIDs of the domains that columns have there.
+	Domains []pgtypes.OID
 	// View is the SELECT that defines a view, and empty for any other table.
 	View string
 }

@@ -98,7 +98,7 @@ type binding struct {
 
 // prepare binds a query, unless its last binding still holds.
 func (t *parsedText) prepare(ctx context.Context, e *executor.Executor, env *executor.Session, query *pg_query.Node, declared []pgtypes.OID) (*executor.Statement, error) {
-	key := bindingKey{query, env.Settings, fmt.Sprintf("%q %q %q %d", env.User, env.Database, env.SearchPath, declared)}
+	key := bindingKey{query, env.Settings, fmt.Sprintf("%q %q %q %d %s", env.User, env.Database, env.SearchPath, declared, env.Overloads)}
 	t.mu.Lock()
 	known := t.bindings[key]
 	t.mu.Unlock()

@@ -27,16 +27,11 @@ type upstreamReading struct {
 func (r upstreamReading) Statements() []string { return []string{r.sql} }
 
 func (r upstreamReading) Run(ctx context.Context, emit func(*vector.Batch) error) error {
-	_, err := r.runTagged(ctx, emit)
-	return err
-}
-
-func (r upstreamReading) runTagged(ctx context.Context, emit func(*vector.Batch) error) (tag string, err error) {
 	batcher := sqldb.NewBatcher(r.types, emit)
-	if tag, err = r.eachRow(ctx, batcher.AddBinary); err != nil {
-		return "", err
+	if _, err := r.eachRow(ctx, batcher.AddBinary); err != nil {
+		return err
 	}
-	return tag, batcher.Flush()
+	return batcher.Flush()
 }
 
 // RunAll makes one statement of several, since under READ COMMITTED each has a snapshot of its own.

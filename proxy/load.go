@@ -18,6 +18,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/proxy/encode"
 	"splitql-proxy/proxy/relay"
 	"splitql-proxy/proxy/upstream"
@@ -30,33 +31,34 @@ const stagingTable = "splitql_staging"
 
 // routeLoad takes the statements that name a mapped table and are no query.
 func (s *session) routeLoad(ctx context.Context, r request) (*statement, error) {
-	outer := proto.Clone(r.node).(*pg_query.Node)
-	outer, slot := loadedQuery(outer)
-	if slot == nil {
+	st := newStaging(proto.Clone(r.node).(*pg_query.Node))
+	if st == nil {
 		return nil, s.refuseLoad(ctx, r, r.node)
 	}
-	query := *slot
-	*slot = nil
-	if err := s.refuseLoad(ctx, r, outer); err != nil {
+	if err := s.refuseLoad(ctx, r, st.outer); err != nil {
 		return nil, err
 	}
 	var err error
-	if r.declared, err = s.declareInserted(ctx, outer.GetInsertStmt(), query.GetSelectStmt(), r.declared); err != nil {
+	if r.declared, err = s.declareInserted(ctx, st, r.declared); err != nil {
 		return nil, err
 	}
-	inner, err := s.routeInner(ctx, r, query)
+	inner, err := s.routeInner(ctx, r, proto.Clone(st.query()).(*pg_query.Node))
 	if err != nil {
 		return nil, err
 	}
-	returned, err := s.describeReturning(ctx, outer.GetInsertStmt())
+	if len(st.parts(inner.query.Columns)) != 1+len(st.shared) {
+		return nil, pgerr.Unsupported("loading a column named %q", rowNumber)
+	}
+	st.outline(inner.query.Columns)
+	returned, err := s.describeReturning(ctx, st.outer.GetInsertStmt())
 	if err != nil {
 		return nil, err
 	}
-	*slot = stagedQuery(query.GetSelectStmt(), inner.query.Columns)
-	sql, err := deparse(outer)
-	load := &statement{params: inner.params, columns: func() ([]catalog.Column, bool) { return returned, returned != nil }}
+	st.finish(inner.query.Columns)
+	sql, err := deparse(st.outer)
+	load := &statement{params: inner.params, columns: func() ([]catalog.Column, bool) { return returned.columns, returned.columns != nil }}
 	load.run = func(ctx context.Context, params []pgvalue.Value) (outcome, error) {
-		if err := s.stage(ctx, inner, params, outer.GetCreateTableAsStmt().GetInto().GetSkipData()); err != nil {
+		if err := s.stage(ctx, inner, params, st.outer.GetCreateTableAsStmt()); err != nil {
 			return outcome{}, err
 		}
 		return s.runLoad(ctx, sql, returned)
@@ -71,29 +73,6 @@ func deparse(node *pg_query.Node) (string, error) {
 	}
 	tree.Stmts = []*pg_query.RawStmt{{Stmt: node}}
 	return pg_query.Deparse(tree)
-}
-
-// loadedQuery finds the query in INSERT, CREATE TABLE AS or SELECT INTO. It may change the statement's form.
-func loadedQuery(node *pg_query.Node) (_ *pg_query.Node, slot **pg_query.Node) {
-	if query := node.GetSelectStmt(); query.GetIntoClause() != nil {
-		create := &pg_query.CreateTableAsStmt{Query: node, Into: query.IntoClause, Objtype: pg_query.ObjectType_OBJECT_TABLE}
-		query.IntoClause, node = nil, &pg_query.Node{Node: &pg_query.Node_CreateTableAsStmt{CreateTableAsStmt: create}}
-	}
-	if create := node.GetCreateTableAsStmt(); create.GetObjtype() == pg_query.ObjectType_OBJECT_TABLE && create.Query.GetSelectStmt() != nil {
-		return node, &create.Query
-	}
-	insert := node.GetInsertStmt()
-	query := insert.GetSelectStmt().GetSelectStmt()
-	if query == nil {
-		return node, nil
-	}
-	if query.WithClause == nil {
-		query.WithClause, insert.WithClause = insert.WithClause, nil
-	}
-	if insert.WithClause != nil {
-		return node, nil
-	}
-	return node, &insert.SelectStmt
 }
 
 // refuseLoad says why a part of a statement cannot go upstream, or returns nil if it can.
@@ -122,36 +101,38 @@ func (s *session) refuseLoad(ctx context.Context, r request, part *pg_query.Node
 	return nil
 }
 
-// stagedQuery selects the staged rows. Literals stay literals, so that they take their column's type.
-func stagedQuery(original *pg_query.SelectStmt, columns []catalog.Column) *pg_query.Node {
-	query := selectOf()
-	staged := query.GetSelectStmt()
-	for i, value := range literalsOf(original, len(columns)) {
-		if value == nil {
-			value = pg_query.MakeColumnRefNode([]*pg_query.Node{pg_query.MakeStrNode(fmt.Sprint("c", i))}, -1)
-		}
-		staged.TargetList = append(staged.TargetList, pg_query.MakeResTargetNodeWithNameAndVal(columns[i].Name, value, -1))
-	}
-	staged.FromClause = []*pg_query.Node{pg_query.MakeFullRangeVarNode(upstream.TemporarySchema, stagingTable, "staged", -1)}
-	return query
+// returning describes the rows of an INSERT. It has no columns if there are none.
+type returning struct {
+	columns []catalog.Column
+	// sent holds the types that the upstream says they have. The bytes of an enum or a citext are those of its text.
+	sent []pgtypes.Type
 }
 
-// describeReturning returns nil for a statement that returns no rows.
-func (s *session) describeReturning(ctx context.Context, insert *pg_query.InsertStmt) (columns []catalog.Column, _ error) {
+func (s *session) describeReturning(ctx context.Context, insert *pg_query.InsertStmt) (r returning, _ error) {
 	if len(insert.GetReturningList()) == 0 {
-		return nil, nil
+		return r, nil
 	}
 	var described pgproto3.RowDescription
-	err := s.describeInsert(ctx, &pg_query.InsertStmt{Relation: insert.Relation, ReturningList: insert.ReturningList}, 'T', func(body []byte) error {
-		return described.Decode(slices.Clone(body))
-	})
+	probe := &pg_query.InsertStmt{WithClause: insert.WithClause, Relation: insert.Relation, ReturningList: insert.ReturningList}
+	if err := s.describeInsert(ctx, probe, 'T', func(body []byte) error { return described.Decode(slices.Clone(body)) }); err != nil {
+		return r, err
+	}
+	var fields []sqldb.PostgresColumn
 	for _, field := range described.Fields {
-		t, known := sqldb.PostgresType(field.DataTypeOID, field.TypeModifier)
-		if columns = append(columns, catalog.Column{Name: string(field.Name), Type: t}); !known {
-			return nil, pgerr.Unsupported(`the type of "%s" in RETURNING of an INSERT that reads mapped tables`, field.Name).WithHint("Cast it to text.")
+		fields = append(fields, sqldb.PostgresColumn{Name: string(field.Name), Type: field.DataTypeOID, Mod: field.TypeModifier})
+		r.sent = append(r.sent, pgtypes.Of(field.DataTypeOID).WithMod(field.TypeModifier))
+	}
+	relation, err := s.upstreamCatalog(ctx).Describe(catalog.Name{}, "", fields)
+	if err != nil {
+		return r, err
+	}
+	r.columns = relation.Table.Columns
+	for i, column := range r.columns {
+		if t := column.Type; t.OID != r.sent[i].OID && (t.IsArray() || collate.KindOf(t.Collation) == collate.Opaque) {
+			return r, pgerr.Unsupported(`the type of "%s" in RETURNING of an INSERT that reads mapped tables`, column.Name).WithHint("Cast it to text.")
 		}
 	}
-	return columns, err
+	return r, nil
 }
 
 // describeInsert passes one kind of message of a statement's description to decode.
@@ -168,19 +149,22 @@ func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStm
 	})
 }
 
-// collateClause names a collation of the proxy's as PostgreSQL does.
-func collateClause(collation string) string {
-	switch {
-	case collation == "" || collate.KindOf(collation) != collate.Native:
-		return ""
+// collateClause names a new table's collation as PostgreSQL does.
+func collateClause(column catalog.Column) (string, error) {
+	switch collation := column.Type.Collation; {
+	case collation == "" || collate.KindOf(collation).IsType():
+		return "", nil
+	case collate.KindOf(collation) != collate.Native:
+		return "", dialect.RefuseForeign("creating a column of", collation)
 	case collate.ByCodePoint(collation):
-		return " COLLATE " + vector.QuoteName(collation)
+		return " COLLATE " + vector.QuoteName(collation), nil
+	default:
+		return " COLLATE " + vector.QuoteName(strings.ReplaceAll(collate.Locale(collation), "_", "-")+"-x-icu"), nil
 	}
-	return " COLLATE " + vector.QuoteName(strings.ReplaceAll(collate.Locale(collation), "_", "-")+"-x-icu")
 }
 
-// stage runs a query into the staging table.
-func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.Value, empty bool) error {
+// stage runs a query into the staging table. create is nil for an INSERT.
+func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.Value, create *pg_query.CreateTableAsStmt) error {
 	var types []string
 	for _, column := range inner.query.Columns {
 		types = append(types, fmt.Sprintf("pg_catalog.format_type(%d, %d)", column.Type.OID, column.Type.Mod))
@@ -190,9 +174,16 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 		return err
 	}
 	for i, name := range named[0] {
-		types[i] = fmt.Sprint("c", i, " ", *name, collateClause(inner.query.Columns[i].Type.Collation))
+		types[i] = stagedName(i) + " " + *name
+		if create != nil {
+			clause, err := collateClause(inner.query.Columns[i])
+			if err != nil {
+				return err
+			}
+			types[i] += clause
+		}
 	}
-	if err := s.up.Exec(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || empty {
+	if err := s.up.Exec(ctx, "CREATE TEMP TABLE "+stagingTable+" ("+strings.Join(types, ", ")+")"); err != nil || create.GetInto().GetSkipData() {
 		return err
 	}
 	// By the time that it has started, the query has fetched all that it needs from the upstream.
@@ -215,23 +206,26 @@ func (s *session) stage(ctx context.Context, inner *statement, params []pgvalue.
 	})
 }
 
-func (s *session) runLoad(ctx context.Context, sql string, returned []catalog.Column) (result outcome, err error) {
-	types := make([]pgtypes.Type, len(returned))
-	for i, column := range returned {
+func (s *session) runLoad(ctx context.Context, sql string, returned returning) (result outcome, err error) {
+	types := make([]pgtypes.Type, len(returned.columns))
+	for i, column := range returned.columns {
 		types[i] = column.Type
 	}
-	kept := newBatch(returned)
-	result.tag, err = upstreamReading{s, sql, types}.runTagged(ctx, func(batch *vector.Batch) error {
+	kept := newBatch(returned.columns)
+	batcher := sqldb.NewBatcher(types, func(batch *vector.Batch) error {
 		if kept.AppendRows(batch, 0, batch.Len); kept.Size() > maxScrollBytes {
 			return pgerr.New(pgerr.ProgramLimitExceeded, "an INSERT that reads mapped tables may return %d MB of rows", maxScrollBytes>>20)
 		}
 		return nil
 	})
-	if err != nil {
+	if result.tag, err = (upstreamReading{s, sql, returned.sent}).eachRow(ctx, batcher.AddBinary); err != nil {
 		return outcome{}, err
 	}
-	if returned != nil {
-		result.rows = &cursor{fields: returned, ahead: span{kept, 0, kept.Len}}
+	if err := batcher.Flush(); err != nil {
+		return outcome{}, err
+	}
+	if returned.columns != nil {
+		result.rows = &cursor{fields: returned.columns, ahead: span{kept, 0, kept.Len}}
 	}
 	return result, s.up.Exec(ctx, "DROP TABLE "+upstream.TemporarySchema+"."+stagingTable)
 }

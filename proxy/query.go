@@ -11,13 +11,16 @@ import (
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/signature"
 	"splitql-proxy/proxy/pgcatalog"
 )
 
 // environment is the session as the executor needs it for the present statement.
 func (s *session) environment() *executor.Session {
 	values, system, path := s.settings.Values, s.system(), s.settings.SearchPath
+	var overloads signature.Overloads
 	if s.up != nil {
+		overloads = s.up.Overloads()
 		path, system.Authority = s.router.SearchPath(), &upstreamSettings{up: s.up, known: map[string]*string{}}
 	}
 	collation, _ := s.collation() // the router refuses the queries that it matters to
@@ -25,7 +28,7 @@ func (s *session) environment() *executor.Session {
 		Session: bind.Session{
 			Settings:   dialect.Settings{Style: values.Style, Collation: collation},
 			SearchPath: path, User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: system.PID,
-			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
+			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system, Overloads: overloads,
 		},
 		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
 	}

@@ -1,7 +1,6 @@
 package sqldb
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -64,7 +63,7 @@ func (c PostgresCatalog) Columns(sql string) ([]PostgresColumn, error) {
 func (c PostgresCatalog) Describe(name catalog.Name, from string, columns []PostgresColumn) (*Relation, error) {
 	var typeOIDs, collationOIDs []uint32
 	for _, column := range columns {
-		if _, known := PostgresType(column.Type, column.Mod); !known {
+		if _, known := postgresType(column.Type, column.Mod); !known {
 			typeOIDs, collationOIDs = append(typeOIDs, column.Type), append(collationOIDs, defaultCollation)
 		}
 		if column.Collation != 0 && (column.Collation != defaultCollation || !c.Upstream) {
@@ -88,8 +87,11 @@ func (c PostgresCatalog) Describe(name catalog.Name, from string, columns []Post
 		if column.Collation == defaultCollation && c.Upstream {
 			collation = ""
 		}
-		t, field := c.column(column, types.resolve(column.Type, column.Mod), collation, collations[defaultCollation])
+		t, field := c.column(column, types, collation, collations[defaultCollation])
 		r.add(column.Name, t, field)
+		if c.Upstream && types[column.Type].Kind == "d" {
+			r.Table.Domains = append(r.Table.Domains, column.Type)
+		}
 		if column.Key {
 			r.Table.PrimaryKey = append(r.Table.PrimaryKey, i)
 		}
@@ -98,9 +100,10 @@ func (c PostgresCatalog) Describe(name catalog.Name, from string, columns []Post
 }
 
 // column says how a column is read, given its own collation and the database's.
-func (c PostgresCatalog) column(column PostgresColumn, resolved resolvedType, collation, locale string) (pgtypes.Type, Field) {
+func (c PostgresCatalog) column(column PostgresColumn, types typeRows, collation, locale string) (pgtypes.Type, Field) {
 	name := vector.QuoteName(column.Name)
-	t, known := PostgresType(resolved.OID, resolved.mod)
+	declared, resolved := types[column.Type], types.resolve(column.Type, column.Mod)
+	t, known := postgresType(resolved.OID, resolved.mod)
 	switch {
 	case known && !resolved.isArray:
 		t.Collation = collation
@@ -110,20 +113,22 @@ func (c PostgresCatalog) column(column PostgresColumn, resolved resolvedType, co
 		return t.Array(), Field{SQL: name, Read: name + "::pg_catalog." + vector.QuoteName(t.Array().Info().Name)}
 	}
 	foreign := collate.Foreign{Kind: collate.Opaque, Name: resolved.SQLName}
-	if !c.Upstream {
+	if c.Upstream {
+		foreign.Upstream = []string{resolved.Schema, resolved.Name}
+	} else {
 		foreign.Base = locale
 	}
 	switch {
 	case resolved.Kind == "e":
 		foreign.Kind, foreign.Labels = collate.Enum, resolved.Labels
-	case resolved.IsCitext && collate.KindOf(locale) == collate.Native && column.Collation == defaultCollation:
+	case resolved.IsCitext && collate.KindOf(locale) == collate.Native && (collation == "" || collation == locale):
 		foreign.Kind, foreign.Base = collate.Citext, locale
 	default:
-		foreign.Composite = resolved.Kind == "c" && !resolved.isArray
+		foreign.Name, foreign.Composite = declared.SQLName, resolved.Kind == "c" && !resolved.isArray
+		if c.Upstream {
+			foreign.Upstream = []string{declared.Schema, declared.Name}
+		}
 		return textOf(foreign), Field{SQL: name, Read: name + "::text", Opaque: true}
-	}
-	if c.Upstream {
-		foreign.Upstream = []string{resolved.Schema, resolved.Name}
 	}
 	if resolved.isArray {
 		return textOf(foreign).Array(), Field{SQL: name, Read: name + "::text[]"}
@@ -131,8 +136,8 @@ func (c PostgresCatalog) column(column PostgresColumn, resolved resolvedType, co
 	return textOf(foreign), Field{SQL: name + "::text", Read: name + "::text", Opaque: foreign.Kind == collate.Citext}
 }
 
-// PostgresType returns the type under which a column is read, or false if there is none like it here.
-func PostgresType(oid pgtypes.OID, mod int32) (pgtypes.Type, bool) {
+// postgresType returns the type under which a column is read, or false if there is none like it here.
+func postgresType(oid pgtypes.OID, mod int32) (pgtypes.Type, bool) {
 	t := pgtypes.Of(oid).WithMod(mod)
 	if precision, scale := (mod-4)>>16, (mod-4)&0xffff; oid == pgtypes.Numeric && mod >= 4 && precision <= 38 && scale <= precision {
 		t = pgtypes.DeclaredDecimal(uint8(precision), uint8(scale))
@@ -193,7 +198,7 @@ func (rows typeRows) resolve(oid pgtypes.OID, mod int32) resolvedType {
 	for {
 		resolved.typeRow = rows[oid]
 		resolved.OID = oid
-		_, known := PostgresType(oid, pgtypes.NoMod)
+		_, known := postgresType(oid, pgtypes.NoMod)
 		switch {
 		case known || resolved.Inner == 0:
 			return resolved
@@ -257,28 +262,4 @@ func (row collationRow) collation() string {
 
 func oidArray(oids []uint32) string {
 	return "ARRAY[" + strings.ReplaceAll(strings.Trim(fmt.Sprint(oids), "[]"), " ", ", ") + "]::pg_catalog.oid[]"
-}
-
-// ResultTypes returns the types under which a result's columns or a statement's parameters travel in
-// binary. Each has OID 0 if there is none like it here. An enum's and a citext's bytes are those of its text.
-func (c PostgresCatalog) ResultTypes(columns []PostgresColumn) ([]pgtypes.Type, error) {
-	var unknown []uint32
-	for _, column := range columns {
-		if _, known := PostgresType(column.Type, column.Mod); !known {
-			unknown = append(unknown, column.Type)
-		}
-	}
-	rows, err := c.types(unknown)
-	types := make([]pgtypes.Type, len(columns))
-	for i, column := range columns {
-		resolved := rows.resolve(column.Type, cmp.Or(column.Mod, pgtypes.NoMod))
-		switch t, known := PostgresType(resolved.OID, resolved.mod); {
-		case resolved.isArray:
-		case known:
-			types[i] = t
-		case resolved.Kind == "e" || resolved.IsCitext:
-			types[i] = pgtypes.Of(pgtypes.Text)
-		}
-	}
-	return types, err
 }

@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
 
@@ -70,6 +71,9 @@ type binder struct {
 	collations map[tree.Expr]string
 	// locales holds the collations that are only the default of some table's database.
 	locales map[string]bool
+	// overloads holds the session's by name, and domains those of the tables that are read.
+	overloads map[string][]signature.Overload
+	domains   map[pgtypes.OID]bool
 	// paramCollations holds the collations that parameters took from a citext beside them.
 	paramCollations map[int]string
 	// views holds the views being expanded.
@@ -95,10 +99,14 @@ func Bind(in Input) (*Query, error) {
 func bindWith(in Input, session *Session) (*Query, error) {
 	q := &Query{Needs: newNeeds(in)}
 	in.Session = session
+	overloads, err := session.Overloads.ByName()
+	if err != nil {
+		return nil, err
+	}
 	b := &binder{Input: in, needs: &q.Needs, params: append([]pgtypes.OID(nil), in.ParamTypes...),
 		locations: map[tree.Expr]int32{}, subqueryNames: map[*pg.SubLink]string{}, sizes: sizes{known: map[tree.Expr]int{}},
 		wholeRows: map[tree.Expr]*item{}, collations: map[tree.Expr]string{},
-		locales: map[string]bool{}, paramCollations: map[int]string{}}
+		locales: map[string]bool{}, overloads: overloads, domains: map[pgtypes.OID]bool{}, paramCollations: map[int]string{}}
 	result, err := b.query(in.Select, nil)
 	if err != nil {
 		return nil, err

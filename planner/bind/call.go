@@ -96,8 +96,9 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 	if !ok || n.Over != nil || n.AggStar {
 		return nil, nil
 	}
+	written := strings.Join(strs(n.Funcname), ".")
 	if _, ok := sessionValues[name]; ok && len(n.Args) == 0 && len(signature.Functions(name)) > 0 {
-		return sessionParam(name), nil
+		return sessionParam(name), b.refuseOverloaded(written, nil, nil, false)
 	}
 	if len(n.Args) != 1 {
 		return nil, nil
@@ -119,6 +120,9 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 	if info := pgtypes.ByName(name); info != nil {
 		e, err := b.expr(n.Args[0], s)
 		if err != nil {
+			return nil, err
+		}
+		if err := b.refuseOverloaded(written, []tree.Expr{e}, nil, false); err != nil {
 			return nil, err
 		}
 		if castsByCall(e.Type(), info) {
@@ -151,6 +155,9 @@ func (b *binder) resolve(n *pg.FuncCall, s *scope) (*call, error) {
 	}
 	args, err := b.exprs(nodes, s)
 	if err != nil {
+		return nil, err
+	}
+	if err := b.refuseOverloaded(strings.Join(strs(n.Funcname), "."), args, names, n.FuncVariadic); err != nil {
 		return nil, err
 	}
 	return b.resolveFunction(functionName(n), args, names, n.FuncVariadic)
@@ -258,6 +265,9 @@ func unresolved(why error, kind, format string, args ...any) error {
 }
 
 func (b *binder) resolveOperator(symbol string, args ...tree.Expr) (*call, error) {
+	if err := b.refuseOverloaded(symbol, args, nil, false); err != nil {
+		return nil, err
+	}
 	m, err := signature.Operator(operatorFor(symbol, args), oids(args))
 	if err != nil {
 		written := symbol + " " + args[len(args)-1].Type().String()

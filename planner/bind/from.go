@@ -158,6 +158,9 @@ func (b *binder) readTable(table *catalog.Table) (relation, error) {
 		return b.readView(table)
 	}
 	b.locales[table.Locale] = true
+	for _, domain := range table.Domains {
+		b.domains[domain] = true
+	}
 	scan := &tree.Scan{Table: table, Indexes: tree.Indexes(len(table.Columns))}
 	scan.Columns = tree.Each(table.Columns, func(c catalog.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: c.Type} })
 	return relation{rel: scan, names: tree.Each(table.Columns, func(c catalog.Column) string { return c.Name })}, nil

@@ -32,6 +32,9 @@ func (b *binder) inList(value tree.Expr, items []tree.Expr) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := b.refuseOverloaded("=", all[:2], nil, false); err != nil {
+		return nil, err
+	}
 	b.adoptCitext(written, all)
 	if len(items) > maxListed && !hasForeignType(value) {
 		if array, ok := b.constantArray(all[1:]); ok {

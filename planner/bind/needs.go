@@ -7,6 +7,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
 
@@ -15,6 +16,7 @@ type Needs struct {
 	settings   dialect.Settings
 	searchPath []string
 	database   string
+	overloads  signature.Overloads
 	lookups    []lookup
 	// types holds the parameters' storage, and values those that shaped a translation.
 	types  []pgtypes.Type
@@ -35,7 +37,7 @@ type lookup struct {
 func newNeeds(in Input) Needs {
 	return Needs{
 		settings: in.Session.Settings, searchPath: slices.Clone(in.Session.SearchPath), database: in.Session.Database,
-		types: typesOf(in.Params), values: map[int]string{},
+		overloads: in.Session.Overloads, types: typesOf(in.Params), values: map[int]string{},
 	}
 }
 
@@ -46,7 +48,7 @@ func typesOf(params []pgvalue.Value) []pgtypes.Type {
 // Met reports whether binding in would give the same query.
 func (n *Needs) Met(in Input) (bool, error) {
 	s := in.Session
-	if n.transient || n.settings != s.Settings || n.database != s.Database ||
+	if n.transient || n.settings != s.Settings || n.database != s.Database || n.overloads != s.Overloads ||
 		!slices.Equal(n.searchPath, s.SearchPath) || !slices.Equal(n.types, typesOf(in.Params)) {
 		return false, nil
 	}

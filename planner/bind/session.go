@@ -10,6 +10,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
 
@@ -26,6 +27,8 @@ type Session struct {
 	TransactionStart, StatementStart time.Time
 	// Setting returns a setting as SHOW would.
 	Setting func(name string) (string, bool)
+	// Overloads are the upstream's own versions of built-in routines.
+	Overloads signature.Overloads
 	// Host may be nil, which leaves its functions unsupported.
 	Host Host
 }

@@ -25,8 +25,12 @@ type Match struct {
 // Function chooses the overload for arguments whose last ones have the given names.
 // With spread, the last argument is an array marked VARIADIC.
 func Function(name string, args []pgtypes.OID, names []string, spread bool) (Match, error) {
+	return functionAmong(Functions(name), args, names, spread)
+}
+
+func functionAmong(routines []*Routine, args []pgtypes.OID, names []string, spread bool) (Match, error) {
 	var candidates []Match
-	for _, r := range Functions(name) {
+	for _, r := range routines {
 		m, ok := r.lineUp(len(args), names, spread)
 		if !ok {
 			continue
@@ -71,13 +75,17 @@ func (r *Routine) lineUp(count int, names []string, spread bool) (Match, bool) {
 
 // Operator chooses the overload for one or two operands.
 func Operator(symbol string, args []pgtypes.OID) (Match, error) {
+	return operatorAmong(Operators(symbol), args)
+}
+
+func operatorAmong(routines []*Routine, args []pgtypes.OID) (Match, error) {
 	// An untyped literal is first taken to be of the other operand's type.
 	assumed := slices.Clone(args)
 	if i := slices.Index(args, pgtypes.Unknown); i >= 0 && len(args) == 2 {
 		assumed[i] = args[1-i]
 	}
 	var candidates []Match
-	for _, r := range Operators(symbol) {
+	for _, r := range routines {
 		m := Match{Routine: r, Declared: r.Args}
 		if slices.Equal(r.Args, assumed) {
 			return m, nil

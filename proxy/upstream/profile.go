@@ -22,6 +22,8 @@ type profile struct {
 	// schemas holds those of search_path that exist and that the role may use.
 	schemas []string
 	locale  locale
+	// overloadsMark is that of overloadsMarkSQL.
+	overloadsMark string
 }
 
 // The locale's column has a different name in each version.
@@ -42,9 +44,9 @@ func readProfile(ctx context.Context, conn *pgconn.PgConn) (*profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &profile{pid: int32(pid), settings: map[string]string{}, locale: localeOf(string(row[1]))}
+	p := &profile{pid: int32(pid), settings: map[string]string{}, locale: localeOf(string(row[1])), overloadsMark: string(row[3])}
 	for i, name := range tracked {
-		if value := row[3+i]; value != nil {
+		if value := row[4+i]; value != nil {
 			p.settings[name] = string(value)
 		}
 	}

@@ -50,6 +50,12 @@ func (r *References) walk(message protoreflect.Message, ctes []string) {
 		return
 	case interface{ GetWithClause() *pg_query.WithClause }:
 		ctes = r.with(node.GetWithClause(), ctes)
+		// The target of a write is a table, even if a CTE has its name.
+		if write, ok := node.(interface{ GetRelation() *pg_query.RangeVar }); ok {
+			if target := write.GetRelation(); target.Schemaname == "" && slices.Contains(ctes, target.Relname) {
+				r.Tables = append(r.Tables, target)
+			}
+		}
 	case *pg_query.FuncCall:
 		r.call(node)
 	case *pg_query.TypeCast:

@@ -124,7 +124,7 @@ func pairsOf(values map[string]string) (pairs []settings.Pair) {
 // start sets the values that RESET returns to. Later ones win.
 func (s *Session) start(begun *profile, values ...[]settings.Pair) {
 	s.client.Settings().AdoptAtLogin(slices.Concat(values...))
-	s.locale = begun.locale
+	s.locale, s.known.overloads.latest = begun.locale, begun.overloadsMark
 	s.noteSchemas(begun.schemas)
 }
 

@@ -23,6 +23,7 @@ type knownState struct {
 	// unusable holds the schemas of search_path that do not exist there, or that the role may not use.
 	unusable  []string
 	temporary []string
+	overloads knownOverloads
 	// changes holds a lake query's calls of set_config, which the upstream has yet to repeat.
 	changes []string
 }
@@ -35,9 +36,9 @@ var tracked = []string{
 	"default_transaction_isolation", "default_transaction_read_only", "server_version", "server_version_num", "server_encoding",
 }
 
-// stateList selects the usable schemas of search_path, and then the tracked settings.
+// stateList selects the usable schemas of search_path, the mark of the overloads, and then the tracked settings.
 var stateList = func() string {
-	list := []string{"pg_catalog.to_json(pg_catalog.current_schemas(false))"}
+	list := []string{"pg_catalog.to_json(pg_catalog.current_schemas(false))", overloadsMarkSQL}
 	for _, name := range tracked {
 		list = append(list, currentSetting(name))
 	}
@@ -66,8 +67,22 @@ func (s *Session) Invalidate() { s.known.stale = true }
 // Refresh gives the client's settings and clock the upstream's values, if those may have changed. With
 // byPath, for a statement that has a name without a schema, other sessions count too: they can make a schema at any time.
 func (s *Session) Refresh(ctx context.Context, byPath bool) error {
+	if s.conn == nil || s.client.Transaction().Failed {
+		return nil
+	}
+	err := s.refreshState(ctx, byPath)
+	if err == nil {
+		err = s.refreshOverloads(ctx)
+	}
+	if Unreachable(err) && s.state == Disconnected {
+		return nil // mapped tables must not go down with the upstream
+	}
+	return err
+}
+
+func (s *Session) refreshState(ctx context.Context, byPath bool) error {
 	due := s.known.stale || s.tx.clocked != s.tx.joined || byPath && !s.known.checked && len(s.known.unusable) > 0
-	if s.conn == nil || !due || s.client.Transaction().Failed {
+	if !due {
 		return nil
 	}
 	sql := stateSQL
@@ -75,9 +90,6 @@ func (s *Session) Refresh(ctx context.Context, byPath bool) error {
 		sql = restorableStateSQL
 	}
 	rows, err := s.Lookup(ctx, sql)
-	if Unreachable(err) && s.state == Disconnected {
-		return nil // mapped tables must not go down with the upstream
-	}
 	if err != nil {
 		return err
 	}
@@ -85,7 +97,8 @@ func (s *Session) Refresh(ctx context.Context, byPath bool) error {
 }
 
 func (s *Session) adopt(row []*string) error {
-	clock, temporary, schemas, values := row[0], row[1], row[2], row[3:]
+	clock, temporary, schemas, values := row[0], row[1], row[2], row[4:]
+	s.known.overloads.latest = *row[3]
 	for i, name := range tracked {
 		if values[i] != nil {
 			s.client.Settings().Adopt(name, *values[i], s.tx.joined)
