@@ -19,6 +19,8 @@ type Zone struct {
 	timeless bool
 	// region is the zone from which an abbreviation takes its changing meaning.
 	region *Zone
+	// followsLabel is set if the region has used the abbreviation, whose offsets then replace the region's.
+	followsLabel bool
 }
 
 type period struct {
@@ -112,7 +114,7 @@ func (z *Zone) Offset(t int64) int64 {
 // change and a repeated one the offset after it: in both cases the smaller.
 func (z *Zone) localOffset(days, micros int64) int64 {
 	local := days*secondsPerDay + floorDiv(micros, Second)
-	if z.region != nil {
+	if z.followsLabel {
 		// An abbreviation means what it did at the instant that its region gives the local time.
 		i, _ := z.find(local - z.region.localOffset(days, micros))
 		return z.periods[i].offset

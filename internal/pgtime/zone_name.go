@@ -56,7 +56,8 @@ func abbreviatedZone(label, meaning string) *Zone {
 	z := *namedZone(meaning)
 	z.region, z.periods = namedZone(meaning), slices.Clone(z.periods)
 	last := slices.IndexFunc(z.periods, func(p period) bool { return p.label == label })
-	for i := 0; last >= 0 && i < len(z.periods); i++ {
+	z.followsLabel = last >= 0
+	for i := 0; z.followsLabel && i < len(z.periods); i++ {
 		if z.periods[i].label == label {
 			last = i
 		}

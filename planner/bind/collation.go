@@ -39,6 +39,15 @@ func (b *binder) explicit(e tree.Expr, name string) tree.Expr {
 	return e
 }
 
+// implicit returns e with a collation that is no longer explicit.
+func (b *binder) implicit(e tree.Expr) (tree.Expr, error) {
+	name, err := b.explicitCollation([]tree.Expr{e})
+	if name == "" {
+		return e, err
+	}
+	return b.explicit(sameStorage(e, e.Type()), ""), nil
+}
+
 // inheritCollation passes an explicit collation on to a result whose operands are not part of it, such as a constant.
 func (b *binder) inheritCollation(result tree.Expr, operands []tree.Expr) (tree.Expr, error) {
 	name, err := b.explicitCollation(operands)

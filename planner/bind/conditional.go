@@ -30,6 +30,9 @@ func (b *binder) caseExpr(n *pg.CaseExpr, s *scope) (tree.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
+		if subject, err = b.implicit(subject); err != nil {
+			return nil, err
+		}
 		return once(subject, func(subject tree.Expr) (tree.Expr, error) { return b.caseArms(n, subject, s) })
 	})
 }

@@ -149,6 +149,17 @@ func (g *grouping) index(e tree.Expr) int {
 	return slices.IndexFunc(g.keys, func(key tree.Expr) bool { return tree.Equal(key, e) })
 }
 
+// leftmost is index for an expression that is a key. Of several that are written alike, it picks the first in the select list.
+func (g *grouping) leftmost(e tree.Expr) int {
+	found := g.index(e)
+	for i, key := range g.keys {
+		if g.targets[i] < g.targets[found] && tree.Equal(key, e) {
+			found = i
+		}
+	}
+	return found
+}
+
 func usesAny(funcs []tree.Func, exprs ...tree.Expr) bool {
 	used := tree.SetOf(tree.Uses(exprs...))
 	return slices.ContainsFunc(funcs, func(f tree.Func) bool { return used[f.Column] })
@@ -278,8 +289,7 @@ func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
 	return tree.Rewrite(whole, func(e tree.Expr) tree.Expr {
 		// A literal inside an expression is not the key that it happens to equal.
 		if _, literal := e.(*tree.Const); r.index(e) >= 0 && (!literal || e == whole) {
-			i := r.index(e)
-			return r.shown[i]
+			return r.shown[r.leftmost(e)]
 		}
 		switch e := e.(type) {
 		case *tree.Column:

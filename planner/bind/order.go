@@ -241,7 +241,8 @@ func (b *binder) finish(stmt *pg.SelectStmt, rel tree.Rel, sel *selection, s *sc
 		rel = sort
 	}
 	names := tree.Each(sel.targets[:sel.visible], func(t field) string { return t.name })
-	return relation{tree.Select(rel, columns[:sel.visible]), names, sel.untyped}, nil
+	collations, err := each(sel.targets[:sel.visible], func(t field) (string, error) { return b.explicitCollation([]tree.Expr{t.expr}) })
+	return relation{rel: tree.Select(rel, columns[:sel.visible]), names: names, untyped: sel.untyped, collations: collations}, err
 }
 
 // limitByNumbering applies a LIMIT or OFFSET that depends on an outer query, which DuckDB's own cannot.
@@ -251,12 +252,12 @@ func limitByNumbering(sort *tree.Sort) tree.Rel {
 		return addFunc(&window.Funcs, tree.Func{Name: name, Over: &tree.Frame{Order: sort.Keys}})
 	}
 	place, offset := number("row_number"), cmp.Or(sort.Offset, tree.Int(0))
-	tests := []tree.Expr{tree.Raw("$1 > coalesce($2, 0)", tree.Boolean, place, offset)}
+	tests := []tree.Expr{tree.Raw("$1 > $2", tree.Boolean, place, offset)}
 	if sort.WithTies {
 		place = number("rank")
 	}
 	if sort.Limit != nil {
-		tests = append(tests, tree.Raw("coalesce($3 > 0 AND $1 - coalesce($2, 0) <= $3, true)", tree.Boolean, place, offset, sort.Limit))
+		tests = append(tests, tree.Raw("$3 > 0 AND $1 - $2 <= $3", tree.Boolean, place, offset, sort.Limit))
 	}
 	return &tree.Sort{In: tree.Where(window, tests), Keys: []tree.SortKey{{Expr: window.Funcs[0].Column}}}
 }
@@ -276,7 +277,12 @@ func (b *binder) rowCount(n *pg.Node, clause, negativeCode string, s *scope) (tr
 	value, known := b.constant(e)
 	switch {
 	case !known:
-		return tree.Raw("CASE WHEN $1 < 0 THEN error('"+pgerr.Tag(negativeCode)+clause+" must not be negative') WHEN $1 < 1::BIGINT << 60 THEN $1 END", e.Type(), e), nil
+		ifNull := tree.Int(maxRowCount)
+		if clause == "OFFSET" {
+			ifNull = tree.Int(0)
+		}
+		checked := "CASE WHEN $1 < 0 THEN error('" + pgerr.Tag(negativeCode) + clause + " must not be negative') ELSE least(coalesce($1, $2), $3) END"
+		return tree.Raw(checked, e.Type(), e, ifNull, tree.Int(maxRowCount)), nil
 	case value.IsNull():
 		return nil, nil
 	case value.Int() < 0:

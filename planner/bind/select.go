@@ -17,6 +17,8 @@ type relation struct {
 	names []string
 	// untyped holds the outputs that are still untyped literals, for a set operation to settle.
 	untyped map[int]tree.Expr
+	// collations names each output's explicit collation, if it has one. Only a set operation sees that it is explicit.
+	collations []string
 }
 
 func (r relation) fields() []field {

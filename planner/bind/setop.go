@@ -80,7 +80,7 @@ func (b *binder) lineUp(name string, left, right relation) ([][]tree.Expr, error
 	if len(left.names) != len(right.names) {
 		return nil, pgerr.New(pgerr.SyntaxError, "each %s query must have the same number of columns", name)
 	}
-	cells := [][]tree.Expr{left.cells(), right.cells()}
+	cells := [][]tree.Expr{b.cells(left), b.cells(right)}
 	for i := range left.names {
 		pair, err := b.common(name, []tree.Expr{cells[0][i], cells[1][i]})
 		if err != nil {
@@ -91,8 +91,13 @@ func (b *binder) lineUp(name string, left, right relation) ([][]tree.Expr, error
 	return cells, nil
 }
 
-func (r relation) cells() []tree.Expr {
+func (b *binder) cells(r relation) []tree.Expr {
 	cells := tree.Exprs(r.rel.Outputs())
+	for i, name := range r.collations {
+		if name != "" {
+			cells[i] = b.explicit(cells[i], name)
+		}
+	}
 	for i, literal := range r.untyped {
 		cells[i] = literal
 	}

@@ -8,6 +8,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
 
@@ -192,6 +193,9 @@ func (b *binder) jsonQuery(n *pg.JsonFuncExpr, s *scope) (tree.Expr, error) {
 	args, err := b.exprs([]*pg.Node{n.ContextItem.RawExpr, n.Pathspec}, s)
 	if err != nil {
 		return nil, err
+	}
+	if path := args[1].Type(); !signature.CanCast(path.OID, pgtypes.JSONPath, signature.Explicit) {
+		return nil, fail(locationOf(n.Pathspec), pgerr.DatatypeMismatch, "JSON path expression must be of type jsonpath, not of type %s", path)
 	}
 	for i, oid := range []pgtypes.OID{pgtypes.JSONB, pgtypes.JSONPath} {
 		if args[i], err = b.explicitCast(args[i], pgtypes.Of(oid)); err != nil {

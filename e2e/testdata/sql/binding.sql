@@ -25,6 +25,7 @@ SELECT string_agg(DISTINCT name::varchar, ',' ORDER BY name::varchar::text) FROM
 SELECT id % 2 AS a, id % 2 AS b, count(*) FROM products GROUP BY CUBE (a, b)
 SELECT active, active, count(*) FROM products GROUP BY GROUPING SETS (1, 2)
 SELECT active, active, count(*) FROM products GROUP BY 1, 2
+SELECT tier AS a, tier AS b, grouping(tier), tier + 1 FROM customers GROUP BY ROLLUP (b), a
 -- Locking clauses.
 SELECT p.id FROM products p LEFT JOIN customers c ON c.id = p.id + 1000 WHERE p.id < 3 FOR NO KEY UPDATE OF p SKIP LOCKED
 SELECT id FROM (SELECT id FROM products ORDER BY id LIMIT 2) t FOR SHARE NOWAIT
@@ -55,6 +56,10 @@ SELECT lower(name COLLATE "C") || 'x' = coalesce(tags COLLATE "POSIX", '') FROM 
 SELECT max(name COLLATE "C") < 'm' COLLATE "ucs_basic" FROM products
 SELECT name COLLATE "C" < name COLLATE "default" FROM products
 SELECT a = b FROM (SELECT 'a' COLLATE "unicode", 'b' COLLATE "C") t(a, b) -- refused
+SELECT name COLLATE "C" FROM products UNION ALL SELECT 'a' COLLATE "POSIX"
+SELECT x FROM (SELECT name COLLATE "C" AS x FROM products) t UNION SELECT 'a' COLLATE "unicode" ORDER BY 1
+SELECT CASE name COLLATE "C" WHEN 'a' COLLATE "POSIX" THEN 1 END FROM products
+SELECT upper(name COLLATE "C"), max(id) FROM customers GROUP BY name ORDER BY name COLLATE "unicode"
 -- Faults of form.
 SELECT 1 FROM products JOIN customers USING (id) AS customers
 SELECT make_interval(days => 1, days => 2)
@@ -69,3 +74,9 @@ SELECT U&'\12'
 SELECT E'\u12'
 SELECT '[2:1]={}'::int[]
 SELECT int4out(1) -- refused
+-- Computed limits.
+SELECT id FROM products ORDER BY id FETCH FIRST (nullif(1, 1)) ROWS WITH TIES
+SELECT id FROM products ORDER BY id OFFSET (SELECT 9000000000000000000)
+SELECT id FROM products ORDER BY id LIMIT nullif(1, 1) OFFSET (SELECT 37)
+SELECT id FROM products LIMIT (SELECT 9000000000000000000) OFFSET nullif(1, 1)
+SELECT p.id, c.id FROM products p, LATERAL (SELECT id FROM customers WHERE id < 4 ORDER BY id LIMIT nullif(p.id, 1) OFFSET nullif(p.id, 2)) c

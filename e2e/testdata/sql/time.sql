@@ -131,3 +131,4 @@ SELECT date_trunc('month', d)::date FROM unnest('{5000000-01-02}'::date[]) d;
 SELECT x AT TIME ZONE 'MSK', (x::text || ' MSK')::timestamptz FROM unnest('{2011-03-27 01:59,2011-03-27 02:15,2011-03-27 03:00,2014-10-26 00:59,2014-10-26 01:30,2014-10-26 02:00}'::timestamp[]) x
 SELECT x < y, y <= x FROM (VALUES ('4714-11-24 00:30 BC'::timestamp, '2000-01-01'::timestamptz)) t(x, y)
 SELECT '2147483647 mons 2147483647 days 9223372036854775807 microseconds'::interval
+SELECT '2007-12-09 02:45 VET'::timestamptz, '2016-05-01 02:45 VET'::timestamptz

@@ -378,7 +378,8 @@ func (p *parser) level() (string, int) {
 	if p.accept("last") {
 		return "last", lastLevel
 	}
-	level, err := strconv.Atoi(p.peek())
-	p.check(err == nil)
-	return p.next(), level
+	level, err := strconv.ParseInt(p.peek(), 0, 32)
+	p.check(err == nil && numberPattern.MatchString(p.peek()))
+	p.next()
+	return strconv.FormatInt(level, 10), int(level)
 }
