@@ -217,6 +217,9 @@ func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
 		}
 		return e
 	}
+	if part.Uncast {
+		args = tree.Each(args, func(cast tree.Expr) tree.Expr { return cast.(*tree.Call).Args[0] })
+	}
 	for _, template := range part.Args {
 		arg := tree.Instantiate(template, args)
 		if slices.Contains(args, arg) {

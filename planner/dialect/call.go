@@ -98,7 +98,9 @@ type AggregateTranslation struct {
 type Part struct {
 	Name string
 	// Args are templates over the call's arguments.
-	Args     []string
+	Args []string
+	// Uncast is set if they are over the arguments as they were before their casts.
+	Uncast   bool
 	Distinct bool
 	// Ordered asks for the call's ORDER BY or WITHIN GROUP order.
 	Ordered bool

@@ -36,6 +36,9 @@ func SetFunction(c Call) (SetTranslation, error) {
 
 // Aggregate translates a call of an aggregate or of a window function.
 func Aggregate(c AggregateCall) (AggregateTranslation, error) {
+	if t, ok := fromExactMoments(c); ok {
+		return t, nil
+	}
 	if translate, ok := aggregateTable.find(c.Name, c.Declared...); ok {
 		return translate(c)
 	}

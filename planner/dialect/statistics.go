@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/planner/tree"
 )
 
 func init() {
@@ -50,9 +49,6 @@ func spreadOf(name string) (root, population bool) {
 }
 
 func translateFloatSpread(c AggregateCall) (AggregateTranslation, error) {
-	if arg := c.Args[0]; arg.Operator == tree.OpCast && integerDigits[arg.Operands[0].OID] > 0 {
-		return translateWholeSpread(c, arg.Operands[0])
-	}
 	root, population := spreadOf(c.Name)
 	t := AggregateTranslation{Type: c.Result}
 	if population {
@@ -65,27 +61,6 @@ func translateFloatSpread(c AggregateCall) (AggregateTranslation, error) {
 		t.Final = "sqrt(" + t.Final + ")"
 	}
 	return t, nil
-}
-
-// translateWholeSpread is for floats that were cast from integers. PostgreSQL's running sums of those are
-// exact, where DuckDB's running mean is not: of 1700000001 and its neighbours, it gets only 8 digits right.
-func translateWholeSpread(c AggregateCall, integer pgtypes.Type) (AggregateTranslation, error) {
-	// Rounding can take the largest integers just beyond their own type.
-	term := decimalOf(integerDigits[integer.OID], 0)
-	result := c.Result
-	c.Args = []Arg{{Type: term}}
-	t, err := translateExactSpread(c)
-	if err != nil {
-		return t, err
-	}
-	for _, part := range t.Parts {
-		for i, arg := range part.Args {
-			part.Args[i] = expand(arg, "$1::DOUBLE::"+term.Storage().String())
-		}
-	}
-	float, err := Cast(Arg{Type: t.Type}, result, true, c.Settings)
-	t.Final, t.Type = expand(float.SQL, t.Final), result
-	return t, err
 }
 
 func translateExactSpread(c AggregateCall) (AggregateTranslation, error) {

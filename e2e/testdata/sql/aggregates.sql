@@ -55,5 +55,8 @@ SELECT sum(weight * 0 + 1e308) FROM orders
 SELECT sum(x), avg(x), sum(x::float4) FROM (VALUES ('Infinity'::float8), (1)) v(x)
 SELECT status, sum(amount * (1 - qty) * 1.5), sum(amount * amount * amount), sum(amount / 7) FROM orders GROUP BY 1
 SELECT count(*) FROM orders WHERE id < 0 GROUP BY GROUPING SETS ((), ())
-SELECT var_samp((id + 1700000000)::float8), stddev_pop((qty + 16000000)::float4), variance(DISTINCT (customer_id + 2000000000)::float8) FILTER (WHERE id > 5) FROM orders
-SELECT var_pop(x::float8), stddev(x::float4), var_samp(x::float8) FILTER (WHERE x < 0) FROM (VALUES (9223372036854775807), (9223372036854775806), (NULL)) t(x)
+SELECT var_samp((id + 1700000000)::float8), stddev_pop((qty + 2000000000)::float8), variance((-id * 7 - 17000000000)::float8) FILTER (WHERE id > 5) FROM orders
+SELECT covar_pop(x, y), covar_samp(x, y), corr(x, y), regr_slope(y, x), regr_sxx(y, x), regr_syy(y, x), regr_sxy(y, x), regr_intercept(y, x), regr_r2(y, x) FROM (VALUES (17000000001, 3), (17000000002, 5), (17000000004, 4), (17000000008, 19), (NULL, 7), (1, NULL)) t(x, y)
+SELECT id, corr(qty, id) OVER w, regr_r2(qty, product_id) OVER w, regr_intercept(id, qty) OVER w, stddev(id::float8) OVER w FROM orders WHERE id < 40 WINDOW w AS (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING)
+SELECT var_pop(x::float8), corr(x, -1 - x), var_samp(x::float8) FILTER (WHERE x = 0) FROM (VALUES (9223372036854775807), (-9223372036854775807), (2147483648), (NULL)) t(x)
+SELECT stddev(random(1000000, 1000001)) BETWEEN 0.45 AND 0.55, stddev(random(1000000, 1000001)::float8) BETWEEN 0.45 AND 0.55, abs(corr(random(), id)) < 0.2 FROM orders

@@ -1,0 +1,114 @@
+package dialect
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/tree"
+)
+
+// PostgreSQL finds a variance or a regression of doubles from running sums, which are exact for
+// whole numbers. DuckDB keeps a running mean, which is not: of the variance of 1700000001 and its
+// neighbours it gets 8 digits right. So for integers that were cast to doubles, exact sums are used.
+
+// momentFinals are templates over the count $1, the sums of squared deviations of Y $2 and of X $3, the
+// sum of their products $4, and the means of Y $5 and of X $6. Y is the first argument, or the only one.
+var momentFinals = map[string]string{
+	"var_pop": "$2 / $1", "var_samp": "$2 / nullif($1 - 1, 0)", "variance": "$2 / nullif($1 - 1, 0)",
+	"stddev_pop": "sqrt($2 / $1)", "stddev_samp": "sqrt($2 / nullif($1 - 1, 0))", "stddev": "sqrt($2 / nullif($1 - 1, 0))",
+	"covar_pop": "$4 / $1", "covar_samp": "$4 / nullif($1 - 1, 0)",
+	"regr_syy": "$2", "regr_sxx": "$3", "regr_sxy": "$4",
+
+	"corr":           "$4 / sqrt(nullif($2 * $3, 0))",
+	"regr_slope":     "$4 / nullif($3, 0)",
+	"regr_intercept": "$5 - $6 * $4 / nullif($3, 0)",
+	"regr_r2":        "CASE WHEN $3 = 0 THEN NULL WHEN $2 = 0 THEN 1::DOUBLE ELSE $4 * $4 / ($2 * $3) END",
+}
+
+// fromExactMoments translates the calls that momentFinals lists, if all their arguments were integers.
+func fromExactMoments(c AggregateCall) (AggregateTranslation, bool) {
+	final, listed := momentFinals[c.Name]
+	if !listed || c.Distinct || slices.ContainsFunc(c.Args, func(arg Arg) bool { return !wasInteger(arg) }) {
+		return AggregateTranslation{}, false
+	}
+	m := moments{call: c}
+	y, x := 0, len(c.Args)-1
+	values := []func() string{
+		m.count,
+		func() string { return m.deviations(y, y) }, func() string { return m.deviations(x, x) }, func() string { return m.deviations(y, x) },
+		func() string { return m.mean(y) }, func() string { return m.mean(x) },
+	}
+	sql := tree.Expand(final, func(slot int) string { return values[slot]() })
+	return AggregateTranslation{Parts: m.parts, Final: sql, Type: c.Result}, true
+}
+
+func wasInteger(arg Arg) bool {
+	return arg.Type.OID == pgtypes.Float8 && arg.Operator == tree.OpCast && integerDigits[arg.Operands[0].OID] > 0
+}
+
+// moments collects the parts that a final template asks for. Its methods return templates over them.
+type moments struct {
+	call  AggregateCall
+	parts []Part
+}
+
+// part aggregates a term over the rows in which no argument is NULL.
+func (m *moments) part(name, term string) string {
+	if len(m.call.Args) > 1 {
+		term = "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN " + term + " END"
+	}
+	m.parts = append(m.parts, Part{Name: name, Args: []string{term}, Uncast: true})
+	return "$" + strconv.Itoa(len(m.parts))
+}
+
+func (m *moments) count() string { return m.part("count", "$1") }
+
+func (m *moments) mean(arg int) string {
+	return expand(formulaCall("pg_numeric_double", "_ _ /"), m.total(m.limbs(arg)), m.count())
+}
+
+// deviations is the sum of the products of two arguments' distances from their means.
+func (m *moments) deviations(a, b int) string {
+	var products []limb
+	for _, left := range m.limbs(a) {
+		for _, right := range m.limbs(b) {
+			// In one order, the same product is the same part.
+			products = append(products, limb{min(left.term, right.term) + " * " + max(left.term, right.term), left.place + right.place})
+		}
+	}
+	n := m.count()
+	return expand(formulaCall("pg_numeric_double", "_ _ * _ _ * - _ /"), n, m.total(products), m.total(m.limbs(a)), m.total(m.limbs(b)), n)
+}
+
+// A limb is a term that counts 2^32 times as much for each place.
+type limb struct {
+	term  string
+	place int
+}
+
+// limbs cuts an argument into signed terms of 32 bits, whose products fit a BIGINT.
+func (m *moments) limbs(arg int) []limb {
+	value := "$" + strconv.Itoa(arg+1)
+	if m.call.Args[arg].Operands[0].OID != pgtypes.Int8 {
+		return []limb{{value + "::BIGINT", 0}}
+	}
+	return []limb{
+		{expand("(xor($1 & 4294967295, 2147483648) - 2147483648)", value), 0},
+		{expand("(($1 >> 32) + (($1 >> 31) & 1))", value), 1},
+	}
+}
+
+// total sums limbs over the rows, and puts them together.
+func (m *moments) total(limbs []limb) string {
+	sums := tree.Each(limbs, func(l limb) string { return m.part("sum", l.term) })
+	if len(limbs) == 1 {
+		return sums[0]
+	}
+	text := "0"
+	for _, l := range limbs {
+		text += " _" + strings.Repeat(" 4294967296 *", l.place) + " +"
+	}
+	return expand(formula(text), sums...)
+}
