@@ -28,7 +28,7 @@ func (b *binder) aggregateCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, er
 		direct = c.args[:len(n.Args)]
 	}
 	inner := slices.Concat(c.args[len(direct):], tree.KeyExprs(shape.Order), []tree.Expr{shape.Filter})
-	funcs, err := s.home(inner, direct, n.Over != nil)
+	block, err := s.home(inner, direct, n.Over != nil)
 	if err != nil {
 		return nil, err
 	}
@@ -39,9 +39,18 @@ func (b *binder) aggregateCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, er
 	if err != nil {
 		return nil, err
 	}
+	funcs, draws := &block.aggregates, &block.aggregateDraws
+	if n.Over != nil {
+		funcs, draws = &block.windows, &block.windowDraws
+	}
+	args := c.args
+	if len(t.Parts) > 1 {
+		shape.Filter = draws.once(filterPlace, shape.Filter, nil)
+		args = tree.Each(tree.Indexes(len(args)), func(i int) tree.Expr { return draws.once(i, c.args[i], shape.Filter) })
+	}
 	var results []tree.Expr
 	for _, part := range t.Parts {
-		results = append(results, addFunc(funcs, lower(part, shape, c.args)))
+		results = append(results, addFunc(funcs, lower(part, shape, args)))
 	}
 	result := collated(t.Type, c.collation)
 	if only, ok := slices.Concat(results, []tree.Expr{nil})[0].(*tree.Column); ok && t.Final == "$1" && only.Of.OID == 0 {
@@ -161,9 +170,9 @@ func (b *binder) withinGroup(n *pg.FuncCall, c *call, request *dialect.Aggregate
 	return keys, nil
 }
 
-// home returns the list that a call belongs in. An aggregate belongs to the innermost SELECT
+// home returns the SELECT that a call belongs to. An aggregate belongs to the innermost SELECT
 // whose columns or aggregates it uses. The direct arguments of an ordered-set aggregate have no say in that.
-func (s *scope) home(inner, direct []tree.Expr, window bool) (*[]tree.Func, error) {
+func (s *scope) home(inner, direct []tree.Expr, window bool) (*block, error) {
 	block, all := s.block, slices.Concat(inner, direct)
 	switch {
 	case tree.SetOf(tree.Defined(block.sets)).HasAny(tree.Uses(all...)):
@@ -173,7 +182,7 @@ func (s *scope) home(inner, direct []tree.Expr, window bool) (*[]tree.Func, erro
 	case window && block.clause != "":
 		return nil, pgerr.New(pgerr.WindowingError, "window functions are not allowed in %s", block.clause)
 	case window:
-		return &block.windows, nil
+		return block, nil
 	case usesAny(block.windows, all...):
 		return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot contain window function calls")
 	}
@@ -190,7 +199,7 @@ func (s *scope) home(inner, direct []tree.Expr, window bool) (*[]tree.Func, erro
 	if !slices.Contains([]string{"", havingClause, windowClause}, block.clause) {
 		return nil, pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in %s", block.clause)
 	}
-	return &block.aggregates, nil
+	return block, nil
 }
 
 // innermostUsedBy returns the nearest scope whose SELECT supplies something to the expressions, or nil.
@@ -252,9 +261,9 @@ func (b *binder) groupingFunc(n *pg.GroupingFunc, s *scope) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	funcs, err := s.home(args, nil, false)
+	block, err := s.home(args, nil, false)
 	if err != nil {
 		return nil, err
 	}
-	return tree.Raw("$1::INTEGER", pgtypes.Of(pgtypes.Int4), addFunc(funcs, tree.Func{Name: tree.Grouping, Args: args})), nil
+	return tree.Raw("$1::INTEGER", pgtypes.Of(pgtypes.Int4), addFunc(&block.aggregates, tree.Func{Name: tree.Grouping, Args: args})), nil
 }

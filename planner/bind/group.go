@@ -214,7 +214,7 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 		// HAVING alone makes one group of which nothing is asked, so no row is read.
 		rel = tree.OneRow()
 	}
-	agg, shown, err := aggregateBy(rel, g.keys, sets)
+	agg, shown, err := aggregateBy(block.aggregateDraws.over(rel), g.keys, sets)
 	if err != nil {
 		return nil, err
 	}
@@ -237,6 +237,9 @@ func (b *binder) group(rel tree.Rel, sel *selection, block *block) (tree.Rel, er
 	}
 	for i := range block.sets {
 		block.sets[i].Expr = r.regroup(block.sets[i].Expr)
+	}
+	for i := range block.windowDraws {
+		block.windowDraws[i].Expr = r.regroup(block.windowDraws[i].Expr)
 	}
 	block.frameBounds = tree.Each(block.frameBounds, tree.Mapper{Expr: r.regroup}.Func)
 	block.windows = tree.Each(block.windows, tree.Mapper{Expr: r.regroup}.Func)

@@ -39,7 +39,8 @@ type block struct {
 	windows    []tree.Func
 	windowDefs []*pg.WindowDef
 	// keyed holds the tables of FROM that have a primary key.
-	keyed []keyedTable
+	keyed                       []keyedTable
+	aggregateDraws, windowDraws draws
 	// frameBounds are windows that the frames of the others read.
 	frameBounds []tree.Func
 	// sets holds the lists of set-returning calls, inner calls first.
@@ -156,6 +157,7 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 			return relation{}, err
 		}
 	}
+	rel = s.block.windowDraws.over(rel)
 	for _, funcs := range [][]tree.Func{s.block.frameBounds, s.block.windows} {
 		if len(funcs) > 0 {
 			rel = &tree.Window{In: rel, Funcs: funcs}

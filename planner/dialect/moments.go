@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -54,16 +55,21 @@ type moments struct {
 	parts []Part
 }
 
-// part aggregates a term over the rows in which no argument is NULL.
-func (m *moments) part(name, term string) string {
-	if len(m.call.Args) > 1 {
-		term = "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN " + term + " END"
+// value is an argument, or NULL in the rows where the other one is.
+func (m *moments) value(arg int) string {
+	if len(m.call.Args) == 1 {
+		return "$1::BIGINT"
 	}
+	// DuckDB computes this once for all parts, as it would not a CASE.
+	return fmt.Sprintf("($%d::BIGINT | ($%d::BIGINT & 0))", arg+1, 2-arg)
+}
+
+func (m *moments) part(name, term string) string {
 	m.parts = append(m.parts, Part{Name: name, Args: []string{term}, Uncast: true})
 	return "$" + strconv.Itoa(len(m.parts))
 }
 
-func (m *moments) count() string { return m.part("count", "$1") }
+func (m *moments) count() string { return m.part("count", m.value(0)) }
 
 func (m *moments) mean(arg int) string {
 	return expand(formulaCall("pg_numeric_double", "_ _ /"), m.total(m.limbs(arg)), m.count())
@@ -90,9 +96,9 @@ type limb struct {
 
 // limbs cuts an argument into signed terms of 32 bits, whose products fit a BIGINT.
 func (m *moments) limbs(arg int) []limb {
-	value := "$" + strconv.Itoa(arg+1)
+	value := m.value(arg)
 	if m.call.Args[arg].Operands[0].OID != pgtypes.Int8 {
-		return []limb{{value + "::BIGINT", 0}}
+		return []limb{{value, 0}}
 	}
 	return []limb{
 		{expand("(xor($1 & 4294967295, 2147483648) - 2147483648)", value), 0},

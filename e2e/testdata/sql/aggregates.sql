@@ -60,3 +60,6 @@ SELECT covar_pop(x, y), covar_samp(x, y), corr(x, y), regr_slope(y, x), regr_sxx
 SELECT id, corr(qty, id) OVER w, regr_r2(qty, product_id) OVER w, regr_intercept(id, qty) OVER w, stddev(id::float8) OVER w FROM orders WHERE id < 40 WINDOW w AS (ORDER BY id ROWS BETWEEN 2 PRECEDING AND 1 PRECEDING)
 SELECT var_pop(x::float8), corr(x, -1 - x), var_samp(x::float8) FILTER (WHERE x = 0) FROM (VALUES (9223372036854775807), (-9223372036854775807), (2147483648), (NULL)) t(x)
 SELECT stddev(random(1000000, 1000001)) BETWEEN 0.45 AND 0.55, stddev(random(1000000, 1000001)::float8) BETWEEN 0.45 AND 0.55, abs(corr(random(), id)) < 0.2 FROM orders
+SELECT avg(qty * 0 + 7) FILTER (WHERE random() < 0.5), avg(7.0 + 0 * random()::numeric / (id - 1)) FILTER (WHERE id > 1 AND random() < 0.5), abs(corr(random(), random())) < 0.2 FROM orders
+SELECT bool_and(a = 7 AND s < 0.6) FROM (SELECT avg(count(*) * 0 + 7) FILTER (WHERE random() < 0.5) OVER () AS a, stddev(random(1000000, 1000001) + 0 * max(id)) OVER () AS s FROM orders GROUP BY customer_id) t
+SELECT count(*) FROM (SELECT DISTINCT avg(random()) FROM orders GROUP BY qty ORDER BY avg(random())) t
