@@ -75,7 +75,7 @@ type Piece struct {
 	Inexact bool
 	// Quirks is mostly empty.
 	Quirks []ColumnQuirk
-	// Mended is set if Location is a copy in the disk cache whose footer has DuckDB read wide decimals as bytes.
+	// Mended is set if Location is a copy in the disk cache whose footer describes columns as DuckDB needs them.
 	Mended bool
 
 	// Immutable is set for a file that a table format names. Version is then the format's word.

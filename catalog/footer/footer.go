@@ -128,7 +128,7 @@ func describe(meta *fileMetadata) (*Footer, error) {
 	if err != nil {
 		return nil, err
 	}
-	footer := &Footer{RowGroups: make([]int64, len(meta.RowGroups)), NeedsMending: root.holds((*field).isWideDecimal)}
+	footer := &Footer{RowGroups: make([]int64, len(meta.RowGroups)), NeedsMending: root.holds((*field).needsMending)}
 	// Some writers leave the file's own row count at zero, so the row groups are added up.
 	for i, group := range meta.RowGroups {
 		footer.RowGroups[i] = group.Rows

@@ -41,6 +41,8 @@ type Field struct {
 	Key   string
 	ID    int
 	Spans []Span
+	// NeedsMending is set if it can be read only with the Mended footer.
+	NeedsMending bool
 	// Stats has this column alone for each row group, if there are several.
 	Stats []PackedStats
 }
@@ -66,9 +68,9 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 		return nil, fmt.Errorf("its footer is damaged: %w", err)
 	}
 	layout := &Layout{Start: size - int64(len(data)) - trailerSize}
-	if root.holds((*field).isWideDecimal) {
-		if layout.Mended, err = mended(data, meta.Schema); err != nil {
-			return nil, fmt.Errorf("its decimals of more than %d digits cannot be read: %w", maxPrecision, err)
+	if root.holds((*field).needsMending) {
+		if layout.Mended, err = mended(data, root, meta.Schema); err != nil {
+			return nil, fmt.Errorf("its columns cannot be described to DuckDB: %w", err)
 		}
 		layout.Mended = append(binary.LittleEndian.AppendUint32(layout.Mended, uint32(len(data))), magic...)
 	}
@@ -84,7 +86,9 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 	layout.HasQuirks = HasQuirks(layout.Columns)
 	for i, f := range root.children {
 		spans := slices.Concat(byLeaf[f.leaf:f.end]...)
-		layout.Fields = append(layout.Fields, Field{Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans, Stats: w.groupStats(f)})
+		layout.Fields = append(layout.Fields, Field{
+			Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans, Stats: w.groupStats(f), NeedsMending: f.holds((*field).needsMending),
+		})
 	}
 	return layout, nil
 }

@@ -4,21 +4,72 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
 
 const schemaField = 2
 
-// mended returns a footer of the same length in which wide decimals are plain bytes. DuckDB would
-// read them as doubles, and has no option against that.
-func mended(data []byte, schema []format.SchemaElement) ([]byte, error) {
+// needsMending reports whether DuckDB would misread a leaf as its file describes it, with no option against that.
+// It reads wide decimals as doubles, and knows many types only by their older annotations.
+func (f *field) needsMending() bool {
+	if len(f.children) > 0 {
+		return false
+	}
+	_, isKnownByOlder := f.olderAnnotation()
+	return f.isWideDecimal() || isKnownByOlder && !f.ConvertedType.Valid
+}
+
+var unsignedAnnotations = map[int8]deprecated.ConvertedType{8: deprecated.Uint8, 16: deprecated.Uint16, 32: deprecated.Uint32, 64: deprecated.Uint64}
+
+// olderAnnotation returns the counterpart of a logical type that DuckDB does not look at.
+func (f *field) olderAnnotation() (older deprecated.ConvertedType, found bool) {
+	switch t := f.LogicalType.Value.(type) {
+	case *format.StringType, *format.EnumType:
+		return deprecated.UTF8, true
+	case *format.JsonType:
+		return deprecated.Json, true
+	case *format.DateType:
+		return deprecated.Date, true
+	case *format.DecimalType:
+		return deprecated.Decimal, true
+	case *format.IntType:
+		older, found = unsignedAnnotations[t.BitWidth]
+		return older, found && !t.IsSigned
+	}
+	return 0, false
+}
+
+// mendedElement describes a wide decimal as plain bytes, and anything else by the older annotation alone, which is shorter.
+func (f *field) mendedElement() format.SchemaElement {
+	e := format.SchemaElement{Type: f.Type, TypeLength: f.TypeLength, RepetitionType: f.RepetitionType, Name: f.Name, FieldID: f.FieldID}
+	if f.isWideDecimal() {
+		return e
+	}
+	older, _ := f.olderAnnotation()
+	e.ConvertedType = thrift.New(older)
+	if precision, scale, isDecimal := f.digits(); isDecimal {
+		e.Precision, e.Scale = thrift.New(precision), thrift.New(scale)
+	}
+	return e
+}
+
+// mended returns a footer of the same length in which nothing needsMending.
+func mended(data []byte, root *field, schema []format.SchemaElement) ([]byte, error) {
 	schema = slices.Clone(schema)
-	for i := range schema {
-		if e := &schema[i]; (&field{SchemaElement: e}).isWideDecimal() {
-			*e = format.SchemaElement{Type: e.Type, TypeLength: e.TypeLength, RepetitionType: e.RepetitionType, Name: e.Name, FieldID: e.FieldID}
+	next := 0
+	var mend func(f *field)
+	mend = func(f *field) {
+		if f.needsMending() {
+			schema[next] = f.mendedElement()
+		}
+		next++
+		for _, child := range f.children {
+			mend(child)
 		}
 	}
+	mend(root)
 	start, end, err := schemaSpan(data)
 	if err != nil {
 		return nil, err

@@ -52,7 +52,9 @@ func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
 		if complete && (ordered || written.Min == written.Max && written.Min.Valid) {
 			chunk = chunkRange(written, f.Type.V, t)
 		}
-		all.misleads = all.misleads || !chunk.Min.Known && t.Kind != Interval && t.Kind != JSON && written.hasBounds(complete && ordered)
+		// DuckDB also skips pages by their own statistics, which may be there though the chunk has none.
+		mayHaveBounds := written.hasBounds() || !complete || !ordered
+		all.misleads = all.misleads || mayHaveBounds && !chunk.Min.Known && t.Kind != Interval && t.Kind != JSON
 		if all.hasValues {
 			chunk.Min, chunk.Max = outer(all.Min, chunk.Min, lower), outer(all.Max, chunk.Max, upper)
 			chunk.Exact = chunk.Exact && all.Exact
@@ -66,9 +68,9 @@ func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
 	return all
 }
 
-// hasBounds leaves out one sound bound alone, as Arrow writes when the other is long.
-func (s *statistics) hasBounds(sound bool) bool {
-	return s.SignedMin.Valid || s.SignedMax.Valid || s.Min.Valid && s.Max.Valid || !sound && (s.Min.Valid || s.Max.Valid)
+// hasBounds leaves out one bound alone, as Arrow writes when the other is long.
+func (s *statistics) hasBounds() bool {
+	return s.SignedMin.Valid || s.SignedMax.Valid || s.Min.Valid && s.Max.Valid
 }
 
 func (w *writer) codingOf(f *field, t Type, values *leafSurvey) catalog.Coding {

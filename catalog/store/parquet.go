@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/diskcache"
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/internal/pgerr"
 )
 
 // minTail is the least that is fetched of a file's end.
@@ -66,6 +67,10 @@ func (s *Store) Layout(ctx context.Context, o Object) (*footer.Layout, error) {
 	if err != nil {
 		return nil, Damaged(o.Path, err)
 	}
+	if last := s.lastLayout.Load(); last != nil && slices.Equal(last.Columns, layout.Columns) {
+		layout.Columns = last.Columns
+	}
+	s.lastLayout.Store(layout)
 	if known, _ := s.layouts.ContainsOrAdd(o.key(), layout); !known {
 		s.chunks.Add(chunksOf(layout))
 	}
@@ -105,6 +110,9 @@ type part struct {
 // finds removed or replaced.
 func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) catalog.Fetch {
 	return func(ctx context.Context, pieces []*catalog.Piece, columns []int) (func(), error) {
+		if err := checkFieldNames(snapshot, columns); err != nil {
+			return nil, err
+		}
 		parts := slices.DeleteFunc(partsOf(snapshot, pieces, columns), func(p part) bool { return !p.object.cached() && !p.piece.Immutable })
 		releases := make([]func(), len(parts))
 		release := func() {
@@ -253,6 +261,12 @@ func (p part) check(layout *footer.Layout) error {
 		return Damaged(p.piece.Path, fmt.Errorf("it has %d rows, and its table says %d", layout.Rows(), p.rows))
 	case p.byID && !layout.HasIDs():
 		return Damaged(p.piece.Path, errors.New("its columns have no field ids, and its table has no name mapping"))
+	}
+	for i := range layout.Fields {
+		if f := &layout.Fields[i]; f.NeedsMending && p.wants(f) {
+			return pgerr.Unsupported("in a table format, the annotation that column %q has in %q", layout.Columns[i].Name, p.piece.Path).
+				WithHint("It is a decimal of more than 38 digits, or lacks the converted type that Parquet asks for. Write the file again.")
+		}
 	}
 	return nil
 }

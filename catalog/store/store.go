@@ -50,6 +50,8 @@ type Store struct {
 	chunks   atomic.Int64
 	// tailBytes guesses the length of the next footer from the last.
 	tailBytes atomic.Int64
+	// lastLayout lends its Columns to the next, which mostly has the same.
+	lastLayout atomic.Pointer[footer.Layout]
 
 	mu      sync.Mutex
 	buckets map[string]*bucket

@@ -114,3 +114,33 @@ func TestDeltaInSparksLegacyCalendar(t *testing.T) {
 	conn := serveWithWorker(t, p.storage, p.root)
 	expectOnWorker(t, conn, "SELECT min(d), min(ts), min(s ->> 'd') FROM t", "0001-01-01|0001-01-01 12:00:00+00|0001-01-01")
 }
+
+// The format asks writers for the older annotation too, and some leave it out.
+func TestColumnsWithOnlyALogicalType(t *testing.T) {
+	p := localPlace(t)
+	const values = `SELECT 1.25::DECIMAL(5, 2) AS a, -1.25::DECIMAL(30, 2) AS b, 4294967295::UINTEGER AS c, 18446744073709551615::UBIGINT AS d,
+		DATE '2020-01-02' AS e, 'é' AS f, '[1]'::JSON AS g, {'n': 1.5} AS h`
+	logical := map[string]format.LogicalTypeValue{
+		"c": &format.IntType{BitWidth: 32}, "d": &format.IntType{BitWidth: 64}, "e": &format.DateType{}, "f": &format.StringType{}, "g": &format.JsonType{},
+	}
+	file := refootered(t, parquet(t, values), func(meta *format.FileMetaData) {
+		for i := range meta.Schema {
+			e := &meta.Schema[i]
+			e.ConvertedType.Valid, e.Precision.Valid, e.Scale.Valid = false, false, false
+			if logical[e.Name] != nil {
+				e.LogicalType.Value = logical[e.Name]
+			}
+		}
+	})
+	p.put("t.parquet", file)
+	d := &deltaTable{place: p, name: "delta"}
+	p.put("delta/a.parquet", file)
+	twins := deltaStruct(deltaField(3, "n", `"long"`), deltaField(4, "N", `"long"`))
+	d.commit(deltaProtocol(""), deltaMetadata("", "", deltaField(1, "a", `"decimal(5,2)"`), deltaField(2, "s", twins)), add(fmt.Sprintf(`"path": "a.parquet", "size": %d`, len(file))))
+	conn := serve(t, p.storage, p.root)
+	expect(t, conn, "SELECT a FROM delta", `ERROR column "a"`)
+	expect(t, conn, "SELECT s FROM delta", `ERROR column "s"`)
+	for column, want := range map[string]string{"a": "1.25", "b": "-1.25", "c": "4294967295", "d": "18446744073709551615", "e": "2020-01-02", "f": "é", "g": "[1]", "h": `{"n": 1.5}`} {
+		expect(t, conn, "SELECT "+column+" FROM t", want)
+	}
+}
