@@ -28,7 +28,8 @@ func (s *session) environment() *executor.Session {
 		Session: bind.Session{
 			Settings:   dialect.Settings{Style: values.Style, Collation: collation},
 			SearchPath: path, User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: system.PID,
-			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system, Overloads: overloads,
+			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
+			Overloads: overloads, DeclaredKey: system.Catalog.PrimaryKey,
 		},
 		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
 	}

@@ -90,18 +90,21 @@ var mysqlTypes = map[string]pgtypes.OID{
 	"TINYBLOB": pgtypes.Bytea, "BLOB": pgtypes.Bytea, "MEDIUMBLOB": pgtypes.Bytea, "LONGBLOB": pgtypes.Bytea,
 }
 
+// maxMySQLScale is the most digits after the point that a type can fix.
+const maxMySQLScale = 30
+
 func mysqlColumn(column *sql.ColumnType, definition mysqlDefinition) (pgtypes.Type, Field) {
 	name, declared := backquote(column.Name()), column.DatabaseTypeName()
 	precision, scale, hasScale := column.DecimalSize()
 	field := Field{SQL: name, Read: name, Rounds: hasScale, Digits: int(scale)}
+	if !definition.isTable && (declared == "DECIMAL" || declared == "DOUBLE" && scale <= maxMySQLScale) {
+		// A quotient is compared and summed with more digits than it shows.
+		field.SQL = fmt.Sprintf("round(%s, %d)", name, scale)
+	}
 	switch declared {
 	case "UNSIGNED BIGINT":
 		return pgtypes.DeclaredDecimal(20, 0), field
 	case "DECIMAL":
-		if !definition.isTable {
-			// A quotient is compared and summed with more digits than it shows.
-			field.SQL = fmt.Sprintf("round(%s, %d)", name, scale)
-		}
 		// The driver takes a sign off the width, which an unsigned column does not have.
 		if precision < 38 {
 			return pgtypes.Decimal(uint8(max(precision, scale)+1), uint8(scale)), field

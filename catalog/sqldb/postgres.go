@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -110,8 +111,17 @@ func (p postgres) describe(ctx context.Context, spec Spec) (*Relation, error) {
 		columns[i].Name, columns[i].Type, columns[i].Mod = field.Name, field.DataTypeOID, field.TypeModifier
 		columns[i].Key = columns[i].Key && spec.Table != "" // a query may repeat a table's rows
 	}
-	return c.Describe(spec.Name, spec.from(), columns)
+	r, err := c.Describe(spec.Name, spec.from(), columns)
+	if err == nil && spec.On != "" {
+		// A role that may read only some columns is refused the plan, and its table is taken to be a plain one.
+		plan, _ := c.Texts("EXPLAIN (FORMAT JSON, COSTS OFF) SELECT * FROM " + r.From)
+		r.unversioned = len(plan) > 0 && escapesSnapshot.MatchString(*plan[0])
+	}
+	return r, cmp.Or(err, context.Cause(ctx))
 }
+
+// escapesSnapshot matches the plan nodes whose rows a shared snapshot does not fix.
+var escapesSnapshot = regexp.MustCompile(`"Node Type": "(Foreign Scan|Sample Scan|Limit)"`)
 
 // originsSQL selects what a result's description leaves out: the catalog's row for each column that is a
 // table's, and for any other its collation. It reads no row.

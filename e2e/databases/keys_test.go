@@ -1,6 +1,7 @@
 package databases
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -52,4 +53,19 @@ func TestGroupByPrimaryKey(t *testing.T) {
 		"SELECT relname, count(*) > 1 FROM pg_class c JOIN pg_attribute ON attrelid = c.oid WHERE relname = 'events' GROUP BY c.oid", "events|t",
 		"SELECT attname FROM pg_attribute WHERE attrelid = 'events'::regclass AND attnum = 1 GROUP BY attrelid, attnum", "id",
 		"SELECT attname FROM pg_attribute GROUP BY attrelid", "42803")
+}
+
+func TestGroupByDeclaredKey(t *testing.T) {
+	dir := eventsLake(t)
+	harness.WriteParquet(t, filepath.Join(dir, "twins.parquet"), "FROM (VALUES (1, 'a', 'x', 'x'), (1, 'a', 'y', NULL)) t (id, same, other, sparse)")
+	config := harness.Config(t, "metadata = [{ name = 'events', primary_key = ['id'] }, { name = 'twins', primary_key = ['id'] }]")
+	conn := harness.Start(t, dir, "--config", config).Connect(t)
+	for _, split := range []string{"off", "always"} {
+		expect(t, conn, "SET splitql.split = "+split, "",
+			"SELECT e.*, count(t.id) FROM events e LEFT JOIN twins t ON t.id = e.id WHERE e.id < 2 GROUP BY e.id ORDER BY kind", "1|B|2;0|a|0",
+			"SELECT same FROM twins GROUP BY id", "a",
+			"SELECT other FROM twins GROUP BY id", "21000",
+			"SELECT sparse FROM twins GROUP BY id", "21000",
+			"SELECT id FROM events GROUP BY kind", "42803")
+	}
 }

@@ -149,7 +149,8 @@ func testMySQLValues(t *testing.T, url string, db *sql.DB) {
 		`INSERT INTO visits VALUES (1, '0000-00-00', '0000-00-00', '0000-00-00', 'l'), (2, '1999-01-02', NULL, NULL, 's'),
 			(3, '2024-01-02', '2024-01-02', '2024-01-02', 'it''s')`,
 		"CREATE TABLE births (id int, day date)", "INSERT INTO births VALUES (1, '1987-00-00'), (2, '2000-01-01')",
-		"CREATE VIEW thirds AS SELECT id, id / 3 AS third FROM visits")
+		"CREATE TABLE weights (id int, grams double(6,2))", "INSERT INTO weights VALUES (1, 1), (2, 2), (3, 3)",
+		"CREATE VIEW thirds AS SELECT id, id / 3 AS third, grams / 3 AS rough FROM weights")
 	conn := mapTables(t, url, "visits\npartition_on = 'day'\npartitions = 2", "births", "thirds", "sizes\nquery = 'SELECT size FROM visits'")
 	expect(t, conn,
 		"SELECT day, at, stamp FROM visits WHERE id = 1", "||",
@@ -165,6 +166,7 @@ func testMySQLValues(t *testing.T, url string, db *sql.DB) {
 		"SELECT count(*) FROM births WHERE day < '1990-01-01'", "22P02",
 		"SELECT count(*) FROM births WHERE day > '1990-01-01'", "1",
 		"SELECT id FROM thirds WHERE third = 0.3333", "1",
+		"SELECT rough FROM thirds WHERE rough <= 0.333333", "0.333333",
 		"SELECT sum(third) FROM thirds WHERE id <> 2", "1.3333",
 		"SELECT size FROM visits ORDER BY size", "s;it's;l",
 		"SELECT max(size) FROM visits WHERE size <> 'xl'", "s",

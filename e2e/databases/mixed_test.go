@@ -113,3 +113,14 @@ func TestRangesStreamAndOutlastDDL(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsOutsideTheSnapshotHaveOneReader(t *testing.T) {
+	source := harness.Postgres(t)
+	run(t, source.Connect(t), "CREATE TABLE plain AS SELECT generate_series(1, 2000) AS id; CREATE VIEW sampled AS SELECT id FROM plain TABLESAMPLE BERNOULLI (50)")
+	conn := mapTables(t, source.URL(), "plain"+inRanges, "sampled"+inRanges, "some\nquery = 'SELECT id FROM plain LIMIT 1000'"+inRanges)
+	for table, want := range map[string]int{"plain": 4, "sampled": 1, `"some"`: 1} {
+		if sent := remoteSQL(t, conn, "TABLE "+table); len(sent) != want {
+			t.Errorf("%s is read by %q", table, sent)
+		}
+	}
+}

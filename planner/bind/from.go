@@ -111,8 +111,8 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 		if table, err = b.table(n); err != nil {
 			return source{}, err
 		}
-		if r, err = b.readTable(table); err == nil && len(table.PrimaryKey) > 0 {
-			s.block.keyed = append(s.block.keyed, keyedTable{table.PrimaryKey, r.rel.Outputs()})
+		if r, err = b.readTable(table); err == nil {
+			b.noteKey(table, r.rel.Outputs(), s.block)
 		}
 		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
 	}

@@ -284,7 +284,7 @@ type regrouper struct {
 	inputs tree.Set
 	agg    *tree.Aggregate
 	// dependent holds the inputs that have one value in each group, though they are no keys.
-	dependent tree.Set
+	dependent map[*tree.Column]keyedTable
 	err       error
 }
 
@@ -314,34 +314,11 @@ func (r *regrouper) regroup(whole tree.Expr) tree.Expr {
 
 // ungrouped returns a group's value of a column that is no key, or nil if the column stays as it is.
 func (r *regrouper) ungrouped(c *tree.Column, complaint string) tree.Expr {
-	if r.dependent[c] {
-		value := addFunc(&r.agg.Funcs, tree.Func{Name: "min", Args: []tree.Expr{c}})
-		value.Name, value.Of = c.Name, c.Of
-		return value
+	if table, ok := r.dependent[c]; ok {
+		return table.valueOf(c, r.agg)
 	}
 	if r.inputs[c] && r.err == nil {
 		r.err = pgerr.New(pgerr.GroupingError, complaint, c.Name)
 	}
 	return nil
-}
-
-// keyedTable is one occurrence of a table, with the places of its primary key among its columns.
-type keyedTable struct {
-	key     []int
-	columns []*tree.Column
-}
-
-// dependents returns the columns of the tables whose whole primary key is in every grouping set.
-func (g *grouping) dependents(tables []keyedTable) tree.Set {
-	dependent := tree.Set{}
-	for _, table := range tables {
-		missing := func(place int) bool {
-			key := g.index(table.columns[place])
-			return slices.ContainsFunc(g.sets, func(set []int) bool { return !slices.Contains(set, key) })
-		}
-		if !slices.ContainsFunc(table.key, missing) {
-			dependent.Add(table.columns)
-		}
-	}
-	return dependent
 }

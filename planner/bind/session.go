@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -27,6 +28,8 @@ type Session struct {
 	TransactionStart, StatementStart time.Time
 	// Setting returns a setting as SHOW would.
 	Setting func(name string) (string, bool)
+	// DeclaredKey, which may be nil, names the columns that the configuration gives as a table's primary key.
+	DeclaredKey func(catalog.Name) []string
 	// Overloads are the upstream's own versions of built-in routines.
 	Overloads signature.Overloads
 	// Host may be nil, which leaves its functions unsupported.

@@ -72,6 +72,9 @@ func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.S
 	return c.tables.Snapshot(ctx, schema, name)
 }
 
+// PrimaryKey returns the columns that are declared to be a table's key.
+func (c *Catalog) PrimaryKey(table catalog.Name) []string { return c.metadata[table].PrimaryKey }
+
 // Names implements catalog.Lister.
 func (c *Catalog) Names() []catalog.Name {
 	names := slices.Concat(c.tables.Names(), slices.Collect(maps.Keys(c.views)))
