@@ -70,6 +70,8 @@ var guardedFromAfar = []string{
 	"WITH m AS MATERIALIZED (SELECT * FROM t JOIN (SELECT t.id FROM t WHERE <safe>) y USING (id)) SELECT count(*) FROM m t WHERE <test>",
 	"SELECT <risky>, count(*) FROM t GROUP BY t.id, t.k, t.n, t.d, t.code HAVING bool_and(<safe>)",
 	// Joins
+	"SELECT count(*) FROM t JOIN dim ON key = <risky> WHERE key <op> <small> AND <safe>",
+	"SELECT count(*) FROM (SELECT <risky> AS r FROM t WHERE <safe>) x JOIN dim ON pick = r WHERE pick <op> <id>",
 	"SELECT count(*) FROM t <join> dim ON key = <risky> WHERE <safe>",
 	"SELECT count(*), count(t.id) FROM dim LEFT JOIN t ON <safe> AND key = <risky> AND key <op> <small>",
 	"SELECT count(*), count(key) FROM t LEFT JOIN dim ON key = t.k AND <safe> AND pick > <risky>",

@@ -64,8 +64,8 @@ func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
 		}
 		chains = append(chains, inTurn(tests))
 		if !joins(together) && len(risky) == 0 {
-			// A light guard stays as well, for the scan to skip rows by.
-			others = slices.DeleteFunc(others, func(e tree.Expr) bool { return slices.Contains(guards, e) && !holdsSelect(e) && !isLight(e) })
+			// A guard also stays by itself, for the scan to skip rows by, unless it is costly to evaluate twice.
+			others = slices.DeleteFunc(others, func(e tree.Expr) bool { return slices.Contains(guards, e) && !holdsSelect(e) && isHeavy(e) })
 		}
 	}
 	return append(tree.Each(others, p.expr), chains...)
@@ -105,8 +105,8 @@ func sides(inputs []tree.Rel) func(tree.Expr) uint64 {
 	}
 }
 
-func isLight(e tree.Expr) bool {
-	return !tree.Contains(func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && call.Effort != tree.Light }, e)
+func isHeavy(e tree.Expr) bool {
+	return tree.Contains(func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && call.Effort == tree.Heavy }, e)
 }
 
 // maxInTurn keeps the nesting of a chain of tests far below DuckDB's limit.

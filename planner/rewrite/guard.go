@@ -72,12 +72,10 @@ func (g *branchGuard) branch(call *tree.Call, place int, e tree.Expr) tree.Expr 
 // flag returns a column that is true in the rows that evaluate a branch with a risky subquery, or nil for
 // any other branch. As it has two values, a subquery that depends on it runs twice, not once for each row.
 func (g *branchGuard) flag(call *tree.Call, place int, branch tree.Expr) tree.Expr {
-	// DuckDB cannot make every outer join or recursion depend on an outer row.
-	resists := func(e tree.Expr) bool {
-		s, ok := e.(*tree.Subquery)
-		return ok && len(tree.Find[*tree.OuterJoin](s.Rel))+len(tree.Find[*tree.Recursion](s.Rel)) > 0
+	if g.available == nil || len(g.flags) == maxFlags {
+		return nil
 	}
-	if g.available == nil || !tree.HasSubquery(branch) || !tree.Contains(riskyJoin, branch) || tree.Contains(resists, branch) {
+	if !tree.HasSubquery(branch) || !tree.Contains(riskyJoin, branch) || !canCorrelate(branch) {
 		return nil
 	}
 	// The flag is computed for all rows, so it must not fail itself.
@@ -94,6 +92,24 @@ func (g *branchGuard) flag(call *tree.Call, place int, branch tree.Expr) tree.Ex
 	flag := tree.Define("", tree.Postfix(tree.OpIsTrue, tree.CloneExpr(reached)))
 	g.flags = append(g.flags, flag)
 	return flag.Column
+}
+
+// maxFlags bounds the subqueries that one operator makes correlated. DuckDB takes seconds to plan dozens.
+const maxFlags = 4
+
+// canCorrelate reports whether DuckDB can make any part of e's subqueries depend on an outer row.
+func canCorrelate(e tree.Expr) bool {
+	computed := func(e tree.Expr) bool { _, constant := e.(*tree.Const); return e != nil && !constant }
+	can := true
+	tree.Visitor{Rel: func(r tree.Rel) {
+		switch r := r.(type) {
+		case *tree.OuterJoin, *tree.Recursion:
+			can = false
+		case *tree.Sort:
+			can = can && !computed(r.Limit) && !computed(r.Offset)
+		}
+	}}.VisitExpr(e)
+	return can
 }
 
 // minJoinedList is the shortest IN list that DuckDB makes a join of.

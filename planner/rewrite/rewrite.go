@@ -43,7 +43,8 @@ func place(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
 	if !hasRisk(r) {
 		return shortCircuit(pushDown(r, conjuncts))
 	}
-	return shortCircuit(postponeRisks(pushDown(guardByCorrelation(r), conjuncts)))
+	r = pushDown(guardByCorrelation(r), conjuncts)
+	return shortCircuit(postponeRisks(guardKeys(r)))
 }
 
 func hasRisk(r tree.Rel) bool { return tree.HasRisk(&tree.Subquery{Rel: r}) }

@@ -50,7 +50,10 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 	for i, operand := range operands {
 		e := guardConnectives(operand, selects)
 		if i > 0 && i < maxGuarded && (!selects || tree.Contains(becomesJoin, operand)) && tree.NeedsGuard(operand, operands[:i]) {
-			if tests, _ := tree.Partition(guarded, func(test tree.Expr) bool { return tree.Guards(test, operand) }); len(tests) > 0 {
+			usable := func(test tree.Expr) bool {
+				return tree.Repeatable(test) || i <= maxCopyingOperand && tree.Guards(test, operand)
+			}
+			if tests, _ := tree.Partition(guarded, usable); len(tests) > 0 {
 				outer := tree.SetOf(tree.Uses(operand))
 				wraps := func(e tree.Expr) bool { return isFallible(e) && outer.HasAny(tree.Uses(e)) }
 				e = guard{undecided(connective, tests, selects), wraps}.expr(e)
@@ -71,6 +74,8 @@ func isFallible(e tree.Expr) bool { return tree.IsRisky(e) || tree.CanOverflow(e
 const (
 	maxGuarded = 32
 	maxGuards  = 8
+	// maxCopyingOperand is the last operand for which the subqueries of those before it are run again.
+	maxCopyingOperand = 3
 )
 
 // undecided returns a condition that holds wherever earlier operands leave the result open.
