@@ -195,7 +195,7 @@ func TestCatalogShowsBothSides(t *testing.T) {
 		"SELECT tablename FROM pg_tables WHERE schemaname = 'public'", "accounts",
 		"SET splitql.catalog = tables", "", "SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1", "accounts;events",
 		"SELECT relkind, table_type FROM pg_class JOIN information_schema.tables ON table_name = relname WHERE relname = 'events'", "r|BASE TABLE")
-	for _, name := range []string{"events", `lake."archive"`, "accounts"} {
+	for _, name := range []string{"events", `lake."archive"`, postgres.Database + ".lake.archive", "accounts"} {
 		const sql = "SELECT min(attname), to_regclass($1) = CAST($1 AS regclass), has_table_privilege($1, 'select') FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0"
 		if result := proxy.Connect(t).ExecParams(t.Context(), sql, [][]byte{[]byte(name)}, nil, nil, nil).Read(); result.Err != nil || fmt.Sprintf("%s", result.Rows) != "[[id t t]]" {
 			t.Errorf("%s as a parameter: %s, %v", name, result.Rows, result.Err)

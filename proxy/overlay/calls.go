@@ -13,8 +13,10 @@ import (
 // object is a mapped table, or a schema that has only such tables.
 type object struct {
 	oid string
-	// names lists the ways to name it, each as its parts: qualified, and then bare if search_path finds it.
+	// names lists the ways to name it, each as its parts.
 	names [][]string
+	// visible is set if search_path finds it.
+	visible bool
 }
 
 // privileged gives the place of each privilege function's object, counted from its last argument.
@@ -36,7 +38,7 @@ func (m *mappedTables) extendCall(e *editor, call *pg_query.FuncCall) error {
 	case privileged[name] > 0:
 		mapped, answer = m.tablePrivilege(args, place)
 	case name == "pg_table_is_visible":
-		visible := slices.DeleteFunc(slices.Clone(m.objects), func(table object) bool { return len(table.names) < 2 })
+		visible := slices.DeleteFunc(slices.Clone(m.objects), func(table object) bool { return !table.visible })
 		mapped, answer = hasOIDOf(args[0], m.objects), hasOIDOf(args[0], visible)
 	default:
 		column := "0"

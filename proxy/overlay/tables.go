@@ -76,11 +76,11 @@ func isDump(values *settings.Values) bool {
 
 // object gives a table its bare name too, if it is the first mapped table of that name in search_path.
 func (m *mappedTables) object(name catalog.Name, oid string, mapped map[catalog.Name]bool) object {
-	table := object{oid: oid, names: [][]string{{name.Schema, name.Name}}}
+	table := object{oid: oid, names: [][]string{{name.Schema, name.Name}, {m.Local.Database, name.Schema, name.Name}}}
 	path := m.Local.Settings.SearchPath
 	first := slices.IndexFunc(path, func(schema string) bool { return mapped[catalog.Name{Schema: schema, Name: name.Name}] })
 	if first >= 0 && path[first] == name.Schema && !m.Upstream.IsTemporary(name.Name) {
-		table.names = append(table.names, []string{name.Name})
+		table.names, table.visible = append(table.names, []string{name.Name}), true
 	}
 	return table
 }
