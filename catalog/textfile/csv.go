@@ -76,7 +76,7 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		s.tallies[i] = tally{isText: options.isText(name), unfit: options.ruledOut(h.delimiter)}
 		counters = append(counters, newCounter(&s.tallies[i], s.piece.Path))
 	}
-	withHeader, last := s.format, ""
+	withHeader, last, recurs := s.format, "", false
 	withHeader.Options += ", header = false"
 	s.format.Options += fmt.Sprint(", header = ", options.hasHeader())
 	err = tableformat.Query(ctx, "FROM "+s.from(&withHeader), func(rows *vector.Batch) error {
@@ -84,6 +84,7 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		if s.piece.Rows < 0 && !h.startsBatch(rows) {
 			return s.notHeader(options.Skip, cell(&rows.Columns[0], 0))
 		}
+		recurs = recurs || s.piece.Rows < 0 && h.recursIn(rows)
 		for i, counter := range counters {
 			counter.count(&rows.Columns[i], s.piece.Rows)
 		}
@@ -97,7 +98,7 @@ func (s *survey) readCSV(ctx context.Context, options *CSVOptions) error {
 		return s.explain(err)
 	case s.piece.Rows < 0:
 		return s.notHeader(options.Skip, h.fields[0])
-	case options.Header == nil && h.looksLikeRow(counters):
+	case options.Header == nil && h.looksLikeRow(counters, recurs):
 		return pgerr.New(pgerr.DataCorrupted, "line %d of %q may be a header or a row: %.60q", options.Skip+1, s.piece.Path, strings.Join(h.fields, h.delimiter)).
 			WithHint("Set header to true or false in the table's configuration.")
 	case s.piece.Rows > 0 && totalLabel.MatchString(last) && !options.isText(s.names[0]):
@@ -172,5 +173,13 @@ func (s *survey) csvValue(place int, c column) string {
 	case c.hasNullWords:
 		field = fmt.Sprintf("CASE WHEN trim(%s) NOT IN ('%s') THEN %[1]s END", field, strings.Join(nullWords, "', '"))
 	}
-	return fmt.Sprintf("CAST(%s AS %s)", strings.ReplaceAll(cmp.Or(c.spelling.read, "$1"), "$1", field), c.duckType())
+	value := fmt.Sprintf("CAST(%s AS %s)", strings.ReplaceAll(cmp.Or(c.spelling.read, "$1"), "$1", field), c.duckType())
+	if c.hasNanoseconds {
+		value += " + to_microseconds(" + strings.ReplaceAll(roundingMicrosecond, "$1", field) + ")"
+	}
+	return value
 }
+
+// roundingMicrosecond is 1 where PostgreSQL rounds up the decimals of a second that DuckDB cuts off, and else 0.
+const roundingMicrosecond = `round_even(('0.' || regexp_extract($1, ':\d\d\.(\d+)', 1) || '0')::DOUBLE * 1e6, 0)::BIGINT` +
+	` - rpad(regexp_extract($1, ':\d\d\.(\d+)', 1), 6, '0')::BIGINT`

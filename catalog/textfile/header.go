@@ -94,8 +94,23 @@ func (s *survey) readHeader(options *CSVOptions) (h header, err error) {
 	return h, s.setNames(h.fields)
 }
 
-// looksLikeRow reports whether the line has a number or a date, and no word above a column of those.
-func (h *header) looksLikeRow(counters []*counter) (hasValue bool) {
+// recursIn reports whether a field of the line is also a value of its column, in the batch that it starts.
+func (h *header) recursIn(rows *vector.Batch) bool {
+	for i := range h.fields {
+		name := cell(&rows.Columns[i], 0)
+		for row := 1; row < rows.Len && name != ""; row++ {
+			if cell(&rows.Columns[i], row) == name {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// looksLikeRow reports whether the line has a number, a date or a field that recurs, and no word above a
+// column of numbers or dates.
+func (h *header) looksLikeRow(counters []*counter, recurs bool) bool {
+	hasValue := recurs
 	for i, c := range counters {
 		switch f := c.formOf(strings.TrimSpace(h.fields[i])); {
 		case f.isTyped, f.isCode:

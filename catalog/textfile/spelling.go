@@ -103,7 +103,8 @@ func dated(s spelling, date, time string) []*spelling {
 
 var (
 	// nullWords are what R, MySQL and others write for NULL. In a text column they are text.
-	nullWords = []string{"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`}
+	nullWords   = []string{"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", `\N`}
+	nanoseconds = regexp.MustCompile(`:\d\d\.\d{7}`)
 	// code is digits that would lose something as a number: a postcode, a telephone number.
 	code = whole(`0\d+(\.\d+)?|\+\d{7,}|\d{39,}`)
 	// lookalike is a number or a date that no spelling may read, and that would sort wrongly as text.

@@ -23,6 +23,8 @@ type tally struct {
 	varied, hasNullWords bool
 	// stray is the first of those, and narrowest the value that last ruled out a spelling.
 	stray, narrowest sample
+	// hasNanoseconds is set if a time has more than six decimals.
+	hasNanoseconds bool
 	// withPoint and withComma are the most digits that numbers have under either convention.
 	withPoint, withComma digits
 }
@@ -40,6 +42,7 @@ func (t *tally) merge(other *tally) {
 		t.narrowest = other.narrowest
 	}
 	t.unfit, t.typed, t.strays = t.unfit|other.unfit, t.typed+other.typed, t.strays+other.strays
+	t.hasNanoseconds = t.hasNanoseconds || other.hasNanoseconds
 	t.withPoint.widen(other.withPoint)
 	t.withComma.widen(other.withComma)
 	t.stray, t.hasNullWords = cmp.Or(t.stray, other.stray), t.hasNullWords || other.hasNullWords
@@ -136,6 +139,7 @@ func (c *counter) formOf(value string) *form {
 		c.last = &form{key: key, isMissing: slices.Contains(nullWords, key), isCode: code.MatchString(key)}
 		c.last.fits = csvSpellingsIf(func(s *spelling) bool { return s.pattern.MatchString(key) })
 		c.last.withPoint, c.last.withComma = digitsOf(key, decimalPoint), digitsOf(key, decimalComma)
+		c.hasNanoseconds = c.hasNanoseconds || nanoseconds.MatchString(key)
 		c.last.isTyped, c.forms[key] = c.last.fits != 0 || lookalike.MatchString(key), c.last
 	}
 	return c.last

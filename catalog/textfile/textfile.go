@@ -65,10 +65,11 @@ type survey struct {
 
 // column is one of the table's.
 type column struct {
-	name         string
-	spelling     *spelling
-	t            footer.Type
-	hasNullWords bool
+	name           string
+	spelling       *spelling
+	t              footer.Type
+	hasNullWords   bool
+	hasNanoseconds bool
 }
 
 // duckType is what its expression gives. A number that no DECIMAL holds stays text until the scan stores it.
@@ -154,7 +155,7 @@ func (r *Reader) unify(files []*survey) ([]column, error) {
 		} else if columns[i].spelling, err = tallies[i].settleCSV(columns[i].name); err != nil {
 			return nil, err
 		}
-		columns[i].t = tallies[i].typeOf(columns[i].spelling)
+		columns[i].t, columns[i].hasNanoseconds = tallies[i].typeOf(columns[i].spelling), tallies[i].hasNanoseconds
 	}
 	return columns, nil
 }

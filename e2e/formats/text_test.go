@@ -80,6 +80,11 @@ var csvCases = []struct{ content, want, option, then string }{
 	{content: "v\n 9007199254740993 \n1e-2\nnan\n-inf\nNA\n", want: "numeric|{9007199254740993,0.01,NaN,-Infinity,NULL}"},
 	{content: "v\n123456789012345678901234567890.5\n0.123456789012\n", want: "numeric|{123456789012345678901234567890.5,0.123456789012}"},
 	{"v,2020\na,1\n", "ERROR may be a header or a row", "header = true", "text|{a}"},
+	{"k,v\na,b\nc,v\n", "ERROR may be a header or a row", "header = true", "text|{b,v}"},
+	{
+		content: "v\n2020-01-02 03:04:59.9999996\n2020-01-02 03:04:05.1234564\n2020-01-02 03:04:05.25\n2020-01-02\nNA\n",
+		want:    `timestamp without time zone|{"2020-01-02 03:05:00","2020-01-02 03:04:05.123456","2020-01-02 03:04:05.25","2020-01-02 00:00:00",NULL}`,
+	},
 	{content: "v,2020\n1,2\n", want: "bigint|{1}"},
 	{content: "k,v\n1,2\n1,2,3\n", want: "ERROR Line: 3"},
 	{content: "k,v\n1,2\r\n3,4\n", want: "ERROR do not all end the same way"},
