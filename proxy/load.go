@@ -54,7 +54,11 @@ func (s *session) routeLoad(ctx context.Context, r request) (*statement, error) 
 	if err != nil {
 		return nil, err
 	}
-	st.finish(inner.query.Columns)
+	columns, err := s.retypeEnums(ctx, st, inner.query.Columns)
+	if err != nil {
+		return nil, err
+	}
+	st.finish(columns)
 	sql, err := deparse(st.outer)
 	load := &statement{params: inner.params, columns: func() ([]catalog.Column, bool) { return returned.columns, returned.columns != nil }}
 	load.run = func(ctx context.Context, params []pgvalue.Value) (outcome, error) {

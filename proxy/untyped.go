@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -9,6 +10,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/sqldb"
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgtypes"
 )
 
@@ -43,32 +45,70 @@ func writtenValues(query *pg_query.SelectStmt, columns int) []*pg_query.Node {
 
 // declareInserted adds to the declared types of parameters those of the columns that bare ones go into.
 func (s *session) declareInserted(ctx context.Context, st *staging, declared []pgtypes.OID) ([]pgtypes.OID, error) {
-	insert, rows := st.outer.GetInsertStmt(), insertedRows(st.source)
+	rows := insertedRows(st.source)
 	if rows == nil {
 		leading, _ := selected(st.source)
 		rows = [][]*pg_query.Node{leading}
 	}
-	// The probe has each such parameter once, in its place, and DEFAULT for all else.
-	var open []int
-	values := valuesOf()
-	values.GetSelectStmt().ValuesLists = nil
-	isOpen := map[int]bool{}
+	// places gives each parameter with no type the first column that it goes into.
+	places := map[int32]int{}
 	for _, row := range rows {
-		cells := make([]*pg_query.Node, len(row))
-		for i, value := range row {
-			cells[i] = &pg_query.Node{Node: &pg_query.Node_SetToDefault{SetToDefault: &pg_query.SetToDefault{}}}
-			n := int(value.GetParamRef().GetNumber())
-			if n > 0 && n <= maxParameters && !isOpen[n] && (n > len(declared) || declared[n-1] == 0 || declared[n-1] == pgtypes.Unknown) {
-				open, isOpen[n] = append(open, n), true
-				cells[i] = pg_query.MakeParamRefNode(int32(len(open)), -1)
+		for place, value := range row {
+			n := value.GetParamRef().GetNumber()
+			_, placed := places[n]
+			if n > 0 && n <= maxParameters && !placed && (int(n) > len(declared) || declared[n-1] == 0 || declared[n-1] == pgtypes.Unknown) {
+				places[n] = place
 			}
 		}
-		values.GetSelectStmt().ValuesLists = append(values.GetSelectStmt().ValuesLists, pg_query.MakeListNode(cells))
 	}
-	if insert == nil || open == nil {
+	if st.outer.GetInsertStmt() == nil || len(places) == 0 {
 		return declared, nil
 	}
-	probe := &pg_query.InsertStmt{Relation: insert.Relation, Cols: insert.Cols[:min(len(insert.Cols), len(rows[0]))], SelectStmt: values, Override: insert.Override}
+	targets, err := s.targetTypes(ctx, st.outer.GetInsertStmt(), slices.Sorted(maps.Values(places)))
+	if err != nil {
+		return nil, err
+	}
+	declared, st.paramTypes = slices.Clone(declared), map[int32]pgtypes.Type{}
+	for n, place := range places {
+		declared = append(declared, make([]pgtypes.OID, max(0, int(n)-len(declared)))...)
+		declared[n-1], st.paramTypes[n] = targets[place].OID, targets[place]
+	}
+	return declared, nil
+}
+
+// retypeEnums returns staged columns in which a SQL table's enum has the type of the upstream's enum that it goes into.
+func (s *session) retypeEnums(ctx context.Context, st *staging, columns []catalog.Column) ([]catalog.Column, error) {
+	part := st.parts(columns)[0]
+	var places []int
+	for place, column := range part.columns {
+		if enum := collate.ForeignOf(column.Type.Collation); enum.Kind == collate.Enum && enum.Upstream == nil || enum.Kind == collate.Choice {
+			places = append(places, place)
+		}
+	}
+	if st.outer.GetInsertStmt() == nil || st.keepsValues || places == nil {
+		return columns, nil
+	}
+	targets, err := s.targetTypes(ctx, st.outer.GetInsertStmt(), places)
+	columns = slices.Clone(columns)
+	for place, target := range targets {
+		if collate.KindOf(target.Collation) == collate.Enum {
+			columns[part.first+place].Type.Collation = target.Collation
+		}
+	}
+	return columns, err
+}
+
+// targetTypes returns the types of the columns that an INSERT fills from the given places, which are in order.
+func (s *session) targetTypes(ctx context.Context, insert *pg_query.InsertStmt, places []int) (map[int]pgtypes.Type, error) {
+	places = slices.Compact(places)
+	cells := make([]*pg_query.Node, slices.Max(places)+1)
+	for i := range cells {
+		cells[i] = &pg_query.Node{Node: &pg_query.Node_SetToDefault{SetToDefault: &pg_query.SetToDefault{}}}
+	}
+	for i, place := range places {
+		cells[place] = pg_query.MakeParamRefNode(int32(i+1), -1)
+	}
+	probe := &pg_query.InsertStmt{Relation: insert.Relation, Cols: insert.Cols[:min(len(insert.Cols), len(cells))], SelectStmt: valuesOf(cells...), Override: insert.Override}
 	var described pgproto3.ParameterDescription
 	if err := s.describeInsert(ctx, probe, 't', described.Decode); err != nil {
 		return nil, err
@@ -77,16 +117,15 @@ func (s *session) declareInserted(ctx context.Context, st *staging, declared []p
 	for i, oid := range described.ParameterOIDs {
 		params[i] = sqldb.PostgresColumn{Type: oid, Mod: pgtypes.NoMod}
 	}
-	targets, err := s.upstreamCatalog(ctx).Describe(catalog.Name{}, "", params)
+	relation, err := s.upstreamCatalog(ctx).Describe(catalog.Name{}, "", params)
 	if err != nil {
 		return nil, err
 	}
-	declared = append(slices.Clone(declared), make([]pgtypes.OID, max(0, slices.Max(open)-len(declared)))...)
-	st.paramTypes = map[int32]pgtypes.Type{}
-	for i, target := range targets.Table.Columns {
-		declared[open[i]-1], st.paramTypes[int32(open[i])] = target.Type.OID, target.Type
+	types := map[int]pgtypes.Type{}
+	for i, column := range relation.Table.Columns {
+		types[places[i]] = column.Type
 	}
-	return declared, nil
+	return types, nil
 }
 
 const maxParameters = 65535

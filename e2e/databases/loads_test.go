@@ -80,3 +80,13 @@ func TestUpstreamOverloads(t *testing.T) {
 		"SELECT now() FROM events", "0A000",
 		"SELECT cbrt(id) FROM events", "0A000")
 }
+
+func TestLoadOfAnotherDatabasesEnum(t *testing.T) {
+	source, upstream := harness.Postgres(t), harness.Postgres(t)
+	run(t, source.Connect(t), "CREATE TYPE feeling AS ENUM ('glad', 'sad'); CREATE TABLE diary AS SELECT 1 AS id, 'glad'::feeling AS f, '{sad}'::feeling[] AS fs")
+	run(t, upstream.Connect(t), loadsSetup)
+	config := harness.Config(t, fmt.Sprintf(`sql_tables = [{ name = "diary", url = %q, table = "diary" }]`, source.URL()))
+	expect(t, harness.Start(t, "--upstream", upstream.URL(), "--config", config).Connect(t),
+		"INSERT INTO people TABLE diary RETURNING mood, moods::text", "glad|{sad}",
+		"INSERT INTO picked SELECT f FROM diary", "42804")
+}
