@@ -138,6 +138,10 @@ var otherQueries = []string{
 	"SELECT <key>, <ranking> OVER (PARTITION BY <floats> > 4 ORDER BY <floats>) FROM t WHERE <where> GROUP BY 1",
 	"SELECT pick, rank() OVER (ORDER BY (SELECT <floats> FROM t WHERE t.k = key AND <where>)) FROM dim ORDER BY 1",
 	// Outer joins with no key
+	"SELECT count(*), count(t.id), <plain> FROM dim LEFT JOIN t ON <where> AND t.id <op> <id>",
+	"SELECT label, count(*), max(t.n) FROM dim <outer> (SELECT * FROM t WHERE <atom> AND <atom>) t ON true GROUP BY 1 ORDER BY 1",
+	"SELECT count(*), count(u.id), sum(t.n) FROM t LEFT JOIN u ON u.id > 280 AND <where:u> WHERE <where>",
+	"SELECT count(*), count(key), count(t.id) FROM dim <outer> t ON false",
 	"SELECT label, count(*), min(t.id) FROM dim LEFT JOIN t ON t.id <op> pick AND <where> GROUP BY 1",
 }
 

@@ -1,6 +1,8 @@
 package splitting
 
 import (
+	"fmt"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -119,4 +121,26 @@ func TestGuardsKeepRowsFromExpressionsThatWouldFail(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAStatisticThatWouldFailSpoilsNoOtherFilesPruning(t *testing.T) {
+	dir := t.TempDir()
+	for file := range 6 {
+		rows := fmt.Sprintf("SELECT %[1]d * 10 + i AS id, %[1]d AS k FROM range(10) t(i)", file)
+		harness.WriteParquet(t, filepath.Join(dir, "t", fmt.Sprint(file, ".parquet")), rows)
+	}
+	conn := harness.Start(t, dir).Connect(t, "splitql.cache = off")
+	for _, test := range []struct {
+		where, count string
+		pruned       int
+	}{
+		{"k <> 0 AND 100 / k > 40", "20", 4},
+		{"k % 6 <> 0 AND 100 / k > 40", "20", 4},
+		{"id < 20 AND id * 100000000000000000 * 4 > 0", "19", 4},
+	} {
+		sql := "SELECT count(*) FROM t WHERE " + test.where
+		if count, pruned := conn.Must(t, sql).String(), analyze(t, conn, sql).Files.Pruned; count != test.count || pruned != test.pruned {
+			t.Errorf("%s: counted %s and pruned %d files, want %s and %d", sql, count, pruned, test.count, test.pruned)
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/aggregate"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -19,7 +20,19 @@ func (f *Facts) Constant(e tree.Expr) (holds, value tree.Expr) {
 	for _, c := range tree.Uses(e) {
 		lows[c] = f.of(c, lowest)
 	}
-	return tree.Postfix(tree.OpIsTrue, holds), tree.Substitute(e, lows)
+	value = tree.Substitute(e, lows)
+	if needsTry(e) {
+		holds = tree.When(holds, tree.Try(tree.Postfix(tree.OpIsNull, value)))
+		return tree.Postfix(tree.OpIsNotNull, holds), value
+	}
+	return tree.Postfix(tree.OpIsTrue, holds), value
+}
+
+// needsTry reports whether e may fail on a statistic, which need not be the value of any row that reaches e.
+// Such a failure should make one piece's answer unknown, not every piece's.
+func needsTry(e tree.Expr) bool {
+	raises := func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && dialect.Raises(call.SQL) }
+	return tree.Contains(tree.IsFallible, e) && tree.Repeatable(e) && !tree.Contains(raises, e)
 }
 
 // withinPeriod maps fields of a date to the longest period over which they stay the same.

@@ -52,6 +52,9 @@ func (f *Facts) rangeOf(e tree.Expr) *valueRange {
 			call := *e
 			call.Args = slices.Clone(e.Args)
 			call.Args[moving] = bound
+			if tree.IsFallible(e) && needsTry(&call) {
+				return tree.Try(&call)
+			}
 			return &call
 		}
 		if usesLocalTime(e, moving) {

@@ -61,7 +61,7 @@ func (g *branchGuard) branch(call *tree.Call, place int, e tree.Expr) tree.Expr 
 		}
 		e = countRowsLate(e)
 	}
-	if call.Name == tree.OpCoalesce && tree.Contains(isFallible, e) {
+	if call.Name == tree.OpCoalesce && tree.Contains(tree.IsFallible, e) {
 		if reached := reaches(call, place, tree.Copyable); tree.Copyable(reached) {
 			return tree.When(tree.CloneExpr(reached), e)
 		}

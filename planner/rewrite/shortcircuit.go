@@ -55,7 +55,7 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 			}
 			if tests, _ := tree.Partition(guarded, usable); len(tests) > 0 {
 				outer := tree.SetOf(tree.Uses(operand))
-				wraps := func(e tree.Expr) bool { return isFallible(e) && outer.HasAny(tree.Uses(e)) }
+				wraps := func(e tree.Expr) bool { return tree.IsFallible(e) && outer.HasAny(tree.Uses(e)) }
 				e = guard{undecided(connective, tests, selects), wraps}.expr(e)
 			}
 		}
@@ -67,8 +67,6 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 	}
 	return guarded
 }
-
-func isFallible(e tree.Expr) bool { return tree.IsRisky(e) || tree.CanOverflow(e) }
 
 // Planning would take seconds without bounds on how many operands are guarded, and by how many others.
 const (

@@ -65,6 +65,9 @@ func CanOverflow(e Expr) bool {
 	return call.Name == "exp"
 }
 
+// IsFallible reports whether e is risky or can overflow.
+func IsFallible(e Expr) bool { return IsRisky(e) || CanOverflow(e) }
+
 // NeedsGuard reports whether e may fail on rows that the conditions beside it are meant to drop.
 func NeedsGuard(e Expr, beside []Expr) bool {
 	return HasRisk(e) || Contains(CanOverflow, e) && SetOf(Uses(e)).HasAny(Uses(beside...))
