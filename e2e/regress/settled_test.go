@@ -32,8 +32,8 @@ var leftOpen = []struct {
 	{regexp.MustCompile(`(?s)JSON_ARRAYAGG.*OVER \(PARTITION BY [^)]*% 2\)`), rowCount},
 	// Which row DISTINCT ON keeps, with no ORDER BY.
 	{regexp.MustCompile(`(?s)DISTINCT ON \(g\).*AS t\(a, b\)$`), rowCount},
-	// Which of two peers is the first in a frame that sorts downwards.
-	{regexp.MustCompile(`(?s)first_value.*order by (x desc nulls last|f_\w+ desc) range`), rowCount},
+	// Which of two peers is the first in a frame, where reversing the tables does not swap them.
+	{regexp.MustCompile(`(?s)first_value.*order by (x \w+ nulls \w+|f_\w+ desc) range`), rowCount},
 }
 
 func settledAtMost(sql string) settled {
