@@ -64,6 +64,8 @@ type Fragment struct {
 	KeepsColumns, Remembers bool
 	// Hint is equal for fragments that had best run on the same worker.
 	Hint uint64
+	// ZoneRules is the sender's digest of the time zones that SQL names. Write sets it.
+	ZoneRules uint32
 }
 
 // Input is either a SELECT of files, or rows that stand in FROM.

@@ -11,6 +11,7 @@ import (
 	"io"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/vector"
 )
 
@@ -31,7 +32,9 @@ func Write(w io.Writer, f *Fragment) error {
 	if _, err := io.WriteString(w, greeting()); err != nil {
 		return err
 	}
-	return gob.NewEncoder(w).Encode(f)
+	sent := *f
+	sent.ZoneRules = pgtime.DigestRules(f.SQL)
+	return gob.NewEncoder(w).Encode(&sent)
 }
 
 // Read decodes a fragment, and reads r to its end.
@@ -65,6 +68,9 @@ const frameBytes = 1 << 20
 // Answer runs a fragment and encodes the reply. Its error is only that of writing.
 func Answer(ctx context.Context, w io.Writer, runner Runner, f *Fragment) error {
 	encoder := gob.NewEncoder(w)
+	if f.ZoneRules != pgtime.DigestRules(f.SQL) {
+		return encoder.Encode(frame{Declined: "it has other rules for a time zone of the query: install the same IANA database on both sides"})
+	}
 	var held *vector.Batch
 	outcome, err := runner.Run(ctx, f, func(batch *vector.Batch) error {
 		if held == nil {
