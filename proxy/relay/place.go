@@ -158,7 +158,7 @@ func (r *Router) sideOf(node *pg_query.Node, refs *upstream.References) side {
 		return thereWithCare
 	case query == nil || query.IntoClause != nil:
 		return there
-	case isLiteral(query) && !pinned:
+	case isHealthCheck(query) && !pinned:
 		return here
 	case !slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool { return !upstream.InCatalog(t) }):
 		return thereIfUp
@@ -175,9 +175,9 @@ func hereIf(condition bool, otherwise side) side {
 	return otherwise
 }
 
-// isLiteral picks out the likes of SELECT 1, by which pools check a connection.
-func isLiteral(query *pg_query.SelectStmt) bool {
-	return len(query.GetTargetList()) == 1 && query.TargetList[0].GetResTarget().Val.GetAConst().GetIval() != nil &&
+// isHealthCheck picks out SELECT 1, by which pools check a connection. Answering it here keeps a session from being pinned.
+func isHealthCheck(query *pg_query.SelectStmt) bool {
+	return len(query.GetTargetList()) == 1 && query.TargetList[0].GetResTarget().Val.GetAConst().GetIval().GetIval() == 1 &&
 		query.FromClause == nil && query.WhereClause == nil && query.WithClause == nil && query.HavingClause == nil && query.SortClause == nil
 }
 
