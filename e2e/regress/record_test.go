@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -129,7 +130,10 @@ func mentionsServer(sql string) bool {
 	return aboutTheServer.MatchString(aboutValues.ReplaceAllString(sql, ""))
 }
 
-func isComparable(s statement) bool { return s.isQuery() && !mentionsServer(s.sql) }
+// isComparable also leaves out the queries of a script in another encoding, which a recording cannot hold.
+func isComparable(s statement) bool {
+	return s.isQuery() && !mentionsServer(s.sql) && utf8.ValidString(s.sql)
+}
 
 // generatedRows has the shape of onek and tenk1: two permutations, remainders of the first, and strings.
 const generatedRows = `SELECT u, i, u % 2, u % 4, u % 10, u % 20, u % 100, u % 1000, u % 2000, u % 5000, u, u % 100 * 2, u % 100 * 2 + 1,
