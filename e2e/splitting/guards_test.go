@@ -46,6 +46,7 @@ var guardedInPlace = []string{
 	"SELECT count(*) FROM t WHERE <risky> <op> <small> AND <safe>",
 	"SELECT count(*) FROM t WHERE NOT (<safe>) OR <test>",
 	"SELECT count(*) FROM t WHERE <safe> AND <test> OR t.b AND <safe> AND <test>",
+	"SELECT count(*) FROM t WHERE <safe> AND <same> > 2 OR t.b AND <safe> AND <same> > 2",
 	"SELECT t.id, <safe> AND <test>, NOT (<safe>) OR <test> FROM t WHERE (<safe>) IS NOT NULL",
 	// Branches
 	"SELECT t.id, CASE WHEN <safe> THEN <risky> END, CASE WHEN <safe> THEN <test> END FROM t",

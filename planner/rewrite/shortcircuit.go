@@ -40,6 +40,8 @@ func guardConnectives(whole tree.Expr, selects bool) tree.Expr {
 }
 
 func guardOperands(connective string, operands []tree.Expr, selects bool) []tree.Expr {
+	// DuckDB would take a conjunct that all alternatives share out of them, and evaluate it first.
+	selects = selects && (connective != tree.OpOr || !shareFallibleConjunct(operands))
 	filters := selects && connective == tree.OpAnd
 	if filters {
 		// PostgreSQL evaluates the cheapest conjuncts first, and a guard is mostly cheaper than what it guards.
@@ -66,6 +68,15 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 		guarded = append(guarded, e)
 	}
 	return guarded
+}
+
+func shareFallibleConjunct(alternatives []tree.Expr) bool {
+	return slices.ContainsFunc(tree.Operands(tree.OpAnd, alternatives[0]), func(conjunct tree.Expr) bool {
+		lacks := func(alternative tree.Expr) bool {
+			return !slices.ContainsFunc(tree.Operands(tree.OpAnd, alternative), func(e tree.Expr) bool { return tree.Equal(e, conjunct) })
+		}
+		return tree.Contains(tree.IsFallible, conjunct) && !slices.ContainsFunc(alternatives, lacks)
+	})
 }
 
 // Planning would take seconds without bounds on how many operands are guarded, and by how many others.
