@@ -19,11 +19,14 @@ func TestClientsGetWhatTheUpstreamGives(t *testing.T) {
 	compareClients(t, p)
 }
 
-// Keys and views do not show through an upstream, so these only have to get through their work.
+// Keys do not show through an upstream, so these only have to get through their work.
 func TestToolsSyncThroughAnUpstream(t *testing.T) {
 	harness.OnlyInFull(t)
 	_, config := writeLake(t)
-	proxy := harness.Start(t, "--upstream", harness.Postgres(t).URL(), "--config", harness.Config(t, config)).Endpoint
+	postgres := harness.Postgres(t)
+	postgres.Connect(t).Must(t, "CREATE ROLE analyst LOGIN")
+	postgres.User = "analyst"
+	proxy := harness.Start(t, "--upstream", postgres.URL(), "--config", harness.Config(t, config)).Endpoint
 	java := compileJava(t)
 	for _, class := range []string{"LikeMetabase", "LikeDBeaver", "LikeNpgsql"} {
 		if out := run(t, proxy, java(class)...); !strings.Contains(out, "Odd Name") {

@@ -24,16 +24,16 @@ func in(e harness.Endpoint, database string) harness.Endpoint {
 	return e
 }
 
-func failsWith(t *testing.T, err error, code string) *pgconn.PgError {
+func failsWith(t *testing.T, err error, code string) (hint string) {
 	t.Helper()
 	failure := &pgconn.PgError{}
 	if !errors.As(err, &failure) || failure.Code != code {
 		t.Errorf("got %v, want %s", err, code)
 	}
-	return failure
+	return failure.Hint
 }
 
-func refusesLogin(t *testing.T, e harness.Endpoint, code string) *pgconn.PgError {
+func refusesLogin(t *testing.T, e harness.Endpoint, code string) (hint string) {
 	t.Helper()
 	conn, err := pgconn.Connect(harness.Context(t), e.URL())
 	if err == nil {
@@ -49,7 +49,7 @@ func testLogin(t *testing.T, server *harness.PostgresServer, dir string) {
 	config := harness.Config(t, `upstream.databases = ["test_*"]`)
 	proxy := as(harness.Start(t, "--upstream", as(server.Endpoint, "intern", "i").URL(), "--config", config, dir).Endpoint, "anyone", "i")
 
-	if hint := refusesLogin(t, in(proxy, "template1"), "3D000").Hint; !strings.Contains(hint, `"postgres"`) {
+	if hint := refusesLogin(t, in(proxy, "template1"), "3D000"); !strings.Contains(hint, `"postgres"`) {
 		t.Errorf("the hint does not name the database: %s", hint)
 	}
 	refusesLogin(t, in(proxy, "test_two"), "3D000")
