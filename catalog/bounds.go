@@ -24,15 +24,17 @@ func (b *Bounds) Constant(piece int) bool {
 // samplePieces is how many pieces the estimates below look at.
 const samplePieces = 24
 
-func (b *Bounds) sample() []int {
-	var sample []int
-	count := min(samplePieces, b.Min.Len)
-	for i := range count {
-		if piece := i * b.Min.Len / count; b.Known(piece) {
-			sample = append(sample, piece)
-		}
+// spread picks pieces at even distances, from the first to the last.
+func (b *Bounds) spread() []int {
+	pieces := make([]int, min(samplePieces, b.Min.Len))
+	for i := range pieces {
+		pieces[i] = i * (b.Min.Len - 1) / max(1, len(pieces)-1)
 	}
-	return sample
+	return pieces
+}
+
+func (b *Bounds) sample() []int {
+	return slices.DeleteFunc(b.spread(), func(piece int) bool { return !b.Known(piece) })
 }
 
 // Clustered estimates whether pieces mostly hold different ranges of the column.
@@ -50,19 +52,6 @@ func (b *Bounds) Clustered() bool {
 		}
 	}
 	return apart*2 > pairs
-}
-
-// Span estimates how many different values one piece has room for, or returns 0 unless they are integers.
-func (b *Bounds) Span() float64 {
-	sample := b.sample()
-	if kind := b.Min.Type.Kind; kind < vector.Int8 || kind > vector.Int64 || len(sample) == 0 {
-		return 0
-	}
-	total := 0.0
-	for _, piece := range sample {
-		total += float64(b.Max.Integer(piece).Lo-b.Min.Integer(piece).Lo) + 1
-	}
-	return total / float64(len(sample))
 }
 
 // Index returns the place in the snapshot of one of its pieces, or of a Partial copy of one.

@@ -58,6 +58,9 @@ func (b *BoundsBuilder) build(storage vector.Type, pieces []*Piece, add func(*Bo
 		bounds.Max.AppendRows(&b.last.Max, from, old)
 		bounds.Nulls = append(bounds.Nulls, b.last.Nulls[from:old]...)
 		bounds.Exact = append(bounds.Exact, b.last.Exact[from:old]...)
+		if b.last.Sizes != nil {
+			bounds.Sizes = append(bounds.Sizes, b.last.Sizes[from:old]...)
+		}
 	}
 	b.pieces, b.last = pieces, bounds
 	return bounds

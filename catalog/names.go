@@ -2,14 +2,20 @@ package catalog
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
 	"strings"
 	"sync/atomic"
 )
 
-var lastPieceID, lastSpelling atomic.Uint64
+var lastSpelling atomic.Uint64
 
-// NewPieceID returns an ID that no piece has had.
-func NewPieceID() uint64 { return lastPieceID.Add(1) }
+// PieceID returns the ID of a file's version, read in a way that the given values spell out. It is the same in every process.
+func PieceID(p *Piece, reading ...any) uint64 {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d %d %#v", p.Path, p.Version, p.Bytes, p.FirstRow, reading))
+	return binary.LittleEndian.Uint64(sum[:])
+}
 
 // NewSpelling returns a Spelling that was never returned before. DuckDB's footer cache goes by
 // name and misses a rewrite that keeps the size and mtime.

@@ -63,7 +63,7 @@ type Piece struct {
 	Location string
 	// Version changes whenever the file's content may have.
 	Version string
-	// ID stands for the rows that it yields within this process, and is never used again.
+	// ID stands for the rows that it yields. See PieceID.
 	ID          uint64
 	Rows, Bytes int64
 	// RowGroups holds the number of rows in each row group of the whole file.
@@ -109,6 +109,8 @@ type Bounds struct {
 	Nulls []int64
 	// Exact is set where Min and Max are both values of the column, and no NaN can be there.
 	Exact []bool
+	// Sizes is nil where footers have not been read.
+	Sizes []Size
 }
 
 // RowsOf adds up the pieces' rows.

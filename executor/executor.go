@@ -1,5 +1,5 @@
-// Package executor runs queries: it prunes pieces, takes from statistics and remembered partials
-// what it can, runs fragments over the rest, and streams the reduce.
+// Package executor runs queries. It gathers facts about their pieces, has planner/physical decide who
+// supplies each piece's share, carries that plan out, and tells the cache's advisor what it saw.
 package executor
 
 import (
@@ -11,17 +11,14 @@ import (
 	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/cluster"
 	"splitql-proxy/executor/engine"
-	"splitql-proxy/executor/hot"
-	"splitql-proxy/executor/partials"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/executor/worker"
 	"splitql-proxy/internal/functions"
-	"splitql-proxy/internal/guard"
 	"splitql-proxy/planner/bind"
 )
 
@@ -48,6 +45,8 @@ type Session struct {
 	// Split, Cache and Fragments are the splitql settings of those names.
 	Split, Cache string
 	Fragments    int
+	// CostSeed, unless it is 0, perturbs the cost model. See cost.Perturbed.
+	CostSeed uint64
 	// Progress, if set, is kept current while a query runs.
 	Progress *Progress
 }
@@ -70,21 +69,12 @@ func (s *Session) keepsColumns() bool { return s.Cache != "off" && s.Cache != "p
 type Executor struct {
 	options  Options
 	engine   *engine.Engine
-	partials *partials.Cache
-	hot      *hot.Store
-	profiles *lru.Cache[profileKey, profile]
+	cache    *cache.Cache
 	counters counters
-
-	// lifetime and background govern work that outlasts its query.
-	lifetime   context.Context
-	stop       context.CancelFunc
-	background sync.WaitGroup
+	// stop ends the builder.
+	stop    context.CancelFunc
+	builder sync.WaitGroup
 }
-
-const (
-	maxPartialBytes = 1 << 30
-	maxProfiles     = 4096
-)
 
 // New starts an executor.
 func New(options Options) (*Executor, error) {
@@ -94,32 +84,26 @@ func New(options Options) (*Executor, error) {
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, defaultMemory(availableMemory()))
 	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 
-	// Partials are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
-	forPartials := min(options.CacheBytes/4, maxPartialBytes)
-	e := &Executor{options: options, partials: partials.New(forPartials), hot: hot.New(options.CacheBytes - forPartials)}
+	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Logger)}
 	functions.LimitBatches(options.MemoryLimit / 16)
 	var err error
-	if e.profiles, err = lru.New[profileKey, profile](maxProfiles); err != nil {
-		return nil, err
-	}
+	// Summaries are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
 	e.engine, err = engine.New(engine.Options{
-		MemoryLimit: options.MemoryLimit - forPartials - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
+		MemoryLimit: options.MemoryLimit - e.cache.Summaries.Budget() - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
 		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(functions.All(), scan.Runtime()...),
 	}, options.Roots)
 	if err != nil {
 		return nil, err
 	}
-	e.lifetime, e.stop = context.WithCancel(context.Background())
-	e.inBackground("loading hot columns", func(ctx context.Context) error {
-		e.hot.Load(ctx, options.Logger)
-		return nil
-	})
+	var lifetime context.Context
+	lifetime, e.stop = context.WithCancel(context.Background())
+	e.builder.Go(func() { e.cache.Build(lifetime) })
 	return e, nil
 }
 
 // Worker returns what runs other processes' fragments on this executor's engine and caches.
 func (e *Executor) Worker(name string, pinner worker.Pinner) (*worker.Worker, error) {
-	return worker.New(worker.Options{Name: name, Engine: e.engine, Hot: e.hot, Partials: e.partials, Pinner: pinner, Logger: e.options.Logger})
+	return worker.New(worker.Options{Name: name, Engine: e.engine, Cache: e.cache, Pinner: pinner, Logger: e.options.Logger})
 }
 
 // defaultMemory leaves room for what no limit covers: the program, its connections and freed memory.
@@ -140,18 +124,9 @@ func availableMemory() int64 {
 // gatherLimit is how much of a step's result is held in Go memory before it is merged or spilled.
 func (e *Executor) gatherLimit() int64 { return min(e.options.MemoryLimit/32, 256<<20) }
 
-// inBackground runs work that no client waits for.
-func (e *Executor) inBackground(what string, work func(context.Context) error) {
-	e.background.Go(func() {
-		if err := guard.Run(func() error { return work(e.lifetime) }); err != nil && e.lifetime.Err() == nil {
-			e.options.Logger.Warn("split plan failed while "+what, "error", err)
-		}
-	})
-}
-
 // Close stops background work and frees the engine. Queries must have ended.
 func (e *Executor) Close() {
 	e.stop()
-	e.background.Wait()
+	e.builder.Wait()
 	e.engine.Close()
 }

@@ -14,14 +14,8 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-const (
-	// batchesAhead is how far the readers of a remote table may run ahead.
-	batchesAhead = 8
-	// waveBytes is the most of their rows that one fragment takes.
-	waveBytes = 16 << 20
-	// cheapKeyRows is the most rows of files that are read for the keys of a table which may be small.
-	cheapKeyRows = 1_000_000
-)
+// batchesAhead is how far the readers of a remote table may run ahead.
+const batchesAhead = 8
 
 // feed is the rows of a remote table's ranges, which are read in the background.
 type feed struct {
@@ -84,7 +78,10 @@ func (f *feed) nextOf(columns []int) (*vector.Batch, error) {
 // waves runs a stage whose driver is remote, as one fragment for each run of rows that has arrived.
 // The runs double in size, so that the first rows come soon and a limit reads little.
 type waves struct {
-	*stageRun
+	*run
+	stage *split.Stage
+	// rel is the stage's relation with its other scans pruned.
+	rel   tree.Rel
 	feed  *feed
 	types []vector.Type
 	loan  *duck.Loan
@@ -93,40 +90,37 @@ type waves struct {
 }
 
 // fedBy returns nil for a stage whose driver has files.
-func (s *stageRun) fedBy() *remote.Fetch {
-	if len(s.pulls.drivers) == 0 {
+func (r *run) fedBy(stage *split.Stage) *remote.Fetch {
+	if len(r.pulls.drivers) == 0 {
 		return nil
 	}
-	return s.pulls.drivers[split.Driver(s.stage.Rel).Table]
+	return r.pulls.drivers[split.Driver(stage.Rel).Table]
 }
 
-// feedStage computes a stage, unless its rows are the answer as they are. Then it returns the first of its fragments.
-func (s *stageRun) feedStage(fetch *remote.Fetch) (first []engine.Statement, err error) {
-	if s.rel, err = s.pruner.Prune(s.stage.Rel, &s.report.Files); err != nil {
+// startWaves starts to read the remote driver of a stage.
+func (r *run) startWaves(stage *split.Stage, report *explain.Step) (_ *waves, err error) {
+	fetch := r.fedBy(stage)
+	w := &waves{run: r, stage: stage, types: tree.Each(fetch.Request.Types(fetch.Snapshot.Table), pgtypes.Type.Storage), size: 1}
+	if w.rel, err = r.pruner.Prune(stage.Rel, &report.Files); err != nil {
 		return nil, err
 	}
-	s.driver, s.report.Files.Scanned = split.Driver(s.rel), s.report.Files.Total-s.report.Files.Pruned
-	delete(s.pulls.drivers, s.driver.Table)
-	if keys := s.keySourceOf(fetch); keys.rel != nil && keys.rows <= cheapKeyRows {
-		s.narrow(fetch, keys)
+	report.Kind, report.Files.Scanned = string(stage.Kind), report.Files.Total-report.Files.Pruned
+	delete(r.pulls.drivers, split.Driver(w.rel).Table)
+	if keys := r.keySourceOf(fetch); keys.rel != nil && keys.rows <= r.planner.CheapKeyRows {
+		r.narrow(fetch, keys)
 	}
-	w := &waves{stageRun: s, types: tree.Each(fetch.Request.Types(fetch.Snapshot.Table), pgtypes.Type.Storage), size: 1}
-	if w.feed, err = s.startFeed(fetch, s.report); err != nil {
-		return nil, err
+	r.cleanups = append(r.cleanups, w.endLoan)
+	w.feed, err = r.startFeed(fetch, report)
+	return w, err
+}
+
+// feedStage computes a stage whose driver is remote.
+func (r *run) feedStage(stage *split.Stage, report *explain.Step) error {
+	w, err := r.startWaves(stage, report)
+	if err != nil || r.dry {
+		return err
 	}
-	if s.explains {
-		s.describe()
-		s.report.Fragments = tree.Each(s.report.Sent, func(string) explain.Fragment { return explain.Fragment{SQL: s.report.Outline} })
-	}
-	s.cleanups = append(s.cleanups, w.endLoan)
-	switch {
-	case s.dry:
-		return nil, nil
-	case s.streams(s.stage):
-		s.report.Streamed, s.more = true, w.next
-		return w.next()
-	}
-	return nil, w.gather()
+	return w.gather()
 }
 
 // next returns the next fragment, or none. Even no rows make one, which tells the types.
@@ -144,8 +138,8 @@ func (w *waves) next() ([]engine.Statement, error) {
 			batches, bytes, rows = append(batches, batch), bytes+batch.Size(), rows+batch.Len
 		}
 	}
-	w.size, w.loan = min(2*bytes, waveBytes), duck.Lend(w.types, batches...)
-	w.memory[w.driver.Table] = w.loan
+	w.size, w.loan = min(2*bytes, int(w.planner.WaveBytes)), duck.Lend(w.types, batches...)
+	w.memory[split.Driver(w.rel).Table] = w.loan
 	statement := w.statementFor(w.rel)
 	statement.Rows += int64(rows)
 	return []engine.Statement{statement}, nil

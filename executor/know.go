@@ -3,23 +3,29 @@ package executor
 import (
 	"slices"
 
-	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
-// knownKey holds, by candidate's row, where a group key is constant and its value there.
-type knownKey struct {
-	key           int
-	holds, values *vector.Vector
+// statistics holds what the pieces' statistics have said of a stage.
+type statistics struct {
+	// known has the partial of each Known piece.
+	known *vector.Batch
+	// keyValues is parallel to ConstantKeys, and has their values by a candidate's Row.
+	keyValues []*vector.Vector
 }
 
-// know asks statistics for the group keys of the missing pieces and, with calls, for their
-// aggregates. A piece for which all are known needs no reading.
-func (s *stageRun) know(agg *tree.Aggregate, calls bool) error {
-	facts := prune.New(s.driver, s.snap, &s.session.Session)
+// askStatistics asks for the group keys of the missing pieces and, with calls, for their aggregates.
+// A piece for which all are known needs no reading.
+func (a *assessment) askStatistics(agg *tree.Aggregate, calls bool) error {
+	if len(a.facts.Missing) == 0 || a.run.planner.Portable {
+		return nil
+	}
+	facts := prune.New(a.driver, a.facts.Snapshot, &a.run.session.Session)
+	// Questions alternate between "it is known" and a column of the partial.
 	var questions []tree.Expr
 	var keys []int
 	for i, key := range agg.Keys {
@@ -38,64 +44,75 @@ func (s *stageRun) know(agg *tree.Aggregate, calls bool) error {
 		}
 		questions = append(questions, holds, value)
 	}
-	asked, answers, err := s.pruner.Ask(facts, s.missing, nil, questions)
+	asked, answers, err := a.run.pruner.Ask(facts, a.facts.Missing, nil, questions, a.run.planner.WorthAsking(a.facts.Missing))
 	if answers == nil {
 		return err
 	}
-	s.missing = asked
-	for i, key := range keys {
-		s.knownKeys = append(s.knownKeys, knownKey{key, &answers[2*i], &answers[2*i+1]})
+	a.facts.Missing, a.facts.ConstantKeys = asked, keys
+	for i := range keys {
+		a.keyValues = append(a.keyValues, &answers[2*i+1])
 	}
-	if !complete {
-		return nil
+	for i, c := range asked {
+		asked[i].KeysKnown = allKnown(answers[:2*len(keys)], c.Row)
 	}
-	return s.answerFromStatistics(answers)
+	if complete {
+		a.takeKnown(answers)
+	}
+	return nil
 }
 
-// answerFromStatistics takes answers that alternate between "it is known" and a partial's column.
-func (s *stageRun) answerFromStatistics(answers []vector.Vector) error {
+func allKnown(answers []vector.Vector, row int) bool {
+	for i := 0; i < len(answers); i += 2 {
+		if !vector.Values[bool](&answers[i])[row] {
+			return false
+		}
+	}
+	return true
+}
+
+func (a *assessment) takeKnown(answers []vector.Vector) {
+	a.facts.Known, a.facts.Missing = tree.Partition(a.facts.Missing, func(c prune.Candidate) bool {
+		// A piece with deletes may have no row left, and then adds no group either.
+		return allKnown(answers, c.Row) && !c.Piece.Inexact && len(c.Needs.Of(a.driver.Where)) == 0
+	})
 	values := &vector.Batch{}
 	for i := 1; i < len(answers); i += 2 {
 		values.Columns = append(values.Columns, answers[i])
 	}
-	known := vector.NewBatch(values.Types())
-	s.missing = slices.DeleteFunc(s.missing, func(c skip.Candidate) bool {
-		for i := 0; i < len(answers); i += 2 {
-			if !vector.Values[bool](&answers[i])[c.Row] {
-				return false
-			}
-		}
-		// A piece with deletes may have no row left, and then adds no group either.
-		if c.Piece.Inexact || len(c.Needs.Of(s.driver.Where)) > 0 {
-			return false
-		}
-		known.AppendRows(values, c.Row, c.Row+1)
-		return true
-	})
-	if s.report.Files.FromStatistics = known.Len; known.Len == 0 {
-		return nil
+	a.known = vector.NewBatch(values.Types())
+	for _, c := range a.facts.Known {
+		a.known.AppendRows(values, c.Row, c.Row+1)
 	}
-	return s.out.Add(s.ctx, 0, known)
 }
 
-// knows reports whether all known keys are constant in a piece.
-func (s *stageRun) knows(c skip.Candidate) bool {
-	return !slices.ContainsFunc(s.knownKeys, func(k knownKey) bool { return !vector.Values[bool](k.holds)[c.Row] })
-}
-
-// keysOf lists the values of the group keys that are constant in each of parts.
-func (s *stageRun) keysOf(parts []skip.Candidate) map[int]tree.Expr {
+// keysOf lists the values of the constant keys in each of parts.
+func (a *assessment) keysOf(parts []prune.Candidate) map[int]tree.Expr {
 	keys := map[int]tree.Expr{}
-	for _, k := range s.knownKeys {
-		if len(parts) == 0 || slices.ContainsFunc(parts, func(c skip.Candidate) bool { return !vector.Values[bool](k.holds)[c.Row] }) {
-			continue
-		}
-		list := vector.New(vector.ListOf(k.values.Type))
+	for i, values := range a.keyValues {
+		list := vector.New(vector.ListOf(values.Type))
 		for _, c := range parts {
-			list.Children[0].AppendRows(k.values, c.Row, c.Row+1)
+			list.Children[0].AppendRows(values, c.Row, c.Row+1)
 		}
 		list.EndList(len(parts))
-		keys[k.key] = &tree.Const{Value: pgvalue.Value{Vector: list}}
+		keys[a.facts.ConstantKeys[i]] = &tree.Const{Value: pgvalue.Value{Vector: list}}
 	}
 	return keys
+}
+
+// askFirsts asks for the first value that each missing piece can have in a top-k's order.
+func (a *assessment) askFirsts(sort *tree.Sort) error {
+	if len(sort.Keys) == 0 || len(a.facts.Missing) < 2 || a.run.planner.Portable {
+		return nil
+	}
+	facts, key := prune.New(a.driver, a.facts.Snapshot, &a.run.session.Session), sort.Keys[0]
+	key.Expr = split.OverDriver(sort, key.Expr)
+	first := facts.First(key)
+	if first == nil {
+		return nil
+	}
+	asked, answers, err := a.run.pruner.Ask(facts, a.facts.Missing, nil, []tree.Expr{first}, a.run.planner.WorthAsking(a.facts.Missing))
+	if answers != nil && vector.Comparable(answers[0].Type, answers[0].Type) {
+		a.facts.Missing, a.facts.Firsts = asked, &answers[0]
+	}
+	return err
 }

@@ -37,18 +37,14 @@ type part struct {
 
 type level struct {
 	parts []part
-	bytes int
+	bytes int64
 }
 
-const (
-	// A level is merged once it has gather.FanIn partials and minSentMerge bytes, or maxSentMerge bytes.
-	minSentMerge, maxSentMerge = 4 << 20, 32 << 20
-	// maxMerges bounds the merges that are out at once, since their inputs are held meanwhile.
-	maxMerges = 8
-)
+// maxMerges bounds the merges that are out at once, since their inputs are held meanwhile.
+const maxMerges = 8
 
 func (s *stageRun) newMergeTree(ctx context.Context, fail context.CancelCauseFunc) *mergeTree {
-	m := &mergeTree{stage: s, ctx: ctx, fail: fail, stopped: !s.out.Merges()}
+	m := &mergeTree{stage: s, ctx: ctx, fail: fail, stopped: s.out == nil || !s.out.Merges()}
 	m.group.SetLimit(maxMerges)
 	return m
 }
@@ -66,15 +62,16 @@ func (m *mergeTree) add(_ context.Context, order int, rows *vector.Batch) error 
 func (m *mergeTree) place(height int, p part) ([]part, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.stopped || p.rows.Size() > maxSentMerge {
+	params := m.stage.planner.Params
+	if m.stopped || int64(p.rows.Size()) > params.MaxSentMerge {
 		return nil, m.gather(p)
 	}
 	if height == len(m.levels) {
 		m.levels = append(m.levels, level{})
 	}
 	l := &m.levels[height]
-	l.parts, l.bytes = append(l.parts, p), l.bytes+p.rows.Size()
-	if l.bytes < maxSentMerge && (l.bytes < minSentMerge || len(l.parts) < gather.FanIn) {
+	l.parts, l.bytes = append(l.parts, p), l.bytes+int64(p.rows.Size())
+	if l.bytes < params.MaxSentMerge && (l.bytes < params.MinSentMerge || int64(len(l.parts)) < params.MergeFanIn) {
 		return nil, nil
 	}
 	due := l.parts

@@ -10,6 +10,9 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/executor/scan"
+	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/tree"
@@ -17,14 +20,20 @@ import (
 
 // statementFor prints a pruned relation, and notes the pieces that it reads.
 func (r *run) statementFor(rel tree.Rel) engine.Statement {
+	rel = r.passes.Specialize(rel)
 	var statement engine.Statement
-	var bytes int64
-	first, links := len(r.reader.Cold), sync.OnceValue(func() map[*tree.Scan][]prune.Link { return prune.Links(rel) })
+	var inlinedReads reading.Set
 	for _, read := range tree.Find[*tree.Read](rel) {
-		if result := r.results[read.Source]; result != nil {
-			statement.Rows += result.Rows()
+		rows, _ := r.StepRows(read.Source)
+		statement.Rows += rows + r.inlined[read.Source].rows
+	}
+	if len(r.inlined) > 0 {
+		for _, source := range tree.Sources(rel) {
+			inlinedReads = append(inlinedReads, r.inlined[source].reads...)
 		}
 	}
+	var bytes int64
+	first, links := len(r.reader.Cold), sync.OnceValue(func() map[*tree.Scan][]prune.Link { return prune.Links(rel) })
 	statement.SQL = print.Query(rel, print.Sources{Computed: r.relations, Scan: func(s *tree.Scan) string {
 		if loan := r.memory[s.Table]; loan != nil {
 			return selectFrom(loan.SQL(), s.Indexes)
@@ -33,16 +42,44 @@ func (r *run) statementFor(rel tree.Rel) engine.Statement {
 			statement.Rows, bytes = statement.Rows+piece.Rows, bytes+piece.Bytes
 		}
 		request := r.scanRequest(s)
-		request.Parts = r.pruner.Parts(s, enoughRows(rel, s))
+		if !r.dry {
+			request.Parts = r.pruner.Parts(s, physical.EnoughRows(rel, s))
+		}
 		if catalog.RowsOf(s.Pieces) >= scan.MinStatisticsRows {
 			request.MostKeys = r.mostKeys(s, links()[s])
 		}
-		return r.reader.Relation(request, !copiesOut(rel))
+		return r.reader.Relation(request, !r.dry && !r.builds && !physical.CopiesOut(rel))
 	}})
-	statement.Fetch = slices.Concat(r.reader.Cold[first:], r.fusedReads(rel)).Fetcher()
-	statement.Small = r.mostRows(rel) <= smallResult
-	statement.Unordered = !statement.Small && bytes >= minUnorderedBytes && inAnyOrder(rel)
+	statement.Fetch = slices.Concat(r.reader.Cold[first:], inlinedReads).Fetcher()
+	delivery := r.planner.Deliver(rel, bytes, r.held)
+	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered
 	return statement
+}
+
+func (r *run) held(step *tree.Shared) (rows, bytes int64, ok bool) {
+	if result := r.results[step]; result != nil {
+		return result.Rows(), result.Bytes(), true
+	}
+	return 0, 0, false
+}
+
+// Collect implements skip.Run.
+func (r *run) Collect(query tree.Rel, lent map[*tree.Shared]*vector.Batch) (*vector.Batch, error) {
+	for source, rows := range lent {
+		loan := duck.Lend(rows.Types(), rows)
+		defer loan.End()
+		r.relations[source] = loan.SQL()
+		defer delete(r.relations, source)
+	}
+	statement := r.statementFor(query)
+	statement.Small, statement.Types = true, tree.Each(query.Outputs(), func(c *tree.Column) vector.Type { return c.Of.Storage() })
+	return r.instance.Collect(r.ctx, statement)
+}
+
+// StepRows implements skip.Run.
+func (r *run) StepRows(step *tree.Shared) (rows int64, computed bool) {
+	rows, _, computed = r.held(step)
+	return rows, computed && r.relations[step] != ""
 }
 
 func (r *run) mostKeys(s *tree.Scan, links []prune.Link) map[int]int64 {
@@ -54,37 +91,6 @@ func (r *run) mostKeys(s *tree.Scan, links []prune.Link) map[int]int64 {
 		}
 	}
 	return most
-}
-
-// enoughRows returns n if a relation is any n rows of a scan, and otherwise 0.
-func enoughRows(rel tree.Rel, s *tree.Scan) (n int64) {
-	for {
-		switch r := rel.(type) {
-		case *tree.Project:
-			rel = r.In
-		case *tree.Sort:
-			limit, isConstant := r.Limit.(*tree.Const)
-			if !isConstant || limit.Vector.IsNull(0) || r.Offset != nil || len(r.Keys) > 0 {
-				return 0
-			}
-			rel, n = r.In, limit.Int()
-		default:
-			if rel != tree.Rel(s) {
-				return 0
-			}
-			return n
-		}
-	}
-}
-
-// fusedReads returns what the fused steps below rel read.
-func (r *run) fusedReads(rel tree.Rel) (reads reading.Set) {
-	if len(r.fused) > 0 {
-		for _, step := range tree.Sources(rel) {
-			reads = append(reads, r.fused[step]...)
-		}
-	}
-	return reads
 }
 
 func (r *run) scanRequest(s *tree.Scan) scan.Request {

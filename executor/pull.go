@@ -26,15 +26,15 @@ type pulls struct {
 }
 
 // planPulls turns the scans of remote tables into steps.
-func (r *run) planPulls(root tree.Rel) (_ tree.Rel, err error) {
+func (r *run) planPulls(root tree.Rel) tree.Rel {
 	for _, snapshot := range r.tables.of {
 		if snapshot.Remote != nil {
-			root, r.pulls.Fetches, err = remote.Planner{Snapshot: r.snapshot, Evaluate: r.evaluate}.Plan(root)
+			root, r.pulls.Fetches = remote.Planner{Snapshot: r.snapshot, Evaluate: r.evaluate}.Plan(root)
 			r.pulls.sent, r.cleanups = map[*tree.Shared][]string{}, append(r.cleanups, r.pulls.visit.End)
 			break
 		}
 	}
-	return root, err
+	return root
 }
 
 func (r *run) split(root tree.Rel, options split.Options) (plan *split.Plan) {
@@ -49,22 +49,28 @@ func (r *run) split(root tree.Rel, options split.Options) (plan *split.Plan) {
 func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
 	query := tree.Extend(tree.OneRow(), []tree.Item{tree.Define("", e)})
 	batch, err := r.Collect(query, nil)
-	if err != nil || batch.Columns[0].Type.String() != e.Type().Storage().String() {
+	if err != nil {
 		return pgvalue.Value{}, false
 	}
 	return pgvalue.Value{Type: e.Type(), Vector: batch.Columns[0]}, true
 }
 
-// pull reads a remote table's rows: to the end, or in the background if they are the answer as they are.
+// relayPull reads a remote table's rows in the background, if they are the answer as they are.
+func (r *run) relayPull(step *tree.Shared, fetch *remote.Fetch, report *explain.Step) (relayed bool, err error) {
+	order := remote.PassesOn(r.logical.Root, step)
+	if order == nil || !fetch.Snapshot.Remote.Streams() {
+		return false, nil
+	}
+	rows, err := r.startFeed(fetch, report)
+	r.relay, report.Streamed = func() (*vector.Batch, error) { return rows.nextOf(order) }, true
+	return true, err
+}
+
+// pull reads a remote table's rows to the end.
 func (r *run) pull(step *tree.Shared, fetch *remote.Fetch, report *explain.Step) (err error) {
 	streams := fetch.Snapshot.Remote.Streams()
-	if order := remote.PassesOn(r.plan.Root, step); order != nil && streams && !r.dry {
-		rows, err := r.startFeed(fetch, report)
-		r.relay, report.Streamed = func() (*vector.Batch, error) { return rows.nextOf(order) }, true
-		return err
-	}
 	if r.pulls.sent[step] == nil {
-		err = r.pullSteps(slices.DeleteFunc(slices.Clone(r.plan.Steps), func(other *tree.Shared) bool {
+		err = r.pullSteps(slices.DeleteFunc(slices.Clone(r.logical.Steps), func(other *tree.Shared) bool {
 			return other != step && (streams || r.pulls.Of(other) == nil || r.pulls.Of(other).Snapshot.Remote.Streams())
 		}))
 	}
@@ -88,7 +94,7 @@ func (r *run) pullSteps(steps []*tree.Shared) error {
 		if keys[i] = r.keySourceOf(fetch); keys[i].computed {
 			r.narrow(fetch, keys[i])
 		} else if keys[i].rel != nil {
-			limits[i] = max(fewRemoteRows, keys[i].rows/scannedPerFetched)
+			limits[i] = max(r.planner.FewRemoteRows, keys[i].rows/r.planner.ScannedPerFetched)
 		}
 	}
 	if err := r.read(steps, limits); err != nil || r.dry {
@@ -106,13 +112,6 @@ func (r *run) pullSteps(steps []*tree.Shared) error {
 	}
 	return r.read(steps, make([]int64, len(steps)))
 }
-
-const (
-	// fewRemoteRows take about as long to fetch as the statements that would spare it.
-	fewRemoteRows = 10_000
-	// scannedPerFetched is how many rows of a file's column are read in the time of one remote row.
-	scannedPerFetched = 100
-)
 
 // read gathers the rows of fetches, each up to its limit unless that is 0.
 func (r *run) read(steps []*tree.Shared, limits []int64) error {
@@ -153,7 +152,7 @@ func (r *run) keySourceOf(fetch *remote.Fetch) (keys keySource) {
 		return keys
 	}
 	if read, ok := fetch.Keys.Source.(*tree.Read); ok {
-		if step := r.plan.Planned[read.Source]; r.results[step] != nil {
+		if step := r.logical.Planned[read.Source]; r.results[step] != nil {
 			keys = keySource{rel: fetch.Keys.Query(&tree.Read{Source: step, Columns: read.Columns, Indexes: read.Indexes}), computed: true}
 		}
 		return keys

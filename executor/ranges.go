@@ -1,21 +1,17 @@
 package executor
 
 import (
-	"cmp"
 	"slices"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
-
-// keysPerRange is how many sampled keys place each cut.
-const keysPerRange = 1000
 
 // valueRange is the keys from low up to high. A nil end is open, and the open low end takes NULL too.
 type valueRange struct {
@@ -23,26 +19,14 @@ type valueRange struct {
 	low, high *pgvalue.Value
 }
 
-// allTasks cuts what is missing by value if the table asks for that, and else by pieces.
-func (s *stageRun) allTasks() ([]*task, error) {
-	if tasks, err := s.rangeTasks(); tasks != nil || err != nil {
-		return tasks, err
-	}
-	return s.tasks(s.missing), nil
-}
-
-// rangeTasks cuts a stage by the values of its table's partition_on column. It returns nil if
-// the stage is to be cut by pieces. A piece can then be in several fragments, so none is remembered.
-func (s *stageRun) rangeTasks() ([]*task, error) {
-	if s.snap.Partitioning.On == "" || s.stage.Whole != nil || s.stage.Kind == split.TopK || len(s.missing) == 0 {
-		return nil, nil
-	}
-	column, err := s.snap.Partitioning.Key(s.snap.Table)
-	count := cmp.Or(s.session.Fragments, s.snap.Partitioning.Count, s.fragmentCount(s.missing))
-	if err != nil || count < 2 {
+// rangeTasks cuts a stage by the values of its table's partition_on column. A piece can then be in several fragments, so none is kept.
+func (s *stageRun) rangeTasks(count int) ([]*task, error) {
+	snapshot := s.facts.Snapshot
+	column, err := snapshot.Partitioning.Key(snapshot.Table)
+	if err != nil {
 		return nil, err
 	}
-	keys, err := s.sampleKeys(column, count*keysPerRange)
+	keys, err := s.sampleKeys(column, count*int(s.planner.SampledKeys))
 	if err != nil {
 		return nil, err
 	}
@@ -50,17 +34,17 @@ func (s *stageRun) rangeTasks() ([]*task, error) {
 	for _, start := range catalog.Cuts(keys.Len, count, func(i int) bool {
 		return keys.IsNull(i) || !keys.IsNull(i-1) && vector.Compare(keys, i-1, keys, i) == 0
 	}) {
-		cut := &pgvalue.Value{Type: s.snap.Table.Columns[column].Type, Vector: vector.New(keys.Type)}
+		cut := &pgvalue.Value{Type: snapshot.Table.Columns[column].Type, Vector: vector.New(keys.Type)}
 		cut.Vector.AppendRows(keys, start, start+1)
 		ranges[len(ranges)-1].high = cut
 		ranges = append(ranges, valueRange{column: column, low: cut})
 	}
-	bounds, pieces := s.snap.Bounds(column), slices.Clone(s.missing)
+	bounds, pieces := snapshot.Bounds(column), slices.Clone(s.facts.Missing)
 	return tree.Each(ranges, func(r valueRange) *task {
 		t := &task{within: &r}
 		for i, piece := range pieces {
 			if r.meets(bounds, piece.Index) {
-				t.parts, pieces[i].Repeated = append(t.parts, piece), true
+				t.Parts, pieces[i].Repeated = append(t.Parts, piece), true
 			}
 		}
 		return t
@@ -69,8 +53,8 @@ func (s *stageRun) rangeTasks() ([]*task, error) {
 
 // sampleKeys returns, in order with NULLs first, keys of rows that pass the driver's own conditions.
 func (s *stageRun) sampleKeys(column, size int) (*vector.Vector, error) {
-	scan, key := withKey(s.driver, column)
-	scan.Pieces, scan.Driver = skip.Pieces(s.missing), false
+	scan, key := withKey(split.Driver(s.rel), column)
+	scan.Pieces, scan.Driver = prune.Pieces(s.facts.Missing), false
 	scan.Where, _ = tree.Partition(scan.Where, func(e tree.Expr) bool { return !tree.HasSubquery(e) && !tree.IsVolatile(e) })
 	random := &tree.Call{SQL: "random()", Of: pgtypes.Of(pgtypes.Float8), Volatile: true}
 	draw := tree.Define("", random)

@@ -10,77 +10,37 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"splitql-proxy/executor/cluster"
-	"splitql-proxy/executor/divide"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
-	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
 
-const (
-	// A fragment that is sent has at least minSentRows, which cost far more than sending it,
-	// and at most maxSentBytes of files, so that trying it again loses little.
-	minSentRows, maxSentBytes = 1_000_000, 1 << 30
-	// maxReplicated bounds the rows of earlier steps that go with every fragment.
-	maxReplicated = 32 << 20
-)
-
-// remoteRows is the input from which a stage goes to workers, or 0 if there are none to be had.
-func (r *run) remoteRows() int64 {
-	switch workers := r.options.Cluster; {
-	case workers == nil || !workers.Up():
-		return 0
-	case r.mode == split.Always:
-		return 1
-	default:
-		return workers.MinRows
-	}
-}
-
-// sends reports whether the given parts of the driver are for workers to scan.
-func (s *stageRun) sends(parts ...[]skip.Candidate) bool {
-	least := s.remoteRows()
-	return least > 0 && skip.Rows(slices.Concat(parts...)) >= least && s.portable()
-}
-
-func (s *stageRun) sendsTasks(tasks []*task) bool {
-	return s.options.Cluster != nil && s.sends(tree.Each(tasks, func(t *task) []skip.Candidate { return t.parts })...)
-}
-
-// portable reports whether a fragment needs nothing that only this process has.
-func (s *stageRun) portable() bool {
+// isSendable reports whether a fragment needs nothing that only this process has. A step that has not run is hoped to be small.
+func (r *run) isSendable(fragment tree.Rel) bool {
 	replicated := int64(0)
 	var travels func(tree.Rel) bool
 	travels = func(rel tree.Rel) bool {
 		// Functions that ask the session are volatile.
 		return !tree.HasVolatile(rel) &&
-			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return s.memory[scan.Table] != nil }) &&
+			!slices.ContainsFunc(tree.Find[*tree.Scan](rel), func(scan *tree.Scan) bool { return r.memory[scan.Table] != nil }) &&
 			!slices.ContainsFunc(tree.Find[*tree.Read](rel), func(read *tree.Read) bool {
-				if _, computed := s.relations[read.Source]; !computed {
+				if !read.Source.Step {
 					return read.Source.Rel != nil && !travels(read.Source.Rel)
 				}
-				result := s.results[read.Source]
+				result := r.results[read.Source]
 				if result == nil {
-					return !s.dry
+					_, isInlined := r.inlined[read.Source]
+					return isInlined
 				}
 				replicated += result.Bytes()
 				return result.Spilled()
 			})
 	}
-	return travels(s.rel) && replicated <= maxReplicated
-}
-
-// remoteCount is the fewest fragments that keep workers busy, or 0 if the candidates stay here.
-func (s *stageRun) remoteCount(candidates []skip.Candidate) int {
-	if !s.sends(candidates) {
-		return 0
-	}
-	return int(max(min(int64(s.options.Cluster.FanOut), skip.Rows(candidates)/minSentRows), divide.Bytes(candidates)/maxSentBytes))
+	return travels(fragment) && replicated <= r.planner.MaxStepBytes
 }
 
 // pack prints a pruned relation for a worker, with what it reads.
@@ -96,7 +56,7 @@ func (s *stageRun) pack(rel tree.Rel) *fragment.Fragment {
 			steps[step] = hole(fragment.Input{Rows: &fragment.Rows{Types: result.Types, Batches: result.Batches()}})
 		}
 	}
-	sql := print.Query(rel, print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
+	sql := print.Query(s.passes.Specialize(rel), print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
 		return hole(fragment.Input{Files: fragment.FilesOf(s.scanRequest(scan))})
 	}})
 	return fragment.New(sql, inputs)
@@ -127,7 +87,7 @@ func (s *stageRun) scanOnWorkers(tasks []*task) error {
 		rel, f := d.prepare(tasks[i])
 		// Neighbouring hints spread a query evenly, and the same query's files meet the same workers again.
 		f.Hint = uint64(table.Sum32()) + uint64(i)
-		f.KeepsColumns, f.Remembers = s.session.keepsColumns(), s.memo != nil
+		f.KeepsColumns, f.Remembers = s.session.keepsColumns() && !s.builds, s.signature != nil
 		spawn(&group, fail, func() (err error) {
 			places[i], err = d.gather(ctx, tasks[i], rel, f)
 			return err
@@ -138,7 +98,7 @@ func (s *stageRun) scanOnWorkers(tasks []*task) error {
 		return err
 	}
 	for i, t := range tasks {
-		if s.explains && !t.trial {
+		if s.explains {
 			s.report.Fragments[t.reported].Worker = places[i]
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/tree"
 )
 
 // Rows is a streamed result.
@@ -42,12 +43,15 @@ func (r *Rows) Next() (*vector.Batch, error) {
 func (r *Rows) Lasting() bool { return r.run.relay != nil }
 
 func (r *Rows) fetch() (*vector.Batch, error) {
+	defer r.run.busy()()
 	if r.run.relay != nil {
 		return r.run.relay()
 	}
 	for r.stream != nil || len(r.statements) > 0 {
 		if r.stream == nil {
-			r.stream, r.statements = r.run.instance.Stream(r.run.ctx, r.statements[0]), r.statements[1:]
+			statement := r.statements[0]
+			statement.Types = tree.Each(r.Columns, func(c catalog.Column) vector.Type { return c.Type.Storage() })
+			r.stream, r.statements = r.run.instance.Stream(r.run.ctx, statement), r.statements[1:]
 		}
 		batch, err := r.stream.Next()
 		if batch != nil {

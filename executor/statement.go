@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
 
@@ -66,7 +67,7 @@ func (s *snapshots) roots() []string {
 
 // Prepare describes a SELECT. A declared type of 0 is inferred.
 func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, declared []pgtypes.OID) (*Statement, error) {
-	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared, Context: ctx})
+	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared, Context: ctx}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -78,17 +79,17 @@ func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, decl
 	return st, nil
 }
 
-// bound returns the statement bound for one run.
-func (st *Statement) bound(s *Session, tables *snapshots, params []pgvalue.Value) (*planner.Query, error) {
+// bound returns the statement bound for one run. With a trace, it is bound anew.
+func (st *Statement) bound(s *Session, tables *snapshots, params []pgvalue.Value, trace *rewrite.Trace) (*planner.Query, error) {
 	in := bind.Input{Select: st.query, Session: &s.Session, Tables: tables.lookup, Params: params, Context: tables.ctx}
 	in.ParamTypes = tree.Each(st.Params, func(t pgtypes.Type) pgtypes.OID { return t.OID })
 	plans := *st.plans.Load()
 	for _, q := range plans {
-		if met, err := q.Needs.Met(in); met || err != nil {
+		if met, err := q.Needs.Met(in); met && trace == nil || err != nil {
 			return q, err
 		}
 	}
-	q, err := planner.Bind(in)
+	q, err := planner.Bind(in, trace)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,10 @@ import (
 	"maps"
 	"sync"
 
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/planner/split"
 )
 
@@ -16,13 +18,12 @@ type Stats struct {
 	// Unsplit counts queries by the reason that they were not split.
 	Unsplit map[split.Reason]int64
 	// Fallbacks counts split plans that failed and were run again unsplit.
-	Fallbacks              int64
-	Files                  explain.Files
-	CacheBytes, CacheLimit int64
-	// HotBytes is the part of CacheBytes that decoded columns take. Loading is set while more are due.
-	HotBytes int64
-	Loading  bool
-	Engine   engine.Stats
+	Fallbacks int64
+	// PruningErrors counts the times that statistics could not be used, so that more files were read.
+	PruningErrors int64
+	Files         explain.Files
+	Cache         cache.Usage
+	Engine        engine.Stats
 }
 
 type counters struct {
@@ -36,9 +37,7 @@ func (e *Executor) Stats() Stats {
 	defer e.counters.mu.Unlock()
 	stats := e.counters.Stats
 	stats.Unsplit = maps.Clone(stats.Unsplit)
-	stats.HotBytes, stats.Loading = e.hot.Used()
-	stats.CacheBytes, stats.CacheLimit = e.partials.Used()+stats.HotBytes, e.options.CacheBytes
-	stats.Engine = e.engine.Stats()
+	stats.Cache, stats.Engine = e.cache.Usage(), e.engine.Stats()
 	return stats
 }
 
@@ -67,4 +66,16 @@ func (c *counters) count(report *explain.Report) {
 		c.Unsplit[reason]++
 	}
 	c.Files.Add(report.Files())
+}
+
+// PruningFailed implements skip.Run. A bound can fail where no row does, as in a cast, which is no fault.
+func (r *run) PruningFailed(err error) {
+	r.counters.mu.Lock()
+	r.counters.PruningErrors++
+	r.counters.mu.Unlock()
+	if engine.FollowsFromRows(pgerr.From(err).Code) {
+		r.options.Logger.Info("a condition cannot be evaluated on the files' bounds, so all are read", "error", err)
+	} else {
+		r.options.Logger.Warn("pruning failed, reading more files", "error", err)
+	}
 }

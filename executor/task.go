@@ -5,42 +5,55 @@ import (
 
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/gather"
-	"splitql-proxy/executor/skip"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/physical"
+	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/tree"
 )
 
-// task is one fragment: a statement over some of the driver's pieces.
+// task is a planned fragment, and what came of running it.
 type task struct {
-	parts []skip.Candidate
-	// within, if set, restricts it to a range of their rows.
+	physical.Task
+	// within, if set, restricts it to a range of its pieces' rows.
 	within *valueRange
-	// keeps asks for the result to be held for the cache: one for each part if perPiece, else one for all.
-	keeps, perPiece bool
-	// trial marks a task that only measures, and whose rows are not part of the answer.
-	trial bool
 
-	kept  []*vector.Batch
+	// held is its result: a batch for each part if PerPiece, else one for all. It is nil if that was too large.
+	held  []*vector.Batch
+	rows  int64
 	types []vector.Type
 	// reported is its place among the report's fragments.
 	reported int
 }
 
+func newTasks(planned []physical.Task) []*task {
+	return tree.Each(planned, func(t physical.Task) *task { return &task{Task: t} })
+}
+
 // files counts those that the task is reported under: a file that was cut goes with its first part.
 func (t *task) files() (count int) {
-	for _, part := range t.parts {
-		if part.Piece.FirstRow == 0 && !part.Repeated && !t.trial {
+	for _, part := range t.Parts {
+		if part.Piece.FirstRow == 0 && !part.Repeated {
 			count++
 		}
 	}
 	return count
 }
 
-// shareOf returns the parts that the i-th kept result covers.
-func (t *task) shareOf(i int) []skip.Candidate {
-	if t.perPiece {
-		return t.parts[i : i+1]
+// sample says how many groups came of how many rows, unless the task saw only some of its pieces' rows.
+func (t *task) sample() (_ physical.Sample, telling bool) {
+	sample := physical.Sample{Rows: float64(prune.Rows(t.Parts)), Groups: float64(t.rows)}
+	if t.PerPiece || t.KnownKeys {
+		sample.Rows, sample.Groups = sample.Rows/float64(len(t.Parts)), sample.Groups/float64(len(t.Parts))
 	}
-	return t.parts
+	return sample, t.within == nil
+}
+
+// order places a result among those of its stage, so that rows come out in the order of their files.
+func (t *task) order() int {
+	if len(t.Parts) == 0 {
+		return 0
+	}
+	return t.Parts[0].Index<<32 | int(t.Parts[0].Piece.FirstRow>>8)
 }
 
 // source passes a fragment's batches to use, and returns their types.
@@ -52,39 +65,36 @@ func (r *run) here(ctx context.Context, statement engine.Statement) source {
 	}
 }
 
+// runTask passes a task's rows to take, unless they are only for the cache.
 func (s *stageRun) runTask(ctx context.Context, t *task, each source, take func(context.Context, int, *vector.Batch) error) error {
-	width := len(s.rel.Outputs())
 	var held []*vector.Batch
 	hold := func(types []vector.Type) {
-		if t.types = types; t.perPiece {
-			t.types = types[:width]
+		if t.types = types; t.PerPiece {
+			t.types = types[:len(types)-1]
 		}
 		held = []*vector.Batch{vector.NewBatch(t.types)}
-		for t.perPiece && len(held) < len(t.parts) {
+		for t.PerPiece && len(held) < len(t.Parts) {
 			held = append(held, vector.NewBatch(t.types))
 		}
 	}
 	flush := func() error {
-		for i, rows := range held {
-			if rows.Len > 0 && !t.trial {
-				if err := take(ctx, t.order(i), rows); err != nil {
-					return err
-				}
-			}
+		if s.out == nil || held[0].Len == 0 {
+			return nil
 		}
-		return nil
+		return take(ctx, t.order(), held[0])
 	}
 	// Fragments run side by side, and together hold no more than a step does.
-	bytes, limit := 0, int(s.gatherLimit())/s.options.Threads
+	bytes, limit, whole := 0, int(s.gatherLimit())/s.options.Threads, true
 	types, err := each(func(batch *vector.Batch) error {
 		if held == nil {
 			hold(batch.Types())
 		}
-		if bytes += gather.Distribute(batch, held, t.perPiece); bytes < limit {
+		t.rows += int64(batch.Len)
+		if bytes += gather.Distribute(batch, held, t.PerPiece); bytes < limit {
 			return nil
 		}
 		err := flush()
-		t.keeps, held, bytes = false, nil, 0
+		whole, held, bytes = false, nil, 0
 		return err
 	})
 	if err != nil {
@@ -93,18 +103,9 @@ func (s *stageRun) runTask(ctx context.Context, t *task, each source, take func(
 	if held == nil {
 		hold(types)
 	}
-	if t.keeps {
-		t.kept = held
+	if whole && s.signature != nil {
+		t.held = held
 	}
 	s.session.Progress.add(0, 1)
 	return flush()
-}
-
-// order places a result among those of its stage, so that rows come out in the order of their files.
-func (t *task) order(share int) int {
-	if len(t.parts) == 0 {
-		return 0
-	}
-	first := t.shareOf(share)[0]
-	return first.Index<<32 | int(first.Piece.FirstRow>>8)
 }

@@ -8,7 +8,9 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/cost"
 	"splitql-proxy/planner/parse"
+	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 )
 
@@ -28,7 +30,7 @@ func bindText(sql string, session *bind.Session, tables bind.Lookup) (*Query, er
 	if len(statements) != 1 {
 		return nil, errors.New("there must be exactly one statement")
 	}
-	return Bind(bind.Input{Select: statements[0].Stmt, Session: session, Tables: tables})
+	return Bind(bind.Input{Select: statements[0].Stmt, Session: session, Tables: tables}, nil)
 }
 
 // TypeOf resolves a type's name as written in SQL, such as "numeric(12,2)".
@@ -66,5 +68,12 @@ func Split(sql string, session *bind.Session, tables ...*catalog.Snapshot) (*spl
 	if err != nil {
 		return nil, err
 	}
-	return split.Split(root, split.Options{Mode: split.Always, Snapshot: func(t *catalog.Table) *catalog.Snapshot { return snapshots[t] }}), nil
+	snapshot := func(t *catalog.Table) *catalog.Snapshot { return snapshots[t] }
+	passes := rewrite.NewStatistics(snapshot, nil)
+	plan := split.Split(passes.BeforeSplitting(root), split.Options{Mode: split.Always, Params: &cost.Default, Snapshot: snapshot})
+	for _, step := range plan.Steps {
+		step.Rel = passes.Specialize(step.Rel)
+	}
+	plan.Root = passes.Specialize(plan.Root)
+	return plan, nil
 }

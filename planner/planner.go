@@ -1,7 +1,7 @@
 // Package planner turns SQL and schemas into a plan, with no I/O.
 //
-// The phases are its sub-packages: parse, bind (with signature and dialect), rewrite, split, prune
-// and print. All after parse work on the tree of package tree.
+// The phases are its sub-packages: parse, bind (with signature and dialect), rewrite, split, prune,
+// physical (with cost and reuse) and print. All after parse work on the tree of package tree.
 package planner
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
@@ -18,15 +19,18 @@ type Query struct {
 	*bind.Query
 }
 
-// Bind binds a SELECT.
-func Bind(in bind.Input) (*Query, error) {
+// NewTrace returns a trace that tells by their SQL whether passes have changed a tree.
+func NewTrace() *rewrite.Trace { return &rewrite.Trace{Fingerprint: print.Outline} }
+
+// Bind binds a SELECT. trace may be nil.
+func Bind(in bind.Input, trace *rewrite.Trace) (*Query, error) {
 	q, err := bind.Bind(in)
 	if err != nil {
 		return nil, err
 	}
 	// A statement that still lacks its parameters is only described.
 	if in.Params != nil || len(q.Params) == 0 {
-		q.Root = rewrite.Normalize(q.Root)
+		q.Root = rewrite.Normalize(q.Root, trace)
 	}
 	return &Query{q}, nil
 }

@@ -23,7 +23,7 @@ func TestBindingStopsWhenCancelled(t *testing.T) {
 		cancel()
 		return &catalog.Table{Schema: schema, Name: name}, nil
 	}
-	_, err = planner.Bind(bind.Input{Select: statements[0].Stmt, Session: planner.NewSession(time.Now()), Tables: lookup, Context: ctx})
+	_, err = planner.Bind(bind.Input{Select: statements[0].Stmt, Session: planner.NewSession(time.Now()), Tables: lookup, Context: ctx}, nil)
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}

@@ -5,16 +5,20 @@ import (
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/parse"
 )
 
-type explainOptions struct{ analyze, json bool }
+type explainOptions struct {
+	explain.Options
+	json bool
+}
 
 func (s *session) routeExplain(ctx context.Context, r request, node *pg_query.ExplainStmt) (*statement, error) {
-	var options explainOptions
+	options := explainOptions{Options: explain.Options{Costs: true}}
 	for _, option := range node.Options {
 		if err := options.set(option.GetDefElem()); err != nil {
 			return nil, pgerr.At(err, option.GetDefElem().Location)
@@ -51,7 +55,7 @@ func (s *session) routeExplain(ctx context.Context, r request, node *pg_query.Ex
 
 func (s *session) explain(ctx context.Context, inner *statement, params []pgvalue.Value, options explainOptions) ([][]string, error) {
 	s.markQueried()
-	report, err := s.options.Executor.Explain(ctx, s.environment(), inner.query, params[:len(inner.query.Params)], options.analyze)
+	report, err := s.options.Executor.Explain(ctx, s.environment(), inner.query, params[:len(inner.query.Params)], options.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +72,14 @@ func (s *session) explain(ctx context.Context, inner *statement, params []pgvalu
 func (o *explainOptions) set(option *pg_query.DefElem) (err error) {
 	switch option.Defname {
 	case "analyze":
-		o.analyze, err = parse.BoolOption(option)
+		o.Analyze, err = parse.BoolOption(option)
+	case "verbose":
+		o.Verbose, err = parse.BoolOption(option)
+	case "costs":
+		o.Costs, err = parse.BoolOption(option)
 	case "format":
 		return o.setFormat(option)
-	case "verbose", "costs", "settings", "buffers", "wal", "timing", "summary", "memory":
+	case "settings", "buffers", "wal", "timing", "summary", "memory":
 		// These choose among details of PostgreSQL's own plans.
 		_, err = parse.BoolOption(option)
 	case "generic_plan", "serialize":

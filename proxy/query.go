@@ -31,7 +31,7 @@ func (s *session) environment() *executor.Session {
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 			Overloads: overloads, DeclaredKey: system.Catalog.PrimaryKey,
 		},
-		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments,
+		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments, CostSeed: values.CostSeed,
 	}
 }
 

@@ -58,7 +58,7 @@ func (w *writer) describeColumns(root *field) ([]Column, []Stats) {
 	for i, f := range root.children {
 		c := &columns[i]
 		c.Name, c.Source, c.Type = names[i], sources[i], f.columnType()
-		stats[i] = Stats{Nulls: -1}
+		stats[i] = Stats{Nulls: -1, Size: sizeOf(f, w.RowGroups)}
 		leaf := f.scalar()
 		if leaf == nil {
 			c.Quirk.Nested = w.shapeOf(f).Encode()
@@ -70,6 +70,7 @@ func (w *writer) describeColumns(root *field) ([]Column, []Stats) {
 			c.Quirk.Coding.Kind = catalog.Int96
 		}
 		if !c.Type.List { // An element's counts are not the column's.
+			values.Size = stats[i].Size
 			stats[i] = values.Stats
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/internal/vector"
 )
 
@@ -105,7 +106,7 @@ func TestStatistics(t *testing.T) {
 		footer, err := Read(bytes.NewReader(file), int64(len(file)))
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := footer.Stats.Column(0); got != c.want {
+		} else if got := footer.Stats.Column(0); withoutSize(got) != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -145,4 +146,31 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func withoutSize(s Stats) Stats {
+	s.Size = catalog.Size{}
+	return s
+}
+
+func TestDistinctValuesAreEstimatedFromAbove(t *testing.T) {
+	const rows = 100_000
+	for name, c := range map[string]struct {
+		counted, dictionary, bytes int64
+		want                       float64
+	}{
+		"counted by the writer": {counted: 12, dictionary: 500, bytes: 60_000, want: 12},
+		"a small dictionary":    {dictionary: 70, bytes: 400_000, want: 70},
+		"few bits a row":        {dictionary: 5000, bytes: 50_000, want: 32},
+		"no dictionary":         {bytes: 1000, want: rows},
+	} {
+		var chunk columnChunk
+		chunk.Metadata.Statistics.Distinct, chunk.Metadata.Bytes, chunk.Metadata.DataPage = c.counted, c.bytes, 4+c.dictionary
+		if c.dictionary > 0 {
+			chunk.Metadata.DictionaryPage = 4
+		}
+		if got := chunk.distinct(rows); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
 }

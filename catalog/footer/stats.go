@@ -17,6 +17,7 @@ type Stats struct {
 	Nulls int64
 	// Exact is set if Min and Max are both values of the column, and it holds no NaN.
 	Exact bool
+	Size  catalog.Size
 }
 
 // leafSurvey is what a footer says of a leaf's values in some row groups.
@@ -181,6 +182,7 @@ func (p PackedStats) append(s Stats) PackedStats {
 		}
 	}
 	column := binary.AppendVarint(binary.AppendVarint(make([]byte, 0, 64), flags), s.Nulls)
+	column = binary.AppendVarint(binary.AppendVarint(column, s.Size.Bytes), s.Size.Distinct)
 	for _, b := range []Bound{s.Min, s.Max} {
 		for _, n := range []int64{b.Number.Hi, int64(b.Number.Lo), int64(math.Float64bits(b.Float)), int64(len(b.Bytes))} {
 			column = binary.AppendVarint(column, n)
@@ -197,7 +199,8 @@ func (p PackedStats) Column(position int) Stats {
 	}
 	p.number()
 	flags, nulls := p.number(), p.number()
-	return Stats{Min: p.bound(flags&hasMin != 0), Max: p.bound(flags&hasMax != 0), Nulls: nulls, Exact: flags&isExact != 0}
+	size := catalog.Size{Bytes: p.number(), Distinct: p.number()}
+	return Stats{Size: size, Min: p.bound(flags&hasMin != 0), Max: p.bound(flags&hasMax != 0), Nulls: nulls, Exact: flags&isExact != 0}
 }
 
 func (p *PackedStats) bound(known bool) Bound {

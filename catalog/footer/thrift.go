@@ -53,6 +53,7 @@ type statistics struct {
 	SignedMax thrift.Null[string] `thrift:"1,optional"`
 	SignedMin thrift.Null[string] `thrift:"2,optional"`
 	Nulls     thrift.Null[int64]  `thrift:"3,optional"`
+	Distinct  int64               `thrift:"4,optional"`
 	Max       thrift.Null[string] `thrift:"5,optional"`
 	Min       thrift.Null[string] `thrift:"6,optional"`
 	MaxExact  thrift.Null[bool]   `thrift:"7,optional"`

@@ -8,14 +8,17 @@ import (
 
 // appendBounds describes a column of the table as a file has it: stored, a partition, or absent.
 func appendBounds(bounds *catalog.Bounds, f *file, key string, column pgtypes.Type) {
-	stats, t := footer.Stats{Nulls: f.Rows}, footer.Type{}
+	oneValue := catalog.Size{Distinct: 1}
+	stats, t := footer.Stats{Nulls: f.Rows, Size: oneValue}, footer.Type{}
 	switch position, found := f.layout.positions[key]; {
 	case !found:
 	case position < len(f.layout.stored):
 		stats, t = f.stats.Column(position), f.layout.stored[position].Type
 	case appendPartition(bounds, f, position-len(f.layout.stored), column):
+		bounds.Sizes = append(bounds.Sizes, oneValue)
 		return
 	}
+	bounds.Sizes = append(bounds.Sizes, stats.Size)
 	hasMin, hasMax := stats.Min.AppendTo(&bounds.Min, t), stats.Max.AppendTo(&bounds.Max, t)
 	bounds.Nulls = append(bounds.Nulls, stats.Nulls)
 	bounds.Exact = append(bounds.Exact, stats.Exact && hasMin && hasMax)

@@ -3,6 +3,7 @@ package lake
 import (
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,6 +68,9 @@ func (t *table) readFile(n *node, spelling string) (*file, error) {
 	}
 	f := newFile(n.root, read, &t.layouts, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
 	f.id, f.real, f.root = n.id, n.real, n.realRoot()
+	if n.ambiguous {
+		f.ID = rand.Uint64()
+	}
 	if f.Mended {
 		// The copy is kept by version, which may stand for more than one content until its clock tick has passed.
 		for n.id.recent() {
@@ -92,7 +96,7 @@ func (f *file) pieceWith(quirks []catalog.ColumnQuirk) *catalog.Piece {
 func newFile(r *root, read *footer.Footer, layouts *layouts, piece catalog.Piece) *file {
 	keys, values := partitionsOf(piece.Path[min(r.partitionsFrom, len(piece.Path)):], read.CreatedBy)
 	piece.Mended = read.NeedsMending
-	piece.ID, piece.Rows, piece.RowGroups = catalog.NewPieceID(), read.Rows, read.RowGroups
+	piece.ID, piece.Rows, piece.RowGroups = catalog.PieceID(&piece, r.partitionsFrom), read.Rows, read.RowGroups
 	return &file{Piece: piece, layout: layouts.intern(read.Columns, keys), stats: slices.Clone(read.Stats), partitions: values}
 }
 

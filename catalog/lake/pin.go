@@ -24,7 +24,7 @@ func (c *Catalog) Pin(ctx context.Context, snapshot *catalog.Snapshot) error {
 	listed := sync.OnceValues(func() (map[string]bool, error) { return c.attachedFiles(ctx, snapshot) })
 	fetched := false
 	for _, piece := range filesOf(snapshot) {
-		piece.ID = catalog.NewPieceID()
+		piece.ID = catalog.PieceID(piece)
 		var err error
 		if piece.Immutable || store.IsURL(piece.Path) {
 			fetched, err = true, c.pinObject(piece, listed)

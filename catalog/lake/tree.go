@@ -43,10 +43,12 @@ type node struct {
 	// link is set for a symbolic link, and for a root, as any folder above it could be one.
 	link bool
 	// racy is set if id was taken too soon after a change to vouch for the content.
-	racy     bool
-	gone     bool
-	watch    *watch.Watch[*node]
-	children map[string]*node
+	racy bool
+	// ambiguous is set if id may also have stood for another content, so that the piece needs an ID of its own.
+	ambiguous bool
+	gone      bool
+	watch     *watch.Watch[*node]
+	children  map[string]*node
 	// file is what the table last read here, and stays set if a later read fails.
 	file *file
 	// withheld is set if a sink's log had not committed the file when the table last looked.
@@ -268,7 +270,9 @@ func (t *tree) visitFile(n *node, id identity, real string, how scrutiny) {
 	if n.children != nil {
 		t.clear(n)
 	}
+	wasTrusted := id == n.id && !n.racy
 	n.id, n.real, n.racy = id, real, id.recent()
+	n.ambiguous = n.racy || wasTrusted
 	// Only a file's own watch sees a write through a hard link in another folder, or the making of one.
 	if n.link || id.hardLinked || n.watch != nil || t.watcher.HasSpare() {
 		t.rewatch(n)

@@ -193,7 +193,7 @@ func (b *Builder) place(ctx context.Context, t *Table, o store.Object, rows int6
 	location, root, err := b.Store.Locate(o)
 	p := &placed{root: root}
 	p.Piece = catalog.Piece{
-		Path: o.Path, Location: catalog.NewSpelling() + location, Version: o.Version, ID: catalog.NewPieceID(),
+		Path: o.Path, Location: catalog.NewSpelling() + location, Version: o.Version,
 		Rows: rows, Bytes: o.Size, Immutable: true, Content: o.Content,
 	}
 	return p, err
@@ -207,17 +207,24 @@ func (b *Builder) placeFiles(ctx context.Context, t *Table, files []*File, keys 
 		}
 	}
 	deletes := make([]catalog.Deletes, len(files))
+	spelled := make([][sha256.Size]byte, len(b.mappings))
+	for i, mapping := range b.mappings {
+		spelled[i] = sha256.Sum256(fmt.Appendf(nil, "%#v %#v", b.mappings[0], mapping))
+	}
+	identities := make([]string, len(files))
 	identity := func(i int) string {
 		if deleted := files[i].Deleted; deleted != nil && !deleted.IsEmpty() {
 			deletes[i].Positions, _ = deleted.ToBytes() // Writing to memory cannot fail.
 		}
-		return files[i].identity(mappings[files[i].Names], deletes[i].Positions, keys.apply(files[i], &deletes[i]))
+		identities[i] = files[i].identity(spelled[mappings[files[i].Names]][:], deletes[i].Positions, keys.apply(files[i], &deletes[i]))
+		return identities[i]
 	}
 	return b.pieces.All(ctx, len(files), identity, func(ctx context.Context, i int) (*placed, error) {
 		p, err := b.place(ctx, t, files[i].Object, files[i].Rows)
 		if err != nil {
 			return nil, err
 		}
+		p.ID = catalog.PieceID(&p.Piece, identities[i], p.Content)
 		if p.Mapping = mappings[files[i].Names]; deletes[i].Positions != nil || deletes[i].To > 0 {
 			p.Deletes, p.Inexact = new(deletes[i]), true
 		}
@@ -225,9 +232,9 @@ func (b *Builder) placeFiles(ctx context.Context, t *Table, files []*File, keys 
 	})
 }
 
-// identity covers everything but the fields that the file's rows depend on.
-func (f *File) identity(mapping int, positions, keys []byte) string {
-	id := fmt.Appendf(nil, "%d %s %s %d %d %d %d%s", len(f.Path), f.Path, f.Version, f.Size, f.Rows, mapping, len(positions), keys)
+// identity covers everything that the file's rows depend on.
+func (f *File) identity(mapping, positions, keys []byte) string {
+	id := fmt.Appendf(nil, "%d %s %s %d %d %s %d%s", len(f.Path), f.Path, f.Version, f.Size, f.Rows, mapping, len(positions), keys)
 	for _, field := range slices.Sorted(maps.Keys(f.Partition)) {
 		if value := f.Partition[field]; value != nil {
 			id = value.AppendIdentity(fmt.Appendf(id, " %d=", field), 0)

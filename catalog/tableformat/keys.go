@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"sort"
 
@@ -37,8 +36,6 @@ type indexedKeys struct {
 	sum uint64
 }
 
-var idSeed = maphash.MakeSeed()
-
 func (b *Builder) indexKeys(ctx context.Context, t *Table) (*keyIndex, error) {
 	files := slices.SortedFunc(slices.Values(t.KeyFiles), func(a, b *KeyFile) int {
 		return cmp.Or(cmp.Compare(a.Sequence, b.Sequence), cmp.Compare(a.Path, b.Path))
@@ -49,7 +46,7 @@ func (b *Builder) indexKeys(ctx context.Context, t *Table) (*keyIndex, error) {
 	all, err := b.keyFiles.All(ctx, len(files), identity, func(ctx context.Context, i int) (*placed, error) { return b.placeKeys(ctx, t, files[i]) })
 	index := &keyIndex{fields: b.fields, all: all, scopes: map[int64][]indexedKeys{}}
 	for i, p := range all {
-		keys := indexedKeys{placed: p, sum: maphash.Comparable(idSeed, p.ID)}
+		keys := indexedKeys{placed: p, sum: p.ID}
 		if earlier := index.scopes[p.Scope]; len(earlier) > 0 {
 			keys.sum += earlier[len(earlier)-1].sum
 		}
@@ -66,7 +63,7 @@ func (b *Builder) placeKeys(ctx context.Context, t *Table, file *KeyFile) (*plac
 	if err != nil {
 		return nil, err
 	}
-	p.Sequence, p.Scope = file.Sequence, file.Scope
+	p.ID, p.Sequence, p.Scope = catalog.PieceID(&p.Piece, file.IDs, file.Sequence, p.Content), file.Sequence, file.Scope
 	for _, id := range file.IDs {
 		p.Columns = append(p.Columns, slices.IndexFunc(b.fields, func(f Field) bool { return f.ID == id }))
 	}

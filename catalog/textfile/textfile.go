@@ -115,7 +115,7 @@ func (r *Reader) survey(ctx context.Context, o store.Object) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{piece: catalog.Piece{Path: o.Path, Location: location, Version: o.Version, ID: catalog.NewPieceID(), Bytes: o.Size}, root: root}
+	s := &survey{piece: catalog.Piece{Path: o.Path, Location: location, Version: o.Version, Bytes: o.Size}, root: root}
 	s.format.Options = "hive_partitioning = false, compression = " + vector.Quote(cmp.Or(s.compression(), "none"))
 	if r.Format == JSONLines {
 		return s, s.readJSON(ctx)
@@ -173,21 +173,18 @@ func (r *Reader) assemble(files []*survey, columns []column) *catalog.Snapshot {
 		s.Table.Columns = append(s.Table.Columns, catalog.Column{Name: catalog.Identifier(column.name), Type: column.t.Postgres()})
 		s.Origins = append(s.Origins, catalog.Origin{Stored: true, Field: column.name})
 	}
-	// Another file can change what a file's values mean, as by showing that days come before months.
-	same := slices.Equal(columns, r.columns)
-	if same {
+	if slices.Equal(columns, r.columns) {
 		s.Table = r.snapshot.Table
 	}
 	roots := map[string]bool{}
 	var examples []*survey
 	for _, file := range files {
-		if !same {
-			file.piece.ID = catalog.NewPieceID()
-		}
 		piece := file.piece
 		if piece.Mapping = slices.IndexFunc(examples, file.isLaidOutAs); piece.Mapping < 0 {
 			piece.Mapping, examples, s.Mappings = len(examples), append(examples, file), append(s.Mappings, r.mapping(file, columns))
 		}
+		// Another file can change what a file's values mean, as by showing that days come before months.
+		piece.ID = catalog.PieceID(&piece, *s.Mappings[piece.Mapping].Text)
 		s.Pieces, s.Rows, s.Bytes, roots[file.root] = append(s.Pieces, &piece), s.Rows+piece.Rows, s.Bytes+piece.Bytes, true
 	}
 	s.Roots = slices.Sorted(maps.Keys(roots))

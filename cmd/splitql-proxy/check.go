@@ -16,6 +16,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
+	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/parse"
@@ -149,7 +150,7 @@ func checkTable(ctx context.Context, engine *executor.Executor, session *executo
 		return summary, err
 	}
 	if read {
-		_, err = engine.Explain(ctx, session, statement, nil, true)
+		_, err = engine.Explain(ctx, session, statement, nil, explain.Options{Analyze: true})
 	}
 	return fmt.Sprintf("%s, %s, %s, %s", summary, english.Plural(int(snapshot.Rows), "row", ""),
 		english.Plural(len(snapshot.Pieces), "file", ""), humanize.Bytes(uint64(snapshot.Bytes))), err

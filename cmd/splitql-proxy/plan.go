@@ -20,6 +20,7 @@ import (
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/parse"
+	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/split"
 )
 
@@ -89,14 +90,14 @@ func plan(ctx context.Context, flags planFlags, dirs []string) (*explain.Report,
 	}
 	session := &executor.Session{Session: *planner.NewSession(time.Now()), Split: flags.split, Fragments: flags.fragments}
 	var options executor.Options
-	var grouping executor.Grouping
+	var grouping physical.Grouping
 	if flags.manifestFile != "" {
 		m, err := readManifest(flags.manifestFile)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", flags.manifestFile, err)
 		}
 		session.Tables, session.Fragments = m, cmp.Or(flags.fragments, m.Fragments)
-		grouping = executor.Grouping{MaxFragments: m.MaxFragments, WorkerMemory: m.WorkerMemory, Groups: m.FileGroups}
+		grouping = physical.Grouping{MaxFragments: m.MaxFragments, WorkerMemory: m.WorkerMemory, FileGroups: m.FileGroups}
 	} else {
 		settings, err := loadConfig(flags.configFile, dirs)
 		if err != nil {

@@ -71,6 +71,7 @@ func TestOnlyLargeUncachedScansAreSent(t *testing.T) {
 		}
 	}
 	expectPlaces(t, conn, byShop)
+	conn.AwaitBuilder(t)
 	writeDay(t, dir, 3, 200)
 	expectPlaces(t, conn, byShop)
 	expectSame(t, conn, local, byShop)

@@ -28,7 +28,7 @@ func TestMixedQueryFetchesOnlyJoinedRows(t *testing.T) {
 		{"SELECT count(name) FROM users u WHERE NOT EXISTS (SELECT FROM events e WHERE e.id = u.id)", "29970", 30000},
 	} {
 		expect(t, conn, c.query, c.answer)
-		if plan := conn.Must(t, "EXPLAIN ANALYZE "+c.query).String(); !strings.Contains(plan, fmt.Sprintf("rows=%d);        Remote SQL", c.fetched)) {
+		if plan := conn.Must(t, "EXPLAIN ANALYZE "+c.query).String(); !strings.Contains(plan, fmt.Sprintf("rows=%d loops=1);        Remote SQL", c.fetched)) {
 			t.Errorf("%s does not fetch %d rows:\n%.900s", c.query, c.fetched, plan)
 		}
 	}

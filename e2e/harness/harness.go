@@ -120,6 +120,12 @@ func (e Endpoint) Connect(t testing.TB, settings ...string) *Conn {
 	return c
 }
 
+// AwaitBuilder waits until the proxy has built what its queries so far have asked for.
+func (c *Conn) AwaitBuilder(t testing.TB) {
+	t.Helper()
+	Eventually(t, "the builder has finished", func() bool { return c.Must(t, "SELECT building FROM splitql.cache").String() == "f" })
+}
+
 // Psql returns a psql command that is connected to the endpoint and reads no startup file.
 func (e Endpoint) Psql(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()

@@ -20,11 +20,11 @@ type Proxy struct {
 
 var (
 	listening = regexp.MustCompile(`listening.*?(127\.0\.0\.1:\d+)\D`)
-	faults    = regexp.MustCompile(`split plan failed|panic|fatal error:|DATA RACE`)
+	faults    = regexp.MustCompile(`split plan failed|pruning failed|panic|fatal error:|DATA RACE`)
 )
 
 // Start runs `splitql-proxy serve` with the given folders and flags on a free loopback port, until
-// the test ends. The test fails if the server panics, gives up on a split plan or does not stop cleanly.
+// the test ends. The test fails if the server panics, gives up on a split plan or on pruning, or does not stop cleanly.
 func Start(t testing.TB, args ...string) *Proxy {
 	t.Helper()
 	proxy := start(t, exec.Command(Program(t), append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...))

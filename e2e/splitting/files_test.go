@@ -82,29 +82,30 @@ func TestRefreshReadsOnlyTheNewFileAndTheEdge(t *testing.T) {
 		since := fmt.Sprintf("2026-01-%02d 12:00", 10+refresh)
 		for _, sql := range dashboard {
 			got := analyze(t, conn, sql, since).Files
-			if joined := strings.Count(sql, "JOIN"); refresh > 0 && (got.Scanned != 2+joined || got.Cached != 59) {
+			// Only an aggregate has a partial for each file. The others read again what is left of a run at the edge.
+			joined, grouped := strings.Count(sql, "JOIN"), !strings.Contains(sql, "ORDER BY") || strings.Contains(sql, "percentile")
+			if refresh > 1 && (grouped && (got.Scanned != 2+joined || got.Cached != 59) || got.Total != got.Pruned+got.Cached+got.Scanned) {
 				t.Errorf("refresh %d of %s\n%+v", refresh, sql, got)
 			}
 			expectSame(t, conn, reference, sql, since)
 		}
+		conn.AwaitBuilder(t)
 		harness.WriteParquet(t, dayPath(dir, 70+refresh), dayFile(70+refresh, 50))
 	}
 }
 
-func TestAHeavyJoinIsRememberedWholeAndThenFiner(t *testing.T) {
-	dir := dailyLake(t, 12, 3000)
-	harness.WriteParquet(t, filepath.Join(dir, "prices", "0.parquet"), "SELECT (i % 1000 * 0.01)::DECIMAL(8,2) AS amount, i % 3 AS band FROM range(60000) t(i)")
-	for day := 12; day < 24; day++ {
-		harness.WriteParquet(t, dayPath(dir, day), dayFile(day, 50_000))
-	}
+func TestAJoinIsRememberedWholeAndThenByFile(t *testing.T) {
+	dir := dailyLake(t, 24, 20_000)
+	harness.WriteParquet(t, filepath.Join(dir, "prices", "0.parquet"), "SELECT (i % 1000 * 0.01)::DECIMAL(8,2) AS amount, i % 3 AS band FROM range(3000) t(i)")
 	proxy := harness.Start(t, dir)
 	conn, reference := proxy.Connect(t), plainly(t, proxy)
 	const sql = "SELECT shop, count(*) FROM sales JOIN prices USING (amount) WHERE band = 0 AND shop < 2 GROUP BY 1"
-	for _, step := range []struct{ written, cached int }{{24, 0}, {25, 25}, {3, 1}, {3, 25}} {
+	for _, step := range []struct{ written, cached int }{{24, 0}, {25, 25}, {3, 25}} {
 		harness.WriteParquet(t, dayPath(dir, step.written), dayFile(step.written, 100+step.cached))
-		if got := analyze(t, conn, sql); got.Files.Cached != step.cached || step.cached == 0 && got.Plan.Plans[0].Fragments != 1 {
+		if got := analyze(t, conn, sql); got.Files.Cached != step.cached || got.Plan.Plans[0].Fragments != 1 {
 			t.Errorf("after writing day %d: %+v, want %d cached", step.written, got, step.cached)
 		}
+		conn.AwaitBuilder(t)
 		expectSame(t, conn, reference, sql)
 	}
 }

@@ -56,6 +56,7 @@ var guardedInPlace = []string{
 }
 
 var guardedFromAfar = []string{
+	"SELECT y, (SELECT sum(<risky>) FROM t WHERE t.id = y) FROM (SELECT t.id AS y FROM t WHERE <safe> OFFSET 0) s",
 	// Subqueries in FROM
 	"SELECT sum(r) FILTER (WHERE <safe>), max(CASE WHEN <safe> THEN r END) FROM (SELECT <risky> AS r, t.* FROM t) t",
 	"SELECT id, sum(r) FILTER (WHERE <safe>) OVER (ORDER BY id), CASE WHEN <safe> THEN r END, (SELECT 1) FROM (SELECT <risky> AS r, t.* FROM t) t",

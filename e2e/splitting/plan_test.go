@@ -59,7 +59,7 @@ func TestPlanRunsOnBareDuckDB(t *testing.T) {
 	reference := plainly(t, harness.Start(t, dir))
 	for _, sql := range []string{
 		"SELECT shop, count(*), sum(amount), count(DISTINCT id), max(ts) FROM sales WHERE day > '2026-01-02' GROUP BY 1 ORDER BY 1",
-		"SELECT region, sum(amount), CASE WHEN stddev(shop::float8) > 1 THEN 1 ELSE 0 END FROM sales JOIN shops USING (shop) WHERE id >= 100 GROUP BY 1 ORDER BY 1",
+		"SELECT region, sum(amount), CASE WHEN stddev(amount::float8) > 1 THEN 1 ELSE 0 END FROM sales JOIN shops USING (shop) WHERE id >= 100 GROUP BY 1 ORDER BY 1",
 		"SELECT id FROM sales WHERE id >= 100 AND amount > (SELECT max(amount) - 1 FROM sales WHERE id >= 100) ORDER BY amount DESC, id LIMIT 5",
 	} {
 		plan := portablePlan(t, "--sql", sql, dir)

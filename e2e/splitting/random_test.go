@@ -16,6 +16,8 @@ var zones = []string{"UTC", "America/New_York", "Asia/Kolkata"}
 // trial is a lake, served by the proxy and copied into PostgreSQL.
 type trial struct {
 	postgres, unsplit, always, auto *harness.Conn
+	// perturbed has a cost model by which these few rows reach the strategies of large tables.
+	perturbed *harness.Conn
 }
 
 func (g generator) trial(t *testing.T, dir, zone string) trial {
@@ -24,16 +26,19 @@ func (g generator) trial(t *testing.T, dir, zone string) trial {
 	postgres.LoadLake(t, dir)
 	postgres.Must(t, "SET "+setZone)
 	return trial{
-		postgres: postgres,
-		unsplit:  proxy.Connect(t, setZone, "splitql.split = off", "splitql.cache = off"),
-		always:   proxy.Connect(t, setZone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100")),
-		auto:     proxy.Connect(t, setZone, "splitql.cache = "+g.pick("'all'", "'all'", "off")),
+		postgres:  postgres,
+		unsplit:   proxy.Connect(t, setZone, "splitql.split = off", "splitql.cache = off"),
+		always:    proxy.Connect(t, setZone, "splitql.split = always", "splitql.cache = "+g.pick("'all'", "off"), "splitql.fragments = "+g.pick("0", "0", "2", "100")),
+		perturbed: proxy.Connect(t, setZone, g.costSeed()),
+		auto:      proxy.Connect(t, setZone, "splitql.cache = "+g.pick("'all'", "'all'", "off")),
 	}
 }
 
-// proxies lists the connections to ask. The second run under auto finds remembered partials.
+func (g generator) costSeed() string { return fmt.Sprint("splitql.cost_seed = ", 1+g.IntN(1<<30)) }
+
+// proxies lists the connections to ask. A second run may find the first one's partials.
 func (tr trial) proxies() []*harness.Conn {
-	return []*harness.Conn{tr.unsplit, tr.always, tr.auto, tr.auto}
+	return []*harness.Conn{tr.unsplit, tr.always, tr.auto, tr.perturbed, tr.perturbed}
 }
 
 // eachLake runs a test on so many random lakes, drawn from the given stream on.
@@ -50,6 +55,7 @@ func TestRandomQueriesSplitAndGivePostgresAnswer(t *testing.T) {
 	eachLake(t, 6, 0, func(t *testing.T, g generator, tr trial) {
 		for i := range queries {
 			sql := g.query(i)
+			tr.perturbed.Must(t, "SET "+g.costSeed())
 			expectAnswer(t, sql, tr.postgres.Must(t, sql), tr.proxies()...)
 			if i >= len(splittableQueries) {
 				continue
@@ -80,12 +86,18 @@ func TestAnswersFollowRandomFileChanges(t *testing.T) {
 		for _, conn := range []*harness.Conn{cached, decoded, postgres} {
 			conn.Must(t, zone)
 		}
+		cached.Must(t, "SET "+g.pick("splitql.cost_seed = 0", g.costSeed()))
 		for range 8 {
 			sql := g.pick(dashboard...)
 			expectAnswer(t, sql, postgres.Must(t, sql), cached, decoded)
 			recalled, hot = recalled+analyze(t, cached, sql).Files.Cached, hot+analyze(t, decoded, sql).HotFiles
 		}
-		time.Sleep(30 * time.Millisecond) // Hot columns load between queries.
+		// The next change or query finds the builder either done or at work.
+		if g.IntN(2) == 0 {
+			cached.AwaitBuilder(t)
+		} else {
+			time.Sleep(time.Duration(15+g.IntN(15)) * time.Millisecond)
+		}
 	}
 	if recalled == 0 || hot == 0 {
 		t.Errorf("%d files came from partials and %d from hot columns", recalled, hot)

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"regexp"
+	"strings"
 
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/pgerr"
@@ -53,4 +54,9 @@ var planningKinds = regexp.MustCompile(`^(Binder|Parser|Catalog|Syntax)$`)
 func RejectedSQL(err error) bool {
 	var failure *duck.Error
 	return errors.As(err, &failure) && planningKinds.MatchString(failure.Kind)
+}
+
+// FollowsFromRows reports whether a SQLSTATE comes of evaluating some row, and not of this machine's files or resources.
+func FollowsFromRows(code string) bool {
+	return strings.HasPrefix(code, "21") || strings.HasPrefix(code, "22") || code == pgerr.FeatureNotSupported
 }

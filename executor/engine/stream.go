@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"splitql-proxy/internal/duck"
@@ -13,6 +14,8 @@ import (
 type Statement struct {
 	SQL  string
 	Rows int64
+	// Types, if set, are those that its first columns must have, since their bytes are read as such.
+	Types []vector.Type
 	// Small promises a result of few rows.
 	Small bool
 	// Unordered lets the rows of a larger one come in any order, from all threads.
@@ -98,6 +101,9 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if want, got := s.query.Types, s.rows.Types; len(got) < len(want) || !vector.SameLayout(got[:len(want)], want) {
+		return nil, fmt.Errorf("DuckDB returned the types %v, where %v were planned", got, want)
 	}
 	return s.rows.Next()
 }

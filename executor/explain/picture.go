@@ -12,7 +12,8 @@ import (
 
 func size(bytes int64) string { return humanize.Bytes(uint64(bytes)) }
 
-func count(n int, noun string) string {
+// Count writes a number of things.
+func Count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
@@ -36,11 +37,11 @@ func (r *Report) Graphviz() string {
 	node("reduce", "box", strings.TrimSpace(r.rootType()+"\n"+r.Reason))
 	edges("reduce", r.Reduce.Reads)
 	for _, step := range r.Steps {
-		node(step.Name, "box", step.Name, step.Title(), count(step.Files.Pruned, "file")+" pruned")
+		node(step.Name, "box", step.Name, step.Title(), Count(step.Files.Pruned, "file")+" pruned")
 		edges(step.Name, step.Reads)
 		for i, f := range step.Fragments {
 			id := fmt.Sprintf("%s_%d", step.Name, i+1)
-			node(id, "folder", count(len(paths(f.Pieces)), "file"), size(f.Bytes()))
+			node(id, "folder", Count(len(paths(f.Pieces)), "file"), size(f.Bytes()))
 			edges(step.Name, []string{id})
 		}
 	}
@@ -51,7 +52,7 @@ func (r *Report) Graphviz() string {
 var pageSource string
 
 var page = template.Must(template.New("plan").Funcs(template.FuncMap{
-	"size": size, "count": count, "paths": paths,
+	"size": size, "count": Count, "paths": paths,
 	"next":  func(i int) int { return i + 1 },
 	"share": func(part, whole int64) string { return fmt.Sprintf("%.0f", 100*float64(part)/float64(max(whole, 1))) },
 }).Parse(pageSource))

@@ -55,11 +55,20 @@ type Step struct {
 	Fragments []Fragment
 	// Streamed is set for a stage whose rows go straight to the client.
 	Streamed bool
+	// Inline is set for a stage whose fragments are subqueries of the reduce, and BestFirst for one that may stop early.
+	Inline, BestFirst bool
+	// Cache says what the cache supplied, or why it could not.
+	Cache     string
+	Operators *Operator
+	// Cost estimates a stage's nanoseconds.
+	Cost float64
 	// Merges counts the merges of its partials that workers did.
 	Merges int
 	Files  Files
 	Rows   int64
 	Time   time.Duration
+	// BytesRead is the size of the columns that it reads from files.
+	BytesRead int64
 }
 
 // workers lists where each fragment ran, or nothing if none was sent.
@@ -74,8 +83,14 @@ func (s *Step) workers() []string {
 	return names
 }
 
+// Options are those of EXPLAIN.
+type Options struct{ Analyze, Verbose, Costs bool }
+
 // Report describes one query.
 type Report struct {
+	Options
+	// Rules names the passes and the strategies that shaped the plan.
+	Rules []string
 	// Reason says why it is not split, and is empty if it is.
 	Reason string
 	Steps  []*Step
@@ -88,7 +103,6 @@ type Report struct {
 	// HotFiles counts the scans of files that were served from decoded columns.
 	HotFiles int
 
-	Analyzed                    bool
 	PlanningTime, ExecutionTime time.Duration
 }
 
@@ -119,4 +133,51 @@ func (r *Report) RowsGathered() (rows int64) {
 		}
 	}
 	return rows
+}
+
+// BytesRead sums that of all steps.
+func (r *Report) BytesRead() int64 {
+	bytes := r.Reduce.BytesRead
+	for _, step := range r.Steps {
+		bytes += step.BytesRead
+	}
+	return bytes
+}
+
+func (s *Step) nodeType() string {
+	switch {
+	case s.Kind != "":
+		return "Stage"
+	case s.Sent != nil:
+		return "Remote Scan"
+	}
+	return "Compute Once"
+}
+
+func (r *Report) rootType() string {
+	if r.Split() {
+		return "Reduce"
+	}
+	return "Single Node"
+}
+
+// estimate is that of a step's operators. A stage costs less than they would, by what it need not scan.
+func (s *Step) estimate() (op Operator) {
+	if s.Operators != nil {
+		op = *s.Operators
+	}
+	if s.Kind != "" && s.Sent == nil {
+		op.Total = s.Cost
+	}
+	op.Startup = op.Total
+	return op
+}
+
+// whole estimates the query with its steps.
+func (r *Report) whole() Operator {
+	op := *r.Reduce.Operators
+	for _, step := range r.Steps {
+		op.Startup, op.Total = op.Startup+step.estimate().Total, op.Total+step.estimate().Total
+	}
+	return op
 }

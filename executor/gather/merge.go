@@ -2,6 +2,8 @@ package gather
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/internal/duck"
@@ -13,9 +15,13 @@ import (
 
 // Merge merges a stage's partials. With byRun, their last column says which belong together.
 func Merge(ctx context.Context, instance *engine.Instance, stage *split.Stage, batches []*vector.Batch, byRun bool) (*vector.Batch, error) {
-	loan := duck.Lend(batches[0].Types(), batches...)
+	types := batches[0].Types()
+	if slices.ContainsFunc(batches, func(b *vector.Batch) bool { return !vector.SameLayout(b.Types(), types) }) {
+		return nil, fmt.Errorf("not all partials have the types %v", types)
+	}
+	loan := duck.Lend(types, batches...)
 	defer loan.End()
-	return instance.Collect(ctx, engine.Statement{SQL: MergeSQL(stage, loan.SQL(), byRun)})
+	return instance.Collect(ctx, engine.Statement{SQL: MergeSQL(stage, loan.SQL(), byRun), Types: types})
 }
 
 // MergeSQL is the statement of Merge, over the given relation.
@@ -44,4 +50,32 @@ func Distribute(batch *vector.Batch, targets []*vector.Batch, byLast bool) int {
 		bytes, from = bytes+target.Size(), to
 	}
 	return bytes
+}
+
+// MergeEach merges each of several lists of a stage's partials into one, in one statement.
+func MergeEach(ctx context.Context, instance *engine.Instance, stage *split.Stage, lists [][]*vector.Batch) ([]*vector.Batch, error) {
+	var numbered []*vector.Batch
+	merged := make([]*vector.Batch, len(lists))
+	for i, list := range lists {
+		merged[i] = vector.NewBatch(list[0].Types())
+		for _, rows := range list {
+			numbered = append(numbered, withNumber(rows, int32(i)))
+		}
+	}
+	rows, err := Merge(ctx, instance, stage, numbered, true)
+	if err != nil {
+		return nil, err
+	}
+	Distribute(rows, merged, true)
+	return merged, nil
+}
+
+// withNumber returns rows, sharing their memory, with one more column that holds n.
+func withNumber(rows *vector.Batch, n int32) *vector.Batch {
+	column := vector.New(vector.Of(vector.Int32))
+	numbers := vector.Extend[int32](&column, rows.Len)
+	for i := range numbers {
+		numbers[i] = n
+	}
+	return &vector.Batch{Len: rows.Len, Columns: append(slices.Clip(rows.Columns), column)}
 }

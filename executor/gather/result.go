@@ -4,8 +4,9 @@ package gather
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strconv"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
@@ -30,6 +32,7 @@ type Result struct {
 	mu sync.Mutex
 	// merges is the stage whose partials are still worth merging.
 	merges *split.Stage
+	layout []vector.Type
 	parts  []part
 	bytes  int64
 	rows   int64
@@ -70,6 +73,12 @@ func (g *Result) Merges() bool { return g.merges != nil }
 func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	// DuckDB reads every part as the first one's types.
+	if g.layout == nil {
+		g.layout = rows.Types()
+	} else if !vector.SameLayout(g.layout, rows.Types()) {
+		return fmt.Errorf("partials of the types %v came after some of %v", rows.Types(), g.layout)
+	}
 	g.parts, g.bytes, g.rows = append(g.parts, part{order, rows}), g.bytes+int64(rows.Size()), g.rows+int64(rows.Len)
 	if g.bytes <= g.limit {
 		return nil
@@ -132,10 +141,8 @@ func (g *Result) Close() {
 	}
 }
 
-var digestSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-
 // Digest identifies the rows, in whatever order they came.
-func (g *Result) Digest() string {
+func (g *Result) Digest() reuse.Hash {
 	var sums [2]uint64
 	var encoded []byte
 	for _, part := range g.parts {
@@ -144,10 +151,9 @@ func (g *Result) Digest() string {
 			for c := range part.rows.Columns {
 				encoded = part.rows.Columns[c].AppendIdentity(encoded, row)
 			}
-			for i, seed := range digestSeeds {
-				sums[i] += maphash.Bytes(seed, encoded)
-			}
+			sum := sha256.Sum256(encoded)
+			sums[0], sums[1] = sums[0]+binary.LittleEndian.Uint64(sum[:]), sums[1]+binary.LittleEndian.Uint64(sum[8:])
 		}
 	}
-	return fmt.Sprint(g.Types, g.rows, sums)
+	return reuse.Sum(fmt.Sprint(g.Types, g.rows, sums))
 }

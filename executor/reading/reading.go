@@ -5,7 +5,8 @@ package reading
 import (
 	"slices"
 
-	"splitql-proxy/executor/hot"
+	"splitql-proxy/catalog"
+	"splitql-proxy/executor/cache/hot"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/pgerr"
 )
@@ -46,4 +47,27 @@ func (set Set) Changed() bool {
 // UsesDiskCache reports whether any of the tables is in object storage.
 func (set Set) UsesDiskCache() bool {
 	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.FetchBytes > 0 })
+}
+
+// Bytes adds up what the columns that are read take in their files. Where footers do not tell, each is an even share of its file.
+func (set Set) Bytes() int64 {
+	total := 0.0
+	for _, r := range set {
+		for _, piece := range r.Pieces {
+			rows := piece.Rows
+			if parts, isCut := r.Parts[piece]; isCut {
+				rows = catalog.RowsOf(parts)
+			}
+			i := r.Snapshot.Index(piece)
+			whole := r.Snapshot.Pieces[i]
+			for _, column := range r.Columns {
+				bytes := whole.Bytes / int64(len(r.Snapshot.Table.Columns))
+				if sizes := r.Snapshot.Bounds(column).Sizes; sizes != nil {
+					bytes = sizes[i].Bytes
+				}
+				total += float64(bytes) * float64(rows) / float64(max(1, whole.Rows))
+			}
+		}
+	}
+	return int64(total)
 }

@@ -34,7 +34,7 @@ type walk struct {
 func (w *walk) rel(rel tree.Rel) tree.Rel {
 	switch rel := rel.(type) {
 	case *tree.Scan:
-		if !rel.Driver && w.Snapshots[rel.Table].Memory == nil && w.err == nil {
+		if !rel.Driver && w.Planner.Snapshot(rel.Table).Memory == nil && w.err == nil {
 			return w.scan(rel)
 		}
 	case *tree.Read:
@@ -50,43 +50,12 @@ func (w *walk) rel(rel tree.Rel) tree.Rel {
 	return tree.MapChildren(rel, w.rel)
 }
 
-// minUnfiltered is the fewest pieces for which a second scan that needs no filter pays.
-const minUnfiltered = 8
-
 func (w *walk) scan(original *tree.Scan) tree.Rel {
 	scan := tree.MapChildren(original, w.rel).(*tree.Scan)
-	scan.Pieces = w.Snapshots[scan.Table].Pieces
-	w.files.Total += len(scan.Pieces)
-	if !w.Explains && (len(scan.Pieces) < 2 || w.seldomPruned(original)) {
-		return scan
-	}
-	var candidates []Candidate
-	candidates, _, w.err = w.Candidates(original, w.links[original], nil)
-	w.files.Pruned += len(scan.Pieces) - len(candidates)
-	over := func(candidates []Candidate) tree.Rel {
-		part := *scan
-		part.Pieces, part.Where = Pieces(candidates), NeedsOf(candidates).Of(scan.Where)
-		w.dropped = w.dropped || len(part.Where) < len(scan.Where)
-		return &part
-	}
-	// Under a join, a union would hide the scan from the filters that DuckDB derives.
-	if runs := RunsOfNeeds(candidates); w.alone && len(candidates) >= minUnfiltered && len(runs) > 1 && len(runs) <= 3 && !tree.HasSubquery(scan.Where...) {
-		return &tree.SetOp{Op: tree.UnionAll, Columns: scan.Columns, Inputs: tree.Each(runs, over)}
-	}
-	return over(candidates)
-}
-
-// FewPieces is how many local files DuckDB prunes by their footers as fast as we could.
-const FewPieces = 32
-
-// seldomPruned reports whether a scan has few files, which all span much the same range of whatever could prune them.
-func (w *walk) seldomPruned(scan *tree.Scan) bool {
-	snapshot := w.Snapshots[scan.Table]
-	linked := tree.Each(w.links[scan], func(link prune.Link) tree.Expr { return link.Column })
-	return len(snapshot.Pieces) <= FewPieces && snapshot.Fetch == nil && !w.AnyClustered(scan, slices.Concat(scan.Where, linked)...)
-}
-
-// AnyClustered reports whether the expressions use a column of which the scan's pieces hold different ranges.
-func (p *Pruner) AnyClustered(scan *tree.Scan, exprs ...tree.Expr) bool {
-	return slices.ContainsFunc(tree.Uses(exprs...), func(c *tree.Column) bool { return slices.Contains(scan.Columns, c) && p.Bounds(scan, c).Clustered() })
+	var left []prune.Candidate
+	left, w.err = w.Candidates(original, w.links[original])
+	total := len(w.Planner.Snapshot(scan.Table).Pieces)
+	w.files.Total, w.files.Pruned = w.files.Total+total, w.files.Pruned+total-len(left)
+	w.dropped = w.dropped || slices.ContainsFunc(left, func(c prune.Candidate) bool { return c.Needs != prune.First(len(scan.Where)) })
+	return w.Planner.ScanOf(scan, left, w.alone)
 }

@@ -10,22 +10,15 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-const (
-	// minSavedBytes is how much of a file must be left out to be worth a scan of its own.
-	minSavedBytes = 64 << 10
-	// maxParts bounds such scans, each of which takes time to plan.
-	maxParts = 64
-)
-
 // Parts finds the pieces of which a scan needs only some row groups, and returns those as Partial
 // copies. It serves pieces that must be fetched: DuckDB skips the row groups of others by itself.
 // If enough is not 0, any so many of a piece's rows will do. Whatever fails, whole pieces are right.
 func (p *Pruner) Parts(scan *tree.Scan, enough int64) map[*catalog.Piece][]*catalog.Piece {
-	snapshot := p.Snapshots[scan.Table]
-	if snapshot.RowGroups == nil || p.Dry || len(scan.Where) == 0 && enough == 0 {
+	snapshot := p.Planner.Snapshot(scan.Table)
+	if snapshot.RowGroups == nil || p.Planner.Portable || len(scan.Where) == 0 && enough == 0 {
 		return nil
 	}
-	large := slices.DeleteFunc(slices.Clone(scan.Pieces), func(piece *catalog.Piece) bool { return piece.Bytes < 2*minSavedBytes })
+	large := slices.DeleteFunc(slices.Clone(scan.Pieces), func(piece *catalog.Piece) bool { return piece.Bytes < 2*p.Planner.MinSavedBytes })
 	groups, err := snapshot.RowGroups(p.Context, large)
 	if err != nil || len(groups.Pieces) == 0 {
 		return nil
@@ -45,7 +38,7 @@ func (p *Pruner) Parts(scan *tree.Scan, enough int64) map[*catalog.Piece][]*cata
 			parts[piece] = own
 		}
 	}
-	return worthwhile(parts)
+	return p.worthwhile(parts)
 }
 
 // matching tells which row groups may have a row that passes the scan's conjuncts.
@@ -53,15 +46,15 @@ func (p *Pruner) matching(scan *tree.Scan, groups *catalog.Snapshot) (kept []boo
 	facts := prune.New(scan, groups, p.Session)
 	var tests []tree.Expr
 	for _, conjunct := range scan.Where {
-		if some, _ := facts.Conjunct(conjunct); some != nil {
+		if some, _ := facts.Conjunct(conjunct); some != nil && !p.awaitsStep(some) {
 			tests = append(tests, some)
 		}
 	}
-	all := make([]Candidate, len(groups.Pieces))
+	all := make([]prune.Candidate, len(groups.Pieces))
 	for i, group := range groups.Pieces {
-		all[i] = Candidate{Piece: group, Index: i}
+		all[i] = prune.Candidate{Piece: group, Index: i}
 	}
-	passed, _, err := p.Ask(facts, all, tests, nil)
+	passed, _, err := p.Ask(facts, all, tests, nil, true)
 	kept = make([]bool, len(all))
 	for _, c := range passed {
 		kept[c.Index] = true
@@ -78,18 +71,18 @@ func extend(parts []*catalog.Piece, piece, group *catalog.Piece) []*catalog.Piec
 }
 
 // worthwhile keeps the pieces that save most. One with too many parts gets a single one that spans them.
-func worthwhile(parts map[*catalog.Piece][]*catalog.Piece) map[*catalog.Piece][]*catalog.Piece {
+func (p *Pruner) worthwhile(parts map[*catalog.Piece][]*catalog.Piece) map[*catalog.Piece][]*catalog.Piece {
 	saved := func(piece *catalog.Piece) int64 {
 		return int64(float64(piece.Bytes) * (1 - float64(catalog.RowsOf(parts[piece]))/float64(piece.Rows)))
 	}
 	pieces := slices.SortedFunc(maps.Keys(parts), func(a, b *catalog.Piece) int { return cmp.Or(cmp.Compare(saved(b), saved(a)), cmp.Compare(a.ID, b.ID)) })
-	left := maxParts
+	left := int(p.Planner.MaxParts)
 	for _, piece := range pieces {
 		if own := parts[piece]; len(own) > max(1, left) {
 			last := own[len(own)-1]
 			parts[piece] = []*catalog.Piece{piece.Part(own[0].FirstRow, last.FirstRow+last.Rows-own[0].FirstRow)}
 		}
-		if len(parts[piece]) > left || saved(piece) < minSavedBytes {
+		if len(parts[piece]) > left || saved(piece) < p.Planner.MinSavedBytes {
 			delete(parts, piece)
 		}
 		left -= len(parts[piece])

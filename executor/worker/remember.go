@@ -3,9 +3,10 @@ package worker
 import (
 	"context"
 
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/executor/partials"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/reuse"
 )
 
 // maxRemembered bounds the copy that is made of a result while it is sent.
@@ -17,11 +18,13 @@ var wholeFragment = []uint64{0}
 // runOnce is run for a fragment whose result may be remembered. A coordinator keeps its own
 // partials, so this serves the others that share the workers, and one that has been restarted.
 func (w *Worker) runOnce(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (fragment.Outcome, error) {
-	key, err := digestOf(&fragment.Fragment{SQL: f.SQL, Inputs: f.Inputs})
+	digest, err := digestOf(&fragment.Fragment{SQL: f.SQL, Inputs: f.Inputs})
 	if err != nil {
 		return fragment.Outcome{}, err
 	}
-	if found, _ := w.Partials.Recall(key, wholeFragment); len(found) > 0 {
+	key := reuse.Sum(string(digest[:]))
+	if found, _ := w.Cache.Summaries.Recall(key, nil, wholeFragment); len(found) > 0 {
+		w.Cache.Summaries.Hit(found...)
 		return fragment.Outcome{Types: found[0].Rows.Types(), Worker: w.Name, Remembered: true}, use(found[0].Rows)
 	}
 	var rows *vector.Batch
@@ -38,7 +41,7 @@ func (w *Worker) runOnce(ctx context.Context, f *fragment.Fragment, use func(*ve
 		rows = vector.NewBatch(outcome.Types)
 	}
 	if err == nil && rows.Size() <= maxRemembered {
-		w.Partials.Keep(&partials.Entry{Key: key, Pieces: wholeFragment, Rows: rows, Cost: rowsRead(f)})
+		w.Cache.Summaries.Keep(&cache.Entry{Key: key, Pieces: wholeFragment, Rows: rows, Cost: rowsRead(f)})
 	}
 	return outcome, err
 }

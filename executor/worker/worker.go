@@ -6,15 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/fragment"
-	"splitql-proxy/executor/hot"
-	"splitql-proxy/executor/partials"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
@@ -30,12 +28,11 @@ type Pinner interface {
 // Options are what a worker runs on.
 type Options struct {
 	// Name is how a coordinator's reports call it.
-	Name     string
-	Engine   *engine.Engine
-	Hot      *hot.Store
-	Partials *partials.Cache
-	Pinner   Pinner
-	Logger   *slog.Logger
+	Name   string
+	Engine *engine.Engine
+	Cache  *cache.Cache
+	Pinner Pinner
+	Logger *slog.Logger
 }
 
 // Worker is the fragment.Runner that runs fragments here. It keeps nothing but caches.
@@ -46,7 +43,7 @@ type Worker struct {
 
 // New returns a worker that reads only the roots that the engine started with, and those that the pinner adds.
 func New(options Options) (*Worker, error) {
-	shards, err := lru.NewWithEvict(maxShards, func(_ digest, s *shard) { options.Hot.Forget(s.snapshot) })
+	shards, err := lru.NewWithEvict(maxShards, func(_ digest, s *shard) { options.Cache.Hot.Forget(s.snapshot) })
 	return &Worker{Options: options, shards: shards}, err
 }
 
@@ -61,21 +58,16 @@ func (w *Worker) Run(ctx context.Context, f *fragment.Fragment, use func(*vector
 		return outcome, err
 	}
 	var raised *pgerr.Error
-	if errors.As(engine.ClientError(err), &raised) && isQuerysOwn(raised.Code) {
+	if errors.As(engine.ClientError(err), &raised) && engine.FollowsFromRows(raised.Code) {
 		return fragment.Outcome{}, raised
 	}
 	w.Logger.Warn("declined a fragment", "error", err)
 	return fragment.Outcome{}, errors.New(err.Error())
 }
 
-// isQuerysOwn reports whether a SQLSTATE follows from the rows, and not from this machine's files or resources.
-func isQuerysOwn(code string) bool {
-	return strings.HasPrefix(code, "21") || strings.HasPrefix(code, "22") || code == pgerr.FeatureNotSupported
-}
-
 func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector.Batch) error) (outcome fragment.Outcome, err error) {
 	defer guard.Recover(&err)
-	defer w.Hot.Busy()()
+	defer w.Cache.Busy()()
 	pinned, roots, err := w.pin(ctx, f)
 	if err != nil {
 		return outcome, err
@@ -87,7 +79,7 @@ func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector
 	defer instance.Release()
 	var reader reading.Reader
 	if f.KeepsColumns {
-		reader.Hot = w.Hot.Open(instance)
+		reader.Hot = w.Cache.Hot.Open(instance)
 		defer reader.Hot.Close()
 	}
 	relations, unread := make([]string, len(f.Inputs)), pinned

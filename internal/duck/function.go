@@ -97,6 +97,5 @@ func (f *function) call(input api.DataChunk, output api.Vector) (err error) {
 	if out.Len != args.Len {
 		return fmt.Errorf("%s gave %d rows for %d", f.Name, out.Len, args.Len)
 	}
-	store(output, out)
-	return nil
+	return store(output, out)
 }

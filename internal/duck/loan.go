@@ -146,7 +146,9 @@ func scanLoan(info api.FunctionInfo, output api.DataChunk) {
 		rows += to - from
 	}
 	for i := range buffer.Columns {
-		store(api.DataChunkGetVector(output, api.IdxT(i)), &buffer.Columns[i])
+		if err := store(api.DataChunkGetVector(output, api.IdxT(i)), &buffer.Columns[i]); err != nil {
+			api.FunctionSetError(info, err.Error())
+		}
 		buffer.Columns[i].Reset()
 	}
 	api.DataChunkSetSize(output, api.IdxT(rows))

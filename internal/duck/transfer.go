@@ -6,6 +6,7 @@ import (
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
 
@@ -40,10 +41,12 @@ func borrow(v *vector.Vector, src api.Vector, rows int) {
 	v.Data = unsafe.Slice((*byte)(api.VectorGetData(src)), rows*v.Type.Size())
 }
 
+var errNoRoomForList = pgerr.New(pgerr.OutOfMemory, "out of memory for the elements of an array")
+
 // store copies an owning vector into one of DuckDB's.
-func store(dst api.Vector, v *vector.Vector) {
+func store(dst api.Vector, v *vector.Vector) error {
 	if v.Len == 0 {
-		return
+		return nil
 	}
 	if len(v.Valid) > 0 {
 		api.VectorEnsureValidityWritable(dst)
@@ -52,19 +55,27 @@ func store(dst api.Vector, v *vector.Vector) {
 	switch v.Type.Kind {
 	case vector.Struct:
 		for i := range v.Children {
-			store(api.StructVectorGetChild(dst, api.IdxT(i)), &v.Children[i])
+			if err := store(api.StructVectorGetChild(dst, api.IdxT(i)), &v.Children[i]); err != nil {
+				return err
+			}
 		}
-		return
+		return nil
 	case vector.List:
 		elements := &v.Children[0]
-		api.ListVectorReserve(dst, api.IdxT(elements.Len))
-		store(api.ListVectorGetChild(dst), elements)
-		api.ListVectorSetSize(dst, api.IdxT(elements.Len))
+		if api.ListVectorReserve(dst, api.IdxT(elements.Len)) == api.StateError {
+			return errNoRoomForList
+		}
+		if err := store(api.ListVectorGetChild(dst), elements); err != nil {
+			return err
+		}
+		if api.ListVectorSetSize(dst, api.IdxT(elements.Len)) == api.StateError {
+			return errNoRoomForList
+		}
 	}
 	data := unsafe.Slice((*byte)(api.VectorGetData(dst)), len(v.Data))
 	if len(v.Heap) == 0 {
 		copy(data, v.Data)
-		return
+		return nil
 	}
 	// DuckDB copies the whole heap as if it were one string, and the slots then point into
 	// that copy: one C call instead of one per value.
@@ -76,4 +87,5 @@ func store(dst api.Vector, v *vector.Vector) {
 			binary.NativeEndian.PutUint64(data[8:], heap+binary.NativeEndian.Uint64(data[8:]))
 		}
 	}
+	return nil
 }

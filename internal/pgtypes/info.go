@@ -24,8 +24,9 @@ type Info struct {
 
 // Categories that type resolution singles out.
 const (
-	ArrayCategory  = 'A'
-	StringCategory = 'S'
+	ArrayCategory   = 'A'
+	StringCategory  = 'S'
+	NumericCategory = 'N'
 )
 
 // All lists PostgreSQL's built-in types by OID.

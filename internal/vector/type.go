@@ -7,6 +7,7 @@ package vector
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -120,4 +121,11 @@ func (t Type) String() string {
 		return "STRUCT(" + strings.Join(fields, ", ") + ")"
 	}
 	return kinds[t.Kind].name
+}
+
+// SameLayout reports whether the bytes of each type in a mean the same as those of its fellow in b.
+func SameLayout(a, b []Type) bool {
+	return slices.EqualFunc(a, b, func(x, y Type) bool {
+		return x.Kind == y.Kind && x.Scale == y.Scale && x.Size() == y.Size() && SameLayout(x.Children, y.Children)
+	})
 }

@@ -16,6 +16,8 @@ func (p *printer) expr(e tree.Expr) string {
 		return p.name(e)
 	case *tree.Const:
 		return "(" + e.SQL() + ")"
+	case *tree.Param:
+		return fmt.Sprint("$", e.Session, e.Index+1) // Only an Outline has these.
 	case *tree.Lambda:
 		return "lambda " + p.name(e.Element) + ": " + p.expr(e.Body)
 	case *tree.Subquery:

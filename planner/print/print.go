@@ -5,6 +5,7 @@
 package print
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,11 @@ func Query(r tree.Rel, sources Sources) string {
 		return "WITH " + strings.Join(p.ctes, ", ") + " " + sql
 	}
 	return sql
+}
+
+// Outline is Query for a tree at any phase, with the names of tables in place of their files. It is not meant to be run.
+func Outline(r tree.Rel) string {
+	return Query(r, Sources{Scan: func(s *tree.Scan) string { return fmt.Sprint(s.Table.Name, s.Indexes) }})
 }
 
 func (p *printer) fresh(prefix string) string {

@@ -34,6 +34,12 @@ func (f *Facts) Direct(tests, answers []tree.Expr) *Direct {
 	return d
 }
 
+// NeedsNoStatement reports whether Go alone can evaluate some questions, of which any may be nil.
+func (f *Facts) NeedsNoStatement(questions ...tree.Expr) bool {
+	d := &Direct{facts: f}
+	return !slices.ContainsFunc(questions, func(e tree.Expr) bool { return e != nil && d.compile(e) == nil }) && len(d.Fixed) == 0
+}
+
 func hasNil(evaluators []evaluator) bool {
 	return slices.ContainsFunc(evaluators, func(e evaluator) bool { return e == nil })
 }

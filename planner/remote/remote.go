@@ -46,12 +46,12 @@ type Planner struct {
 }
 
 // Plan rewrites a normalised query whose parameters have their values. It takes over root's Shared relations.
-func (p Planner) Plan(root tree.Rel) (tree.Rel, Fetches, error) {
+func (p Planner) Plan(root tree.Rel) (tree.Rel, Fetches) {
 	p.fetches = Fetches{}
 	for _, source := range tree.Sources(root) {
 		source.Rel = p.whole(source.Rel)
 	}
-	return p.whole(root), p.fetches, nil
+	return p.whole(root), p.fetches
 }
 
 // whole plans a query or one of its CTEs.

@@ -1,10 +1,10 @@
 package rewrite
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
@@ -18,55 +18,67 @@ const (
 	widestDigits = 38
 )
 
-// NarrowArithmetic spares arithmetic the work that the snapshots' bounds prove needless. Numerics are
-// computed in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
-// twice the time, and the product of two numeric(38, 2) is unbounded. Floats are not searched for infinities.
-func NarrowArithmetic(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
-	n := &arithmetic{magnitudes{snapshot: snapshot, known: map[*tree.Column]float64{}}}
-	for _, source := range tree.Sources(root) {
-		source.Rel = n.rel(source.Rel)
-	}
-	return n.rel(root)
-}
-
+// arithmetic spares the work that the snapshots' bounds prove needless.
 type arithmetic struct{ magnitudes }
 
-func (n *arithmetic) rel(r tree.Rel) tree.Rel {
+// narrow computes numerics in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
+// twice the time, and the product of two numeric(38, 2) is unbounded. Floats are not searched for infinities.
+func (n *arithmetic) narrow(r tree.Rel) tree.Rel {
+	return n.withCalls(r, func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr {
+		if f.Name == "bool_or" && arg.Name == tree.OpIsInfinite && n.finite(arg.Args[0]) {
+			return tree.Bool(false)
+		}
+		// A sum's type depends only on its term's scale.
+		if f.Name == "sum" {
+			f.Args = []tree.Expr{n.inAnyStorage(arg)}
+		}
+		agg.Funcs = append(agg.Funcs, f)
+		return nil
+	}, n.expr)
+}
+
+// sums has DuckDB add the terms of an unbounded numeric whole, where they fit a DECIMAL.
+func (n *arithmetic) sums(r tree.Rel) tree.Rel {
+	return n.withCalls(r, func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr {
+		if dialect.IsPartOfSum(arg) {
+			if term := n.term(arg.Args[0]); term != nil {
+				return term.part(f, arg.Name, agg)
+			}
+		}
+		agg.Funcs = append(agg.Funcs, f)
+		return nil
+	}, nil)
+}
+
+// withCalls passes each call of an aggregate whose argument is computed to replace, which adds it or a cheaper form to
+// agg, or returns its value if that needs no call of its own. Then the operator's expressions go through rest.
+func (n *arithmetic) withCalls(r tree.Rel, replace func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr, rest func(tree.Expr) tree.Expr) tree.Rel {
 	if scan, ok := r.(*tree.Scan); ok {
 		n.scans = append(n.scans, scan)
 	}
-	r = tree.MapChildren(r, n.rel)
 	var known []tree.Item
+	outputs := r.Outputs()
 	if agg, ok := r.(*tree.Aggregate); ok {
 		funcs := agg.Funcs
 		agg.Funcs = nil
 		for _, f := range funcs {
-			if value := n.aggregate(f, agg); value != nil {
+			if arg, computed := first(f.Args).(*tree.Call); !computed {
+				agg.Funcs = append(agg.Funcs, f)
+			} else if value := replace(f, arg, agg); value != nil {
 				known = append(known, tree.Item{Column: f.Column, Expr: value})
 			}
 		}
 	}
-	return tree.Extend(tree.Mapper{Expr: n.expr}.Map(r), known)
-}
-
-// aggregate adds f, or a cheaper form, to agg. It returns f's value if that needs no function of f's own.
-func (n *arithmetic) aggregate(f tree.Func, agg *tree.Aggregate) tree.Expr {
-	if call, ok := first(f.Args).(*tree.Call); ok {
-		if f.Name == "bool_or" && call.Name == tree.OpIsInfinite && n.finite(call.Args[0]) {
-			return tree.Bool(false)
-		}
-		if dialect.IsPartOfSum(call) {
-			if term := n.term(call.Args[0]); term != nil {
-				return term.part(f, call.Name, agg)
-			}
-		}
-		// A sum's type depends only on its term's scale.
-		if f.Name == "sum" {
-			f.Args = []tree.Expr{n.inAnyStorage(call)}
-		}
+	if rest != nil {
+		r = tree.Mapper{Expr: rest}.Map(r)
 	}
-	agg.Funcs = append(agg.Funcs, f)
-	return nil
+	if len(known) == 0 {
+		return r
+	}
+	values := tree.Definitions(known)
+	return &tree.Project{In: r, Items: tree.Each(outputs, func(c *tree.Column) tree.Item {
+		return tree.Item{Column: c, Expr: cmp.Or(values[c], tree.Expr(c))}
+	})}
 }
 
 func first(exprs []tree.Expr) tree.Expr {

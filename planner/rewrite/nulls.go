@@ -7,24 +7,15 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// NullsLast sorts NULLs last by the columns in which the snapshots have none. PostgreSQL's DESC puts them
-// first, and DuckDB then sorts each whole partition to find its top rows.
-//
-// The nullable side of an outer join has NULLs that no file holds, and so has a key of grouping sets.
-func NullsLast(root tree.Rel, snapshot func(*catalog.Table) *catalog.Snapshot) tree.Rel {
-	n := nullFinder{snapshot}
-	for _, source := range tree.Sources(root) {
-		source.Rel = n.rel(source.Rel)
-	}
-	return n.rel(root)
-}
-
 type nullFinder struct {
 	snapshot func(*catalog.Table) *catalog.Snapshot
 }
 
-func (n nullFinder) rel(r tree.Rel) tree.Rel {
-	r = tree.MapChildren(r, n.rel)
+// relax sorts NULLs last by the columns in which the snapshots have none. PostgreSQL's DESC puts them
+// first, and DuckDB then sorts each whole partition to find its top rows. It changes r, which must be a copy.
+//
+// The nullable side of an outer join has NULLs that no file holds, and so has a key of grouping sets.
+func (n nullFinder) relax(r tree.Rel) tree.Rel {
 	relax := func(keys []tree.SortKey, in tree.Rel) {
 		for i, key := range keys {
 			keys[i].NullsFirst = key.NullsFirst && !n.neverNull(key.Expr, in)

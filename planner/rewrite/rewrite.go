@@ -10,12 +10,52 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// Normalize returns a tree with the same rows and outputs. It takes over the Shared relations of root.
-func Normalize(root tree.Rel) tree.Rel {
-	root = inlineShared(root)
-	sources := tree.Sources(root)
+// A pass rewrites a query or one of its CTEs into one with the same rows.
+type pass struct {
+	name string
+	// applies is nil for a pass that is always run.
+	applies func(part) bool
+	apply   func(tree.Rel) tree.Rel
+}
+
+// part is what decides which passes a query or a CTE goes through.
+type part struct{ isRoot, hasRisk bool }
+
+func isRoot(p part) bool  { return p.isRoot }
+func isRisky(p part) bool { return p.hasRisk }
+
+// passes lists them in their order. wanted holds the conjuncts that all of a CTE's readers apply to it.
+func passes(wanted []tree.Expr) []pass {
+	return []pass{
+		{"guard branches", nil, guardBranches},
+		{"keep the result's order", isRoot, keepOrder},
+		{"use the input's order", nil, useOrder},
+		{"guard by correlation", isRisky, guardByCorrelation},
+		{"push down conjuncts", nil, func(r tree.Rel) tree.Rel { return pushDown(r, wanted) }},
+		{"guard join keys", isRisky, guardKeys},
+		{"postpone risky conjuncts", isRisky, postponeRisks},
+		{"short-circuit AND and OR", nil, shortCircuit},
+	}
+}
+
+// These two come before and after the others, and look at the query together with its CTEs.
+const (
+	inlineCTEs = "inline CTEs"
+	dropUnused = "drop unused columns"
+)
+
+// Passes names every pass that a Trace can list, in their order.
+func Passes() []string {
+	return slices.Concat([]string{inlineCTEs}, tree.Each(passes(nil), func(p pass) string { return p.name }), []string{dropUnused, sumWhole, narrowArithmetic, nullsLast})
+}
+
+// Normalize returns a tree with the same rows and outputs. It takes over the Shared relations of root. trace may be nil.
+func Normalize(root tree.Rel, trace *Trace) tree.Rel {
+	root = trace.run(inlineCTEs, root, inlineShared)
+	sources, outputs := tree.Sources(root), root.Outputs()
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = n.exactly(place(keepOrder(guardBranches(root)), nil), root.Outputs())
+	root = runPasses(root, part{isRoot: true, hasRisk: hasRisk(root)}, nil, trace)
+	root = trace.run(dropUnused, root, func(r tree.Rel) tree.Rel { return n.exactly(r, outputs) })
 	readers := []tree.Rel{root}
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
@@ -30,21 +70,20 @@ func Normalize(root tree.Rel) tree.Rel {
 				items[i] = tree.Define(c.Name, tree.Bool(false))
 			}
 		}
-		pushed := place(guardBranches(source.Rel), wantedOf(source, readers))
-		source.Rel = &tree.Project{In: n.narrow(pushed, needed), Items: items}
+		rel := runPasses(source.Rel, part{hasRisk: hasRisk(source.Rel)}, wantedOf(source, readers), trace)
+		source.Rel = &tree.Project{In: n.narrow(rel, needed), Items: items}
 		readers = append(readers, source.Rel)
 	}
 	return root
 }
 
-// place filters r by conjuncts, and settles where each of its expressions is evaluated.
-func place(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
-	r = useOrder(r)
-	if !hasRisk(r) {
-		return shortCircuit(pushDown(r, conjuncts))
+func runPasses(r tree.Rel, of part, wanted []tree.Expr, trace *Trace) tree.Rel {
+	for _, p := range passes(wanted) {
+		if p.applies == nil || p.applies(of) {
+			r = trace.run(p.name, r, p.apply)
+		}
 	}
-	r = pushDown(guardByCorrelation(r), conjuncts)
-	return shortCircuit(postponeRisks(guardKeys(r)))
+	return r
 }
 
 func hasRisk(r tree.Rel) bool { return tree.HasRisk(&tree.Subquery{Rel: r}) }

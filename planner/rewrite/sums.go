@@ -48,7 +48,7 @@ func (n *arithmetic) quotient(dividend, divisor tree.Expr) *term {
 	return nil
 }
 
-// part does what aggregate does for a function that takes one part of the term.
+// part stands in for a call that takes one part of the term. It adds to agg what that needs, and returns its value unless that is the call's own.
 func (t *term) part(f tree.Func, part string, agg *tree.Aggregate) tree.Expr {
 	integer := pgtypes.Of(pgtypes.Int4)
 	switch {

@@ -18,8 +18,6 @@ import (
 
 func countsRows(f tree.Func) bool { return f.Name == aggregate.CountRows }
 
-const bitmapName = "bitmap"
-
 var untyped pgtypes.Type
 
 // phases is an aggregate as a partial one and what remains to be done with its rows.
@@ -33,7 +31,8 @@ type phases struct {
 	copies *tree.Column
 	// collects is set if the reduce must go through as many rows as the input has.
 	collects bool
-	bitmaps  bool
+	// bitmaps and ranked are set if some call is answered in that way.
+	bitmaps, ranked bool
 	// madeUpRows is set if an outer join adds rows of NULLs to the partials, which count(*) counts.
 	madeUpRows bool
 	// rowCount is the partial's count(*), if it is joined with no key.
@@ -132,9 +131,9 @@ func isInteger(t pgtypes.Type) bool {
 func (p *phases) asBitmap(f tree.Func) final {
 	value := f.Args[0]
 	p.bitmaps = true
-	set, _ := p.valueSet([]tree.Expr{tree.Raw("$1 >> 6", value.Type(), value)})
+	set, _ := p.valueSet([]tree.Expr{&tree.Call{Name: tree.OpBitmapWord, SQL: "$1 >> 6", Args: []tree.Expr{value}, Of: value.Type(), Strict: true}})
 	bit := tree.Raw("1::UBIGINT << ($1 & 63)::UBIGINT", untyped, value)
-	bits := p.add(tree.Func{Column: &tree.Column{Name: bitmapName}, Name: "bit_or", Args: []tree.Expr{bit}, Filter: f.Filter})
+	bits := p.add(tree.Func{Name: "bit_or", Args: []tree.Expr{bit}, Filter: f.Filter})
 	return final{set: set, build: func(rows tree.Expr) ([]tree.Func, string) {
 		return []tree.Func{{Name: "sum", Args: []tree.Expr{tree.Raw("bit_count($1)", untyped, bits)}, Filter: rows}}, aggregate.Final(f)
 	}}
@@ -156,6 +155,7 @@ func (p *phases) asValues(f tree.Func) final {
 		counts = p.add(tree.Func{Name: aggregate.CountRows})
 	}
 	ranked := counts != nil && p.agg.Sets == nil && byRank(f)
+	p.ranked = p.ranked || ranked
 	if counts != nil && !ranked {
 		p.copies, p.collects = counts, true
 	}

@@ -9,12 +9,15 @@ import (
 
 // aggregate splits into partials and their merge. It returns nil if it does not.
 func (s *splitter) aggregate(agg *tree.Aggregate) tree.Rel {
-	for _, strategy := range []func(*tree.Aggregate) tree.Rel{s.belowCorrelation, s.belowOuterJoin} {
-		if planned := strategy(agg); planned != nil {
-			return planned
+	// These two evaluate the calls' arguments on rows that the correlation or the join would have dropped.
+	if !tree.HasRisk(tree.OwnExprs(agg)...) {
+		for _, strategy := range []func(*tree.Aggregate) tree.Rel{s.belowCorrelation, s.belowOuterJoin} {
+			if planned := strategy(agg); planned != nil {
+				return planned
+			}
 		}
 	}
-	phases, gathered := s.partials(agg, agg.In, agg.Keys)
+	phases, gathered := s.partials(Stage{Alone: s.alone[agg]}, agg, agg.In, agg.Keys)
 	if gathered == nil {
 		return nil
 	}
@@ -25,7 +28,7 @@ func (s *splitter) aggregate(agg *tree.Aggregate) tree.Rel {
 const maxValueSets = 62
 
 // partials gathers agg's calls over in, grouped by keys.
-func (s *splitter) partials(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) (*phases, tree.Rel) {
+func (s *splitter) partials(stage Stage, agg *tree.Aggregate, in tree.Rel, keys []tree.Item) (*phases, tree.Rel) {
 	p := inPhases(agg, in, keys)
 	if len(keys) == 0 && in != agg.In {
 		p.rowCount = p.add(tree.Func{Name: aggregate.CountRows})
@@ -33,11 +36,14 @@ func (s *splitter) partials(agg *tree.Aggregate, in tree.Rel, keys []tree.Item) 
 	if (s.Mode == Auto && p.collects || len(p.valueSets) > maxValueSets) && s.pathTo(in) != nil {
 		return nil, s.refuse(NeedsAllRows)
 	}
-	gathered := s.gather(Partials, p.partial, agg.Outputs())
-	if read, ok := gathered.(*tree.Read); ok {
-		s.stages[read.Source].Ranked = slices.ContainsFunc(agg.Funcs, byRank)
+	stage.Kind, stage.Ranked = Partials, p.ranked
+	if p.ranked {
+		stage.Rules = append(stage.Rules, Ranks)
 	}
-	return p, gathered
+	if p.bitmaps {
+		stage.Rules = append(stage.Rules, Bitmaps)
+	}
+	return p, s.gather(stage, p.partial)
 }
 
 // correlated separates the conjuncts at the top of r that use an outer query from the rest of r,
@@ -66,7 +72,7 @@ func (s *splitter) belowCorrelation(agg *tree.Aggregate) tree.Rel {
 	if len(conjuncts) == 0 || len(agg.Keys) > 0 || tree.IsVolatile(conjuncts...) {
 		return nil
 	}
-	phases, gathered := s.partials(agg, inner, tree.Pass(used))
+	phases, gathered := s.partials(Stage{Rules: []string{BelowCorrelation}}, agg, inner, tree.Pass(used))
 	if gathered == nil {
 		return nil
 	}
@@ -90,7 +96,7 @@ func (s *splitter) belowOuterJoin(agg *tree.Aggregate) tree.Rel {
 	}
 	above := slices.Concat(join.On, tree.Each(agg.Keys, func(key tree.Item) tree.Expr { return key.Expr }))
 	used, _ := tree.Partition(tree.Uses(above...), nullable.Has)
-	phases, gathered := s.partials(agg, join.Right, tree.Pass(used))
+	phases, gathered := s.partials(Stage{Rules: []string{BelowOuterJoin}}, agg, join.Right, tree.Pass(used))
 	if gathered == nil {
 		return nil
 	}
@@ -117,10 +123,12 @@ func (s *splitter) subquery(sub *tree.Subquery) tree.Rel {
 
 // distinct plans a relation whose duplicates do not matter.
 func (s *splitter) distinct(r tree.Rel) tree.Rel {
-	if planned := s.distinctInput(r, r.Outputs()); planned != nil {
-		return planned
-	}
-	return s.plan(r)
+	return s.remember(attempt{rel: r, distinct: true}, func(r tree.Rel) tree.Rel {
+		if planned := s.distinctInput(r, r.Outputs()); planned != nil {
+			return planned
+		}
+		return s.plan(r)
+	})
 }
 
 // distinctInput gathers the distinct values of the columns of r that matter.
@@ -139,7 +147,7 @@ func (s *splitter) distinctInput(r tree.Rel, needed []*tree.Column) tree.Rel {
 	if len(keys) == 0 {
 		gathered = s.topK(&tree.Sort{In: tree.Select(inner, nil), Limit: tree.Int(1)})
 	} else {
-		gathered = s.gather(Partials, &tree.Aggregate{In: inner, Keys: tree.Pass(keys)}, keys)
+		gathered = s.gather(Stage{Kind: Partials, Rules: []string{DistinctInput}}, &tree.Aggregate{In: inner, Keys: tree.Pass(keys)})
 	}
 	if gathered == nil || tree.IsVolatile(conjuncts...) {
 		return nil
@@ -149,9 +157,6 @@ func (s *splitter) distinctInput(r tree.Rel, needed []*tree.Column) tree.Rel {
 	}
 	return tree.Select(gathered, needed)
 }
-
-// maxTopK is the largest limit that each fragment applies under auto.
-const maxTopK = 100_000
 
 // topK lets each fragment keep only its first rows, among which are the first of all.
 func (s *splitter) topK(sort *tree.Sort) tree.Rel {
@@ -164,11 +169,11 @@ func (s *splitter) topK(sort *tree.Sort) tree.Rel {
 	if skips {
 		k += offset.Int()
 	}
-	if s.Mode == Auto && k > maxTopK {
+	if s.Mode == Auto && k > s.Params.MaxTopK {
 		return nil
 	}
 	in, keys := keysAsColumns(sort.In, sort.Keys)
-	gathered := s.gather(TopK, &tree.Sort{In: in, Keys: keys, Limit: tree.Int(k), WithTies: sort.WithTies}, nil)
+	gathered := s.gather(Stage{Kind: TopK, Alone: s.alone[sort]}, &tree.Sort{In: in, Keys: keys, Limit: tree.Int(k), WithTies: sort.WithTies})
 	if gathered == nil {
 		return nil
 	}
@@ -192,7 +197,7 @@ func (s *splitter) distinctOn(r *tree.DistinctOn) tree.Rel {
 	if tree.IsVolatile(tree.OwnExprs(r)...) {
 		return nil
 	}
-	gathered := s.gather(FirstOfEach, r, r.Outputs())
+	gathered := s.gather(Stage{Kind: FirstOfEach, Alone: s.alone[r]}, r)
 	if gathered == nil {
 		return nil
 	}
@@ -221,5 +226,5 @@ func (s *splitter) uncapped(r tree.Rel) tree.Rel {
 	if streams := r == s.root && s.arrives(p.driver()); !streams && !s.copies && !slices.ContainsFunc(p.nodes, works) {
 		return nil
 	}
-	return s.gather(Rows, r, nil)
+	return s.gather(Stage{Kind: Rows}, r)
 }

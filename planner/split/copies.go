@@ -15,7 +15,7 @@ func (s *splitter) copied(scan *tree.Scan) tree.Rel {
 		return !tree.HasSubquery(e) && !slices.ContainsFunc(tree.Uses(e), func(c *tree.Column) bool { return !slices.Contains(scan.Columns, c) })
 	})
 	driver.Driver = true
-	stage := &Stage{Kind: Rows, Shared: &tree.Shared{Rel: &driver, Step: true}}
+	stage := &Stage{Kind: Rows, Rules: []string{string(Rows)}, Shared: &tree.Shared{Rel: &driver, Step: true}}
 	s.stages[stage.Shared] = stage
 	return mapSubqueries(tree.Where(tree.ReadAs(stage.Shared, scan.Columns), outside), s.subquery)
 }

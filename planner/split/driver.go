@@ -99,7 +99,7 @@ func (p *path) origin(e tree.Expr) *tree.Column {
 // room for a good share of its rows.
 func (s *splitter) manyValues(scan *tree.Scan, c *tree.Column) bool {
 	b, snapshot := s.bounds(scan, c), s.Snapshot(scan.Table)
-	return b != nil && b.Clustered() && b.Span()*float64(len(snapshot.Pieces)) > float64(snapshot.Rows)/8
+	return b != nil && b.Clustered() && isInteger(c.Of) && b.Profile(snapshot.Pieces).Room*s.Params.DenseShare > float64(snapshot.Rows)
 }
 
 // maxBranches bounds the stages made for one UNION ALL.

@@ -1,4 +1,4 @@
-// Package split finds the parts of a query that can run piece by piece.
+// Package split finds the parts of a query that can run piece by piece. Whether that pays is for package physical.
 //
 // There is one rule. Pick an occurrence of a large table, the driver. Climb from it through
 // everything that distributes over a union of its pieces, and cap that with a partial aggregate,
@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/planner/cost"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/tree"
 )
@@ -23,14 +24,14 @@ const (
 
 // Options steer the choice of stages. They never change the answer.
 type Options struct {
-	Mode string
-	// Remember is set if partials will be kept, which makes more stages pay.
-	Remember bool
-	// RemoteRows is the size from which a table is scanned by workers, which makes its stages pay. 0 means never.
-	RemoteRows int64
-	Snapshot   func(*catalog.Table) *catalog.Snapshot
-	// Declined holds the Origin columns of stages whose partials turned out as large as their input.
-	Declined tree.Set
+	Mode     string
+	Params   *cost.Params
+	Snapshot func(*catalog.Table) *catalog.Snapshot
+	// Choose is asked about each stage that is legal under Auto, and returns why the query had better do
+	// without it, or nothing. What is left of a refused stage is searched for others.
+	Choose func(*Stage) Reason
+	// OneStatement, with Mode off, computes no subquery ahead of the rows that need it.
+	OneStatement bool
 	// CopiesFetched, with Mode off, gathers the rows of tables whose files are fetched.
 	CopiesFetched bool
 	// Steps lists the CTEs that must be steps.
@@ -40,15 +41,12 @@ type Options struct {
 // Reason says why a query is not split. The values are stable.
 type Reason string
 
-// The reasons.
+// The reasons that need no costs.
 const (
 	TurnedOff       Reason = "splitql.split is off"
 	NoFiles         Reason = "the query reads no files"
 	NothingToGain   Reason = "fragments would only copy rows, which one scan does faster"
 	TooSmall        Reason = "the table is too small to gain from fragments"
-	NotRemembered   Reason = "with partials not remembered, one scan is faster"
-	ManyGroups      Reason = "partials would be nearly as large as their input"
-	LargeOtherTable Reason = "every fragment would read another large table"
 	NeedsAllRows    Reason = "an aggregate needs every row"
 	OnlyInRecursion Reason = "its tables are read only by a recursive or correlated subquery"
 )
@@ -79,7 +77,17 @@ type splitter struct {
 	copies bool
 	// nested counts the fragments and correlated subqueries around the part being planned.
 	nested int
-	reason Reason
+	// alone holds the operators on the way from the root to its first join, set operation or subquery.
+	alone map[tree.Rel]bool
+	// planned holds what each relation has become. Trying a stage plans its other inputs, and a refusal would plan them again.
+	planned map[attempt]tree.Rel
+	reason  Reason
+}
+
+// attempt is a relation with all else that its plan depends on.
+type attempt struct {
+	rel              tree.Rel
+	nested, distinct bool
 }
 
 // Split plans a normalised query whose parameters have been replaced by their values.
@@ -98,6 +106,10 @@ func Split(root tree.Rel, options Options) *Plan {
 			}
 		}
 	}
+	s.alone = map[tree.Rel]bool{root: true}
+	for r := root; len(tree.Inputs(r)) == 1 && !tree.HasSubquery(tree.OwnExprs(r)...); s.alone[r] = true {
+		r = tree.Inputs(r)[0]
+	}
 	plan := s.planRoot(root)
 	if len(plan.Stages) == 0 && s.Mode == Always && s.reason != NoFiles {
 		s.copies, s.reason = true, OnlyInRecursion
@@ -113,7 +125,7 @@ func Split(root tree.Rel, options Options) *Plan {
 }
 
 func (s *splitter) planRoot(root tree.Rel) *Plan {
-	s.shared = map[*tree.Shared]*tree.Shared{}
+	s.shared, s.planned = map[*tree.Shared]*tree.Shared{}, map[attempt]tree.Rel{}
 	plan := &Plan{Root: s.plan(root), Stages: map[*tree.Shared]*Stage{}, Planned: s.shared}
 	sources := tree.Sources(plan.Root)
 	for _, source := range slices.Backward(sources) {
@@ -133,6 +145,18 @@ func (s *splitter) planRoot(root tree.Rel) *Plan {
 
 // plan returns r with stages wherever the rule applies, trying from the top.
 func (s *splitter) plan(r tree.Rel) tree.Rel {
+	return s.remember(attempt{rel: r}, s.planOperator)
+}
+
+func (s *splitter) remember(a attempt, plan func(tree.Rel) tree.Rel) tree.Rel {
+	a.nested = s.nested > 0
+	if s.planned[a] == nil {
+		s.planned[a] = plan(a.rel)
+	}
+	return s.planned[a]
+}
+
+func (s *splitter) planOperator(r tree.Rel) tree.Rel {
 	var planned tree.Rel
 	switch r := r.(type) {
 	case *tree.Read:
@@ -162,11 +186,18 @@ func (s *splitter) plan(r tree.Rel) tree.Rel {
 	if planned != nil {
 		return planned
 	}
-	if scan, ok := r.(*tree.Scan); ok && len(s.Snapshot(scan.Table).Pieces) > 1 {
-		// A step's value can prune this scan.
+	if scan, ok := r.(*tree.Scan); ok && s.prunedBySubquery(scan) {
 		return mapSubqueries(r, s.once)
 	}
 	return tree.Mapper{Rel: s.plan}.Map(mapSubqueries(r, s.subquery))
+}
+
+// prunedBySubquery reports whether the value of a subquery could prune a scan, if it were a step.
+func (s *splitter) prunedBySubquery(scan *tree.Scan) bool {
+	conjuncts, _ := tree.Partition(scan.Where, func(e tree.Expr) bool { return tree.HasSubquery(e) })
+	snapshot := s.Snapshot(scan.Table)
+	return !s.OneStatement && len(conjuncts) > 0 && len(snapshot.Pieces) > 1 &&
+		(int64(len(snapshot.Pieces)) > s.Params.FewPieces || snapshot.Fetch != nil || prune.AnyClustered(scan, snapshot, conjuncts...))
 }
 
 func mapSubqueries(r tree.Rel, f func(*tree.Subquery) tree.Rel) tree.Rel {
@@ -203,7 +234,7 @@ func (s *splitter) once(sub *tree.Subquery) tree.Rel {
 
 func (s *splitter) rows(scan *tree.Scan) int64 { return s.Snapshot(scan.Table).Rows }
 
-// arrives reports whether a scan's rows come from another database. Fragments then spare holding them all.
+// arrives reports whether a scan's rows come from another database. A stage takes them as they come, so they are never all in memory.
 func (s *splitter) arrives(scan *tree.Scan) bool { return s.Snapshot(scan.Table).Remote != nil }
 
 // bounds returns the statistics of one of a scan's columns, or nil if c is not one.

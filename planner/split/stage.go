@@ -20,15 +20,39 @@ const (
 	FirstOfEach Kind = "distinct on"
 )
 
+// The rules that can add to a stage's Kind.
+const (
+	BelowCorrelation = "aggregate below correlation"
+	BelowOuterJoin   = "aggregate below outer join"
+	DistinctInput    = "distinct input"
+	Bitmaps          = "distinct integers as bitmaps"
+	Ranks            = "ranks from counts"
+	UnionBranches    = "stage for each union branch"
+	WholeGroups      = "whole groups in fragments"
+	OutsideKeys      = "keys from outside the stage"
+)
+
+// Rules lists them, and the kinds.
+var Rules = []string{
+	string(Rows), string(Partials), string(TopK), string(FirstOfEach),
+	BelowCorrelation, BelowOuterJoin, DistinctInput, Bitmaps, Ranks, UnionBranches, WholeGroups, OutsideKeys,
+}
+
 // Stage is a step whose rows are the union of Rel over fragments of its driver's pieces.
 type Stage struct {
 	*tree.Shared
 	Kind Kind
-	// Origin goes into Options.Declined to plan again without this stage.
-	Origin []*tree.Column
+	// Written is Rel before any of its inputs became steps, and WrittenDriver the driver in that.
+	// They are the same whatever else is split.
+	Written       tree.Rel
+	WrittenDriver *tree.Scan
+	// Alone is set if nothing is joined to the stage's result, and no subquery holds it.
+	Alone bool
+	// Rules names the rules that made it.
+	Rules []string
 	// Whole is a column of the driver. Pieces that may share one of its values must be in one fragment.
 	Whole *tree.Column
-	// Ranked is set if the reduce sorts the partials, which makes each several times as costly.
+	// Ranked is set if the reduce sorts the partials.
 	Ranked bool
 }
 

@@ -80,9 +80,14 @@ const (
 	OpIsInfinite = "IS INFINITE"
 	// OpTry has a value that is only worth trying. See Try.
 	OpTry = "TRY"
+	// OpBitmapWord is the number of the word that has an integer's bit, in a bitmap of BitsPerWord to the word.
+	OpBitmapWord = "BITMAP WORD"
 	// OpHost is a call that the session answers. See bind.Host.
 	OpHost = "HOST"
 )
+
+// BitsPerWord goes with OpBitmapWord.
+const BitsPerWord = 64
 
 // Comparisons lists the operators that order or equate two values.
 var Comparisons = []string{"=", "<>", "<", "<=", ">", ">="}

@@ -17,7 +17,7 @@ const ownRelations = `pg_catalog	pg_get_keywords()	0	v	word:text catcode:char ba
 pg_catalog	pg_available_extensions()	0	v	name:name default_version:text comment:text
 splitql	tables	0	v	table_schema:name table_name:name files:int8 rows:int8 bytes:int8 problem:text
 splitql	files	0	v	table_schema:name table_name:name path:text rows:int8 bytes:int8 row_groups:int4
-splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8
+splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8 building:bool
 splitql	queries	0	v	pid:int4 usename:name query_start:timestamptz fragments:int8 fragments_done:int8 query:text
 `
 
@@ -100,7 +100,8 @@ func fillCache(s *Session, _ *visible, add func(row)) {
 		unsplit += n
 	}
 	add(row{
-		"bytes": stats.CacheBytes, "limit_bytes": stats.CacheLimit, "queries_split": stats.Split, "queries_unsplit": unsplit, "fallbacks": stats.Fallbacks,
+		"bytes": stats.Cache.SummaryBytes + stats.Cache.HotBytes, "limit_bytes": stats.Cache.Limit, "building": stats.Cache.Building,
+		"queries_split": stats.Split, "queries_unsplit": unsplit, "fallbacks": stats.Fallbacks,
 		"files_pruned": stats.Files.Pruned, "files_from_statistics": stats.Files.FromStatistics, "files_cached": stats.Files.Cached, "files_scanned": stats.Files.Scanned,
 	})
 }

@@ -48,6 +48,7 @@ var definitions = append([]definition{
 	{name: Catalog, initial: "both", check: oneOf("both", "tables", "views", "upstream"), about: "How the upstream's catalog lists mapped tables."},
 	{name: "splitql.split", initial: "auto", check: oneOf("auto", "always", "off"), about: "When queries are split into fragments."},
 	{name: "splitql.cache", initial: "all", check: oneOf("all", "partials", "columns", "off"), about: "What is remembered between queries."},
+	{name: "splitql.cost_seed", initial: "0", check: integer(0, math.MaxInt32, nil), about: "For tests: any value but 0 scrambles the cost model."},
 	{name: "splitql.fragments", initial: "0", check: integer(0, 10_000, nil), about: "Fragments in a stage. 0 lets the planner choose."},
 
 	{name: "DateStyle", initial: "ISO, MDY", check: dateStyle, reported: true, list: true, about: "The order of a date's fields on input. Output is ISO."},

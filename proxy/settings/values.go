@@ -17,6 +17,7 @@ type Values struct {
 	SearchPath   []string
 	Split, Cache string
 	Fragments    int
+	CostSeed     uint64
 	// Zero means no limit.
 	StatementTimeout, TransactionTimeout, IdleInTransactionTimeout, IdleSessionTimeout time.Duration
 
@@ -132,6 +133,7 @@ func derive(changed map[string]string) *Values {
 	}
 	v.Split, v.Cache = v.Text("splitql.split"), v.Text("splitql.cache")
 	v.Fragments, _ = strconv.Atoi(v.Text("splitql.fragments"))
+	v.CostSeed, _ = strconv.ParseUint(v.Text("splitql.cost_seed"), 10, 64)
 	v.StatementTimeout = v.duration("statement_timeout")
 	v.TransactionTimeout = v.duration("transaction_timeout")
 	v.IdleInTransactionTimeout = v.duration("idle_in_transaction_session_timeout")

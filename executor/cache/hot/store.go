@@ -7,6 +7,7 @@ package hot
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,10 +21,9 @@ import (
 
 // Store decides what is hot, and serves scans from it.
 type Store struct {
-	budget int64
-	// wake tells the loader that there may be work.
-	wake    chan struct{}
-	traffic traffic
+	// budget gives the bytes up to which it may grow, and wake asks for LoadNext to be called.
+	budget func() int64
+	wake   func()
 
 	mu       sync.Mutex
 	instance *engine.Instance
@@ -61,19 +61,60 @@ type decoded struct {
 // hotAfter is the number of uses that make a column or a piece hot.
 const hotAfter = 2
 
-// New returns an empty store. Run Load to fill it.
-func New(budget int64) *Store {
-	return &Store{budget: budget, wake: make(chan struct{}, 1), tables: map[catalog.Name]*table{}}
+// New returns an empty store.
+func New(budget func() int64, wake func()) *Store {
+	return &Store{budget: budget, wake: wake, tables: map[catalog.Name]*table{}}
 }
 
-// Used returns the bytes held, and whether more is waiting to be loaded.
-func (s *Store) Used() (bytes int64, loading bool) {
+// Used returns the bytes held.
+func (s *Store) Used() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.used
+}
+
+// HasWork reports whether more may be waiting to be loaded.
+func (s *Store) HasWork() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.tables {
-		loading = loading || !t.settled
+		if !t.settled {
+			return true
+		}
 	}
-	return s.used, loading
+	return false
+}
+
+// Shrink forgets tables, the longest unused first, until at most so many bytes will be left once their readers have gone.
+func (s *Store) Shrink(bytes int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.used <= bytes {
+		return
+	}
+	names := slices.SortedFunc(maps.Keys(s.tables), func(a, b catalog.Name) int { return s.tables[b].lastUse.Compare(s.tables[a].lastUse) })
+	for _, name := range names {
+		t := s.tables[name]
+		if size := t.serving.size() + t.next.size(); size > bytes {
+			s.forget(name)
+		} else {
+			bytes -= size
+		}
+	}
+}
+
+func (d *decoded) size() int64 {
+	if d == nil {
+		return 0
+	}
+	return d.bytes
+}
+
+// Clear forgets every table.
+func (s *Store) Clear() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.clear()
 }
 
 // Reader is one query's access to the store. It is not safe for concurrent use.
@@ -284,10 +325,7 @@ func (s *Store) count(snapshot *catalog.Snapshot, u *use) {
 	// A table that found no room gets another try once others may have gone unused.
 	if warmed || t.serving == nil && t.next == nil && s.hasIdleTable() {
 		t.settled = false
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
+		s.wake()
 	}
 }
 

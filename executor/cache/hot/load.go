@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,39 +38,19 @@ type batch struct {
 	rows    int64
 }
 
-// Load fills the store as columns become hot, until ctx ends.
-func (s *Store) Load(ctx context.Context, logger *slog.Logger) {
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.clear()
-	}()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.wake:
-		}
-		for deadline := time.Now().Add(patience); ctx.Err() == nil; {
-			turn, end, quiet := s.traffic.turn(ctx, deadline)
-			started, b := time.Now(), s.nextBatch()
-			if b == nil {
-				end()
-				break
-			}
-			bytes, err := b.load(turn)
-			interrupted := errors.Is(err, context.Canceled)
-			if end(); err != nil && !interrupted {
-				logger.Warn("cannot keep columns decoded", "table", b.request.Snapshot.Table.Name, "error", err)
-			}
-			s.finish(b, bytes, err, interrupted)
-			if !quiet {
-				deadline = time.Now().Add((busyShare - 1) * time.Since(started))
-			} else if !interrupted {
-				deadline = time.Now().Add(patience)
-			}
-		}
+// LoadNext loads some more of the columns that have become hot, if there are any. Ending ctx gives that up.
+func (s *Store) LoadNext(ctx context.Context) error {
+	b := s.nextBatch()
+	if b == nil {
+		return nil
 	}
+	bytes, err := b.load(ctx)
+	interrupted := errors.Is(err, context.Canceled)
+	s.finish(b, bytes, err, interrupted)
+	if err == nil || interrupted {
+		return nil
+	}
+	return fmt.Errorf("table %s: %w", b.request.Snapshot.Table.Name, err)
 }
 
 // nextBatch serves small tables first, so that a large one cannot crowd them out.
@@ -174,19 +153,20 @@ func (s *Store) hasIdleTable() bool {
 
 // makeRoom reports whether d may grow by bytes. No table takes the whole budget.
 func (s *Store) makeRoom(t *table, d *decoded, bytes int64) bool {
-	if d.bytes+bytes > s.budget/8*7 {
+	budget := s.budget()
+	if d.bytes+bytes > budget/8*7 {
 		return false
 	}
 	for name, other := range s.tables {
-		if s.used+bytes > s.budget && other != t && time.Since(other.lastUse) > unusedFor {
+		if s.used+bytes > budget && other != t && time.Since(other.lastUse) > unusedFor {
 			s.forget(name)
 		}
 	}
-	if s.used+bytes > s.budget && d == t.next {
+	if s.used+bytes > budget && d == t.next {
 		s.release(t.serving)
 		t.serving = nil
 	}
-	return s.used+bytes <= s.budget
+	return s.used+bytes <= budget
 }
 
 // rowBytes estimates the memory of one more row.

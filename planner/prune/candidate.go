@@ -1,4 +1,4 @@
-package skip
+package prune
 
 import (
 	"slices"
@@ -7,14 +7,26 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// Needs marks some of a scan's conjuncts. Those past the 64th are in every set.
+// Needs marks some of a scan's conjuncts. Those past the first MaxNeeds are in every set.
 type Needs uint64
+
+// MaxNeeds is the number of conjuncts that can be left out, and All leaves out none.
+const (
+	MaxNeeds       = 64
+	All      Needs = 1<<MaxNeeds - 1
+)
+
+// First marks the first n conjuncts.
+func First(n int) Needs { return All >> max(0, MaxNeeds-n) }
+
+// Has reports whether the i-th conjunct is marked.
+func (set Needs) Has(i int) bool { return i >= MaxNeeds || set&(1<<i) != 0 }
 
 // Of returns the marked conjuncts.
 func (set Needs) Of(conjuncts []tree.Expr) []tree.Expr {
 	var kept []tree.Expr
 	for i, conjunct := range conjuncts {
-		if i >= 64 || set&(1<<i) != 0 {
+		if set.Has(i) {
 			kept = append(kept, conjunct)
 		}
 	}
@@ -28,13 +40,19 @@ type Candidate struct {
 	Index, Row int
 	// Needs holds the conjuncts that some of its rows may fail.
 	Needs Needs
+	// KeysKnown is set if statistics give the values of its stage's constant group keys.
+	KeysKnown bool
 	// Repeated is set if an earlier fragment reads other rows of it.
 	Repeated bool
 }
 
-// Pieces returns the candidates' pieces.
+// Pieces returns the candidates' pieces, and never nil.
 func Pieces(candidates []Candidate) []*catalog.Piece {
-	return tree.Each(candidates, func(c Candidate) *catalog.Piece { return c.Piece })
+	pieces := make([]*catalog.Piece, len(candidates))
+	for i, c := range candidates {
+		pieces[i] = c.Piece
+	}
+	return pieces
 }
 
 // NeedsOf returns what any of the candidates needs.
@@ -96,4 +114,29 @@ func ByNeeds(candidates []Candidate) [][]Candidate {
 	}
 	slices.SortStableFunc(groups, func(a, b []Candidate) int { return len(b) - len(a) })
 	return groups
+}
+
+// Commonest returns what most of the candidates need and, between equals, the least.
+func Commonest(candidates []Candidate) (common Needs) {
+	counts, most := map[Needs]int{}, 0
+	for _, run := range RunsOfNeeds(candidates) {
+		needs := run[0].Needs
+		counts[needs] += len(run)
+		if n := counts[needs]; n > most || n == most && needs&common == needs {
+			common, most = needs, n
+		}
+	}
+	return common
+}
+
+// BoundsOf returns the statistics of one of a scan's columns.
+func BoundsOf(scan *tree.Scan, snapshot *catalog.Snapshot, c *tree.Column) *catalog.Bounds {
+	return snapshot.Bounds(scan.Indexes[slices.Index(scan.Columns, c)])
+}
+
+// AnyClustered reports whether the expressions use a column of which the scan's pieces hold different ranges.
+func AnyClustered(scan *tree.Scan, snapshot *catalog.Snapshot, exprs ...tree.Expr) bool {
+	return slices.ContainsFunc(tree.Uses(exprs...), func(c *tree.Column) bool {
+		return slices.Contains(scan.Columns, c) && BoundsOf(scan, snapshot, c).Clustered()
+	})
 }

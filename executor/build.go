@@ -1,0 +1,192 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"splitql-proxy/executor/cache"
+	"splitql-proxy/executor/engine"
+	"splitql-proxy/executor/explain"
+	"splitql-proxy/executor/gather"
+	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner"
+	"splitql-proxy/planner/physical"
+	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/reuse"
+	"splitql-proxy/planner/split"
+	"splitql-proxy/planner/tree"
+)
+
+var (
+	errNotWorthBuilding = errors.New("its partials would save too little")
+	errNoRoom           = errors.New("its partials do not fit")
+)
+
+// buildOf returns the job that builds the summaries of one of a query's stages, after the query has gone. The
+// job plans the query again, on the same snapshots, and runs only the steps that the stage reads.
+func (r *run) buildOf(family reuse.Hash) func(ctx context.Context, edges bool) error {
+	session := &Session{Session: *planner.NewSession(time.Time{}), Cache: r.session.Cache, CostSeed: r.session.CostSeed}
+	session.Settings = r.session.Settings
+	e, root, tables := r.Executor, r.root, &snapshots{of: r.tables.of}
+	return func(ctx context.Context, edges bool) error {
+		b := e.newRun(ctx, &request{session: session, mode: split.Auto, builds: true}, tables)
+		defer b.close()
+		err := b.build(root, family, edges)
+		if engine.RejectedSQL(engine.ClientError(err)) {
+			e.options.Logger.Warn("split plan failed while building a summary", "error", err)
+		}
+		return err
+	}
+}
+
+func (r *run) build(root tree.Rel, family reuse.Hash, edges bool) error {
+	if err := r.open(); err != nil {
+		return err
+	}
+	var target *split.Stage
+	options := r.splitOptions()
+	options.Choose = func(stage *split.Stage) split.Reason {
+		reason := r.choose(stage)
+		if a := r.assessed[stage]; target == nil && a != nil && a.family == family {
+			target, reason = stage, ""
+		}
+		return reason
+	}
+	r.logical = split.Split(root, options)
+	if r.failure != nil {
+		return r.failure
+	}
+	if target == nil || r.logical.Stages[target.Shared] == nil {
+		return errNotWorthBuilding
+	}
+	for _, step := range tree.Sources(target.Rel) {
+		if err := r.computeStep(step, &explain.Step{}); err != nil {
+			return err
+		}
+	}
+	s, err := r.newStageRun(target, &explain.Step{})
+	if err != nil {
+		return err
+	}
+	return s.buildSummaries(edges)
+}
+
+// buildSummaries builds the tree over the pieces that need the same conjuncts and, with edges, one partial for each other kind.
+func (s *stageRun) buildSummaries(edges bool) error {
+	if s.signature == nil {
+		return errNotWorthBuilding
+	}
+	known := map[int]bool{}
+	for _, c := range s.facts.Known {
+		known[c.Index] = true
+	}
+	pieces := slices.DeleteFunc(slices.Clone(s.left), func(c prune.Candidate) bool { return known[c.Index] })
+	if inner := s.inner(pieces); len(inner) > 0 {
+		if err := s.buildTree(inner); err != nil {
+			return err
+		}
+	}
+	for _, alike := range prune.ByNeeds(pieces) {
+		if _, lacking := s.lookUp(alike[0].Needs, alike); edges && len(lacking) > 0 && alike[0].Needs != s.common {
+			if err := s.summarize(physical.Task{Parts: lacking}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *stageRun) buildTree(pieces []prune.Candidate) error {
+	*s.facts = physical.Stage{Stage: s.stage, Snapshot: s.facts.Snapshot, Missing: pieces, Sendable: s.facts.Sendable, Feedback: s.facts.Feedback}
+	if probe, needed := s.planner.Probe(s.facts); needed {
+		if err := s.summarize(probe); err != nil && !errors.Is(err, errNoRoom) {
+			return err
+		}
+	}
+	// What each statement finds of the number of groups can change the plan.
+	var build *physical.Build
+	var lacking [][]prune.Candidate
+	for {
+		planned := s.planner.Build(s.facts)
+		if planned == nil {
+			return errNotWorthBuilding
+		}
+		if build == nil || planned.Level > build.Level {
+			build, lacking = planned, s.lacking(physical.Runs(pieces, planned.Level))
+		}
+		if len(lacking) == 0 {
+			break
+		}
+		task, done := build.Next(lacking)
+		if err := s.summarize(task); err != nil {
+			return err
+		}
+		lacking = lacking[:len(lacking)-done]
+	}
+	for level := build.Level; level <= physical.TopLevel(pieces); level++ {
+		if err := s.mergeRuns(build, physical.Runs(pieces, level)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lacking lists, for each run that the cache does not cover, the pieces that it lacks.
+func (s *stageRun) lacking(runs [][]prune.Candidate) (lacking [][]prune.Candidate) {
+	for _, run := range runs {
+		if _, pieces := s.lookUp(s.common, run); len(pieces) > 0 {
+			lacking = append(lacking, pieces)
+		}
+	}
+	return lacking
+}
+
+// summarize runs a task for the cache alone.
+func (s *stageRun) summarize(planned physical.Task) error {
+	tasks := []*task{{Task: planned}}
+	s.reader.Cold = nil // or each check for changed files would go through those of all earlier tasks
+	if err := s.scan(tasks); err != nil {
+		return err
+	}
+	all, err := s.keep(tasks)
+	if err == nil && !all {
+		return errNoRoom
+	}
+	return err
+}
+
+// mergeRuns gives each run that has several entries one of its own, where that is worth it. Those entries stay too.
+func (s *stageRun) mergeRuns(build *physical.Build, runs [][]prune.Candidate) error {
+	var due [][]prune.Candidate
+	var inputs [][]*vector.Batch
+	var total int64
+	for i, run := range runs {
+		found, lacking := s.lookUp(s.common, run)
+		var rows int64
+		for _, entry := range found {
+			rows += int64(entry.Rows.Len)
+		}
+		if len(found) > 1 && len(lacking) == 0 && build.Merges(run, rows) {
+			due, total = append(due, run), total+rows
+			inputs = append(inputs, tree.Each(found, func(e *cache.Entry) *vector.Batch { return e.Select(s.signature.Columns) }))
+		}
+		if len(due) == 0 || total < build.MergedAtOnce() && i < len(runs)-1 {
+			continue
+		}
+		merged, err := gather.MergeEach(s.ctx, s.instance, s.stage, inputs)
+		if err != nil {
+			return err
+		}
+		tasks := make([]*task, len(due))
+		for i, rows := range merged {
+			tasks[i] = &task{Task: physical.Task{Parts: due[i]}, held: []*vector.Batch{rows}, rows: int64(rows.Len)}
+		}
+		if _, err := s.keep(tasks); err != nil {
+			return err
+		}
+		due, inputs, total = nil, nil, 0
+	}
+	return nil
+}
