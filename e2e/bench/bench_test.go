@@ -13,25 +13,30 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 )
 
 // sizes says how much the suites do.
 type sizes struct {
-	days, rowsPerDay, files, streamRows, runs, clients, tables int
-	scale                                                      float64
+	days, rowsPerDay, files, streamRows, runs, clients, tables, largeRows int
+	scale                                                                 float64
 	// only is a regular expression for the names of the queries to run.
 	only string
 	// cache is the server's cache size in the hot suite.
 	cache string
+	// clickBench is the folder with the queries and the schema of that suite.
+	clickBench string
+	// pause is how long the dashboard is left alone before it is refreshed.
+	pause time.Duration
 	// harder swaps in a dashboard with many groups, larger joins and unsorted top-k.
 	harder bool
 }
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -40,7 +45,7 @@ var suites = map[string]func(*run){
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
 	"pgbench": pgbenchSuite, "ranges": rangesSuite,
-	"session": sessionSuite, "catalog": catalogSuite,
+	"large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 
 func TestMain(m *testing.M) {
@@ -51,6 +56,9 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.runs, "runs", 5, "timed runs of each query")
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients and fairness suites")
 	flag.IntVar(&asked.tables, "tables", 1000, "tables in the catalog suite")
+	flag.IntVar(&asked.largeRows, "large", 10_000_000, "rows in the large and clickbench suites")
+	flag.StringVar(&asked.clickBench, "clickbench", "", "the folder postgresql of a copy of ClickHouse/ClickBench")
+	flag.DurationVar(&asked.pause, "pause", 5*time.Second, "the pause between the dashboard's second load and its first refresh")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
 	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")
 	flag.BoolVar(&asked.harder, "harder", false, "use a dashboard with many groups, larger joins and unsorted top-k")
@@ -83,11 +91,14 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		if (name == "chdb" || name == "tpcds") && !harness.Full() {
 			continue // Their installation and data are too large for make test.
+		}
+		if name == "clickbench" {
+			continue // Its queries are not ours to keep here.
 		}
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })
 	}
@@ -120,6 +131,8 @@ type query struct {
 	name, sql string
 	// unordered is set if SQL leaves the order of some rows open.
 	unordered bool
+	// ties is set if SQL leaves open which rows pass a LIMIT, so that only their number can be compared.
+	ties bool
 }
 
 func (r *run) selected(queries []query) []query {

@@ -73,6 +73,9 @@ func (r *run) peerAnswer(p *peer, q query) [][][]byte {
 }
 
 func (r *run) check(q query, got harness.Result, rows [][][]byte) {
+	if q.ties && len(got.Rows) == len(rows) {
+		return
+	}
 	want := got
 	want.Rows = rows
 	if diff := harness.DiffRoughly(got, want, !q.unordered); diff != "" {

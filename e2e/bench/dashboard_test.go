@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -83,10 +84,7 @@ func scanSuite(r *run) {
 func dashboardSuite(r *run) {
 	lake := r.events(r.days, r.rowsPerDay)
 	p, queries := r.openPeer(lake.Dir), r.dashboard(lake, lake.Days)
-	timings := r.contest(r.uncached(harness.Start(r, lake.Dir)), p, queries)
-	r.report("Dashboard, caches off", queries, timings)
-
-	r.report("Dashboard, very first run of a new server", queries, r.firstRuns(lake.Dir, p, queries, timings, asStarted))
+	r.firstRuns("Dashboard", lake.Dir, p, queries)
 	r.refresh(lake, p)
 }
 
@@ -95,15 +93,15 @@ func tenfoldSuite(r *run) {
 	r.refresh(lake, r.openPeer(lake.Dir))
 }
 
-// refresh lands a new day before each run, and moves every window.
+// refresh loads the dashboard twice and pauses. It then lands a new day before each run, and moves every window.
 func (r *run) refresh(lake sample.Lake, p *peer) {
 	defer removeLanded(lake)
 	proxy := harness.Start(r, lake.Dir)
 	conn, queries := proxy.Connect(r), r.dashboard(lake, lake.Days)
-	for _, q := range queries {
+	for _, q := range slices.Concat(queries, queries) {
 		conn.Must(r, q.sql)
 	}
-	settle(proxy)
+	time.Sleep(r.pause)
 	timings := make([]timing, len(queries))
 	for day := lake.Days; day < lake.Days+r.runs; day++ {
 		r.must(lake.WriteDay(r.Context(), p.db, day))

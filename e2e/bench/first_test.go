@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"syscall"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -12,57 +13,83 @@ import (
 //go:embed testdata/adhoc.sql
 var adhocSQL string
 
-// adhocSuite times queries of many shapes that the server has never seen.
-func adhocSuite(r *run) {
-	lake := r.events(r.days, r.rowsPerDay)
-	var queries []query
-	for _, entry := range strings.Split(adhocSQL, "\n\n-- ")[1:] {
+// namedQueries reads queries that each follow a blank line and a comment with their name.
+func namedQueries(text string) (queries []query) {
+	for _, entry := range strings.Split(text, "\n\n-- ")[1:] {
 		name, sql, _ := strings.Cut(entry, "\n")
 		queries = append(queries, query{name: name, sql: sql, unordered: true})
 	}
-	p, queries := r.openPeer(lake.Dir), r.selected(queries)
-	title := fmt.Sprintf("Ad hoc queries over %d files of %d rows, ", r.days, r.rowsPerDay)
-	timings := r.contest(r.uncached(harness.Start(r, lake.Dir)), p, queries)
-	r.report(title+"caches off", queries, timings)
-	r.report(title+"first run, remembering partials", queries, r.firstRuns(lake.Dir, p, queries, timings, withoutHotColumns))
-	r.report(title+"first run, on hot columns", queries, r.firstRuns(lake.Dir, p, queries, timings, withEveryColumnHot))
+	return queries
+}
+
+// adhocSuite times queries of many shapes that the server has never seen.
+func adhocSuite(r *run) {
+	lake := r.events(r.days, r.rowsPerDay)
+	p, queries := r.openPeer(lake.Dir), r.selected(namedQueries(adhocSQL))
+	title := fmt.Sprintf("Ad hoc queries over %d files of %d rows", r.days, r.rowsPerDay)
+	peer := r.firstRuns(title, lake.Dir, p, queries)
+	hot := make([]timing, len(queries))
+	for range r.runs {
+		for i, took := range r.onNewServer(lake.Dir, queries, nil, withEveryColumnHot) {
+			hot[i] = timing{proxy: append(hot[i].proxy, took), peer: peer[i].peer}
+		}
+	}
+	r.report(title+", first run on hot columns", queries, hot)
 }
 
 // preparation brings a new server to the state in which queries are timed.
-type preparation func(*run, *harness.Proxy, *harness.Conn)
+type preparation func(*run, *harness.Conn)
 
-func asStarted(*run, *harness.Proxy, *harness.Conn) {}
+func asStarted(*run, *harness.Conn) {}
 
-func withoutHotColumns(r *run, _ *harness.Proxy, conn *harness.Conn) {
-	conn.Must(r, "SET splitql.cache = partials")
+func withoutSplittingOrCaches(r *run, conn *harness.Conn) {
+	conn.Must(r, "SET splitql.split = off")
+	conn.Must(r, "SET splitql.cache = off")
 }
 
-func withEveryColumnHot(r *run, proxy *harness.Proxy, conn *harness.Conn) {
+func withEveryColumnHot(r *run, conn *harness.Conn) {
 	for range 2 {
 		for _, table := range []string{"events", "users", "products"} {
 			conn.Must(r, "SELECT * FROM "+table+" ORDER BY random() LIMIT 1")
 		}
 	}
-	settle(proxy)
+	conn.AwaitBuilder(r)
 }
 
-// firstRuns times each query once on each of several new servers. DuckDB keeps its earlier times, with every footer cached.
-func (r *run) firstRuns(dir string, p *peer, queries []query, earlier []timing, prepare preparation) []timing {
-	answers, timings := make([][][][]byte, len(queries)), make([]timing, len(queries))
+// firstRuns times each query once on each of several new servers: under default settings, and with splitting
+// and caches off. DuckDB has run them all before, and so has every footer cached. It returns the default's times.
+func (r *run) firstRuns(title, dir string, p *peer, queries []query) []timing {
+	answers := make([][][][]byte, len(queries))
 	for i, q := range queries {
-		answers[i], timings[i].peer = r.peerAnswer(p, q), earlier[i].peer
+		answers[i] = r.peerAnswer(p, q)
 	}
+	ours, plain := make([]timing, len(queries)), make([]timing, len(queries))
 	for range r.runs {
-		proxy := harness.Start(r, dir)
-		conn := proxy.Connect(r)
-		prepare(r, proxy, conn)
+		first, unsplit := r.onNewServer(dir, queries, answers, asStarted), r.onNewServer(dir, queries, answers, withoutSplittingOrCaches)
 		for i, q := range queries {
-			took, got := r.timeProxy(conn, q)
-			timings[i].proxy = append(timings[i].proxy, took)
-			r.check(q, got, answers[i])
+			ours[i].proxy, ours[i].peer = append(ours[i].proxy, first[i]), append(ours[i].peer, r.timePeer(p, q))
+			plain[i].proxy, plain[i].peer = ours[i].proxy, append(plain[i].peer, unsplit[i])
 		}
-		r.must(proxy.Signal(syscall.SIGTERM)) // or it would load hot columns during the next run
-		harness.Eventually(r, "the server's end", proxy.Exited)
 	}
-	return timings
+	r.report(title+", first run", queries, ours)
+	r.compare("The same against splitting and caches off", "default", "off", queries, plain)
+	return ours
+}
+
+// onNewServer times the queries one after another, and checks their answers unless those are nil.
+func (r *run) onNewServer(dir string, queries []query, answers [][][][]byte, prepare preparation) []time.Duration {
+	proxy := harness.Start(r, dir)
+	conn := proxy.Connect(r)
+	settle(proxy)
+	prepare(r, conn)
+	times, results := make([]time.Duration, len(queries)), make([]harness.Result, len(queries))
+	for i, q := range queries {
+		times[i], results[i] = r.timeProxy(conn, q)
+	}
+	r.must(proxy.Signal(syscall.SIGTERM)) // or its builder would work during the next run
+	harness.Eventually(r, "the server's end", proxy.Exited)
+	for i := range answers {
+		r.check(queries[i], results[i], answers[i])
+	}
+	return times
 }

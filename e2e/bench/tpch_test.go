@@ -25,15 +25,11 @@ func (r *run) tpc(suite tpc.Suite) (dir string, queries []query) {
 
 func tpchSuite(r *run) {
 	dir, queries := r.tpc(tpc.H)
-	conn, p := r.uncached(harness.Start(r, dir)), r.openPeer(dir)
-	for _, split := range []string{"auto", "always"} {
-		conn.Must(r, "SET splitql.split = "+split)
-		title := fmt.Sprintf("TPC-H at scale %g in %d files, caches off, splitql.split = %s", r.scale, tpcFiles, split)
-		timings := r.contest(conn, p, queries)
-		if r.report(title, queries, timings); split == "auto" {
-			r.report("TPC-H, first run, remembering partials", queries, r.firstRuns(dir, p, queries, timings, withoutHotColumns))
-		}
-	}
+	p, title := r.openPeer(dir), fmt.Sprintf("TPC-H at scale %g in %d files", r.scale, tpcFiles)
+	r.firstRuns(title, dir, p, queries)
+	conn := r.uncached(harness.Start(r, dir))
+	conn.Must(r, "SET splitql.split = always")
+	r.report(title+", caches off, splitql.split = always", queries, r.contest(conn, p, queries))
 }
 
 func tpcdsSuite(r *run) {
@@ -41,10 +37,7 @@ func tpcdsSuite(r *run) {
 	dir, queries := r.tpc(tpc.DS)
 	// DuckDB divides in doubles, so it ranks apart ratios that are equal, and gives no answer to check against.
 	queries = slices.DeleteFunc(queries, func(q query) bool { return q.name == "q49" })
-	p := r.openPeer(dir)
-	timings := r.contest(r.uncached(harness.Start(r, dir)), p, queries)
-	r.report(fmt.Sprintf("TPC-DS at scale %g in %d files, caches off", r.scale, tpcFiles), queries, timings)
-	r.report("TPC-DS, first run, remembering partials", queries, r.firstRuns(dir, p, queries, timings, withoutHotColumns))
+	r.firstRuns(fmt.Sprintf("TPC-DS at scale %g in %d files", r.scale, tpcFiles), dir, r.openPeer(dir), queries)
 }
 
 // hotSuite runs TPC-H on decoded columns, with no partial remembered, and then DuckDB on imported tables.
