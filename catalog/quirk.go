@@ -50,12 +50,16 @@ type CodingKind uint8
 // The kinds of Coding.
 const (
 	Plain CodingKind = iota
-	// Duration is Arrow's: a plain integer that counts a Unit.
+	// Duration is a plain integer that counts a Unit.
 	Duration
 	// WideDecimal has more than 38 digits. It reads as its bytes from a Mended copy of the file.
 	WideDecimal
 	// Int96 is a timestamp whose nanoseconds DuckDB would cut off, where it rounds all others.
 	Int96
+	// SparkInt96 has no nanoseconds, so DuckDB's faster reading will do. That wraps around for the farthest years.
+	SparkInt96
+	// NestedReal is a float inside a document, which DuckDB would print with the digits of a double.
+	NestedReal
 	// JulianDate and JulianTimestamp follow the Julian calendar before GregorianStart.
 	JulianDate
 	JulianTimestamp

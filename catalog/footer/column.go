@@ -66,8 +66,12 @@ func (w *writer) describeColumns(root *field) ([]Column, []Stats) {
 		}
 		values := w.survey(leaf, w.RowGroups)
 		c.Quirk.FalseStatistics, c.Quirk.Coding, c.ManyDigits = values.misleads, values.coding, values.hasManyDigits(leaf.valueType())
-		if readsInt96 && isInt96(leaf) {
+		switch {
+		case !isInt96(leaf):
+		case readsInt96:
 			c.Quirk.Coding.Kind = catalog.Int96
+		case w.isSpark() && values.coding.Kind == catalog.Plain:
+			c.Quirk.Coding.Kind = catalog.SparkInt96
 		}
 		if !c.Type.List { // An element's counts are not the column's.
 			values.Size = stats[i].Size
@@ -85,7 +89,9 @@ func (w *writer) shapeOf(f *field) *catalog.Shape {
 		return w.shapeOf(element)
 	}
 	shape := &catalog.Shape{}
-	switch {
+	switch t := f.valueType(); {
+	case t.Kind == Float && t.Bits < 64:
+		shape.Coding.Kind = catalog.NestedReal
 	case len(f.children) == 0:
 		shape.Coding = w.survey(f, w.RowGroups).coding
 	case f.isMap():

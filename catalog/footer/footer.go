@@ -157,10 +157,8 @@ func schemaOf(meta *fileMetadata) (*field, *writer, error) {
 		}
 	}
 	w := writerOf(meta, len(leaves))
-	for i, leaf := range w.arrow {
-		if leaves[i].valueType() == (Type{Kind: Integer, Bits: 64}) {
-			leaves[i].duration = leaf.duration
-		}
+	for _, leaf := range leaves {
+		leaf.duration = w.durationUnit(leaf)
 	}
 	return root, w, nil
 }

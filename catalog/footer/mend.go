@@ -12,13 +12,19 @@ import (
 const schemaField = 2
 
 // needsMending reports whether DuckDB would misread a leaf as its file describes it, with no option against that.
-// It reads wide decimals as doubles, and knows many types only by their older annotations.
+// It knows many types only by their older annotations.
 func (f *field) needsMending() bool {
 	if len(f.children) > 0 {
 		return false
 	}
 	_, isKnownByOlder := f.olderAnnotation()
-	return f.isWideDecimal() || isKnownByOlder && !f.ConvertedType.Valid
+	return f.isReadBare() || isKnownByOlder && !f.ConvertedType.Valid
+}
+
+// isReadBare reports whether a leaf's annotation must be hidden from DuckDB, which would read
+// a wide decimal as a double, and refuse a time of day that is really a long duration.
+func (f *field) isReadBare() bool {
+	return f.isWideDecimal() || f.duration != 0 && f.converted(deprecated.TimeMicros)
 }
 
 var unsignedAnnotations = map[int8]deprecated.ConvertedType{8: deprecated.Uint8, 16: deprecated.Uint16, 32: deprecated.Uint32, 64: deprecated.Uint64}
@@ -41,10 +47,10 @@ func (f *field) olderAnnotation() (older deprecated.ConvertedType, found bool) {
 	return 0, false
 }
 
-// mendedElement describes a wide decimal as plain bytes, and anything else by the older annotation alone, which is shorter.
+// mendedElement has no annotation, or the older one alone, which is shorter.
 func (f *field) mendedElement() format.SchemaElement {
 	e := format.SchemaElement{Type: f.Type, TypeLength: f.TypeLength, RepetitionType: f.RepetitionType, Name: f.Name, FieldID: f.FieldID}
-	if f.isWideDecimal() {
+	if f.isReadBare() {
 		return e
 	}
 	older, _ := f.olderAnnotation()

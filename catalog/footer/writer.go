@@ -4,7 +4,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"splitql-proxy/catalog"
@@ -42,6 +44,19 @@ func (m *fileMetadata) note(key string) (value string, found bool) {
 }
 
 func (w *writer) isArrowCppBefore(version int) bool { return w.arrowCpp >= 0 && w.arrowCpp < version }
+
+// durationUnit returns what a leaf counts if it holds durations, for which Parquet has no type, or else 0.
+// fastparquet calls them times of day, and writes no real ones.
+func (w *writer) durationUnit(f *field) time.Duration {
+	switch {
+	case f.Type.V != format.Int64:
+	case f.converted(deprecated.TimeMicros) && strings.HasPrefix(w.CreatedBy, "fastparquet"):
+		return time.Microsecond
+	case w.arrow != nil && f.valueType() == Type{Kind: Integer, Bits: 64}:
+		return w.arrow[f.leaf].duration
+	}
+	return 0
+}
 
 // mayBeCategorical reports whether a leaf may have been written straight from a dictionary. Its
 // bounds can then be those of categories that no row has.

@@ -234,7 +234,7 @@ func (c *Catalog) find(name string) (source, error) {
 	}
 	paths := c.pathsOf(name)
 	if len(paths) > 1 {
-		paths = slices.DeleteFunc(paths, func(path string) bool { return !isTable(path) })
+		paths = withoutArchives(slices.DeleteFunc(paths, func(path string) bool { return !isTable(path) }))
 	}
 	switch {
 	case len(paths) > 1:

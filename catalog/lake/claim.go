@@ -34,10 +34,22 @@ var (
 	rowTextExtensions     = []string{".csv", ".tsv", ".jsonl", ".ndjson"}
 	// otherTextExtensions are mostly those of notes and manifests.
 	otherTextExtensions = []string{"", ".json", ".txt", ".dat"}
+	// documentExtensions are those of files that often lie beside a table's by the thousand, and are not worth opening.
+	documentExtensions = []string{
+		".json", ".txt", ".md", ".html", ".xml", ".yaml", ".yml", ".log", ".pdf",
+		".jpg", ".jpeg", ".png", ".gif", ".webp", ".tif", ".tiff", ".mp3", ".wav", ".flac", ".mp4",
+	}
 
-	// scratchName matches checksums, backups and transfers in progress. AWS's tool appends eight hexadecimal digits.
-	scratchName = regexp.MustCompile(`(?i)(\.(crc|md5|sha\d*|tmp|temp|part|partial|inprogress|pending|download|crdownload|gstmp|_copying_|` +
-		`bak|backup|old|orig|swp|lock)|_\.gstmp|~|\.parquet\.[0-9a-f]{8})$`)
+	// scratchName matches checksums, backups and transfers in progress.
+	scratchName = regexp.MustCompile(`(?i)(` + strings.Join([]string{
+		`\.(crc|md5|sha\d*|bak|backup|old|orig|swp|lock)|~`,
+		`\.(tmp|temp|part|partial|filepart|incomplete|inprogress|pending|staging|writing|new|download|crdownload|gstmp|_copying_)`,
+		`\.parquet[-_.](tmp|temp|inprogress|bak|old)[^/]*`, // with a process's number or a date after it
+		`\.parquet\.[0-9a-f]{8}`, // AWS's tool
+		`#\d+`,                   // Rust's object_store
+	}, "|") + `)$`)
+	// numberedJSON matches 0.json and data_0.json, which are more likely rows than a note.
+	numberedJSON = regexp.MustCompile(`(?i)/(part|data)?[-_.]?\d[-_\d]*\.json[^/]*$`)
 	// writersPartName matches what Spark, Hive and Trino call a table's files.
 	writersPartName = regexp.MustCompile(`^(part-|bucket_\d|\d{5,}_\d)`)
 )
@@ -54,6 +66,17 @@ func splitExtension(name string) (stem, extension string) {
 func hasParquetExtension(name string) bool {
 	_, extension := splitExtension(name)
 	return slices.Contains(parquetExtensions, extension)
+}
+
+// withoutArchives leaves out sales.parquet.gz if there is also sales.parquet, as after unpacking it.
+func withoutArchives(paths []string) []string {
+	plain := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		return slices.Contains(compressionExtensions, strings.ToLower(filepath.Ext(path))) && hasParquetExtension(path)
+	})
+	if len(plain) == 0 {
+		return paths
+	}
+	return plain
 }
 
 // isHidden is true of writers' markers and scratch folders, but not of a partition such as _id=1.
@@ -79,6 +102,8 @@ func (r *root) claim(path string) claim {
 		return notData
 	case namesRows(path):
 		return stray
+	case slices.Contains(documentExtensions, extension):
+		return notData
 	}
 	return strayIfParquet
 }
@@ -86,11 +111,14 @@ func (r *root) claim(path string) claim {
 // namesRows reports whether a file's name is that of a part of some table, whatever its format.
 func namesRows(path string) bool {
 	name := filepath.Base(path)
+	inPartition := strings.Contains(filepath.Base(parent(path)), "=")
 	switch _, extension := splitExtension(name); {
 	case slices.Contains(binaryExtensions, extension):
 		return true
 	case slices.Contains(rowTextExtensions, extension):
-		return partName.MatchString(name) || strings.Contains(filepath.Base(parent(path)), "=")
+		return partName.MatchString(name) || inPartition
+	case extension == ".json" && inPartition && numberedJSON.MatchString(path):
+		return true
 	default:
 		return slices.Contains(otherTextExtensions, extension) && writersPartName.MatchString(name)
 	}

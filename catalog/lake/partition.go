@@ -20,6 +20,8 @@ type partitionKey struct {
 	nullWord bool
 	// notDouble is set for a number that no double prints, such as 1.10.
 	notDouble bool
+	// notFinite is set for a word such as nan, which is a double only beside other numbers.
+	notFinite bool
 }
 
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
@@ -58,6 +60,7 @@ var (
 	decimalValue = regexp.MustCompile(`^-?(0|[1-9]\d*)(?:\.(\d+))?$`)
 	// doubleValue leaves out 12e3, which may as well be hexadecimal.
 	doubleValue    = regexp.MustCompile(`^-?[1-9](\.\d{1,16}[eE][-+]?|[eE][-+])\d{1,2}$`)
+	notFiniteValue = regexp.MustCompile(`^(NaN|nan|-?(inf|Infinity))$`)
 	timestampValue = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)[ T](\d\d:\d\d:\d\d)(?:\.\d{1,6}0{0,3})?(Z|[-+](?:0\d|1[0-5])(?::?[0-5]\d)?)?$`)
 )
 
@@ -83,8 +86,8 @@ func inferPartition(text string) partitionKey {
 		t := footer.Type{Kind: footer.Decimal, Precision: min(max(whole, 19)+scale, maxDigits), Scale: scale}
 		return partitionKey{t: t, notDouble: !printsAsDouble(text)}
 	}
-	if doubleValue.MatchString(text) {
-		return partitionKey{t: footer.Type{Kind: footer.Float, Bits: 64}}
+	if notFinite := notFiniteValue.MatchString(text); notFinite || doubleValue.MatchString(text) {
+		return partitionKey{t: footer.Type{Kind: footer.Float, Bits: 64}, notFinite: notFinite}
 	}
 	return partitionKey{t: footer.Type{Kind: footer.Text}}
 }

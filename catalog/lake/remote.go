@@ -131,6 +131,10 @@ func (t *remoteTable) listFiles(ctx context.Context) ([]*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A folder with no candidate is no table, so its objects need not be opened.
+	if !t.configured && !slices.ContainsFunc(objects, func(o listedObject) bool { return o.root.claim(o.Path) >= dataIfParquet }) {
+		objects = nil
+	}
 	files, listed := make([]*file, len(objects)), make(map[version]bool, len(objects))
 	var unread []int
 	for i, o := range objects {

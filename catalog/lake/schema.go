@@ -181,6 +181,7 @@ var textType = footer.Type{Kind: footer.Text}
 func (u *unifier) addPartition(partition partitionKey, path string) error {
 	c := u.column(partition.name)
 	c.origin.Partition, c.folders = true, append(c.folders, partition)
+	c.ManyDigits = c.ManyDigits || c.origin.Stored && partition.notDouble
 	err := c.widen(partition.t, path)
 	if err != nil && (!c.origin.Stored || c.Type == textType) {
 		c.Type = textType
@@ -200,8 +201,9 @@ func (c *unifiedColumn) settle() footer.Type {
 	if c.origin.Stored || c.Type.Kind != footer.Decimal && c.Type.Kind != footer.Float || !slices.ContainsFunc(c.folders, isOtherScale) {
 		return c.Type
 	}
+	hasNumber := slices.ContainsFunc(c.folders, func(k partitionKey) bool { return k.t.Kind != footer.Null && !k.notFinite })
 	// Beside 1.9, 1.10 is a version and no number.
-	if slices.ContainsFunc(c.folders, func(k partitionKey) bool { return k.notDouble }) {
+	if !hasNumber || slices.ContainsFunc(c.folders, func(k partitionKey) bool { return k.notDouble }) {
 		return textType
 	}
 	return footer.Type{Kind: footer.Float, Bits: 64}

@@ -97,7 +97,8 @@ func (t *textTable) claim(r *root, path string) claim {
 		return notData
 	case r.choosesEndings(), textfile.FormatOf(path) == t.reader.Format:
 		return data
-	case textfile.FormatOf(stem+extension) == t.reader.Format, namesRows(path):
+	case textfile.FormatOf(stem+extension) == t.reader.Format, namesRows(path),
+		t.reader.Format == textfile.JSONLines && extension == ".json" && numberedJSON.MatchString(path):
 		return stray
 	}
 	return notData

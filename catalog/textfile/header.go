@@ -107,16 +107,19 @@ func (h *header) recursIn(rows *vector.Batch) bool {
 	return false
 }
 
-// looksLikeRow reports whether the line has a number, a date or a field that recurs, and no word above a
-// column of numbers or dates.
+// looksLikeRow reports whether the line has a number, a date, a gap in a column of those or a field that recurs,
+// and no word above such a column. Leading gaps do not count, as pandas names no index.
 func (h *header) looksLikeRow(counters []*counter, recurs bool) bool {
 	hasValue := recurs
 	for i, c := range counters {
 		switch f := c.formOf(strings.TrimSpace(h.fields[i])); {
 		case f.isTyped, f.isCode:
 			hasValue = true
-		case !f.isMissing && c.typed > c.strays:
+		case c.typed <= c.strays:
+		case !f.isMissing:
 			return false
+		case strings.Join(h.fields[:i+1], "") != "":
+			hasValue = true
 		}
 	}
 	return hasValue

@@ -90,7 +90,7 @@ func (k *jsonKeys) add(rows *vector.Batch) error {
 }
 
 func (k *jsonKeys) noteLongNumbers(object string) {
-	if !hasLongNumeral(object) {
+	if !hasLongNumeral(object) && !hasLongExponent(object) {
 		return
 	}
 	for name, value := range gjson.Parse(object).ForEach {
@@ -104,7 +104,7 @@ func (k *jsonKeys) noteLongNumbers(object string) {
 func hasLongNumeral(text string) bool {
 	run := 0
 	for i := range len(text) {
-		if run++; text[i]-'0' > 9 && text[i] != '.' {
+		if run++; !isDigit(text[i]) && text[i] != '.' {
 			run = 0
 		} else if run > doubleDigits {
 			return true

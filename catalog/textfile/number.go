@@ -45,7 +45,7 @@ const doubleDigits = 15
 
 // survivesDouble reports whether a number is what some double prints as, so that it loses no digit as one.
 func survivesDouble(value string) bool {
-	if len(value) <= doubleDigits && !strings.Contains(value, "e-") && !strings.Contains(value, "E-") {
+	if len(value) <= doubleDigits && !hasLongExponent(value) {
 		return true
 	}
 	number, err := strconv.ParseFloat(value, 64)
@@ -53,6 +53,23 @@ func survivesDouble(value string) bool {
 	return err == nil && (written == significantDigits(strconv.FormatFloat(number, 'e', -1, 64)) ||
 		written == significantDigits(strconv.FormatFloat(number, 'e', len(written)-1, 64)))
 }
+
+// hasLongExponent reports whether text has an exponent of three digits or more, which a double may not reach.
+func hasLongExponent(text string) bool {
+	const digits = 3
+	for i := range len(text) {
+		if text[i] != 'e' && text[i] != 'E' || i == 0 || !isDigit(text[i-1]) {
+			continue
+		}
+		rest := strings.TrimLeft(text[i+1:], "+-")
+		if len(rest) >= digits && isDigit(rest[0]) && isDigit(rest[1]) && isDigit(rest[2]) {
+			return true
+		}
+	}
+	return false
+}
+
+func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func significantDigits(number string) string {
 	if end := strings.IndexAny(number, "eE"); end >= 0 {

@@ -8,16 +8,18 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/klauspost/compress/zstd"
+
+	"splitql-proxy/e2e/harness/bucket"
 )
 
 const guessIceberg = "guess_iceberg_version = true\n"
 
-// configured maps names to paths below a place's root. A name that starts with csv is of that format.
+// configured maps names to paths below a place's root. A name that starts with csv or jsonl is of that format.
 func (p *place) configured(paths map[string]string) (toml string) {
 	for name, path := range paths {
 		toml += fmt.Sprintf("[[tables]]\nname = '%s'\npath = '%s/%s'\n", name, p.root, path)
-		if strings.HasPrefix(name, "csv") {
-			toml += "format = 'csv'\n"
+		if format, _, _ := strings.Cut(name, "_"); format == "csv" || format == "jsonl" {
+			toml += "format = '" + format + "'\n"
 		}
 	}
 	return p.storage + toml
@@ -97,12 +99,18 @@ func TestNoFileOfRowsIsLeftOutInSilence(t *testing.T) {
 			{"1.parquet.tmp", string(one), "1"}, {"1.parquet.bak", string(one), "1"}, {"notes.csv", "a\n1\n", "1"}, {"manifest.json", "{ }\n", "1"},
 			{"1.orc", "ORC\n", "ERROR 1.orc"}, {"rows", "ORC\x11\x00\x00", "ERROR rows"}, {"part-1.csv.gz", "rows", "ERROR part-1"},
 			{"000001_0", "1\x01a\n", "ERROR 000001_0"}, {"1.parquet.2", string(one), "ERROR 1.parquet.2"},
+			{"1.parquet#1", string(one), "1"}, {"1.parquet.tmp.4711", string(one), "1"}, {"1.parquet.filepart", string(one), "1"},
+			{"k=1/0.json", `{"id": 1}`, "ERROR 0.json"}, {"k=1/manifest.json", "{ }\n", "1"},
 		}
 		for i, c := range cases {
 			p.put(fmt.Sprintf("t%d/0.parquet", i), one)
 			p.put(fmt.Sprintf("t%d/%s", i, c.name), []byte(c.content))
 		}
 		p.put("only_orc/1.orc", []byte("ORC\n"))
+		p.put("unpacked.parquet", one)
+		p.put("unpacked.parquet.zip", []byte("PK\x03\x04"))
+		p.put("lines/1.jsonl", []byte(`{"id": 1}`))
+		p.put("lines/2.json", []byte(`{"id": 2}`))
 		encoder, err := zstd.NewWriter(nil)
 		must(p, err)
 		for _, folder := range []string{"a", "b"} {
@@ -110,13 +118,33 @@ func TestNoFileOfRowsIsLeftOutInSilence(t *testing.T) {
 			p.put(folder+"/more.csv.zst", encoder.EncodeAll([]byte("id\n2\n"), nil))
 		}
 		p.put("b/more.csv.bz2", []byte("BZh9"))
-		conn := serve(p, p.configured(map[string]string{"csv_a": "a", "csv_b": "b", "chosen": "t6/*.parquet"}), p.root)
+		conn := serve(p, p.configured(map[string]string{"csv_a": "a", "csv_b": "b", "chosen": "t6/*.parquet", "jsonl": "lines"}), p.root)
 		for i, c := range cases {
 			expect(p, conn, fmt.Sprint("SELECT sum(id) FROM t", i), c.want)
 		}
 		expect(p, conn, "SELECT sum(id), (TABLE chosen) FROM csv_a", "3|1")
 		expect(p, conn, "TABLE csv_b", "ERROR more.csv.bz2")
 		expect(p, conn, "TABLE only_orc", "ERROR 42P01")
+		expect(p, conn, "TABLE unpacked", "1")
+		expect(p, conn, "TABLE jsonl", "ERROR 2.json")
+	})
+}
+
+func TestObjectsThatHoldNoRowsAreNotOpened(t *testing.T) {
+	inEachStore(t, func(t *testing.T, b *bucket.Bucket) {
+		const others = 20
+		p := bucketPlace(t, b)
+		p.parquet("t/0.parquet", "SELECT 1 AS id", "")
+		for i := range others {
+			p.put(fmt.Sprintf("t/%d.jpg", i), []byte("picture"))
+			p.put(fmt.Sprintf("models/%d.bin", i), []byte("weights"))
+		}
+		conn := serve(t, p.storage, p.root)
+		expect(t, conn, "TABLE t", "1")
+		expect(t, conn, "TABLE models", "ERROR 42P01")
+		if reads := b.Reads.Load(); reads >= others {
+			t.Errorf("%d reads", reads)
+		}
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -113,6 +114,30 @@ func TestDeltaInSparksLegacyCalendar(t *testing.T) {
 		add(fmt.Sprintf(`"path": "a.parquet", "size": %d`, len(file))))
 	conn := serveWithWorker(t, p.storage, p.root)
 	expectOnWorker(t, conn, "SELECT min(d), min(ts), min(s ->> 'd') FROM t", "0001-01-01|0001-01-01 12:00:00+00|0001-01-01")
+}
+
+func TestFastparquetsDurationsAreNotTimesOfDay(t *testing.T) {
+	inEachPlace(t, func(p *place) {
+		p.put("t.parquet", refootered(p, parquet(p, "SELECT unnest([90000000000, -1500000, NULL]) AS v"), func(meta *format.FileMetaData) {
+			meta.CreatedBy, meta.Schema[1].ConvertedType = "fastparquet-python version 2025.12.0 (build 0)", thrift.New(deprecated.TimeMicros)
+		}))
+		expect(p, serve(p, p.storage, p.root), "SELECT max(v), min(v), count(v) FROM t", "25:00:00|-00:00:01.5|2")
+	})
+}
+
+func TestRealsInsideDocumentsKeepTheirDigits(t *testing.T) {
+	p := localPlace(t)
+	const values = `SELECT {'FLOAT': 0.1::FLOAT, 'd': 0.1::FLOAT::DOUBLE, 'l': ['NaN'::FLOAT, NULL, 1e-7], 'm': MAP {0.2::FLOAT: 0.3::FLOAT}} AS s`
+	p.parquet("loose.parquet", values, "")
+	d := &deltaTable{place: p, name: "delta"}
+	fields := deltaStruct(deltaField(2, "FLOAT", `"float"`), deltaField(3, "d", `"double"`),
+		deltaField(4, "l", `{"type": "array", "elementType": "float", "containsNull": true}`),
+		deltaField(5, "m", `{"type": "map", "keyType": "float", "valueType": "float", "valueContainsNull": true}`))
+	d.commit(deltaProtocol(""), deltaMetadata("", "", deltaField(1, "s", fields)), add(d.file("0.parquet", values, "", "")))
+	conn := serve(t, p.storage, p.root)
+	for _, table := range []string{"loose", "delta"} {
+		expect(t, conn, "TABLE "+table, `{"d": 0.10000000149011612, "l": ["NaN", null, 0.0000001], "m": {"0.2": 0.3}, "FLOAT": 0.1}`)
+	}
 }
 
 // The format asks writers for the older annotation too, and some leave it out.

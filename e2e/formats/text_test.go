@@ -80,6 +80,8 @@ var csvCases = []struct{ content, want, option, then string }{
 	{content: "v\n 9007199254740993 \n1e-2\nnan\n-inf\nNA\n", want: "numeric|{9007199254740993,0.01,NaN,-Infinity,NULL}"},
 	{content: "v\n123456789012345678901234567890.5\n0.123456789012\n", want: "numeric|{123456789012345678901234567890.5,0.123456789012}"},
 	{"v,2020\na,1\n", "ERROR may be a header or a row", "header = true", "text|{a}"},
+	{"v,,x\na,5,y\n", "ERROR may be a header or a row", "header = true", "text|{a}"},
+	{content: ",v\n0,a\n", want: "text|{a}"},
 	{"k,v\na,b\nc,v\n", "ERROR may be a header or a row", "header = true", "text|{b,v}"},
 	{
 		content: "v\n2020-01-02 03:04:59.9999996\n2020-01-02 03:04:05.1234564\n2020-01-02 03:04:05.25\n2020-01-02\nNA\n",
@@ -142,6 +144,8 @@ func TestJSONLines(t *testing.T) {
 		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "7|NaN")
 		p.put("t/b.jsonl", []byte(`{"id": 7, "n": 1234567890123456.78, "doc": [0.10000000000000000001]}`))
 		expect(p, conn, "SELECT sum(n), (SELECT doc FROM t WHERE id = 7) FROM t", "1234567890123457.78|[0.10000000000000000001]")
+		p.put("t/b.jsonl", []byte(`{"id": 7, "n": 1e400}`+"\n"+`{"id": 8, "n": 1E-400}`))
+		expect(p, conn, "SELECT id FROM t WHERE n IN (1e400, 1e-400) ORDER BY 1", "7;8")
 		for content, want := range map[string]string{`{"id": `: "b.jsonl", `{"id": 1, "id": 2}`: `"id" twice`, "[1]": "not an object"} {
 			p.put("t/b.jsonl", []byte(content))
 			expect(p, conn, "TABLE t", "ERROR "+want)

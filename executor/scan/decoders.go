@@ -23,12 +23,15 @@ func decoders() []vector.Function {
 		{Name: "splitql_numeric", Args: []vector.Type{text}, Result: blob, Run: parseNumerics},
 		{Name: "splitql_wide_decimal", Args: []vector.Type{blob, bigint}, Result: text, Run: decodeWideDecimals},
 		{Name: "splitql_duration", Args: []vector.Type{bigint, bigint, text}, Result: vector.Of(vector.Interval), Run: decodeDurations},
+		{Name: "splitql_int96", Args: []vector.Type{vector.Of(vector.Date), bigint, text}, Result: vector.Of(vector.Timestamp), Run: decodeInt96},
 		{Name: "splitql_mend", Args: []vector.Type{text, text, text}, Result: text, Run: mendDocuments},
 		{Name: "splitql_json_member", Args: []vector.Type{text, text}, Result: text, Run: membersAsWritten},
 	}
 	for _, kind := range []vector.Kind{vector.Date, vector.Timestamp, vector.TimestampTZ} {
 		t := vector.Of(kind)
-		functions = append(functions, vector.Function{Name: "splitql_gregorian", Args: []vector.Type{t, bigint, text}, Result: t, Run: decodeJulian})
+		functions = append(functions,
+			vector.Function{Name: "splitql_gregorian", Args: []vector.Type{t, bigint, text}, Result: t, Run: decodeJulian},
+			vector.Function{Name: "splitql_out_of_range", Args: []vector.Type{t, text}, Result: t, Run: failOutOfRange})
 	}
 	return functions
 }
@@ -117,7 +120,38 @@ func duration(count int64, unit time.Duration, column string) (pgtime.Interval, 
 const (
 	secondsPerDay = 24 * 60 * 60
 	microsPerDay  = secondsPerDay * 1_000_000
+	// firstDay is PostgreSQL's, 4714-11-24 BC, and lastDay the last that DuckDB's timestamps hold whole.
+	firstDay = -2_440_588
+	lastDay  = math.MaxInt64/microsPerDay - 1
 )
+
+func errOutOfRange(column string) error {
+	return pgerr.New(pgerr.DatetimeFieldOverflow, "column %q has a date or timestamp that is out of range", column)
+}
+
+func failOutOfRange(args *vector.Batch, out *vector.Vector) error {
+	return vector.EachRow(args, out, func(i int) error { return errOutOfRange(args.Columns[1].Text(i)) })
+}
+
+// decodeInt96 rounds halves away from 1970, as DuckDB's cast of other nanoseconds does.
+func decodeInt96(args *vector.Batch, out *vector.Vector) error {
+	days, nanos := vector.Values[int32](&args.Columns[0]), vector.Values[int64](&args.Columns[1])
+	micros := vector.Extend[int64](out, args.Len)
+	for i := range micros {
+		day, half := int64(days[i]), int64(500)
+		switch {
+		case args.Columns[0].IsNull(i):
+			out.SetNull(i)
+			continue
+		case day < firstDay || day > lastDay:
+			return errOutOfRange(args.Columns[2].Text(i))
+		case day < 0:
+			half--
+		}
+		micros[i] = day*microsPerDay + (nanos[i]+half)/1000
+	}
+	return nil
+}
 
 func decodeJulian(args *vector.Batch, out *vector.Vector) error {
 	values, kinds := &args.Columns[0], vector.Values[int64](&args.Columns[1])
@@ -149,6 +183,8 @@ func gregorianDay(stored int64, kind catalog.CodingKind, column string) (int64, 
 	switch {
 	case stored >= kind.SoundFrom():
 		return stored, nil
+	case stored < firstDay:
+		return 0, errOutOfRange(column)
 	case kind == catalog.JulianLocalTimestamp:
 		return 0, pgerr.Unsupported(`a timestamp before 1900 in Spark's legacy calendar and a zone other than UTC, as in column "%s",`, column).
 			WithHint("Have Spark write the file again with its rebase modes set to CORRECTED.")

@@ -2,11 +2,13 @@ package scan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
 
@@ -19,10 +21,14 @@ func (r *Request) selectMapped(g *group) string {
 			return mapping.Text.Values[column]
 		}
 		read = append(read, column)
-		if quirk := g.quirk(column); quirk != (catalog.Quirk{}) {
-			return decoded("files."+fieldName(column), r.Snapshot.Table.Columns[column], quirk)
+		name, columns := "files."+fieldName(column), r.Snapshot.Table.Columns
+		if column >= len(columns) { // It was dropped, and only deletes name it.
+			return name
 		}
-		return "files." + fieldName(column)
+		if scalarOf(columns[column].Type).OID == pgtypes.JSONB {
+			name = withShortReals(name, mapping.Fields[column].Type)
+		}
+		return decoded(name, columns[column], g.quirk(column))
 	}
 	list := r.selectList(r.values(places, func(column int) string { return asStored(stored(column), r.Snapshot.Table.Columns[column].Type) }), g)
 	if mapping.Text != nil {
@@ -39,6 +45,24 @@ func (r *Request) selectMapped(g *group) string {
 		joins += r.withoutKeys(g.pieces, files, keys, "deleted_"+strconv.Itoa(i))
 	}
 	return list + " FROM " + readMapped(g.pieces, mapping, read) + " AS files" + joins + g.where()
+}
+
+var realOrQuotedName = regexp.MustCompile(`"[^"]*"|\bFLOAT\b`)
+
+// withShortReals takes the floats inside a nested value through text, or JSON would print 0.1 as 0.10000000149011612.
+func withShortReals(value, duckType string) string {
+	withRealsAs := func(other string) string {
+		return realOrQuotedName.ReplaceAllStringFunc(duckType, func(match string) string {
+			if match == "FLOAT" {
+				return other
+			}
+			return match
+		})
+	}
+	if withRealsAs("DOUBLE") == duckType {
+		return value
+	}
+	return value + "::" + withRealsAs("VARCHAR") + "::" + withRealsAs("DOUBLE")
 }
 
 func fieldName(column int) string { return "f" + strconv.Itoa(column) }

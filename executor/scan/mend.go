@@ -54,6 +54,8 @@ func (m *mender) value(v gjson.Result, shape *catalog.Shape) {
 		})
 	case shape.Coding.Kind == catalog.Plain:
 		m.out = append(m.out, v.Raw...)
+	case shape.Coding.Kind == catalog.NestedReal:
+		m.out = append(m.out, asReal(v)...)
 	case shape.Coding.Kind == catalog.WideDecimal:
 		m.out = append(m.out, m.scalar(v.Str, shape.Coding)...)
 	default:
@@ -99,6 +101,18 @@ func (m *mender) scalar(text string, coding catalog.Coding) string {
 	}
 	m.err = cmp.Or(m.err, err)
 	return text
+}
+
+// asReal returns the fewest digits that tell a float from any other.
+func asReal(v gjson.Result) string {
+	if v.Type != gjson.Number {
+		return v.Raw
+	}
+	shortest := strconv.FormatFloat(v.Num, 'g', -1, 32)
+	if gjson.Parse(shortest).Num == v.Num {
+		return v.Raw
+	}
+	return shortest
 }
 
 // unescapeBytes reads a BLOB in which some bytes are spelled \xFF.

@@ -53,6 +53,11 @@ func asStored(name string, t pgtypes.Type) string {
 	return name
 }
 
+// needsMapping is false where DuckDB may read a column by its own name and type, and so plan with statistics.
+func needsMapping(quirk catalog.Quirk) bool {
+	return quirk.Source != "" || quirk.Missing || quirk.FalseStatistics || codedTypes[quirk.Coding.Kind] != ""
+}
+
 // sourceOf returns the name to ask DuckDB for.
 func sourceOf(column int, name string, quirk catalog.Quirk) string {
 	switch {
@@ -104,9 +109,9 @@ func decodedScalar(value string, coding catalog.Coding, column string) string {
 	case catalog.WideDecimal:
 		return fmt.Sprintf("splitql_wide_decimal(%s, %d)", value, coding.Scale)
 	case catalog.Int96:
-		// Halves round away from 1970, as in DuckDB's cast of other nanoseconds.
-		const micros = `days * 86400000000 + (epoch_ns(%[1]s['time']) + 500 - (days < 0)::INTEGER) // 1000`
-		return fmt.Sprintf("make_timestamp("+strings.ReplaceAll(micros, "days", "(%[1]s['date'] - DATE '1970-01-01')")+")", value)
+		return fmt.Sprintf("splitql_int96(%[1]s['date'], epoch_ns(%[1]s['time']), %s)", value, vector.Quote(column))
+	case catalog.SparkInt96:
+		return fmt.Sprintf("CASE WHEN %[1]s < '4714-11-24 (BC)' THEN splitql_out_of_range(%[1]s, %s) ELSE %[1]s END", value, vector.Quote(column))
 	}
 	return fmt.Sprintf("CASE WHEN %[1]s < '1900-01-01' THEN splitql_gregorian(%[1]s, %d, %s) ELSE %[1]s END", value, coding.Kind, vector.Quote(column))
 }

@@ -20,7 +20,7 @@ type reader struct {
 	rows   int64
 	// columns are those that files store, and that hold more than NULLs.
 	columns []int
-	// mapped is set if some column has a quirk, needs a generated name, or needs NULLs for files that lack it.
+	// mapped is set if some column has a quirk that needs it, needs a generated name, or needs NULLs for files that lack it.
 	// DuckDB then plans without statistics.
 	mapped   bool
 	mostKeys map[int]int64
@@ -45,7 +45,7 @@ func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []in
 		if empty < len(r.places) {
 			r.columns = append(r.columns, column)
 			r.mapped = r.mapped || empty > 0 || origin.Partition || slices.Contains(unusableNames, strings.ToLower(origin.Field)) ||
-				pieces[0].QuirkOf(column) != catalog.Quirk{}
+				needsMapping(pieces[0].QuirkOf(column))
 		}
 	}
 	r.mapped = r.mapped || len(r.columns) == 0

@@ -152,6 +152,11 @@ def times(lake: Lake) -> None:
     lake.parquet("halves64.parquet", {"ts": nanos})
     lake.case("SELECT count(*) FROM halves96 JOIN halves64 USING (ts)", "5")
 
+    far = {"ts": pa.array([2**44, 0], pa.timestamp("s"))}
+    for name, notes in {"far96": None, "far_spark": {"org.apache.spark.version": "3.5.0"}}.items():
+        lake.parquet(f"{name}.parquet", far, notes, use_deprecated_int96_timestamps=True)
+        lake.case(f"SELECT max(ts) FROM {name}", 'ERROR "ts"')
+
     # These are 0001-01-01, 1000-03-01, 1582-10-04 and 1582-10-15 in Spark's legacy calendar.
     days = [-719164, -354220, -141428, -141427]
     noons = pa.array([d * 86_400_000_000 + 43_200_000_000 for d in days], pa.timestamp("us", "UTC"))
@@ -170,12 +175,17 @@ def partitions(lake: Lake) -> None:
         ("ratio", ["10", "0.25", "1.0E-4", "null"], "0.0001;0.25;10;"),
         ("price", ["10.00", "1.50"], "1.50;10.00"),
         ("release", ["1.9", "1.10", "1.1"], "1.1;1.10;1.9"),
+        ("limit", ["10", "2.5", "-inf", "nan"], "-Infinity;2.5;10;NaN"),
+        ("language", ["nan"], "nan"),
         ("word", ["NULL", "a"], "NULL;a"),
         ("instant", ["2024-01-01T00%3A30%3A00.000000000Z", "2024-01-01 01%3A00%3A00%2B01"], "2024-01-01 00:00:00+00;2024-01-01 00:30:00+00"),
     ]:
         for key in keys:
             lake.parquet(f"by_{table}/k={key}/0.parquet", {"v": [1]})
         lake.case(f"SELECT k FROM by_{table} ORDER BY k", want)
+    lake.parquet("by_long/0.parquet", {"k": [0.5]})
+    lake.parquet("by_long/k=9007199254740993/0.parquet", {"v": [1]})
+    lake.case("SELECT k FROM by_long ORDER BY k", "0.5;9007199254740993")
 
 
 if __name__ == "__main__":
