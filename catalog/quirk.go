@@ -56,7 +56,7 @@ const (
 	WideDecimal
 	// Int96 is a timestamp whose nanoseconds DuckDB would cut off, where it rounds all others.
 	Int96
-	// SparkInt96 has no nanoseconds, so DuckDB's faster reading will do. That wraps around for the farthest years.
+	// SparkInt96 has no nanoseconds, so DuckDB's faster reading will do. Only the farthest years need decoding.
 	SparkInt96
 	// NestedReal is a float inside a document, which DuckDB would print with the digits of a double.
 	NestedReal

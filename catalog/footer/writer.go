@@ -2,6 +2,7 @@ package footer
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,12 +46,14 @@ func (m *fileMetadata) note(key string) (value string, found bool) {
 
 func (w *writer) isArrowCppBefore(version int) bool { return w.arrowCpp >= 0 && w.arrowCpp < version }
 
+func (w *writer) isFastparquet() bool { return strings.HasPrefix(w.CreatedBy, "fastparquet") }
+
 // durationUnit returns what a leaf counts if it holds durations, for which Parquet has no type, or else 0.
 // fastparquet calls them times of day, and writes no real ones.
 func (w *writer) durationUnit(f *field) time.Duration {
 	switch {
 	case f.Type.V != format.Int64:
-	case f.converted(deprecated.TimeMicros) && strings.HasPrefix(w.CreatedBy, "fastparquet"):
+	case f.converted(deprecated.TimeMicros) && w.isFastparquet():
 		return time.Microsecond
 	case w.arrow != nil && f.valueType() == Type{Kind: Integer, Bits: 64}:
 		return w.arrow[f.leaf].duration
@@ -75,9 +78,12 @@ func (w *writer) keptCount(f *field) bool {
 
 // hasSoundOrder reports whether the writer compared a leaf's values as we do.
 func (w *writer) hasSoundOrder(f *field, t Type) bool {
+	hasDictionary := func(g rowGroup) bool { return g.Columns[f.leaf].Metadata.DictionaryPage > 0 }
 	isBytes := f.Type.V == format.ByteArray || f.Type.V == format.FixedLenByteArray
 	switch {
 	case t.Kind == Decimal && isBytes && w.isArrowCppBefore(4): // It misordered negative ones.
+		return false
+	case w.isFastparquet() && slices.ContainsFunc(w.RowGroups, hasDictionary): // A categorical, in the order of its categories.
 		return false
 	case f.leaf < len(w.ColumnOrders):
 		return w.ColumnOrders[f.leaf] != columnOrder{}

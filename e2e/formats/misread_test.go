@@ -59,6 +59,8 @@ func refootered(t testing.TB, file []byte, edit func(*format.FileMetaData)) []by
 func TestFalseStatisticsDecideNothing(t *testing.T) {
 	int96 := func(day uint32) []byte { return binary.LittleEndian.AppendUint32(make([]byte, 8), 2_440_588+day) }
 	decimal := func(n byte) []byte { return append(make([]byte, 15), n) }
+	long := func(n uint64) []byte { return binary.LittleEndian.AppendUint64(nil, n) }
+	categories := parquet(t, "SELECT CASE WHEN i = 0 THEN 9 ELSE 5 END::BIGINT AS v FROM range(1000) t(i)")
 	const letters = "SELECT unnest(['a', 'é', 'z', NULL]) AS v"
 	cases := []struct {
 		file              []byte
@@ -73,6 +75,7 @@ func TestFalseStatisticsDecideNothing(t *testing.T) {
 		{parquet(t, letters), "string", "parquet-cpp-arrow version 4.0.1", true, format.Statistics{MinValue: []byte("a"), MaxValue: []byte("é")}, "v IS NULL"},
 		{parquet(t, letters), "string", "parquet-cpp-arrow version 10.0.1", true, format.Statistics{MinValue: []byte("a"), MaxValue: []byte("a"), NullCount: 1}, "v = 'z'"},
 		{parquet(t, "SELECT unnest([1, 2, 24])::DECIMAL(30, 0) AS v"), "decimal(30,0)", "parquet-mr version 1.8.2", false, format.Statistics{Min: decimal(2), Max: decimal(24)}, "v = 1"},
+		{categories, "long", "fastparquet-python version 2025.12.0", false, format.Statistics{Min: long(5), Max: long(7)}, "v = 9"},
 		{read(t, misreadLake+"/as_int96.parquet"), "timestamp_ntz", "parquet-mr version 1.8.1", false, format.Statistics{Min: int96(1), Max: int96(2)}, "v > '2000-01-01'"},
 	}
 	inEachPlace(t, func(p *place) {

@@ -29,9 +29,10 @@ func decoders() []vector.Function {
 	}
 	for _, kind := range []vector.Kind{vector.Date, vector.Timestamp, vector.TimestampTZ} {
 		t := vector.Of(kind)
-		functions = append(functions,
-			vector.Function{Name: "splitql_gregorian", Args: []vector.Type{t, bigint, text}, Result: t, Run: decodeJulian},
-			vector.Function{Name: "splitql_out_of_range", Args: []vector.Type{t, text}, Result: t, Run: failOutOfRange})
+		functions = append(functions, vector.Function{Name: "splitql_gregorian", Args: []vector.Type{t, bigint, text}, Result: t, Run: decodeJulian})
+		if kind != vector.Date {
+			functions = append(functions, vector.Function{Name: "splitql_spark_int96", Args: []vector.Type{t, text}, Result: t, Run: unwrapSparkInt96})
+		}
 	}
 	return functions
 }
@@ -129,8 +130,22 @@ func errOutOfRange(column string) error {
 	return pgerr.New(pgerr.DatetimeFieldOverflow, "column %q has a date or timestamp that is out of range", column)
 }
 
-func failOutOfRange(args *vector.Batch, out *vector.Vector) error {
-	return vector.EachRow(args, out, func(i int) error { return errOutOfRange(args.Columns[1].Text(i)) })
+// unwrapSparkInt96 takes what DuckDB read as before firstDay. Spark's count of microseconds from that day overflows
+// for the last years that it can hold. It then writes a negative day, which DuckDB takes for an unsigned one.
+func unwrapSparkInt96(args *vector.Batch, out *vector.Vector) error {
+	const (
+		unsignedExcess = (1 << 32) * microsPerDay % (1 << 64)
+		firstOverflown = math.MaxInt64 + firstDay*microsPerDay
+	)
+	read := vector.Values[int64](&args.Columns[0])
+	return vector.EachRow(args, out, func(i int) error {
+		micros := read[i] - unsignedExcess
+		if micros < firstOverflown || micros/microsPerDay > lastDay {
+			return errOutOfRange(args.Columns[1].Text(i))
+		}
+		vector.Append(out, micros)
+		return nil
+	})
 }
 
 // decodeInt96 rounds halves away from 1970, as DuckDB's cast of other nanoseconds does.

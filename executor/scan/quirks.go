@@ -111,7 +111,7 @@ func decodedScalar(value string, coding catalog.Coding, column string) string {
 	case catalog.Int96:
 		return fmt.Sprintf("splitql_int96(%[1]s['date'], epoch_ns(%[1]s['time']), %s)", value, vector.Quote(column))
 	case catalog.SparkInt96:
-		return fmt.Sprintf("CASE WHEN %[1]s < '4714-11-24 (BC)' THEN splitql_out_of_range(%[1]s, %s) ELSE %[1]s END", value, vector.Quote(column))
+		return fmt.Sprintf("CASE WHEN %[1]s < '4714-11-24 (BC)' THEN splitql_spark_int96(%[1]s, %s) ELSE %[1]s END", value, vector.Quote(column))
 	}
 	return fmt.Sprintf("CASE WHEN %[1]s < '1900-01-01' THEN splitql_gregorian(%[1]s, %d, %s) ELSE %[1]s END", value, coding.Kind, vector.Quote(column))
 }

@@ -2,6 +2,7 @@
 import datetime as dt
 import json
 import shutil
+import struct
 from decimal import Decimal
 from pathlib import Path
 
@@ -156,6 +157,14 @@ def times(lake: Lake) -> None:
     for name, notes in {"far96": None, "far_spark": {"org.apache.spark.version": "3.5.0"}}.items():
         lake.parquet(f"{name}.parquet", far, notes, use_deprecated_int96_timestamps=True)
         lake.case(f"SELECT max(ts) FROM {name}", 'ERROR "ts"')
+
+    # Spark's own arithmetic overflows for this instant, and leaves a negative day and time.
+    lake.parquet("last_spark.parquet", {"ts": pa.array([0], pa.timestamp("s"))}, {"org.apache.spark.version": "3.5.0"},
+                 use_deprecated_int96_timestamps=True, compression="none")
+    file, epoch, day = lake.path("last_spark.parquet"), 2_440_588, 86_400_000_000
+    days, micros = divmod(2**64 - 9_089_380_393_200_000_000 - epoch * day, day)
+    file.write_bytes(file.read_bytes().replace(struct.pack("<qi", 0, epoch), struct.pack("<qi", -micros * 1000, -days)))
+    lake.case("SELECT max(ts) FROM last_spark", "290000-12-30 23:00:00")
 
     # These are 0001-01-01, 1000-03-01, 1582-10-04 and 1582-10-15 in Spark's legacy calendar.
     days = [-719164, -354220, -141428, -141427]
