@@ -48,6 +48,7 @@ generate:
 	$(WITH_POSTGRES) .ci/psql-once -f planner/signature/generate.sql -f proxy/pgcatalog/generate.sql
 	go generate ./...
 
-# Records PostgreSQL's answers to the conformance cases.
+# Records PostgreSQL's answers to the conformance cases, and our own expected plans.
 record:
 	$(WITH_POSTGRES) go test ./e2e/conformance -count 1 -run Conformance -args -record
+	go test ./e2e/plans -count 1 -args -record
