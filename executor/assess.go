@@ -21,8 +21,6 @@ type assessment struct {
 	// left holds the pieces that pruning has left, and common is what most of them need.
 	left   []prune.Candidate
 	common prune.Needs
-	// provisional is set if the stage reads steps that have not run, so that it must be assessed again after them.
-	provisional bool
 
 	statistics
 	summaries
@@ -40,7 +38,7 @@ func (r *run) choose(stage *split.Stage) split.Reason {
 
 // assess gathers the facts and has a plan made, unless that has been done with all that can be known.
 func (r *run) assess(stage *split.Stage) (*assessment, error) {
-	if a := r.assessed[stage]; a != nil && !a.provisional {
+	if a := r.assessed[stage]; a != nil && !a.facts.Provisional {
 		return a, nil
 	}
 	a, err := r.survey(stage)
@@ -71,12 +69,13 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 
 // survey prunes a stage's driver, and finds what the stage is to the cache.
 func (r *run) survey(stage *split.Stage) (_ *assessment, err error) {
-	a := &assessment{run: r, driver: split.Driver(stage.Rel), provisional: r.readsPendingStep(stage.Rel)}
+	a := &assessment{run: r, driver: split.Driver(stage.Rel)}
 	if a.left, err = r.pruner.Candidates(a.driver, prune.Links(stage.Rel)[a.driver]); err != nil {
 		return nil, err
 	}
 	a.common = prune.Commonest(a.left)
 	a.facts = &physical.Stage{Stage: stage, Snapshot: r.snapshot(a.driver.Table), Missing: slices.Clone(a.left)}
+	a.facts.Provisional = r.readsPendingStep(stage.Rel)
 	a.facts.Sendable = r.planner.WorkerRows > 0 && r.isSendable(stage.Rel)
 	a.identify(r.assessed[stage])
 	return a, nil

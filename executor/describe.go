@@ -68,7 +68,7 @@ func (r *run) describeStage(stage *split.Stage, step *explain.Step) {
 // cacheNote says what the cache supplied, or why it supplied nothing.
 func (a *assessment) cacheNote() string {
 	switch f := a.facts; {
-	case a.provisional && len(f.Cached) > 0:
+	case f.Provisional && len(f.Cached) > 0:
 		return "expected to have its files, if the steps that it reads give the same rows"
 	case len(f.Cached) > 0:
 		return fmt.Sprintf("%s from %s of %s", explain.Count(len(f.Cached), "file"), explain.Count(len(a.recalled), "partial"), explain.Count(int(f.CachedRows), "row"))

@@ -19,8 +19,9 @@ import (
 )
 
 // statementFor prints a pruned relation, and notes the pieces that it reads.
-func (r *run) statementFor(rel tree.Rel) engine.Statement {
-	rel = r.passes.Specialize(rel)
+func (r *run) statementFor(rel tree.Rel) engine.Statement { return r.print(r.passes.Specialize(rel)) }
+
+func (r *run) print(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
 	var inlinedReads reading.Set
 	for _, read := range tree.Find[*tree.Read](rel) {
@@ -71,7 +72,7 @@ func (r *run) Collect(query tree.Rel, lent map[*tree.Shared]*vector.Batch) (*vec
 		r.relations[source] = loan.SQL()
 		defer delete(r.relations, source)
 	}
-	statement := r.statementFor(query)
+	statement := r.print(query)
 	statement.Small, statement.Types = true, tree.Each(query.Outputs(), func(c *tree.Column) vector.Type { return c.Of.Storage() })
 	return r.instance.Collect(r.ctx, statement)
 }

@@ -50,7 +50,7 @@ func (a *assessment) identify(earlier *assessment) {
 	}
 	a.history = r.cache.Advisor.History(a.family)
 	a.facts.Feedback, a.facts.Cacheable = a.history.Feedback, true
-	if !a.provisional {
+	if !a.facts.Provisional {
 		a.signature = reuse.Of(stage.Rel, a.driver, reuse.Inputs{Snapshot: r.snapshot, Step: r.digest})
 	}
 }
@@ -67,7 +67,7 @@ func (r *run) digest(step *tree.Shared) (reuse.Hash, bool) {
 // recall moves the missing pieces that the cache covers to Cached, and reports whether there were any.
 func (a *assessment) recall() bool {
 	f := a.facts
-	if a.provisional && a.history.Summarized {
+	if a.facts.Provisional && a.history.Summarized {
 		// The key must wait for the steps' rows. They are mostly what they were last time.
 		f.Cached, f.Missing = f.Missing, nil
 		f.CachedRows = a.run.planner.CachedRows(f)

@@ -35,10 +35,10 @@ type Pruning struct {
 
 // Effect is what one condition does to a scan's pieces.
 type Effect struct {
-	Condition tree.Expr
-	// JoinKey is set if Condition is a column whose values come from another table.
-	JoinKey bool
-	Pruned  int
+	// Conjunct is its place among the scan's, unless it is that the column JoinKey has one of another table's values.
+	Conjunct int
+	JoinKey  *tree.Column
+	Pruned   int
 	// WhyNot is set if it was not put to the statistics.
 	WhyNot string
 }
@@ -181,9 +181,11 @@ func (d *Describer) scan(op *Operator, scan *tree.Scan) {
 	d.names.defineScan(scan)
 	op.add("Filter", d.names.conjuncts(scan.Where))
 	for _, effect := range d.effects[scan] {
-		condition := d.names.expr(effect.Condition)
-		if effect.JoinKey {
-			condition = "the keys that " + condition + " is joined to"
+		var condition string
+		if effect.JoinKey != nil {
+			condition = "the keys that " + d.names.expr(effect.JoinKey) + " is joined to"
+		} else {
+			condition = d.names.expr(scan.Where[effect.Conjunct])
 		}
 		if effect.Pruned > 0 {
 			op.add("Pruned By", fmt.Sprintf("%s: %s", condition, Count(effect.Pruned, "file")))

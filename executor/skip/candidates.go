@@ -152,7 +152,7 @@ func (p *Pruner) Explain(scan *tree.Scan) (explain.Pruning, error) {
 	all, report := p.allOf(scan), explain.Pruning{Pieces: result.pieces}
 	for i, conjunct := range scan.Where {
 		facts := prune.New(scan, p.Planner.Snapshot(scan.Table), p.Session)
-		effect := explain.Effect{Condition: conjunct}
+		effect := explain.Effect{Conjunct: i}
 		switch some, _ := facts.Conjunct(conjunct); {
 		case some == nil:
 			effect.WhyNot = "statistics cannot tell"
@@ -171,7 +171,7 @@ func (p *Pruner) Explain(scan *tree.Scan) (explain.Pruning, error) {
 	}
 	for _, link := range result.links {
 		pruned := len(result.left) - len(result.linked[[2]*tree.Column{link.Column, link.Other}])
-		report.Effects = append(report.Effects, explain.Effect{Condition: link.Column, JoinKey: true, Pruned: pruned})
+		report.Effects = append(report.Effects, explain.Effect{JoinKey: link.Column, Pruned: pruned})
 	}
 	return report, nil
 }

@@ -197,7 +197,7 @@ func (c storedColumn) within(rows, all float64) values {
 	if c.Distinct > 0 {
 		v.Count = Count{Count: min(v.Count.Count, max(1, c.Distinct*share))}
 	}
-	if c.Room > 0 && c.Room*share < v.Count.Count {
+	if c.Room > 0 && c.Room*share <= v.Count.Count {
 		v.Count = Count{Count: max(1, c.Room*share)}
 	}
 	return v

@@ -146,10 +146,14 @@ func (c *costs) groupsWithKnownKeys(rows float64) float64 {
 	return min(c.Groups(&agg, rows).Count, c.groups(rows).Count)
 }
 
-// steps is the time that it adds to compute the stage's replicated inputs apart.
+// steps is the time that it will add to compute apart those inputs that only the stage makes steps of.
 func (c *costs) steps() (time float64) {
+	if !c.stage.Provisional {
+		return 0
+	}
+	written := tree.Sources(c.stage.Written)
 	for _, read := range tree.Find[*tree.Read](c.stage.Rel) {
-		if read.Source.Rel != nil {
+		if read.Source.Rel != nil && !slices.Contains(written, read.Source) {
 			e := c.Estimate(read.Source.Rel)
 			time += c.Statement + c.Loan + e.Rows*(c.GatheredRow+e.Width*c.CopiedByte)
 		}

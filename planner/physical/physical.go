@@ -55,6 +55,8 @@ type Stage struct {
 	ConstantKeys []int
 	// Firsts holds, for a top-k, the first value that each missing piece can have, by its Row. It may be nil.
 	Firsts *vector.Vector
+	// Provisional is set if it reads steps that have not run, so that it will be planned again after them.
+	Provisional bool
 	// Cacheable is set if the session uses summaries and the stage's partials would be the same next time.
 	Cacheable bool
 	// Sendable is set if a fragment needs nothing that only this process has.
@@ -146,7 +148,7 @@ func (p *Planner) weigh(plan *Plan, s *Stage, c *costs) {
 	fastest := min(plan.Time, unsplit)
 	switch {
 	case p.Mode == split.Always, asked && !c.isDense():
-	case plan.Tasks != nil && p.keepsNearlyFree(s, gathered, fastest):
+	case plan.Tasks != nil && p.keepsNearlyFree(s, c, gathered, fastest):
 		plan.Inline, plan.Time = false, gathered
 	case plan.Time*margin >= unsplit:
 		plan.Reason = p.whyNot(s, c)
@@ -159,12 +161,13 @@ func (p *Planner) isAskedFor(s *Stage) bool {
 	return p.Fragments > 0 || p.rangeCount(s) > 1 || p.Sends(s, s.Missing) || p.fragmentCount(s, s.Missing) > 1
 }
 
-func (p *Planner) keepsNearlyFree(s *Stage, gathered, fastest float64) bool {
+// keepsNearlyFree counts on no step being small, since nothing bounds a wrong estimate of one.
+func (p *Planner) keepsNearlyFree(s *Stage, c *costs, gathered, fastest float64) bool {
 	allowed := p.KeepShare * fastest
 	if len(s.Cached) == 0 {
 		allowed = max(allowed, p.KeepTime)
 	}
-	return s.Cacheable && s.Alone && fastest-p.Loan >= p.MinSaving && gathered-fastest <= allowed
+	return s.Cacheable && s.Alone && c.steps() == 0 && fastest-p.Loan >= p.MinSaving && gathered-fastest <= allowed
 }
 
 func (p *Planner) whyNot(s *Stage, c *costs) split.Reason {

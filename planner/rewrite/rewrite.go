@@ -33,7 +33,7 @@ func passes(wanted []tree.Expr) []pass {
 		{"guard by correlation", isRisky, guardByCorrelation},
 		{"push down conjuncts", nil, func(r tree.Rel) tree.Rel { return pushDown(r, wanted) }},
 		{"guard join keys", isRisky, guardKeys},
-		{"postpone risky conjuncts", isRisky, postponeRisks},
+		{"postpone risky columns", isRisky, postponeRisks},
 		{"short-circuit AND and OR", nil, shortCircuit},
 	}
 }
