@@ -112,6 +112,27 @@ func TestStatistics(t *testing.T) {
 	}
 }
 
+// DuckDB 1 gives an enum the bounds of all its labels, used or not, and calls them exact.
+func TestBoundsOfAnEnumAreNotValues(t *testing.T) {
+	written := modern("a", "z")
+	written.MinExact, written.MaxExact = thrift.New(true), thrift.New(true)
+	meta, err := decode(oneColumn(t, "DuckDB version v1.5.1", element(format.ByteArray, &format.StringType{}), written))
+	if err != nil {
+		t.Fatal(err)
+	}
+	chunk := &meta.RowGroups[0].Columns[0].Metadata
+	for bloomFilter, exact := range map[int64]bool{0: false, 100: true} {
+		chunk.DictionaryPage, chunk.BloomFilter = 4, bloomFilter
+		footer, err := describe(meta)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := footer.Stats.Column(0); !got.Max.Known || got.Exact != exact {
+			t.Errorf("with a Bloom filter at %d: %+v", bloomFilter, got)
+		}
+	}
+}
+
 func TestImplausibleFootersAreRefused(t *testing.T) {
 	for name, metadata := range map[string]string{
 		"two billion schema elements": "\x29\xfc\xff\xff\xff\xff\x07",

@@ -32,7 +32,7 @@ type leafSurvey struct {
 // survey merges the statistics of a leaf's chunks.
 func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
 	t := f.valueType()
-	complete, ordered := w.keptCount(f), w.hasSoundOrder(f, t)
+	complete, ordered := w.keptCount(f), w.hasSoundOrder(f, t, groups)
 	for _, group := range groups {
 		written := &group.Columns[f.leaf].Metadata.Statistics
 		values := group.Rows
@@ -62,7 +62,7 @@ func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
 		}
 		all.Min, all.Max, all.Exact, all.hasValues = chunk.Min, chunk.Max, chunk.Exact, true
 	}
-	all.Exact = all.Exact && (!w.mayBeCategorical(f) || all.Min == all.Max)
+	all.Exact = all.Exact && (!w.mayBeCategorical(f, groups) || all.Min == all.Max)
 	if all.coding = w.codingOf(f, t, &all); all.coding.Kind != catalog.Plain {
 		all.Stats = Stats{Nulls: all.Nulls}
 	}

@@ -46,6 +46,7 @@ func (m *fileMetadata) note(key string) (value string, found bool) {
 
 func (w *writer) isArrowCppBefore(version int) bool { return w.arrowCpp >= 0 && w.arrowCpp < version }
 
+func (w *writer) isDuckDB() bool      { return strings.HasPrefix(w.CreatedBy, "DuckDB") }
 func (w *writer) isFastparquet() bool { return strings.HasPrefix(w.CreatedBy, "fastparquet") }
 
 // durationUnit returns what a leaf counts if it holds durations, for which Parquet has no type, or else 0.
@@ -63,33 +64,41 @@ func (w *writer) durationUnit(f *field) time.Duration {
 
 // mayBeCategorical reports whether a leaf may have been written straight from a dictionary. Its
 // bounds can then be those of categories that no row has.
-func (w *writer) mayBeCategorical(f *field) bool {
-	if w.arrow != nil {
-		return w.arrow[f.leaf].dictionary
+func (w *writer) mayBeCategorical(f *field, groups []rowGroup) bool {
+	// DuckDB gives every dictionary a Bloom filter, but that of an enum.
+	isEnum := func(g rowGroup) bool {
+		chunk := &g.Columns[f.leaf].Metadata
+		return chunk.DictionaryPage > 0 && chunk.BloomFilter == 0
 	}
-	return w.arrowCpp >= 0 && f.Type.V == format.ByteArray
+	switch {
+	case w.arrow != nil:
+		return w.arrow[f.leaf].dictionary
+	case f.Type.V != format.ByteArray:
+		return false
+	}
+	return w.arrowCpp >= 0 || w.isDuckDB() && slices.ContainsFunc(groups, isEnum)
 }
 
 // keptCount reports whether a leaf's statistics cover all its values. Of categorical text, Arrow counted
 // no NULLs before version 6, and looked only at the first batch of a row group before version 11.
 func (w *writer) keptCount(f *field) bool {
-	return !w.isArrowCppBefore(11) || f.Type.V != format.ByteArray || !w.mayBeCategorical(f)
+	return !w.isArrowCppBefore(11) || f.Type.V != format.ByteArray || !w.mayBeCategorical(f, w.RowGroups)
 }
 
 // hasSoundOrder reports whether the writer compared a leaf's values as we do.
-func (w *writer) hasSoundOrder(f *field, t Type) bool {
+func (w *writer) hasSoundOrder(f *field, t Type, groups []rowGroup) bool {
 	hasDictionary := func(g rowGroup) bool { return g.Columns[f.leaf].Metadata.DictionaryPage > 0 }
 	isBytes := f.Type.V == format.ByteArray || f.Type.V == format.FixedLenByteArray
 	switch {
 	case t.Kind == Decimal && isBytes && w.isArrowCppBefore(4): // It misordered negative ones.
 		return false
-	case w.isFastparquet() && slices.ContainsFunc(w.RowGroups, hasDictionary): // A categorical, in the order of its categories.
+	case w.isFastparquet() && slices.ContainsFunc(groups, hasDictionary): // A categorical, in the order of its categories.
 		return false
 	case f.leaf < len(w.ColumnOrders):
 		return w.ColumnOrders[f.leaf] != columnOrder{}
 	}
 	// With no stated order, only signed numbers have one. DuckDB long stated none, and kept to the usual.
-	return !isBytes && !t.Unsigned || strings.HasPrefix(w.CreatedBy, "DuckDB")
+	return !isBytes && !t.Unsigned || w.isDuckDB()
 }
 
 const (

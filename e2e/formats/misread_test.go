@@ -108,6 +108,16 @@ func TestFalseStatisticsDecideNothing(t *testing.T) {
 	})
 }
 
+func TestAnotherFileMakesCaseCount(t *testing.T) {
+	p := localPlace(t)
+	p.parquet("t/0.parquet", `SELECT 1 AS t`, "")
+	p.parquet("t/1.parquet", `SELECT 2 AS "T"`, "")
+	conn := serve(t, p.storage, p.root)
+	expect(t, conn, "SELECT sum(t) FROM t", "3")
+	p.put("t/2.parquet", read(t, misreadLake+"/twin_order/0.parquet"))
+	expect(t, conn, "SELECT sum(t) FROM t", "2")
+}
+
 func TestDeltaInSparksLegacyCalendar(t *testing.T) {
 	p := localPlace(t)
 	d, file := &deltaTable{place: p, name: "t"}, read(t, misreadLake+"/julian_utc.parquet")
