@@ -87,6 +87,9 @@ var guardedFromAfar = []string{
 	// Subqueries as values
 	"SELECT sum((SELECT max(pick + <risky>) FROM dim)) FILTER (WHERE <safe>), max((SELECT pick FROM dim)) FILTER (WHERE t.id < 0) FROM t",
 	"SELECT count(*) FROM t WHERE <risky> > 1 AND (SELECT count(*) FROM dim) > 100",
+	"SELECT count(*) FROM t WHERE <test> AND NOT EXISTS (SELECT FROM t WHERE (<safe>) IS NOT TRUE)",
+	"SELECT count(*) FROM dim WHERE EXISTS (SELECT FROM t WHERE (<safe>) IS NOT TRUE) OR key > (SELECT max(<risky>) FROM t)",
+	"SELECT count(*) FROM dim WHERE (SELECT bool_and((<safe>) IS TRUE) FROM t) AND key > (SELECT max(<risky>) FROM t)",
 	"SELECT t.id, CASE WHEN <safe> THEN (SELECT max(pick + <risky>) FROM dim) END FROM t",
 	"SELECT count(*) FROM t WHERE <safe> AND <not> EXISTS (SELECT FROM dim WHERE key = <risky>)",
 	"SELECT y, (SELECT count(*) FROM t WHERE t.id = y AND <risky> > 1) FROM (SELECT t.id AS y FROM t WHERE <safe> OFFSET 0) s",

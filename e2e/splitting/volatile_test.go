@@ -31,6 +31,10 @@ var volatileQueries = []string{
 	"WITH s AS (SELECT t.id, random() AS r FROM t) SELECT count(*) FROM s a JOIN s b USING (id) WHERE a.r <> b.r",
 	"SELECT count(DISTINCT r) FROM (SELECT (SELECT random()) AS r FROM t) s",
 	"SELECT count(*) FROM t WHERE CASE (random() < 0.5) WHEN true THEN 1 WHEN false THEN 2 END IS NULL",
+	"SELECT sum(random()) = sum(random()), max(random()) = max(random()), avg(random()) = sum(random()) / count(*) FROM t",
+	"SELECT bool_or(a <> b) FROM (SELECT count(*) FILTER (WHERE <coin>) AS a, count(*) FILTER (WHERE <coin>) AS b FROM t GROUP BY t.id) s",
+	"SELECT count(*) FROM (SELECT sum(random()) OVER () AS a, sum(random()) OVER () AS b FROM t) s WHERE a = b",
+	"SELECT count(*) FROM (SELECT DISTINCT max(random()) FROM t GROUP BY t.k ORDER BY max(random())) s",
 	// Keys
 	"SELECT max(r) = count(*), count(DISTINCT r) = count(*) FROM (SELECT row_number() OVER (ORDER BY <draw>) AS r FROM t) s",
 	"SELECT t.k, count(*) FROM (SELECT t.k, row_number() OVER (PARTITION BY t.k ORDER BY <draw>) AS r FROM t) t WHERE r <= 3 GROUP BY 1",

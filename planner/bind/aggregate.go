@@ -44,9 +44,14 @@ func (b *binder) aggregateCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, er
 		funcs, draws = &block.windows, &block.windowDraws
 	}
 	args := c.args
-	if len(t.Parts) > 1 {
-		shape.Filter = draws.once(filterPlace, shape.Filter, nil)
-		args = tree.Each(tree.Indexes(len(args)), func(i int) tree.Expr { return draws.once(i, c.args[i], shape.Filter) })
+	// A lone part keeps its arguments if it is ordered, since DISTINCT must find its keys among them.
+	if len(t.Parts) > 1 || len(shape.Order) == 0 {
+		written := n
+		if block.seeksTarget {
+			written = nil
+		}
+		shape.Filter = draws.once(drawSite{written, filterPlace}, shape.Filter, nil)
+		args = tree.Each(tree.Indexes(len(args)), func(i int) tree.Expr { return draws.once(drawSite{written, i}, c.args[i], shape.Filter) })
 	}
 	var results []tree.Expr
 	for _, part := range t.Parts {

@@ -3,15 +3,24 @@ package bind
 import (
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"splitql-proxy/planner/tree"
 )
 
-// draws holds the volatile arguments of calls that have several parts, as columns to compute first.
-// Otherwise each part would draw for itself, and avg would sum other rows than it counts.
+// draws holds the volatile arguments of aggregates and window functions, as columns to compute first.
+// Otherwise avg would sum other rows than it counts, and DuckDB would make one call of two that are written alike.
 type draws []draw
 
 type draw struct {
 	tree.Item
+	drawSite
+}
+
+// drawSite says where an argument is written.
+type drawSite struct {
+	// call is nil for a call that stands for any that is written alike, as ORDER BY's does for the select list's.
+	call *pg.FuncCall
 	// place keeps apart the arguments of corr(random(), random()).
 	place int
 }
@@ -20,22 +29,23 @@ type draw struct {
 const filterPlace = -1
 
 // once returns what to use for a call's argument. A volatile one is computed only for the rows that pass the filter, if any.
-func (d *draws) once(place int, e, filter tree.Expr) tree.Expr {
+func (d *draws) once(site drawSite, e, filter tree.Expr) tree.Expr {
 	if !tree.IsVolatile(e) {
 		return e
 	}
 	// A part may want the value from before its cast.
 	if cast, ok := e.(*tree.Call); ok && cast.Name == tree.OpCast {
-		return cast.WithArgs(d.once(place, cast.Args[0], filter))
+		return cast.WithArgs(d.once(site, cast.Args[0], filter))
 	}
 	if filter != nil {
 		e = tree.When(filter, e)
 	}
-	// ORDER BY finds its call in the select list by being equal to it.
-	i := slices.IndexFunc(*d, func(other draw) bool { return other.place == place && tree.Equal(other.Expr, e) })
+	i := slices.IndexFunc(*d, func(other draw) bool {
+		return other.place == site.place && (site.call == nil || site.call == other.call) && tree.Equal(other.Expr, e)
+	})
 	if i < 0 {
 		i = len(*d)
-		*d = append(*d, draw{tree.Define("", e), place})
+		*d = append(*d, draw{tree.Define("", e), site})
 	}
 	return (*d)[i].Column
 }

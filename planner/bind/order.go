@@ -94,7 +94,9 @@ func (b *binder) target(n *pg.Node, clause string, sel *selection, s *scope) (in
 	if i, err := sel.outputRef(n, clause); i >= 0 || err != nil {
 		return i, err
 	}
+	s.block.seeksTarget = true
 	e, err := b.typedExpr(n, s)
+	s.block.seeksTarget = false
 	if err != nil {
 		return 0, err
 	}

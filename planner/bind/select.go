@@ -41,6 +41,8 @@ type block struct {
 	// keyed holds the tables of FROM that have a primary key.
 	keyed                       []keyedTable
 	aggregateDraws, windowDraws draws
+	// seeksTarget is set while an item of ORDER BY or DISTINCT ON is bound, which may repeat one of the select list.
+	seeksTarget bool
 	// frameBounds are windows that the frames of the others read.
 	frameBounds []tree.Func
 	// sets holds the lists of set-returning calls, inner calls first.

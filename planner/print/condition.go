@@ -51,8 +51,8 @@ func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
 		guards, _ := tree.Partition(others, func(e tree.Expr) bool {
 			return sidesOf(e)&^reads == 0 && (!holdsSelect(e) || tree.Guards(e, together))
 		})
-		if joins(together) && len(guards) == 0 {
-			// Nothing else joins these inputs, and DuckDB needs the comparisons bare to do it well.
+		if joins(together) && (len(guards) == 0 || areRanges(slices.Concat(guards, group), sidesOf)) {
+			// No key joins these inputs, and DuckDB needs the comparisons bare to do it without trying every pair.
 			chains = append(chains, tree.Each(group, p.expr)...)
 			continue
 		}
@@ -69,6 +69,18 @@ func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
 		}
 	}
 	return append(tree.Each(others, p.expr), chains...)
+}
+
+// areRanges reports whether each conjunct orders a value of one input against a value of another.
+func areRanges(conjuncts []tree.Expr, sidesOf func(tree.Expr) uint64) bool {
+	return !slices.ContainsFunc(conjuncts, func(e tree.Expr) bool {
+		call, ok := e.(*tree.Call)
+		if !ok || !slices.ContainsFunc([]string{"<", "<=", ">", ">="}, call.IsNative) {
+			return true
+		}
+		left, right := sidesOf(call.Args[0]), sidesOf(call.Args[1])
+		return left == 0 || right == 0 || left&right != 0
+	})
 }
 
 // fallibleAmong finds the conjuncts that the others may be guarding.

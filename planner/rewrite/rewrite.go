@@ -30,6 +30,7 @@ func passes(wanted []tree.Expr) []pass {
 		{"guard branches", nil, guardBranches},
 		{"keep the result's order", isRoot, keepOrder},
 		{"use the input's order", nil, useOrder},
+		{"guard by EXISTS", isRisky, existsAsScalar},
 		{"guard by correlation", isRisky, guardByCorrelation},
 		{"push down conjuncts", nil, func(r tree.Rel) tree.Rel { return pushDown(r, wanted) }},
 		{"guard join keys", isRisky, guardKeys},

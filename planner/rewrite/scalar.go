@@ -51,6 +51,25 @@ func atMostOneRow(r tree.Rel) bool {
 	return false
 }
 
+// existsAsScalar lets an uncorrelated EXISTS guard the risky expressions beside it, as a scalar subquery can.
+//
+//	EXISTS (SELECT FROM u) AND 1 / n > 2   →   (SELECT true FROM u LIMIT 1) IS NOT NULL AND 1 / n > 2
+func existsAsScalar(r tree.Rel) tree.Rel {
+	r = tree.MapChildren(r, existsAsScalar)
+	if !tree.HasRisk(tree.OwnExprs(r)...) {
+		return r
+	}
+	scalar := func(e tree.Expr) tree.Expr {
+		s, ok := e.(*tree.Subquery)
+		if !ok || s.Kind != tree.Exists || !tree.SelfContained(s.Rel) {
+			return nil
+		}
+		found := &tree.Project{In: &tree.Sort{In: s.Rel, Limit: tree.Int(1)}, Items: []tree.Item{tree.Define("", tree.Bool(true))}}
+		return tree.Postfix(tree.OpIsNotNull, &tree.Subquery{Kind: tree.Scalar, Rel: found, Of: tree.Boolean})
+	}
+	return tree.Mapper{Expr: func(e tree.Expr) tree.Expr { return tree.Rewrite(e, scalar) }}.Map(r)
+}
+
 // guardByCorrelation keeps a scalar subquery from failing on rows that match no outer row.
 // A test that is no comparison makes DuckDB keep its join with the outer rows, and come after it.
 //

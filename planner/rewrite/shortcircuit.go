@@ -61,6 +61,9 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 				e = guard{undecided(connective, tests, selects), wraps}.expr(e)
 			}
 		}
+		if i > 0 && i <= maxCopyingOperand && tree.HasSubquery(operand) {
+			e = guardUncorrelated(e, connective, guarded, selects)
+		}
 		// DuckDB applies a filter's other conjuncts before it joins a subquery's rows.
 		if i > 0 && !filters {
 			e = countRowsLate(e)
@@ -70,8 +73,33 @@ func guardOperands(connective string, operands []tree.Expr, selects bool) []tree
 	return guarded
 }
 
+// guardUncorrelated keeps the parts of e that use no column of the row from failing if an earlier operand decides all rows.
+// An operand that uses the row is no guard: it would make their subqueries correlated, and so slower where nothing fails.
+//
+//	(SELECT count(*) FROM t) = 0 OR n > (SELECT 100 / count(*) FROM t)
+func guardUncorrelated(e tree.Expr, connective string, earlier []tree.Expr, selects bool) tree.Expr {
+	tests, _ := tree.Partition(earlier, func(test tree.Expr) bool { return len(tree.Uses(test)) == 0 && tree.Copyable(test) })
+	if len(tests) == 0 {
+		return e
+	}
+	g := guard{undecided(connective, tests, selects), tree.IsRisky}
+	e = tree.MapSubqueries(e, func(s *tree.Subquery) tree.Rel {
+		if !hasRisk(s.Rel) || !tree.SelfContained(s.Rel) || !canCorrelate(s) {
+			return s.Rel
+		}
+		return g.rel(s.Rel)
+	})
+	return tree.Rewrite(e, func(part tree.Expr) tree.Expr {
+		if tree.IsRisky(part) && len(tree.Uses(part)) == 0 {
+			return tree.When(tree.CloneExpr(g.reached), part)
+		}
+		return nil
+	})
+}
+
+// shareFallibleConjunct passes over the first conjunct of all, which every row reaches anyway. It may be a join's key.
 func shareFallibleConjunct(alternatives []tree.Expr) bool {
-	return slices.ContainsFunc(tree.Operands(tree.OpAnd, alternatives[0]), func(conjunct tree.Expr) bool {
+	return slices.ContainsFunc(tree.Operands(tree.OpAnd, alternatives[0])[1:], func(conjunct tree.Expr) bool {
 		lacks := func(alternative tree.Expr) bool {
 			return !slices.ContainsFunc(tree.Operands(tree.OpAnd, alternative), func(e tree.Expr) bool { return tree.Equal(e, conjunct) })
 		}

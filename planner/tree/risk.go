@@ -10,10 +10,17 @@ import (
 
 // riskyFunctions reject some ordinary values of any of their arguments.
 var riskyFunctions = []string{
-	"ln", "log", "log10", "sqrt", "pow", "power", "^", "asin", "acos", "chr", "decode",
+	"ln", "log", "log10", "sqrt", "pow", "power", "^", "asin", "acos", "acosh", "atanh", "factorial", "chr", "decode",
 	"to_date", "to_number", "make_date", "make_time", "make_timestamp", "make_timestamptz",
 	"json_array_length", "json_array_elements", "json_array_elements_text", "json_each", "json_each_text", "json_object_keys",
 	"jsonb_array_length", "jsonb_array_elements", "jsonb_array_elements_text", "jsonb_each", "jsonb_each_text", "jsonb_object_keys",
+}
+
+// riskyArguments gives the place of an argument that is mostly a constant, and of which a call rejects some
+// ordinary values: a negative length, a step of zero, a broken pattern.
+var riskyArguments = map[string]int{
+	"substr": 2, "substring": 2, "split_part": 2, "width_bucket": 3, "generate_series": 2, "date_bin": 0, "date_trunc": 0,
+	"~": 1, "~*": 1, "!~": 1, "!~*": 1, "regexp_like": 1, "regexp_match": 1, "regexp_replace": 1,
 }
 
 // IsRisky reports whether e is a call that fails on ordinary values of a column, such as 0 or 'n/a'.
@@ -21,18 +28,21 @@ var riskyFunctions = []string{
 // the ends of a type's range are not worth what a guard costs everywhere: see CanOverflow.
 func IsRisky(e Expr) bool {
 	call, ok := e.(*Call)
-	return ok && rejectsOrdinaryValues(call) && len(Uses(call)) > 0
+	return ok && rejectsOrdinaryValues(call) && (len(Uses(call)) > 0 || HasSubquery(call))
 }
 
 // HasRisk reports whether some part of the expressions is risky.
 func HasRisk(exprs ...Expr) bool { return Contains(IsRisky, exprs...) }
 
 func rejectsOrdinaryValues(call *Call) bool {
+	if place, listed := riskyArguments[call.Name]; listed {
+		return place < len(call.Args) && !Uniform(call.Args[place])
+	}
 	switch call.Name {
 	case "to_timestamp":
 		return len(call.Args) == 2
-	case "substr", "substring":
-		return len(call.Args) == 3 && !Uniform(call.Args[2])
+	case "timezone":
+		return len(call.Args) == 2 && !Uniform(call.Args[0])
 	case "/", "%", "mod", "div":
 		return !Uniform(call.Args[1]) && !excludesZero(call.Args[1])
 	case OpCast:

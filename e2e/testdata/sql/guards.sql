@@ -57,3 +57,12 @@ SELECT id, CASE WHEN tier > 1 THEN (SELECT c.id + 1 FROM products WHERE id = 3) 
 SELECT sum((SELECT 100 / qty FROM products WHERE id = 1)) FILTER (WHERE qty > 0) FROM orders;
 SELECT p.id, (SELECT count(*) FROM orders o WHERE o.qty = p.id AND 100 / o.qty > 1) FROM products p;
 SELECT count(*) FROM orders WHERE abs(id) < 2000 AND (id * 1000000)::int IN (1000000, 2);
+SELECT count(*) FROM orders WHERE (SELECT count(*) FROM orders WHERE status = 'lost') > 0 AND id > 100 / (SELECT count(*) FROM orders WHERE status = 'lost');
+SELECT (SELECT count(*) FROM orders WHERE status = 'lost') = 0 OR 1 > 100 / (SELECT count(*) FROM orders WHERE status = 'lost');
+SELECT count(*) FROM orders WHERE EXISTS (SELECT FROM orders WHERE qty = 250) AND id > (SELECT max(100 / qty) FROM orders WHERE qty > 0);
+SELECT EXISTS (SELECT count(*) FROM orders WHERE false), EXISTS (SELECT FROM products OFFSET 40), 100 / id FROM products;
+SELECT qty <> 0 AND split_part(status, 'a', qty) = 'id', count(*) FROM orders GROUP BY 1;
+SELECT z <> 'n/a' AND paid_at AT TIME ZONE z > '2024-01-01', count(*) FROM orders JOIN (VALUES (1, 'UTC'), (2, 'n/a')) v(qty, z) USING (qty) GROUP BY 1;
+SELECT pattern <> '(' AND status ~ pattern, count(*) FROM orders JOIN (VALUES (1, 'a'), (2, '(')) v(qty, pattern) USING (qty) GROUP BY 1;
+SELECT count(*) FROM orders o JOIN products p ON o.id >= p.id AND o.id < 1000 / p.id;
+SELECT count(DISTINCT i) < 60 AS sampled FROM (SELECT i FROM generate_series(1, 100) i WHERE random() < 0.1) u JOIN generate_series(1, 10000) j ON i = j % 100 + 1;
