@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"splitql-proxy/e2e/harness"
@@ -88,6 +89,7 @@ var guardedFromAfar = []string{
 	"SELECT sum((SELECT max(pick + <risky>) FROM dim)) FILTER (WHERE <safe>), max((SELECT pick FROM dim)) FILTER (WHERE t.id < 0) FROM t",
 	"SELECT count(*) FROM t WHERE <risky> > 1 AND (SELECT count(*) FROM dim) > 100",
 	"SELECT count(*) FROM t WHERE <test> AND NOT EXISTS (SELECT FROM t WHERE (<safe>) IS NOT TRUE)",
+	"SELECT count(*) FROM dim JOIN t ON key = t.k WHERE (SELECT bool_and((<safe>) IS TRUE) FROM t) AND <risky> > 1",
 	"SELECT count(*) FROM dim WHERE EXISTS (SELECT FROM t WHERE (<safe>) IS NOT TRUE) OR key > (SELECT max(<risky>) FROM t)",
 	"SELECT count(*) FROM dim WHERE (SELECT bool_and((<safe>) IS TRUE) FROM t) AND key > (SELECT max(<risky>) FROM t)",
 	"SELECT t.id, CASE WHEN <safe> THEN (SELECT max(pick + <risky>) FROM dim) END FROM t",
@@ -146,6 +148,23 @@ func TestAStatisticThatWouldFailSpoilsNoOtherFilesPruning(t *testing.T) {
 		sql := "SELECT count(*) FROM t WHERE " + test.where
 		if count, pruned := conn.Must(t, sql).String(), analyze(t, conn, sql).Files.Pruned; count != test.count || pruned != test.pruned {
 			t.Errorf("%s: counted %s and pruned %d files, want %s and %d", sql, count, pruned, test.count, test.pruned)
+		}
+	}
+}
+
+// Under a CASE, a comparison is none that DuckDB can join by, and it would try every pair of rows.
+func TestGuardsLeaveJoinConditionsBare(t *testing.T) {
+	dir := t.TempDir()
+	harness.WriteParquet(t, filepath.Join(dir, "t.parquet"), "SELECT i AS id, (i + 2)::TEXT AS code FROM range(10) t(i)")
+	conn := harness.Start(t, dir).Connect(t, "splitql.split = off")
+	for _, on := range []string{
+		"a.id = b.code::int",
+		"a.id >= b.id AND a.id < b.code::int",
+		"a.id = b.code::int AND a.id < 3 OR a.id = b.code::int AND b.id > 5",
+	} {
+		plan := conn.Must(t, "EXPLAIN VERBOSE SELECT count(*) FROM t a JOIN t b ON "+on).String()
+		if !strings.Contains(plan, "SQL: ") || strings.Contains(plan, "CASE") {
+			t.Errorf("ON %s:\n%s", on, plan)
 		}
 	}
 }

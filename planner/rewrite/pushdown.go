@@ -151,9 +151,14 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 	inlineSingleRows(join)
 	join.On = append(join.On, carriedOver(join.On, knownOfAll(join.Inputs))...)
 	constants, on := tree.Partition(join.On, func(e tree.Expr) bool { return tree.Uniform(e) })
+	// These go to the first input, and may be guarding any other.
+	uncorrelated, _ := tree.Partition(on, func(e tree.Expr) bool { return movableTo(tree.OneRow())(e) && tree.Copyable(e) })
 	for i, in := range join.Inputs {
 		var own []tree.Expr
 		own, on = tree.Partition(on, movableTo(in))
+		if i > 0 && tree.HasRisk(own...) {
+			own = append(own, tree.Each(uncorrelated, tree.CloneExpr)...)
+		}
 		// A join of outer-joined rows may reject their NULLs without being pushable itself.
 		join.Inputs[i] = pushDown(simplifyOuter(in, on), slices.Concat(constants, own))
 	}
