@@ -1,6 +1,7 @@
 package formats
 
 import (
+	"crypto/md5"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -83,6 +84,25 @@ func fetchesLittle(t *testing.T, b *bucket.Bucket, size int, sql, want string) {
 		t.Errorf("%s gave %s, not %s, and fetched %d bytes of %d", sql, got, want, b.Bytes.Load(), size)
 	}
 	expect(t, conn, sql, want)
+}
+
+func TestAColdJoinFetchesOnlyTheFilesWithTheSmallTablesKeys(t *testing.T) {
+	const files = 8
+	b := putEvents(t, bucket.Start(t), files)
+	b.Put(t, "picks/part.parquet", parquet(t, "SELECT i * 10000 + 5 AS id, 'p' || i AS name FROM range(8) t(i)"))
+	size, want := files*len(events(t, 0, 10_000)), fmt.Sprintf("%x", md5.Sum([]byte("30005")))
+	for _, sql := range []string{
+		"SELECT filler FROM events JOIN picks USING (id) WHERE name = 'p3'",
+		"SELECT max(filler) FROM events JOIN picks USING (id) WHERE name = 'p3'",
+		"SELECT max(filler) FROM events WHERE id IN (SELECT id FROM picks WHERE name = 'p3')",
+	} {
+		fetchesLittle(t, b, size, sql, want)
+	}
+}
+
+func TestLimitZeroFetchesNoColumn(t *testing.T) {
+	b := putEvents(t, bucket.Start(t), 4)
+	fetchesLittle(t, b, 4*len(events(t, 0, 10_000)), "SELECT kind, max(filler) FROM events GROUP BY 1 LIMIT 0", "")
 }
 
 func TestFetchesOnlyTheRowGroupsThatMatter(t *testing.T) {

@@ -116,3 +116,13 @@ func TestExplainShowsThePlanThatRuns(t *testing.T) {
 		t.Errorf("VERBOSE gives %s", verbose)
 	}
 }
+
+func TestExplainGivesFiniteEstimates(t *testing.T) {
+	conn, sql := harness.Start(t, dailyLake(t, 1, 10)).Connect(t), "SELECT count(*) FROM sales"
+	for i := range 170 {
+		sql += fmt.Sprintf(", unnest(ARRAY[shop]) u%d", i)
+	}
+	if got := explained(t, conn, "", sql).Files; got.Total != 1 {
+		t.Errorf("%+v", got)
+	}
+}

@@ -168,3 +168,20 @@ func TestGuardsLeaveJoinConditionsBare(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAggregateThatAConstantMakesNeedlessCannotFail(t *testing.T) {
+	g := newGenerator(0)
+	tr := g.trial(t, g.lake(t, 0), "UTC")
+	for _, form := range []string{
+		"SELECT %s FROM t LIMIT 0",
+		"SELECT max(x) FROM (SELECT k, %s AS x FROM t GROUP BY k LIMIT 0) s",
+		"SELECT %s FROM t HAVING false",
+		"SELECT * FROM (SELECT %s FROM t) s WHERE now() < '2000-01-01'",
+		"SELECT * FROM (SELECT k, %s FROM t GROUP BY ROLLUP (k)) s WHERE 1 = 0",
+		"SELECT CASE WHEN 1 = 0 THEN %s END FROM t",
+		"SELECT k FROM t GROUP BY k HAVING %s > 0 OR 1 = 1",
+	} {
+		sql := fmt.Sprintf(form, "sum(100 / (id - 7))")
+		expectAnswer(t, sql, tr.postgres.Must(t, sql), tr.proxies()...)
+	}
+}

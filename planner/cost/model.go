@@ -99,7 +99,7 @@ func (m *Model) operator(r tree.Rel) Estimate {
 	e.Work += m.evaluating(e.Rows, tree.OwnExprs(r)...)
 	switch r := r.(type) {
 	case *tree.Unnest:
-		e.Rows *= m.UnknownRows
+		e.Rows = min(e.Rows*m.UnknownRows, math.MaxInt64)
 	case *tree.DistinctOn:
 		groups := Drawn(m.Distinct(r.On...).Count, e.Rows)
 		e.Work += e.Rows*m.HashedValue*float64(len(r.On)) + m.Holding(groups, e.Width)

@@ -13,7 +13,7 @@ func Empty(r tree.Rel, noRows func(*tree.Scan) bool) bool {
 	case *tree.Scan:
 		return noRows(r)
 	case *tree.Filter, *tree.Project, *tree.Window, *tree.Unnest, *tree.Sort, *tree.DistinctOn, *tree.Join:
-		return slices.ContainsFunc(tree.Inputs(r), empty)
+		return tree.IsLimitZero(r) || slices.ContainsFunc(tree.Inputs(r), empty)
 	case *tree.OuterJoin:
 		return empty(r.Left) && (!r.Full || empty(r.Right))
 	case *tree.Aggregate:

@@ -77,7 +77,7 @@ type splitter struct {
 	copies bool
 	// nested counts the fragments and correlated subqueries around the part being planned.
 	nested int
-	// alone holds the operators on the way from the root to its first join, set operation or subquery.
+	// alone holds the operators that one statement would be sure to compute.
 	alone map[tree.Rel]bool
 	// planned holds what each relation has become. Trying a stage plans its other inputs, and a refusal would plan them again.
 	planned map[attempt]tree.Rel
@@ -106,10 +106,7 @@ func Split(root tree.Rel, options Options) *Plan {
 			}
 		}
 	}
-	s.alone = map[tree.Rel]bool{root: true}
-	for r := root; len(tree.Inputs(r)) == 1 && !tree.HasSubquery(tree.OwnExprs(r)...); s.alone[r] = true {
-		r = tree.Inputs(r)[0]
-	}
+	s.alone = aloneIn(root)
 	plan := s.planRoot(root)
 	if len(plan.Stages) == 0 && s.Mode == Always && s.reason != NoFiles {
 		s.copies, s.reason = true, OnlyInRecursion

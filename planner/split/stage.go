@@ -46,7 +46,8 @@ type Stage struct {
 	// They are the same whatever else is split.
 	Written       tree.Rel
 	WrittenDriver *tree.Scan
-	// Alone is set if nothing is joined to the stage's result, and no subquery holds it.
+	// Alone is set if one statement would compute all of it too: nothing is joined to its result,
+	// no subquery holds it, and no constant can make it needless.
 	Alone bool
 	// Rules names the rules that made it.
 	Rules []string

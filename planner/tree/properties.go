@@ -145,6 +145,12 @@ func Repeatable(e Expr) bool {
 // can work it out while planning.
 func Uniform(e Expr) bool { return Repeatable(e) && len(Uses(e)) == 0 }
 
+// IsLimitZero reports whether r is a LIMIT 0.
+func IsLimitZero(r Rel) bool {
+	sort, ok := r.(*Sort)
+	return ok && sort.Limit != nil && Equal(sort.Limit, Int(0))
+}
+
 // PlainColumns picks the expressions that are just a column.
 func PlainColumns(exprs []Expr) []*Column {
 	var columns []*Column
