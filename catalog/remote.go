@@ -64,6 +64,7 @@ func (v *Visit) End() {
 type Operation string
 
 // The operations. Those up to Like are conditions, and those from Count on are totals.
+// Collated stands for any condition that has that field set.
 const (
 	Never          Operation = "1 = 0"
 	And            Operation = "AND"
@@ -79,6 +80,7 @@ const (
 	GreaterOrEqual Operation = ">="
 	In             Operation = "IN"
 	Like           Operation = "LIKE"
+	Collated       Operation = "COLLATED"
 	Group          Operation = "GROUP BY"
 	Order          Operation = "ORDER BY"
 	Count          Operation = "count"
@@ -93,6 +95,8 @@ type Condition struct {
 	Column int
 	Values []pgvalue.Value
 	Parts  []Condition
+	// Collated is set for Equal, NotEqual or In under the column's own collation, rather than by code point.
+	Collated bool
 }
 
 // AllRows stands for no column: that of count(*), or a filler where rows are needed for their number alone.

@@ -22,6 +22,8 @@ type Table struct {
 	Columns      []Column
 	// PrimaryKey holds the places of the columns that are known to identify a row, if there are any.
 	PrimaryKey []int
+	// InDatabase is set for a table of another database, whose rows its clients can change.
+	InDatabase bool
 	// Locale is the default collation of the other database that a table is in. A column's own collation beats it.
 	Locale string
 	// Domains holds the upstream's OIDs of the domains that columns have there.

@@ -156,7 +156,7 @@ func (s *session) describeInsert(ctx context.Context, insert *pg_query.InsertStm
 // collateClause names a new table's collation as PostgreSQL does.
 func collateClause(column catalog.Column) (string, error) {
 	switch collation := column.Type.Collation; {
-	case collation == "" || collate.KindOf(collation).IsType():
+	case collation == "" || collate.KindOf(collation).IsType() || collate.KindOf(collation) == collate.Weighted:
 		return "", nil
 	case collate.KindOf(collation) != collate.Native:
 		return "", dialect.RefuseForeign("creating a column of", collation)

@@ -21,7 +21,7 @@ func (s *session) environment() *executor.Session {
 	var overloads signature.Overloads
 	if s.up != nil {
 		overloads = s.up.Overloads()
-		path, system.Authority = s.router.SearchPath(), &upstreamSettings{up: s.up, known: map[string]*string{}}
+		path, system.Authority = s.router.SearchPath(), &upstreamAuthority{up: s.up, known: map[string]*string{}}
 	}
 	collation, _ := s.collation() // the router refuses the queries that it matters to
 	return &executor.Session{
@@ -89,7 +89,7 @@ func (s *session) start(ctx context.Context, query *executor.Statement, params [
 	s.update(func(p *presence) { p.activity.Progress = env.Progress })
 	system := env.Host.(*pgcatalog.Session)
 	rows, err := s.options.Executor.Run(life, env, query, params[:len(query.Params)])
-	if asking, ok := system.Authority.(*upstreamSettings); ok {
+	if asking, ok := system.Authority.(*upstreamAuthority); ok {
 		asking.startStreaming()
 	}
 	if err != nil {

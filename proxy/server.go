@@ -82,14 +82,16 @@ func errShutdown() error {
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	running, abort := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer abort(nil)
-	accepting, drain := context.WithCancel(ctx)
+	// Sessions drain only once the listener is closed, so that a client which is sent away cannot come back in.
+	accepting, drain := context.WithCancel(context.WithoutCancel(ctx))
 	defer drain()
-	context.AfterFunc(accepting, func() { _ = listener.Close() })
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 
 	var clients sync.WaitGroup
-	err := s.accept(accepting, listener, func(socket net.Conn) {
+	err := s.accept(ctx, listener, func(socket net.Conn) {
 		clients.Go(func() { s.serveSocket(running, accepting, rawsocket.Wrap(socket)) })
 	})
+	_ = listener.Close()
 	drain()
 	timer := time.AfterFunc(s.options.Load().Limits.DrainTimeout, func() { abort(errShutdown()) })
 	defer timer.Stop()

@@ -47,7 +47,7 @@ func (g generic) columns(ctx context.Context, from string) ([]*sql.ColumnType, e
 
 // relation returns one with no columns yet.
 func (g generic) relation(spec Spec) *Relation {
-	return &Relation{Table: &catalog.Table{Schema: spec.Name.Schema, Name: spec.Name.Name}, From: spec.from(), dialect: g.dialect}
+	return &Relation{Table: &catalog.Table{Schema: spec.Name.Schema, Name: spec.Name.Name, InDatabase: true}, From: spec.from(), dialect: g.dialect}
 }
 
 // connect returns a reader that is not in a transaction yet.

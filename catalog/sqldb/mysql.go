@@ -44,10 +44,13 @@ func openMySQL(address string) (database, error) {
 		bytewise: func(sql string) string { return "CAST(CONVERT(" + sql + " USING utf8mb4) AS BINARY)" },
 	}
 	return mysqlDatabase{newGeneric(sql.OpenDB(connector), d, mysqlDecoder,
-		"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")}, nil
+		"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ", "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"), &mysqlCollations{}}, nil
 }
 
-type mysqlDatabase struct{ generic }
+type mysqlDatabase struct {
+	generic
+	collations *mysqlCollations
+}
 
 func (mysqlDatabase) replacements() int { return 0 }
 

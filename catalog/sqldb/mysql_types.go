@@ -37,7 +37,35 @@ func (db mysqlDatabase) describe(ctx context.Context, spec Spec) (*Relation, err
 	if len(r.Table.PrimaryKey) < len(definition.keys) || !definition.isTable {
 		r.Table.PrimaryKey = nil // a part of it is invisible
 	}
-	return r, nil
+	return r, db.addCollations(ctx, r)
+}
+
+// addCollations gives a relation's text columns theirs. An ENUM has it once it is used as text.
+func (db mysqlDatabase) addCollations(ctx context.Context, r *Relation) error {
+	var types []*pgtypes.Type
+	var names []string
+	for i, column := range r.Table.Columns {
+		if column.Type.OID == pgtypes.Text {
+			types, names = append(types, &r.Table.Columns[i].Type), append(names, backquote(column.Name))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	own, err := db.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer own.Close()
+	collations, err := db.collations.of(ctx, own, r.From, names)
+	for i, collation := range collations {
+		if choice := collate.ForeignOf(types[i].Collation); choice.Kind == collate.Choice {
+			choice.Base = collation
+			collation = choice.Collation()
+		}
+		types[i].Collation = collation
+	}
+	return err
 }
 
 // mysqlDefinition is what a result's description leaves out.

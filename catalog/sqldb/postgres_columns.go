@@ -78,7 +78,7 @@ func (c PostgresCatalog) Describe(name catalog.Name, from string, columns []Post
 	if err != nil {
 		return nil, err
 	}
-	r := &Relation{Table: &catalog.Table{Schema: name.Schema, Name: name.Name}, From: from, dialect: postgresDialect(c.Encoding)}
+	r := &Relation{Table: &catalog.Table{Schema: name.Schema, Name: name.Name, InDatabase: true}, From: from, dialect: postgresDialect(c.Encoding)}
 	if !c.Upstream {
 		r.Table.Locale = collations[defaultCollation]
 	}

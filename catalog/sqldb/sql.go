@@ -106,11 +106,17 @@ func (r *Relation) Exact(op catalog.Operation, column int, values []pgvalue.Valu
 	case field.Opaque || kind == 0 || kind == pgtypes.Text && r.dialect.bytewise == nil,
 		slices.ContainsFunc(values, func(v pgvalue.Value) bool { return family(v.Type) != kind }),
 		(op == catalog.Equal || op == catalog.In) && slices.ContainsFunc(values, field.wouldRound),
+		op == catalog.Collated && slices.ContainsFunc(values, func(v pgvalue.Value) bool { return !fitsCharset(v, t) }),
 		op == catalog.Sum && kind != pgtypes.Int8 && kind != pgtypes.Float8 && (kind != pgtypes.Numeric || t.Precision > widestSummed),
 		(op == catalog.Min || op == catalog.Max) && (kind == pgtypes.Bool || kind == pgtypes.UUID):
 		return false
 	}
 	return r.dialect.exact(op, t, values)
+}
+
+// fitsCharset reports whether a column with a Weighted collation could hold a text. MySQL refuses to compare it with any other.
+func fitsCharset(v pgvalue.Value, column pgtypes.Type) bool {
+	return collate.WeightsOf(collate.OfText(column.Collation)).Covers(v.Text())
 }
 
 // widestSummed is the most digits of a DECIMAL whose sum surely has no more than 38.
@@ -253,6 +259,9 @@ func (r *Relation) test(c catalog.Condition) string {
 		test = " IN (" + strings.Join(values, ", ") + ")"
 	}
 	plain, exact := r.Fields[c.Column].SQL, r.compared(c.Column)
+	if c.Collated {
+		return plain + test
+	}
 	if exact != plain && (c.Op == catalog.Equal || c.Op == catalog.In) && isASCII(c.Values) {
 		// Equal bytes are equal in any collation, and only the column's own can use its index.
 		return "(" + plain + test + " AND " + exact + test + ")"

@@ -62,7 +62,7 @@ func sqliteExact(op catalog.Operation, column pgtypes.Type, _ []pgvalue.Value) b
 	case column.OID == pgtypes.Float8:
 		return op == catalog.Min || op == catalog.Max || op == catalog.Order
 	}
-	return column.OID == pgtypes.Text && slices.Contains([]catalog.Operation{catalog.Equal, catalog.NotEqual, catalog.In, catalog.Group}, op)
+	return column.OID == pgtypes.Text && slices.Contains([]catalog.Operation{catalog.Equal, catalog.NotEqual, catalog.In, catalog.Collated, catalog.Group}, op)
 }
 
 func (db *sqlite) replacements() int {
@@ -104,11 +104,21 @@ func (db *sqlite) describe(ctx context.Context, spec Spec) (*Relation, error) {
 	if err != nil {
 		return nil, err
 	}
+	prober, err := db.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer prober.discard()
 	r := db.relation(spec)
 	for _, column := range columns {
 		t := pgtypes.Of(declaredType(column))
 		if t.OID == 0 {
 			t, classes = classes[0].fittingType(), classes[1:]
+		}
+		if t.OID == pgtypes.Text && t.Collation == "" {
+			if t.Collation, err = sqliteCollation(ctx, prober, r.From, backquote(column.Name())); err != nil {
+				return nil, err
+			}
 		}
 		// Double quotes around a name that has gone would make it a string.
 		field := sqliteField(backquote(column.Name()), t)

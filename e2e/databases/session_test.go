@@ -60,6 +60,9 @@ func testLogin(t *testing.T, server *harness.PostgresServer, dir string) {
 	refusesLogin(t, with(proxy, "-c work_mem=plenty"), "22023")
 	const who = "SELECT current_user, session_user FROM events LIMIT 1"
 	expect(t, with(proxy, "-c role=clerk").Connect(t), who, "clerk|intern", "SET ROLE NONE", "", who, "intern|intern", "DISCARD ALL", "", who, "clerk|intern")
+	expect(t, as(proxy, "app", "i").Connect(t),
+		"SELECT pg_has_role('app', 'member'), pg_has_role('app'::regrole, 'member'), pg_has_role('clerk', 'member') FROM events LIMIT 1", "f|f|t",
+		"SELECT to_regclass('ledger') FROM events", "0A000", "SELECT to_regrole('nobody') FROM events LIMIT 1", "")
 
 	harness.Eventually(t, "the role has no session", func() bool {
 		return direct.Must(t, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE usename = 'intern'").String() == "0"
@@ -86,13 +89,25 @@ func TestLakeQueriesHaveTheUpstreamsState(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, conn, "TABLE mine", "3", "SELECT current_setting('app.' || 'TENANT'), current_setting('geqo_effort') FROM mine", "3|5", "COMMIT", "", "TABLE mine", "2",
-		"SET search_path = locked, public", "", "SET ROLE visitor", "", "SELECT count(*) FROM events JOIN accounts USING (id)", "1", "TABLE locked.events", "42501")
+		"SET search_path = locked, public", "", "SET ROLE visitor", "", "SELECT count(*) FROM events JOIN accounts USING (id)", "1", "TABLE locked.events", "42501",
+		"DO $$ BEGIN SET timezone_abbreviations = 'Australia'; END $$", "", "SELECT timestamptz '2020-01-01 EST' FROM events", "0A000")
 
 	run(t, direct, fmt.Sprintf("ALTER ROLE postgres IN DATABASE %s SET app.tenant = 4; ALTER DATABASE %[1]s SET TimeZone = 'Asia/Tokyo'", postgres.Database))
 	conn = proxy.Connect(t)
 	expect(t, conn, "SELECT id, current_setting('TimeZone') FROM mine", "4|Asia/Tokyo", "SELECT count(*) FROM events", "30")
 	run(t, direct, "CREATE SCHEMA postgres CREATE TABLE events (id int)")
 	expect(t, conn, "SELECT count(*) FROM events", "0")
+}
+
+func TestLakeQueriesAreNotIdleTime(t *testing.T) {
+	postgres := harness.Postgres(t)
+	run(t, postgres.Connect(t), "CREATE TABLE t AS SELECT 1")
+	proxy := harness.Start(t, "--upstream", postgres.URL(), eventsLake(t))
+	const limit = "DO $$ BEGIN SET idle_session_timeout = '1s'; SET idle_in_transaction_session_timeout = '1s'; END $$"
+	const long = "SELECT pg_sleep(1.2) FROM (SELECT FROM events LIMIT 1) e"
+	conn := proxy.Connect(t)
+	expect(t, conn, limit, "", long, "", "BEGIN", "", "TABLE t", "1", "SELECT count(*) FROM events", "30", long, "", "TABLE t", "1", "COMMIT", "")
+	failsWith(t, conn.WaitForNotification(harness.Context(t)), "57P05")
 }
 
 func TestNoTableHidesBehindAMappedName(t *testing.T) {

@@ -130,6 +130,8 @@ func testSource(t *testing.T, url string, count func(sql string) int, uncut ...s
 		}
 	}
 	expect(t, conn, "TABLE missing", "HV000", "TABLE by_name", "42703", "DELETE FROM whole", "25006",
+		"SELECT id FROM whole FOR UPDATE", "0A000", "SELECT id FROM (TABLE whole) w FOR KEY SHARE", "0A000",
+		"SELECT id FROM whole JOIN events USING (id) WHERE id = 1 FOR UPDATE OF events", "1",
 		"SELECT count(*) FROM information_schema.columns WHERE table_name = 'whole'", "6", "SELECT count(*) > 0 FROM splitql.tables", "t")
 	return conn
 }
@@ -192,7 +194,7 @@ func TestSQLiteSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = db.Close() })
-	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "text COLLATE NOCASE"), salesInsert(),
+	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "text"), salesInsert(),
 		"CREATE TABLE kinds (good boolean, at datetime, bytes blob, price decimal(9,2), anything, stray int)",
 		"INSERT INTO kinds VALUES (1, '2024-01-02T03:04:05', x'00ff', 1.25, 7, 'seven'), (NULL, NULL, x'', NULL, '', 1)")
 	expect(t, testSource(t, "sqlite:"+path, count),
@@ -201,17 +203,17 @@ func TestSQLiteSource(t *testing.T) {
 
 func TestMySQLSource(t *testing.T) {
 	url, db := harness.MySQL(t)
-	testMySQLKind(t, url, db, `{"b": 1}`)
+	testMySQLKind(t, url, db, "utf8mb4_0900_bin", `{"b": 1}`)
 }
 
 func TestMariaDBSource(t *testing.T) {
 	harness.OnlyInFull(t)
 	url, db := harness.MariaDB(t)
-	testMySQLKind(t, url, db, `{"b":1}`) // its JSON is text
+	testMySQLKind(t, url, db, "utf8mb4_nopad_bin", `{"b":1}`) // its JSON is text
 }
 
-func testMySQLKind(t *testing.T, url string, db *sql.DB, doc string) {
-	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "varchar(9) CHARACTER SET latin1"), salesInsert(),
+func testMySQLKind(t *testing.T, url string, db *sql.DB, byCodePoint, doc string) {
+	count := fill(t, db, "CREATE TABLE sales "+fmt.Sprintf(salesColumns, "varchar(9) COLLATE "+byCodePoint), salesInsert(),
 		"CREATE TABLE kinds (big bigint unsigned, price decimal(5,2) unsigned, f float, at timestamp(3), span time, doc json, bytes blob, size enum('s', 'l'))",
 		"CREATE TABLE long_texts (body longtext)", "INSERT INTO long_texts VALUES (concat(repeat('x', 70000), 'a')), (concat(repeat('x', 70000), 'b'))",
 		`INSERT INTO kinds VALUES (18446744073709551615, 999.99, 1.2345678, '2024-01-02 03:04:05.678', '-100:00:00', '{"b":1}', x'00ff', 'l')`)
@@ -221,6 +223,7 @@ func testMySQLKind(t *testing.T, url string, db *sql.DB, doc string) {
 		"SELECT sum(big), sum(price), max(at) FROM kinds WHERE at = '2024-01-02 04:04:05.678+01' AND price > 999.985 AND size < 'm'",
 		"18446744073709551615|999.99|2024-01-02 03:04:05.678+00")
 	t.Run("values", func(t *testing.T) { testMySQLValues(t, url, db) })
+	t.Run("collations", func(t *testing.T) { testMySQLCollations(t, url, db) })
 	t.Run("constants", func(t *testing.T) { testMySQLConstants(t, url, db) })
 	t.Run("totals under writes", func(t *testing.T) { testMySQLTotals(t, url, db) })
 }

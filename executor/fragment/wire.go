@@ -9,7 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/vector"
@@ -70,6 +72,9 @@ func Answer(ctx context.Context, w io.Writer, runner Runner, f *Fragment) error 
 	encoder := gob.NewEncoder(w)
 	if f.ZoneRules != pgtime.DigestRules(f.SQL) {
 		return encoder.Encode(frame{Declined: "it has other rules for a time zone of the query: install the same IANA database on both sides"})
+	}
+	if strings.Contains(f.SQL, collate.WeightsMark) {
+		return encoder.Encode(frame{Declined: "only the proxy has the weights of another database's collation"})
 	}
 	var held *vector.Batch
 	outcome, err := runner.Run(ctx, f, func(batch *vector.Batch) error {

@@ -21,6 +21,8 @@ const (
 	Citext Kind = 'i'
 	// Opaque is the text of a type that is not known here. It can only be passed on.
 	Opaque Kind = 'o'
+	// Weighted is a collation whose Weights are known.
+	Weighted Kind = 'w'
 	// Unordered is a collation of which only this is known: equal texts have equal bytes.
 	Unordered Kind = 'u'
 	// Nondeterministic is a collation of which not even that is known.
@@ -40,6 +42,8 @@ type Foreign struct {
 	Labels []string `json:",omitempty"`
 	// Base is the collation of a value once it is cast to text.
 	Base string `json:",omitempty"`
+	// Weights is the key of a Weighted collation's.
+	Weights string `json:",omitempty"`
 	// Upstream is the schema and name of a type of the upstream's, to which a load casts back.
 	Upstream []string `json:",omitempty"`
 	// Composite is set for an Opaque row, which IS NULL if its fields are.

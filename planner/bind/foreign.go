@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/functions"
@@ -120,8 +121,11 @@ func (b *binder) collateCall(c *call, written []tree.Expr) (err error) {
 			return err
 		}
 	}
-	if c.collation, err = b.textCollation(written); collate.KindOf(c.collation) != collate.Native && slices.Contains(readsCase, c.Name) {
-		return dialect.RefuseForeign(c.Name+" of", c.collation)
+	c.collation, err = b.textCollation(written)
+	switch kind := collate.KindOf(c.collation); {
+	case kind == collate.Native, kind == collate.Weighted:
+	case slices.Contains(readsCase, c.Name), kind == collate.Nondeterministic && searches(c.Name):
+		return dialect.RefuseForeign("applying "+c.Name+" to", c.collation)
 	}
 	return err
 }
@@ -135,6 +139,13 @@ var (
 		"strpos", "replace", "split_part", "translate", "~<~", "~<=~", "~>~", "~>=~",
 	}
 )
+
+// searches picks out the routines that look for one text in another, which PostgreSQL refuses under a nondeterministic collation.
+func searches(name string) bool {
+	return strings.HasPrefix(name, "regexp_") || slices.Contains([]string{
+		"~~", "!~~", "~", "!~", "^@", "starts_with", "strpos", "position", "replace", "split_part", "string_to_array", "string_to_table",
+	}, name)
+}
 
 // checkForeignArgs refuses a call that would mean something else for an argument's true type:
 // lower(tsrange) is no lower(text).

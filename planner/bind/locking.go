@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -10,8 +11,8 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// FOR UPDATE and its kin take no lock, as on a foreign table: no client can change a mapped table's rows.
-// They are still refused wherever PostgreSQL refuses them.
+// FOR UPDATE and its kin take no lock, as on a foreign table: no client can change the rows of files.
+// They are refused wherever PostgreSQL refuses them, and on another database's table, where a lock would matter.
 
 var lockNames = map[pg.LockClauseStrength]string{
 	pg.LockClauseStrength_LCS_FORKEYSHARE: "FOR KEY SHARE", pg.LockClauseStrength_LCS_FORSHARE: "FOR SHARE",
@@ -77,6 +78,9 @@ func lockObstacle(r tree.Rel, unlocked []tree.Rel, nullable bool) string {
 	case *tree.SetOp:
 		return "UNION/INTERSECT/EXCEPT"
 	case *tree.Scan:
+		if r.Table.InDatabase {
+			return fmt.Sprintf("table %q, whose rows are in another database and cannot be locked from here", r.Table.Name)
+		}
 		if nullable {
 			return "the nullable side of an outer join"
 		}

@@ -39,7 +39,8 @@ func OrdersByCodePoint(canonical string) bool { return collate.ByCodePoint(canon
 
 func (c Call) collation() string {
 	for _, arg := range c.Args {
-		if arg.Type.Collation != "" {
+		// Weights say only how text compares.
+		if arg.Type.Collation != "" && collate.KindOf(arg.Type.Collation) != collate.Weighted {
 			return arg.Type.Collation
 		}
 	}

@@ -21,6 +21,8 @@ func Describe(e tree.Expr) tree.Expr {
 		call.Form = tree.Identity
 	case call.SQL == "$1 "+call.Name+" $2":
 		call.Form = tree.Native
+	case call.Name == "" && strings.HasPrefix(call.SQL, weightKey):
+		call.Name = tree.OpWeightKey
 	case call.SQL == isInfinite:
 		call.Name = tree.OpIsInfinite
 	case sumParts[call.SQL] != "":

@@ -10,10 +10,15 @@ import (
 
 // The keys of text that compares by another database's rules. See collate.Foreign.
 
+// weightKey starts the template of a Weighted collation's key.
+const weightKey = "pg_weight_key($1, "
+
 func foreignSortKey(collation string, s Settings) (string, error) {
 	switch f := collate.ForeignOf(collation); {
 	case f.Kind == collate.Citext:
 		return expand(collationKey(cmp.Or(f.Base, s.Collation)), lowerTemplate(f.Base)), nil
+	case f.Kind == collate.Weighted:
+		return foreignGroupKey(collation)
 	case len(f.Labels) > 0:
 		return "pg_enum_key($1, " + vector.Quote(collation) + ")", nil
 	}
@@ -25,6 +30,8 @@ func foreignGroupKey(collation string) (string, error) {
 	switch collate.KindOf(collation) {
 	case collate.Citext:
 		return lowerTemplate(collate.OfText(collation)), nil
+	case collate.Weighted:
+		return weightKey + vector.Quote(collation) + ")", nil
 	case collate.Opaque, collate.Nondeterministic:
 		return "", RefuseForeign("comparing", collation)
 	}

@@ -63,10 +63,17 @@ func likeMatch(c Call) (Translation, error) {
 	if ignoreCase {
 		lower = lowerTemplate(c.collation())
 	}
+	weights := collate.WeightsOf(c.Args[0].Type.Collation)
+	if weights != nil {
+		lower = expand("pg_weight_fold($1, "+vector.Quote(c.Args[0].Type.Collation)+")", lower)
+	}
 	if value, ok := c.Args[1].constant(); ok {
 		pattern := value.Text()
 		if ignoreCase {
 			pattern = string(collate.Lower(c.collation())(nil, pattern))
+		}
+		if weights != nil {
+			pattern = string(weights.Fold(nil, pattern))
 		}
 		if sql, ok := nativeLike(pattern); ok {
 			return c.yields(expand(sql, lower))

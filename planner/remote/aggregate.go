@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"slices"
 
 	"splitql-proxy/catalog"
@@ -27,13 +28,19 @@ func (p Planner) aggregate(agg *tree.Aggregate) tree.Rel {
 	}
 	parts := &partials{scan: s, merge: &tree.Aggregate{}}
 	for _, key := range agg.Keys {
-		column := s.column(s.lowered(key.Expr))
+		// The source groups text by its bytes, and the merge joins the groups that a collation takes for one.
+		grouped := s.lowered(key.Expr)
+		column := s.column(cmp.Or(weighed(grouped), grouped))
 		if !s.exact(catalog.Group, column) {
 			return nil
 		}
 		fetched := tree.Fresh(key.Column)
 		s.Request.Columns, parts.columns = append(s.Request.Columns, column), append(parts.columns, fetched)
-		parts.merge.Keys = append(parts.merge.Keys, tree.Item{Column: key.Column, Expr: fetched})
+		merged := tree.Item{Column: key.Column, Expr: fetched}
+		if weighed(grouped) != nil {
+			merged.Expr = grouped.(*tree.Call).WithArgs(fetched)
+		}
+		parts.merge.Keys = append(parts.merge.Keys, merged)
 	}
 	results := tree.Pass(tree.Defined(agg.Keys))
 	for _, f := range agg.Funcs {
@@ -61,6 +68,10 @@ func (p *partials) divide(f tree.Func) tree.Expr {
 		return nil
 	}
 	arg := p.lowered(f.Args[0])
+	if key := slices.Index(p.Request.Columns, p.column(arg)); key >= 0 && f.Name == "min" {
+		f.Args = []tree.Expr{p.columns[key]} // which picks the spelling that a group shows
+		return p.merged(f)
+	}
 	// The parts of a sum of floats or unbounded numerics can as well be taken of partial sums.
 	if call, ok := arg.(*tree.Call); ok && (call.Name == tree.OpIsInfinite || dialect.IsPartOfSum(call)) {
 		if aggregate.Of(f).Counts {

@@ -1,7 +1,10 @@
 package remote
 
 import (
+	"slices"
+
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
@@ -31,6 +34,13 @@ func (p Planner) condition(s *scan, e tree.Expr) (catalog.Condition, bool) {
 			}
 		}
 		return connected, true
+	case (op == catalog.In || call.Name == tree.OpInArray) && weighed(call.Args[0]) != nil:
+		return p.collatedIn(s, call)
+	case (op == catalog.Equal || op == catalog.NotEqual) && isText(call.Args[0].Type()) && call.Form != tree.Native:
+		if s.column(call.Args[0]) < 0 {
+			return p.collatedTest(s, op, call.Args[1], call.Args[0])
+		}
+		return p.collatedTest(s, op, call.Args[0], call.Args[1])
 	case op == catalog.IsNull || op == catalog.IsNotNull || op == catalog.In:
 		return p.test(s, op, call.Args[0], call.Args[1:]...)
 	case call.Name == tree.OpInArray:
@@ -47,6 +57,39 @@ func (p Planner) condition(s *scan, e tree.Expr) (catalog.Condition, bool) {
 		return p.test(s, mirrored[call.Name], call.Args[1], call.Args[0])
 	}
 	return catalog.Condition{}, false
+}
+
+// weighed returns the text whose key e is under a Weighted collation, or nil.
+func weighed(e tree.Expr) tree.Expr {
+	if key, ok := e.(*tree.Call); ok && key.Name == tree.OpWeightKey {
+		return key.Args[0]
+	}
+	return nil
+}
+
+// collatedIn translates a test for membership, whose operands the binder has replaced by their keys.
+func (p Planner) collatedIn(s *scan, call *tree.Call) (catalog.Condition, bool) {
+	operands := tree.Each(call.Args[1:], weighed)
+	if keys, ok := call.Args[1].(*tree.Call); ok && call.Name == tree.OpInArray {
+		operands = p.elements(keys.Args[0])
+	}
+	if slices.Contains(operands, nil) {
+		return catalog.Condition{}, false
+	}
+	return p.collatedTest(s, catalog.In, weighed(call.Args[0]), operands...)
+}
+
+// collatedTest is test for an equality that is not one of bytes. The source can do that under the column's own collation.
+func (p Planner) collatedTest(s *scan, op catalog.Operation, column tree.Expr, operands ...tree.Expr) (catalog.Condition, bool) {
+	c, ok := p.test(s, op, column, operands...)
+	if !ok {
+		return c, false
+	}
+	own := collate.OfText(s.Table.Columns[c.Column].Type.Collation)
+	hasOther := func(e tree.Expr) bool { return e.Type().Collation != "" && collate.OfText(e.Type().Collation) != own }
+	c.Collated = true
+	return c, collate.KindOf(own) == collate.Weighted && !hasOther(column) && !slices.ContainsFunc(operands, hasOther) &&
+		s.exact(catalog.Collated, c.Column, c.Values...)
 }
 
 func (p Planner) test(s *scan, op catalog.Operation, column tree.Expr, operands ...tree.Expr) (catalog.Condition, bool) {

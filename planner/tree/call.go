@@ -82,6 +82,8 @@ const (
 	OpTry = "TRY"
 	// OpBitmapWord is the number of the word that has an integer's bit, in a bitmap of BitsPerWord to the word.
 	OpBitmapWord = "BITMAP WORD"
+	// OpWeightKey is the key by which a text compares under its type's collation, which is collate.Weighted.
+	OpWeightKey = "WEIGHT KEY"
 	// OpHost is a call that the session answers. See bind.Host.
 	OpHost = "HOST"
 )

@@ -161,7 +161,7 @@ func catalogFunctions() map[string]function {
 		"has_table_privilege": tablePrivilege.check, "has_any_column_privilege": anyColumnPrivilege.check,
 		"has_column_privilege": columnPrivilege.check, "has_schema_privilege": schemaPrivilege.check,
 		"has_database_privilege": databasePrivilege.check, "has_function_privilege": functionPrivilege.check,
-		"has_type_privilege has_language_privilege": usagePrivilege.check, "pg_has_role": rolePrivilege.check,
+		"has_type_privilege has_language_privilege": usagePrivilege.check, "pg_has_role": hasRole,
 	}
 }
 
@@ -204,7 +204,24 @@ func findIfThere(c *call) (any, error) {
 	if err != nil && (pgerr.From(err).Code == pgerr.FeatureNotSupported || pgerr.From(err).Code == pgerr.SyntaxError) {
 		return nil, err
 	}
+	if err != nil && c.Authority != nil {
+		return nil, c.refuseIfUpstreamHas()
+	}
 	return when(err == nil, oid), nil
+}
+
+// refuseIfUpstreamHas keeps the likes of to_regclass from denying an object that only the upstream knows.
+// While that is down, the catalog is said to show only the mapped tables.
+func (c *call) refuseIfUpstreamHas() error {
+	function := "to_" + pgtypes.Of(c.result).Info().Name
+	found, err := c.Authority.Call(c.ctx, function, c.text(0))
+	switch {
+	case found != nil:
+		return pgerr.Unsupported(`%s of the upstream's "%s" in a query of mapped tables`, function, c.text(0))
+	case err != nil && pgerr.From(err).Code == pgerr.UnableToConnect:
+		return nil
+	}
+	return err
 }
 
 func totalSize(c *call) (any, error) {

@@ -102,3 +102,25 @@ func allowsRole(c *call, arg int, role *auth.User) (any, error) {
 	oid, err := c.named(arg, pgtypes.Regrole)
 	return oid == c.roles[role.Name], err
 }
+
+// hasRole leaves membership to the upstream, if there is one. The name that a client gave the proxy is no role there.
+func hasRole(c *call) (any, error) {
+	if c.Authority == nil {
+		return rolePrivilege.check(c)
+	}
+	var args []string
+	for i := range c.args {
+		name := c.text(i)
+		if c.types[i] == pgtypes.Oid {
+			if name, _ = c.roles.of(c.number(i)); name == "" || name == owner {
+				return false, nil
+			}
+		}
+		args = append(args, name)
+	}
+	answer, err := c.Authority.Call(c.ctx, "pg_has_role", args...)
+	if answer == nil {
+		return nil, err
+	}
+	return *answer, nil
+}

@@ -38,10 +38,12 @@ type Server interface {
 	Started() time.Time
 }
 
-// Authority is another server, whose settings count rather than the proxy's.
+// Authority is another server, whose settings and roles count rather than the proxy's.
 type Authority interface {
 	// Setting is given the proxy's own value. Either is nil if there is no such setting.
 	Setting(ctx context.Context, name string, own *string) (*string, error)
+	// Call returns what one of its built-in functions gives, with nil for NULL.
+	Call(ctx context.Context, function string, args ...string) (*string, error)
 }
 
 // Session is the catalog as one statement of one client sees it. It is a catalog.Source that adds

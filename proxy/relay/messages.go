@@ -36,6 +36,9 @@ func (r *Router) Message(kind byte, body []byte) (sent bool, err error) {
 	if err == nil && (!sent || r.up.Backlogged()) {
 		err = r.up.Settle()
 	}
+	if !sent && (kind == 'Q' || kind == 'B' || kind == 'E') {
+		r.up.Busy()
+	}
 	return sent, err
 }
 

@@ -41,7 +41,10 @@ func (s *Session) AdoptAtLogin(pairs []Pair) {
 }
 
 // decisive lists the settings that another server may give a value under which answers here would differ.
-var decisive = []string{"datestyle", "intervalstyle", "timezone", "client_encoding", "standard_conforming_strings", "array_nulls", "transform_null_equals"}
+var decisive = []string{
+	"datestyle", "intervalstyle", "timezone", "timezone_abbreviations", "client_encoding", "standard_conforming_strings",
+	"array_nulls", "transform_null_equals", "quote_all_identifiers",
+}
 
 // Honoured returns an error if a setting has been adopted with a value that is not supported.
 func (v *Values) Honoured() error {

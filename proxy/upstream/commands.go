@@ -75,5 +75,6 @@ func (s *Session) runApart(ctx context.Context, queue func()) (ran bool, err err
 	if err = s.await(ctx); err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
+	s.Busy() // again, after that Sync
 	return true, err
 }

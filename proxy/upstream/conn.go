@@ -140,6 +140,15 @@ func (c *Conn) Sync() {
 	}
 }
 
+// startExchange sends a Flush, which like any message stops the upstream's idle timeouts until the next Sync.
+func (c *Conn) startExchange() {
+	if !c.unsynced && len(c.expected) == 0 {
+		c.frame('H', nil)
+		c.unsynced = true
+		c.Push()
+	}
+}
+
 func (c *Conn) frame(kind byte, body []byte) {
 	c.out = append(binary.BigEndian.AppendUint32(append(c.out, kind), uint32(len(body)+4)), body...)
 }

@@ -106,7 +106,7 @@ func (f *fakeUpstream) serve(socket net.Conn) {
 		case *pgproto3.Execute:
 			f.execute(backend, parsed)
 		case *pgproto3.Describe:
-			backend.Send(&pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, 4+len(tracked))})
+			backend.Send(&pgproto3.RowDescription{Fields: make([]pgproto3.FieldDescription, 5+len(tracked))})
 		case *pgproto3.Sync:
 			backend.Send(&pgproto3.ReadyForQuery{TxStatus: 'I'})
 		}
@@ -114,7 +114,7 @@ func (f *fakeUpstream) serve(socket net.Conn) {
 }
 
 func (f *fakeUpstream) execute(backend *pgproto3.Backend, sql string) {
-	state := make([][]byte, 4+len(tracked))
+	state := make([][]byte, 5+len(tracked))
 	state[2], state[4+slices.Index(tracked, "timezone")] = []byte(`["public"]`), []byte("Asia/Tokyo")
 	state[3] = []byte{}
 	switch sql {

@@ -24,6 +24,8 @@ type profile struct {
 	locale  locale
 	// overloadsMark is that of overloadsMarkSQL.
 	overloadsMark string
+	// limitsIdling is the value of idleLimitSQL.
+	limitsIdling bool
 }
 
 // The locale's column has a different name in each version.
@@ -45,6 +47,7 @@ func readProfile(ctx context.Context, conn *pgconn.PgConn) (*profile, error) {
 		return nil, err
 	}
 	p := &profile{pid: int32(pid), settings: map[string]string{}, locale: localeOf(string(row[1])), overloadsMark: string(row[3])}
+	p.limitsIdling = string(row[4+len(tracked)]) == "t"
 	for i, name := range tracked {
 		if value := row[4+i]; value != nil {
 			p.settings[name] = string(value)

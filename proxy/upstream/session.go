@@ -125,6 +125,7 @@ func pairsOf(values map[string]string) (pairs []settings.Pair) {
 func (s *Session) start(begun *profile, values ...[]settings.Pair) {
 	s.client.Settings().AdoptAtLogin(slices.Concat(values...))
 	s.locale, s.known.overloads.latest = begun.locale, begun.overloadsMark
+	s.known.limitsIdling = begun.limitsIdling
 	s.noteSchemas(begun.schemas)
 }
 
@@ -272,6 +273,14 @@ func (s *Session) dropLost() {
 		s.detach(Ended)
 	} else {
 		s.detach(Disconnected)
+	}
+}
+
+// Busy keeps the upstream from counting the time until the end of the exchange as idle, while a statement runs here.
+// A session that can do without its connection is spared the wait for that end.
+func (s *Session) Busy() {
+	if s.conn != nil && s.known.limitsIdling && (s.state == Pinned || s.tx.joined) {
+		s.conn.startExchange()
 	}
 }
 

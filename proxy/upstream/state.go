@@ -24,6 +24,8 @@ type knownState struct {
 	unusable  []string
 	temporary []string
 	overloads knownOverloads
+	// limitsIdling is the value of idleLimitSQL.
+	limitsIdling bool
 	// changes holds a lake query's calls of set_config, which the upstream has yet to repeat.
 	changes []string
 }
@@ -34,16 +36,20 @@ var tracked = []string{
 	"session_authorization", "role", "is_superuser", "search_path", "timezone", "datestyle", "intervalstyle", "extra_float_digits",
 	"bytea_output", "statement_timeout", "array_nulls", "transform_null_equals", "standard_conforming_strings",
 	"default_transaction_isolation", "default_transaction_read_only", "server_version", "server_version_num", "server_encoding",
+	"timezone_abbreviations", "quote_all_identifiers",
 }
 
-// stateList selects the usable schemas of search_path, the mark of the overloads, and then the tracked settings.
+// stateList selects the usable schemas of search_path, the mark of the overloads, the tracked settings, and then idleLimitSQL.
 var stateList = func() string {
 	list := []string{"pg_catalog.to_json(pg_catalog.current_schemas(false))", overloadsMarkSQL}
 	for _, name := range tracked {
 		list = append(list, currentSetting(name))
 	}
-	return strings.Join(list, ", ")
+	return strings.Join(append(list, idleLimitSQL), ", ")
 }()
+
+// idleLimitSQL is true if the upstream ends a session that idles for too long.
+var idleLimitSQL = "(" + currentSetting("idle_session_timeout") + " <> '0' OR " + currentSetting("idle_in_transaction_session_timeout") + " <> '0')"
 
 var stateSQL = "SELECT (extract(epoch FROM pg_catalog.now()) * 1000000)::pg_catalog.int8, " +
 	"(SELECT pg_catalog.json_agg(relname) FROM pg_catalog.pg_class WHERE pg_catalog.pg_my_temp_schema() <> 0 AND relnamespace = pg_catalog.pg_my_temp_schema()), " +
@@ -99,6 +105,8 @@ func (s *Session) refreshState(ctx context.Context, byPath bool) error {
 func (s *Session) adopt(row []*string) error {
 	clock, temporary, schemas, values := row[0], row[1], row[2], row[4:]
 	s.known.overloads.latest = *row[3]
+	idleLimit := values[len(tracked)]
+	s.known.limitsIdling = idleLimit != nil && *idleLimit == "t"
 	for i, name := range tracked {
 		if values[i] != nil {
 			s.client.Settings().Adopt(name, *values[i], s.tx.joined)
