@@ -1,11 +1,15 @@
 package sqldb
 
 import (
+	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/go-sql-driver/mysql"
 
 	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/vector"
@@ -56,7 +60,12 @@ func (c mysqlCollation) learn(ctx context.Context, r genericReader) (string, err
 	if c.name == "binary" || c.name == "utf8mb4_0900_bin" || c.name == "utf8mb4_nopad_bin" {
 		return "", nil
 	}
+	name := "MySQL's collation " + c.name
+	unknown := collate.Foreign{Kind: collate.Nondeterministic, Name: name}.Collation()
 	weights, err := c.weights(ctx, r)
+	if refusal := new(mysql.MySQLError); errors.As(err, &refusal) && bytes.HasPrefix(refusal.SQLState[:], []byte("42")) {
+		return unknown, nil // a server that speaks MySQL's protocol need not have all of its functions
+	}
 	if err != nil {
 		return "", err
 	}
@@ -72,10 +81,9 @@ func (c mysqlCollation) learn(ctx context.Context, r genericReader) (string, err
 		}
 		return nil
 	})
-	name := "MySQL's collation " + c.name
 	if weighed != expected {
 		// It has several levels, as with accents and then case, or letters such as the Czech ch.
-		return collate.Foreign{Kind: collate.Nondeterministic, Name: name}.Collation(), err
+		return unknown, err
 	}
 	return collate.ByWeights(name, weights, spaces), err
 }

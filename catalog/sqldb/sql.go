@@ -157,8 +157,7 @@ func (r *Relation) Select(request catalog.Request, also ...string) string {
 		}
 	}
 	for _, key := range request.Order {
-		order = append(order, r.compared(key.Column)+
-			map[bool]string{true: " DESC"}[key.Descending]+map[bool]string{false: " NULLS LAST", true: " NULLS FIRST"}[key.NullsFirst])
+		order = append(order, r.sortKey(key))
 	}
 	sql := "SELECT " + strings.Join(list, ", ") + " FROM " + r.From + r.where(request.Where, also...) +
 		clause(" GROUP BY ", groups, ", ") + clause(" ORDER BY ", order, ", ")
@@ -166,6 +165,17 @@ func (r *Relation) Select(request catalog.Request, also ...string) string {
 		sql += " LIMIT " + strconv.FormatInt(request.Limit, 10)
 	}
 	return sql
+}
+
+func (r *Relation) sortKey(key catalog.SortKey) string {
+	sql := r.compared(key.Column)
+	if key.Descending {
+		sql += " DESC"
+	}
+	if key.NullsFirst {
+		return sql + " NULLS FIRST"
+	}
+	return sql + " NULLS LAST"
 }
 
 func (r *Relation) total(total catalog.Total) string {

@@ -81,7 +81,7 @@ func expectOwnAnswers(t *testing.T, conn *harness.Conn, db *sql.DB, table string
 
 const wordsLike = "SELECT id FROM @ WHERE word LIKE 'A_n' OR word LIKE '%OE' ORDER BY id"
 
-func testMySQLCollations(t *testing.T, url string, db *sql.DB) {
+func testMySQLCollations(t *testing.T, url string, db *sql.DB, byCodePoint string) {
 	all := append(latinWords, otherWords...)
 	fill(t, db, wordsSetup("usual", "varchar(9) CHARACTER SET utf8mb4", all...)...)
 	fill(t, db, wordsSetup("general", "varchar(9) COLLATE utf8mb4_general_ci", all...)...)
@@ -90,7 +90,9 @@ func testMySQLCollations(t *testing.T, url string, db *sql.DB) {
 	fill(t, db, wordsSetup("latin", "varchar(9) CHARACTER SET latin1", latinWords...)...)
 	fill(t, db, wordsSetup("czech", "varchar(9) COLLATE utf8mb4_czech_ci", latinWords...)...)
 	fill(t, db, wordsSetup("listed", "enum('bob', 'ann')", "ann", "bob")...)
-	conn := mapTables(t, url, "usual", "general", "uca", "padded", "latin", "czech", "listed", "queried\nquery = 'SELECT id, lower(word) AS word FROM general'")
+	conn := mapTables(t, url, "usual", "general", "uca", "padded", "latin", "czech", "listed", "queried\nquery = 'SELECT id, lower(word) AS word FROM general'",
+		"bytewise\nquery = 'SELECT id, word COLLATE "+byCodePoint+" AS word FROM general'")
+	expect(t, conn, "SELECT id FROM bytewise WHERE word = 'ann'", "0")
 	for _, table := range []string{"usual", "general", "uca", "padded", "latin"} {
 		expectOwnAnswers(t, conn, db, table, wordsLike)
 	}
@@ -104,8 +106,33 @@ func TestSQLiteCollations(t *testing.T) {
 	path, all := filepath.Join(t.TempDir(), "words.db"), append(latinWords, otherWords...)
 	db := newSQLite(t, path, wordsSetup("nocase", "text COLLATE NOCASE", all...)...)
 	fill(t, db, append(wordsSetup("trimmed", "text COLLATE RTRIM", all...), "CREATE VIEW shown AS SELECT * FROM nocase")...)
-	conn := mapTables(t, "sqlite:"+path, "nocase", "trimmed", "shown")
+	conn := mapTables(t, "sqlite:"+path, "nocase", "trimmed", "shown", "bytewise\nquery = 'SELECT id, word COLLATE BINARY AS word FROM nocase'")
+	expect(t, conn, "SELECT id FROM bytewise WHERE word = 'ann'", "0")
 	expectOwnAnswers(t, conn, db, "nocase", wordsLike)
 	expectOwnAnswers(t, conn, db, "shown", wordsLike)
 	expectOwnAnswers(t, conn, db, "trimmed")
+}
+
+func TestCollationMeetsFilesAndTheUpstream(t *testing.T) {
+	path, dir := filepath.Join(t.TempDir(), "words.db"), eventsLake(t)
+	newSQLite(t, path, wordsSetup("words", "text COLLATE NOCASE", "A", "b", "x")...)
+	t.Setenv("SPLITQL_WORKER_TOKEN", "a-token-for-tests-only")
+	config := harness.Config(t, fmt.Sprintf(`sql_tables = [{ name = "words", url = %q, table = "words" }]`, "sqlite:"+path))
+	proxy := harness.Start(t, "--workers", "http://"+harness.StartWorker(t, dir).Addr, "--upstream", harness.Postgres(t).URL(), "--config", config, dir)
+	expect(t, proxy.Connect(t, "splitql.split = always"),
+		"SELECT word, count(*) FROM events JOIN words ON word = kind GROUP BY 1 ORDER BY 1", "A|10;b|10",
+		"SELECT count(*) FROM events WHERE kind IN (SELECT word FROM words)", "20",
+		"SELECT count(*) FROM events WHERE kind = (SELECT word FROM words WHERE id = 0)", "10",
+		"SELECT count(*) FROM events WHERE kind <= (SELECT word FROM words WHERE id = 0)", "10",
+		"SELECT count(*) FROM events WHERE kind LIKE (SELECT word FROM words WHERE id = 0)", "10",
+		"SELECT count(*) FROM words WHERE word IN (SELECT kind FROM events ORDER BY id LIMIT 2)", "2",
+		"SELECT count(*) FROM events WHERE kind = ANY (ARRAY(SELECT word FROM words WHERE id = 0))", "10",
+		"SELECT count(*) FROM events WHERE kind IN ((SELECT word FROM words WHERE id = 0), 'A')", "10",
+		"SELECT count(*) FROM events WHERE EXISTS (SELECT FROM words WHERE word = kind AND word = 'A')", "10",
+		"SELECT count(*) FROM (SELECT kind FROM events UNION ALL SELECT word FROM words) u WHERE kind = 'A'", "11",
+		"SELECT count(*) FROM (SELECT kind FROM events UNION ALL SELECT word FROM words) u WHERE kind LIKE 'A%'", "11",
+		"CREATE TABLE named AS SELECT 'a'::text AS name", "",
+		"SELECT count(*) FROM (SELECT name FROM named UNION ALL SELECT word FROM words) u WHERE name LIKE 'A%'", "2",
+		"SELECT count(*) FROM (SELECT name FROM named UNION ALL SELECT word FROM words) u WHERE name = 'A' AND name IN ('A', 'z')", "2",
+		"CREATE TABLE copied AS TABLE words", "", "SELECT count(*) FROM words JOIN copied c ON words.word = lower(c.word)", "3")
 }

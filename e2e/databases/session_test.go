@@ -155,16 +155,20 @@ func TestOnePID(t *testing.T) {
 		conn := c.who.Connect(t)
 		pid := strconv.Itoa(int(conn.PID()))
 		expect(t, conn, "SELECT pg_backend_pid()", pid, "SELECT pg_backend_pid() FROM events LIMIT 1", pid)
-		for _, signal := range [][2]string{{"pg_cancel_backend", "57014"}, {"pg_terminate_backend", "57P01"}} {
+		for _, signal := range []struct{ function, query, code string }{
+			{"pg_cancel_backend", "SELECT %s(pid) FROM pg_stat_activity WHERE pid = $1", "57014"},
+			{"pg_cancel_backend", "SELECT * FROM %s($1)", "57014"},
+			{"pg_terminate_backend", "SELECT %s(pid) FROM pg_stat_activity WHERE pid = $1", "57P01"},
+		} {
 			results := conn.Exec(harness.Context(t), c.query)
 			harness.Eventually(t, "it shows as running", func() bool {
 				return root.Must(t, "SELECT state, query FROM pg_stat_activity WHERE pid = "+pid).String() == "active|"+c.query
 			})
-			result := root.ExecParams(t.Context(), "SELECT "+signal[0]+"(pid) FROM pg_stat_activity WHERE pid = $1", [][]byte{[]byte(pid)}, nil, nil, nil).Read()
-			if result.Err != nil || fmt.Sprintf("%s %s", result.FieldDescriptions[0].Name, result.Rows) != signal[0]+" [[t]]" {
-				t.Fatalf("%s: %s, %v", signal[0], result.Rows, result.Err)
+			result := root.ExecParams(t.Context(), fmt.Sprintf(signal.query, signal.function), [][]byte{[]byte(pid)}, nil, nil, nil).Read()
+			if result.Err != nil || fmt.Sprintf("%s %s", result.FieldDescriptions[0].Name, result.Rows) != signal.function+" [[t]]" {
+				t.Fatalf("%s: %s, %v", signal.query, result.Rows, result.Err)
 			}
-			failsWith(t, results.Close(), signal[1])
+			failsWith(t, results.Close(), signal.code)
 		}
 	}
 

@@ -223,7 +223,7 @@ func testMySQLKind(t *testing.T, url string, db *sql.DB, byCodePoint, doc string
 		"SELECT sum(big), sum(price), max(at) FROM kinds WHERE at = '2024-01-02 04:04:05.678+01' AND price > 999.985 AND size < 'm'",
 		"18446744073709551615|999.99|2024-01-02 03:04:05.678+00")
 	t.Run("values", func(t *testing.T) { testMySQLValues(t, url, db) })
-	t.Run("collations", func(t *testing.T) { testMySQLCollations(t, url, db) })
+	t.Run("collations", func(t *testing.T) { testMySQLCollations(t, url, db, byCodePoint) })
 	t.Run("constants", func(t *testing.T) { testMySQLConstants(t, url, db) })
 	t.Run("totals under writes", func(t *testing.T) { testMySQLTotals(t, url, db) })
 }

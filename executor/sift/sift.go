@@ -40,7 +40,7 @@ func holdsIntegers(v *vector.Vector) bool {
 // apply uses a conjunct that compares a column with a constant by = or LIKE.
 func (s *sieve) apply(conjunct tree.Expr) {
 	call, ok := conjunct.(*tree.Call)
-	if !ok || len(call.Args) != 2 {
+	if !ok || len(call.Args) != 2 || call.ByWeights {
 		return
 	}
 	v := s.column(tree.SameValue(call.Args[0]))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitql-proxy/internal/collate"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
@@ -28,6 +29,7 @@ func Describe(e tree.Expr) tree.Expr {
 	case sumParts[call.SQL] != "":
 		call.Name = sumParts[call.SQL]
 	}
+	call.ByWeights = strings.Contains(call.SQL, collate.WeightsMark)
 	call.AnyDecimal = takesAnyDecimal.MatchString(call.SQL)
 	call.Effort = effortOf(call)
 	return call

@@ -68,6 +68,9 @@ func (f *Facts) outcomesOf(e tree.Expr) outcomes {
 }
 
 func (f *Facts) callOutcomes(call *tree.Call) outcomes {
+	if call.ByWeights {
+		return outcomes{} // statistics go by bytes
+	}
 	switch call.Name {
 	case tree.OpAnd, tree.OpOr:
 		var isTrue, isFalse, isNull []tree.Expr

@@ -36,7 +36,7 @@ func (p Planner) condition(s *scan, e tree.Expr) (catalog.Condition, bool) {
 		return connected, true
 	case (op == catalog.In || call.Name == tree.OpInArray) && weighed(call.Args[0]) != nil:
 		return p.collatedIn(s, call)
-	case (op == catalog.Equal || op == catalog.NotEqual) && isText(call.Args[0].Type()) && call.Form != tree.Native:
+	case (op == catalog.Equal || op == catalog.NotEqual) && call.ByWeights:
 		if s.column(call.Args[0]) < 0 {
 			return p.collatedTest(s, op, call.Args[1], call.Args[0])
 		}
@@ -46,6 +46,7 @@ func (p Planner) condition(s *scan, e tree.Expr) (catalog.Condition, bool) {
 	case call.Name == tree.OpInArray:
 		return p.test(s, catalog.In, call.Args[0], p.elements(call.Args[1])...)
 	case len(call.Args) != 2:
+	case call.ByWeights:
 	case call.Name == "~~":
 		return p.test(s, catalog.Like, call.Args[0], call.Args[1])
 	case mirrored[call.Name] == "":

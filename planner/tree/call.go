@@ -25,6 +25,8 @@ type Call struct {
 	Effort   Effort
 	// AnyDecimal is set if the result is the same for operands in DECIMALs of another precision.
 	AnyDecimal bool
+	// ByWeights is set if it goes by a collate.Weighted collation, under which texts that differ can be equal or match.
+	ByWeights bool
 }
 
 // Form says what a call does with its arguments as DuckDB stores them.

@@ -60,23 +60,28 @@ func (o *Overlay) extendSignal(e *editor, call *pg_query.FuncCall) {
 	if len(call.Args) == 0 || call.Args[0].GetNamedArgExpr() != nil {
 		return
 	}
-	var own []string
+	var own, former []string
 	for _, a := range o.Local.Watched() {
 		if !a.HasBackend {
 			own = append(own, strconv.Itoa(int(a.PID)))
 		}
 	}
 	for _, pid := range formerPIDs(o.Local) {
-		own = append(own, strconv.Itoa(int(pid)))
+		former = append(former, strconv.Itoa(int(pid)))
 	}
 	slices.Sort(own)
+	slices.Sort(former)
+	// A former id that another process has got since could mean either, and so reaches neither.
+	ambiguous := isAnyOf("splitql_pid", former) + " AND EXISTS (SELECT FROM pg_catalog.pg_stat_get_activity(splitql_pid))"
 	target := args[0]
 	args[0] = "splitql_pid"
 	send := strings.Join(e.words[first:first+2*len(call.Funcname)], "") + strings.Join(args, ", ") + ")"
 	note := fmt.Sprintf("pg_catalog.set_config(%s, pg_catalog.concat(pg_catalog.current_setting(%[1]s, true), ' %s:', splitql_pid), false)", signalsSetting, name)
 	clear(e.words[first : last+1])
-	e.words[first] = "(SELECT CASE WHEN splitql_pid IS NULL THEN NULL WHEN " + isAnyOf("splitql_pid", own) + " OR " + send +
-		" THEN " + note + " IS NOT NULL ELSE false END AS " + name + " FROM (SELECT (" + target + ")::pg_catalog.int4 AS splitql_pid) splitql_signal) "
+	// The cast lets the subquery stand in FROM too, as a call can.
+	e.words[first] = "CAST((SELECT CASE WHEN splitql_pid IS NULL THEN NULL WHEN " + ambiguous + " THEN false" +
+		" WHEN " + isAnyOf("splitql_pid", slices.Concat(own, former)) + " OR " + send + " THEN " + note + " IS NOT NULL ELSE false END AS " + name +
+		" FROM (SELECT (" + target + ")::pg_catalog.int4 AS splitql_pid) splitql_signal) AS pg_catalog.bool) "
 }
 
 // formerPIDs gives, by a session's present id, the one that its client was told if that is no longer right.

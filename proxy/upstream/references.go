@@ -12,7 +12,7 @@ import (
 type References struct {
 	// Tables leaves out the names that stand for a CTE.
 	Tables []*pg_query.RangeVar
-	// Calls leaves out those that stand for a table in FROM.
+	// Calls leaves out those that stand for a table in FROM, unless they are signals.
 	Calls []*pg_query.FuncCall
 	// Classes holds the strings that are turned into a regclass.
 	Classes []*pg_query.A_Const
@@ -143,7 +143,9 @@ func (r *References) call(call *pg_query.FuncCall) {
 
 func (r *References) dropCalls(from *pg_query.RangeFunction) {
 	for _, function := range from.Functions {
-		r.Calls = slices.DeleteFunc(r.Calls, func(call *pg_query.FuncCall) bool { return call == function.GetList().Items[0].GetFuncCall() })
+		r.Calls = slices.DeleteFunc(r.Calls, func(call *pg_query.FuncCall) bool {
+			return call == function.GetList().Items[0].GetFuncCall() && !IsSignal(call)
+		})
 	}
 }
 
