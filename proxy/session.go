@@ -269,6 +269,7 @@ func (s *session) work(text string, node *pg_query.Node, step func(ctx context.C
 		if s.up == nil {
 			return step(ctx)
 		}
+		defer s.up.WatchForTermination()()
 		return s.up.SendChanges(ctx, step(ctx))
 	})
 	s.logIfSlow(err)

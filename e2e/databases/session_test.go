@@ -177,6 +177,14 @@ func TestOnePID(t *testing.T) {
 	expect(t, postgres.Connect(t), fmt.Sprintf("SELECT pg_terminate_backend(%d), pg_terminate_backend(%d)", stranger.PID(), idle.PID()), "f|t")
 	expect(t, stranger, "SELECT count(*) FROM events", "30")
 	failsWith(t, idle.WaitForNotification(harness.Context(t)), "57P01")
+
+	busy := ann.Connect(t)
+	results := busy.Exec(harness.Context(t), slowLakeQuery)
+	harness.Eventually(t, "it shows as running", func() bool {
+		return root.Must(t, fmt.Sprintf("SELECT state FROM pg_stat_activity WHERE pid = %d", busy.PID())).String() == "active"
+	})
+	run(t, postgres.Connect(t), fmt.Sprintf("SELECT pg_terminate_backend(%d)", busy.PID()))
+	failsWith(t, results.Close(), "57P01")
 }
 
 func TestFrozenBackendHoldsNobodyUp(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -26,7 +27,7 @@ const (
 )
 
 // Conn is one client's connection to the upstream. Messages are queued, and Settle sends them and
-// deals with their replies. Only Cancel may be called from another goroutine.
+// deals with their replies. Only Cancel and peekUnasked may be called from another goroutine.
 type Conn struct {
 	// status is the transaction status that the upstream last gave: I, T or E.
 	status byte
@@ -55,6 +56,8 @@ type Conn struct {
 	// superseded is set while the client's unnamed portal is no longer the upstream's.
 	superseded bool
 	lost       error
+	// serverStopped is set once the whole server is known to have shut down.
+	serverStopped atomic.Bool
 
 	watcher watcher
 	wait    wait

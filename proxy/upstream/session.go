@@ -256,12 +256,11 @@ func (s *Session) checkLoss(failure error) error {
 }
 
 // survives decides, as soon as the connection is lost, whether the client may go on without it.
-// A backend that is terminated says the same as one whose server shuts down, but that server takes no logins.
 func (s *Session) survives(lost error) bool {
 	if s.state == Pinned || s.tx.joined || s.life.Err() != nil || errors.Is(lost, link.ErrGone) {
 		return false
 	}
-	return pgerr.From(lost).Code != pgerr.AdminShutdown || !s.server.accepts(s.life, s.login)
+	return pgerr.From(lost).Code != pgerr.AdminShutdown || !s.wasTerminated(s.life, s.conn)
 }
 
 func (s *Session) dropLost() {
