@@ -74,6 +74,11 @@ var guardedFromAfar = []string{
 	"SELECT count(*) FROM (TABLE t EXCEPT SELECT * FROM t WHERE (<safe>) IS NOT TRUE) t WHERE <test>",
 	"WITH m AS MATERIALIZED (SELECT * FROM t JOIN (SELECT t.id FROM t WHERE <safe>) y USING (id)) SELECT count(*) FROM m t WHERE <test>",
 	"SELECT <risky>, count(*) FROM t GROUP BY t.id, t.k, t.n, t.d, t.code HAVING bool_and(<safe>)",
+	// Queries that ask for columns alone
+	"SELECT * FROM (SELECT sum(<risky>) FROM t) s WHERE 1 = 0",
+	"SELECT * FROM (SELECT t.b, max(<risky>) FROM t GROUP BY 1 ORDER BY 2 LIMIT 2) s WHERE false",
+	"SELECT t.b, sum(<risky>) FROM t GROUP BY 1 LIMIT 0",
+	"SELECT max(<risky>) FROM t WHERE <safe> HAVING 1 = 1 AND 1 <> 0",
 	// Joins
 	"SELECT count(*) FROM t JOIN dim ON key = <risky> WHERE key <op> <small> AND <safe>",
 	"SELECT count(*) FROM (SELECT <risky> AS r FROM t WHERE <safe>) x JOIN dim ON pick = r WHERE pick <op> <id>",
