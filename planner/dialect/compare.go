@@ -36,8 +36,9 @@ func translateComparison(c Call) (Translation, error) {
 		return Translation{}, err
 	}
 	sql := expand("$1 "+c.Name+" $2", keys[0], expand(keys[1], "$2"))
-	if nested := left.IsArray() || left.Fields != nil; nested && ordered && (c.Args[0].Uniform || c.Args[1].Uniform) {
+	if nested := left.IsArray() || left.Fields != nil; nested && ordered {
 		// DuckDB would make a BETWEEN of two bare comparisons with constants, and has none for lists or structs.
+		// A column may yet become a constant, as one of a CTE does.
 		sql = "coalesce(" + sql + ", NULL)"
 	}
 	return c.yields(sql)

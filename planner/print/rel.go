@@ -138,12 +138,14 @@ func (p *printer) aggregate(r *tree.Aggregate) *block {
 			keys[i].Expr = named[i].Column
 		}
 	}
-	b := p.open(in)
+	var sorted keyColumns
+	funcs := tree.Each(r.Funcs, sorted.aggregate)
+	b := p.below(sorted, in)
 	b.outputs, b.computed, b.grouped = r.Outputs(), p.items(keys), true
 	keyList := func(indexes []int) string {
 		return "(" + p.list(tree.Each(indexes, func(i int) tree.Expr { return keys[i].Expr })) + ")"
 	}
-	for _, f := range r.Funcs {
+	for _, f := range funcs {
 		switch {
 		case f.Name != tree.Grouping:
 			b.computed[f.Column] = p.call(f)
@@ -180,7 +182,7 @@ func (p *printer) unnest(r *tree.Unnest) *block {
 }
 
 func (p *printer) sort(r *tree.Sort) *block {
-	var keys windowKeys
+	var keys keyColumns
 	order := &tree.Frame{Order: r.Keys}
 	if r.WithTies {
 		order = keys.frame(*order)

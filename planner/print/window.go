@@ -6,11 +6,11 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// windowKeys computes the keys of windows ahead of them. DuckDB refuses a key that is volatile,
-// and to it so is any that can raise an error of ours. Equal keys are one draw, as in PostgreSQL.
-type windowKeys struct{ items []tree.Item }
+// keyColumns computes the keys of windows and of sorted DISTINCT aggregates ahead of them. DuckDB refuses a key that is
+// volatile, and to it so is any that can raise an error of ours. Equal keys are one draw, as in PostgreSQL.
+type keyColumns struct{ items []tree.Item }
 
-func (k *windowKeys) column(e tree.Expr) tree.Expr {
+func (k *keyColumns) column(e tree.Expr) tree.Expr {
 	if _, computed := e.(*tree.Call); !computed && !tree.HasSubquery(e) {
 		return e
 	}
@@ -21,21 +21,47 @@ func (k *windowKeys) column(e tree.Expr) tree.Expr {
 	return k.items[i].Column
 }
 
-func (k *windowKeys) frame(frame tree.Frame) *tree.Frame {
+func (k *keyColumns) frame(frame tree.Frame) *tree.Frame {
 	frame.Partition = tree.Each(frame.Partition, k.column)
 	frame.Order = tree.Each(frame.Order, func(key tree.SortKey) tree.SortKey { key.Expr = k.column(key.Expr); return key })
 	return &frame
 }
 
-// below opens the input of the windows.
-func (p *printer) below(keys windowKeys, in tree.Rel) *block {
+// aggregate lets DuckDB find the keys of a DISTINCT aggregate among its arguments.
+func (k *keyColumns) aggregate(f tree.Func) tree.Func {
+	if !f.Distinct {
+		return f
+	}
+	args := f.Args
+	f.Args, f.Order = slices.Clone(args), slices.Clone(f.Order)
+	for i, key := range f.Order {
+		for j, arg := range args {
+			if tree.Equal(unlabelled(key.Expr), unlabelled(arg)) {
+				column := k.column(arg)
+				f.Order[i].Expr, f.Args[j] = column, column
+			}
+		}
+	}
+	return f
+}
+
+// unlabelled returns e without the casts around it that print as nothing.
+func unlabelled(e tree.Expr) tree.Expr {
+	if call, ok := e.(*tree.Call); ok && call.Relabels() {
+		return unlabelled(call.Args[0])
+	}
+	return e
+}
+
+// below opens the input with the keys added.
+func (p *printer) below(keys keyColumns, in tree.Rel) *block {
 	b := p.open(tree.Extend(in, keys.items))
 	b.outputs = in.Outputs()
 	return b
 }
 
 func (p *printer) window(r *tree.Window) *block {
-	var keys windowKeys
+	var keys keyColumns
 	funcs := tree.Each(r.Funcs, func(f tree.Func) tree.Func { f.Over = keys.frame(*f.Over); return f })
 	b := p.below(keys, r.In)
 	b.outputs, b.computed = r.Outputs(), map[*tree.Column]string{}
@@ -50,7 +76,7 @@ func (p *printer) distinctOn(r *tree.DistinctOn) *block {
 	order := slices.DeleteFunc(slices.Clone(r.Keys), func(key tree.SortKey) bool {
 		return slices.ContainsFunc(r.On, func(on tree.Expr) bool { return tree.Equal(on, key.Expr) })
 	})
-	var keys windowKeys
+	var keys keyColumns
 	frame := keys.frame(tree.Frame{Partition: r.On, Order: order})
 	b := p.below(keys, r.In)
 	b.tail = " QUALIFY row_number() " + p.over(frame) + " = 1"

@@ -49,3 +49,11 @@ SELECT v FROM (VALUES ('1.2.0'), ('1.10.0'), ('2.0')) t(v) WHERE string_to_array
 SELECT id FROM products WHERE string_to_array(tags, ',') >= '{eco}' AND string_to_array(tags, ',') < '{sale}' ORDER BY 1;
 SELECT id FROM (SELECT id, ROW(category, id) AS r FROM products) s WHERE r > ROW('Home'::text, 5) AND r <= ROW('Toys'::text, 9);
 SELECT count(*) FROM products a JOIN products b ON ARRAY[a.id] = ARRAY[b.id] WHERE ARRAY[a.id] > '{3}' AND ARRAY[b.id] < '{9}';
+WITH b AS (SELECT '{eco}'::text[] AS low, '{sale}'::text[] AS high) SELECT id FROM products, b WHERE string_to_array(tags, ',') BETWEEN low AND high;
+SELECT id FROM (SELECT id, ROW(3, 1) AS low, ROW(5, 1) AS high, ROW(id, 1) AS r FROM products) s WHERE r BETWEEN low AND high;
+SELECT array_agg(DISTINCT s * 2 ORDER BY s * 2) FROM (SELECT round(sum(weight)) AS s FROM orders GROUP BY qty) x;
+SELECT qty % 2, array_agg(DISTINCT s ORDER BY s DESC) FILTER (WHERE qty < 9) FROM (SELECT qty, round(avg(weight)) AS s FROM orders GROUP BY qty) x GROUP BY ROLLUP (1);
+SELECT cardinality(array_agg(DISTINCT random() ORDER BY random())) FROM products;
+SELECT string_agg(DISTINCT upper(status), chr(10) || '-' ORDER BY upper(status)) FROM orders;
+SELECT string_agg(DISTINCT s::varchar, ',' ORDER BY s::varchar), array_agg(DISTINCT s ORDER BY s) FROM (SELECT round(sum(weight)) AS s FROM orders GROUP BY qty) x;
+SELECT array_agg(DISTINCT qty + 1 ORDER BY qty + 1, qty + 1) FROM orders;
