@@ -38,6 +38,7 @@ func (r *run) compute() ([]engine.Statement, error) {
 // the likes of SELECT 1, which pools send before every use.
 func (r *run) answersAtOnce() bool {
 	if rewrite.Empty(r.logical.Root, sift.Empty(r.tables.of)) {
+		clear(r.assessed) // It would gain nothing from a summary.
 		return true
 	}
 	project, ok := r.logical.Root.(*tree.Project)

@@ -126,3 +126,23 @@ func TestExplainGivesFiniteEstimates(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAStageThatIsJoinedToTheCatalogIsSummarized(t *testing.T) {
+	proxy := harness.Start(t, dailyLake(t, 30, 2000))
+	conn := proxy.Connect(t, "splitql.cache = partials")
+	const sql = "SELECT attnum, (SELECT sum(amount) FROM sales WHERE shop = attnum) FROM pg_attribute WHERE attname = 'ts'"
+	summarize(t, conn, sql)
+	if got := analyze(t, conn, sql).Files; got.Cached != 30 {
+		t.Errorf("%+v", got)
+	}
+	expectSame(t, conn, plainly(t, proxy), sql)
+}
+
+func TestLimitZeroAsksForNoSummary(t *testing.T) {
+	conn := harness.Start(t, dailyLake(t, 30, 200)).Connect(t)
+	const sql = "SELECT shop, sum(amount) FROM sales GROUP BY 1"
+	summarize(t, conn, sql+" LIMIT 0")
+	if got := analyze(t, conn, sql).Files; got.Scanned != 30 {
+		t.Errorf("%+v", got)
+	}
+}

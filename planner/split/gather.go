@@ -181,11 +181,17 @@ func (r *replicator) outsideKeys() []tree.Expr {
 	for _, c := range driver.Columns {
 		for _, link := range r.links[c] {
 			small, ok := link.Source.(*tree.Scan)
-			if ok && !inside[link.Other] && len(small.Where) > 0 && !tree.HasSubquery(small.Where...) && r.rows(small) <= r.rows(driver)/r.Params.SmallShare {
+			if ok && !inside[link.Other] && r.suppliesKeys(small) {
 				keys := tree.Clone(tree.Select(small, []*tree.Column{link.Other}))
 				tests = append(tests, &tree.Subquery{Kind: tree.In, Rel: keys, Test: c, Of: tree.Boolean})
 			}
 		}
 	}
 	return tests
+}
+
+// suppliesKeys leaves out the system catalog, whose rows would keep a stage from being cached or sent to workers.
+func (r *replicator) suppliesKeys(small *tree.Scan) bool {
+	filtered := len(small.Where) > 0 && !tree.HasSubquery(small.Where...)
+	return filtered && r.Snapshot(small.Table).Memory == nil && r.rows(small) <= r.rows(r.path.driver())/r.Params.SmallShare
 }
