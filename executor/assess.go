@@ -3,7 +3,6 @@ package executor
 import (
 	"slices"
 
-	"splitql-proxy/executor/cache"
 	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/prune"
@@ -54,8 +53,11 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 	a.recall()
 	switch {
 	case stage.Whole != nil:
-	case stage.Kind == split.Partials && !countable:
-		err = a.askStatistics(agg, false)
+	case stage.Kind == split.Partials:
+		a.derive()
+		if !countable {
+			err = a.askStatistics(agg, false)
+		}
 	case stage.Kind == split.TopK:
 		err = a.askFirsts(stage.Rel.(*tree.Sort))
 	}
@@ -89,15 +91,17 @@ func (r *run) readsPendingStep(rel tree.Rel) bool {
 
 // advise tells the advisor of each stage that the query had or could have had.
 func (r *run) advise() {
-	uses := map[reuse.Hash]cache.Use{}
+	families := map[reuse.Hash]*assessment{}
 	for stage, a := range r.assessed {
 		// A stage can be tried in several places, and the one that ran knows best.
-		if _, seen := uses[a.family]; a.facts.Cacheable && (!seen || r.logical.Stages[stage.Shared] != nil) {
-			uses[a.family] = a.use(r.logical.Stages[stage.Shared] != nil)
+		if a.facts.Cacheable && (families[a.family] == nil || r.logical.Stages[stage.Shared] != nil) {
+			families[a.family] = a
 		}
 	}
-	for _, use := range uses {
+	for _, a := range families {
+		use := a.use(r.logical.Stages[a.facts.Shared] != nil)
 		r.cache.Advisor.Record(use)
+		a.adviseGeneral(use)
 	}
 }
 

@@ -24,27 +24,33 @@ var (
 	errNoRoom           = errors.New("its partials do not fit")
 )
 
-// buildOf returns the job that builds the summaries of one of a query's stages, after the query has gone. The
-// job plans the query again, on the same snapshots, and runs only the steps that the stage reads.
-func (r *run) buildOf(family reuse.Hash) func(ctx context.Context, edges bool) error {
-	session := &Session{Session: *planner.NewSession(time.Time{}), Cache: r.session.Cache, CostSeed: r.session.CostSeed}
-	session.Settings = r.session.Settings
-	e, root, tables := r.Executor, r.root, &snapshots{of: r.tables.of}
+// inBackground returns a job for the builder. After the query has gone, it gives work a run on the same snapshots and settings.
+func (r *run) inBackground(work func(b *run, edges bool) error) func(ctx context.Context, edges bool) error {
+	settings, cached, seed := r.session.Settings, r.session.Cache, r.session.CostSeed
+	e, tables := r.Executor, &snapshots{of: r.tables.of}
 	return func(ctx context.Context, edges bool) error {
+		session := &Session{Session: *planner.NewSession(time.Time{}), Cache: cached, CostSeed: seed}
+		session.Settings = settings
 		b := e.newRun(ctx, &request{session: session, mode: split.Auto, builds: true}, tables)
 		defer b.close()
-		err := b.build(root, family, edges)
-		if engine.RejectedSQL(engine.ClientError(err)) {
-			e.options.Logger.Warn("split plan failed while building a summary", "error", err)
+		err := b.open()
+		if err == nil {
+			err = work(b, edges)
 		}
+		b.noteFault(err)
 		return err
 	}
 }
 
-func (r *run) build(root tree.Rel, family reuse.Hash, edges bool) error {
-	if err := r.open(); err != nil {
-		return err
+// noteFault logs a build's error if it is a fault of ours. Others, such as a row that fails, only leave the summary unbuilt.
+func (r *run) noteFault(err error) {
+	if engine.RejectedSQL(engine.ClientError(err)) || errors.Is(err, engine.ErrTypes) {
+		r.options.Logger.Warn("split plan failed while building a summary", "error", err)
 	}
+}
+
+// build makes the summaries of one of a query's stages. It plans the query again, and runs only the steps that the stage reads.
+func (r *run) build(root tree.Rel, family reuse.Hash, edges bool) error {
 	var target *split.Stage
 	options := r.splitOptions()
 	options.Choose = func(stage *split.Stage) split.Reason {
@@ -98,12 +104,21 @@ func (s *stageRun) buildSummaries(edges bool) error {
 	return nil
 }
 
-func (s *stageRun) buildTree(pieces []prune.Candidate) error {
-	*s.facts = physical.Stage{Stage: s.stage, Snapshot: s.facts.Snapshot, Missing: pieces, Sendable: s.facts.Sendable, Feedback: s.facts.Feedback}
+// probe counts the groups of a sample, unless that has been done.
+func (s *stageRun) probe() error {
 	if probe, needed := s.planner.Probe(s.facts); needed {
-		if err := s.summarize(probe); err != nil && !errors.Is(err, errNoRoom) {
+		if err := s.summarize(probe); !errors.Is(err, errNoRoom) {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *stageRun) buildTree(pieces []prune.Candidate) error {
+	f := s.facts
+	*f = physical.Stage{Stage: s.stage, Snapshot: f.Snapshot, Missing: pieces, Sendable: f.Sendable, General: f.General, Feedback: f.Feedback}
+	if err := s.probe(); err != nil {
+		return err
 	}
 	// What each statement finds of the number of groups can change the plan.
 	var build *physical.Build
@@ -114,7 +129,12 @@ func (s *stageRun) buildTree(pieces []prune.Candidate) error {
 			return errNotWorthBuilding
 		}
 		if build == nil || planned.Level > build.Level {
-			build, lacking = planned, s.lacking(physical.Runs(pieces, planned.Level))
+			build = planned
+			s.define()
+			var err error
+			if lacking, err = s.leavesToScan(build, pieces); err != nil {
+				return err
+			}
 		}
 		if len(lacking) == 0 {
 			break
@@ -131,6 +151,23 @@ func (s *stageRun) buildTree(pieces []prune.Candidate) error {
 		}
 	}
 	return nil
+}
+
+// define lists the stage's summary as one that others may be derived from.
+func (s *stageRun) define() {
+	if definition := s.signature.Definition(s.common.Has); definition != nil {
+		s.cache.Definitions.Add(definition, definition.Key(s.signature.Data))
+	}
+}
+
+// leavesToScan derives what it can of a build's shortest runs, and returns what each still lacks.
+func (s *stageRun) leavesToScan(build *physical.Build, pieces []prune.Candidate) ([][]prune.Candidate, error) {
+	lacking := s.lacking(physical.Runs(pieces, build.Level))
+	some, err := s.deriveRuns(build, lacking)
+	if some {
+		lacking = s.lacking(physical.Runs(pieces, build.Level))
+	}
+	return lacking, err
 }
 
 // lacking lists, for each run that the cache does not cover, the pieces that it lacks.
@@ -159,34 +196,18 @@ func (s *stageRun) summarize(planned physical.Task) error {
 
 // mergeRuns gives each run that has several entries one of its own, where that is worth it. Those entries stay too.
 func (s *stageRun) mergeRuns(build *physical.Build, runs [][]prune.Candidate) error {
-	var due [][]prune.Candidate
-	var inputs [][]*vector.Batch
-	var total int64
-	for i, run := range runs {
+	var due []coveredRun
+	for _, run := range runs {
 		found, lacking := s.lookUp(s.common, run)
 		var rows int64
 		for _, entry := range found {
 			rows += int64(entry.Rows.Len)
 		}
 		if len(found) > 1 && len(lacking) == 0 && build.Merges(run, rows) {
-			due, total = append(due, run), total+rows
-			inputs = append(inputs, tree.Each(found, func(e *cache.Entry) *vector.Batch { return e.Select(s.signature.Columns) }))
+			due = append(due, coveredRun{run, tree.Each(found, func(e *cache.Entry) *vector.Batch { return e.Select(s.signature.Columns) })})
 		}
-		if len(due) == 0 || total < build.MergedAtOnce() && i < len(runs)-1 {
-			continue
-		}
-		merged, err := gather.MergeEach(s.ctx, s.instance, s.stage, inputs)
-		if err != nil {
-			return err
-		}
-		tasks := make([]*task, len(due))
-		for i, rows := range merged {
-			tasks[i] = &task{Task: physical.Task{Parts: due[i]}, held: []*vector.Batch{rows}, rows: int64(rows.Len)}
-		}
-		if _, err := s.keep(tasks); err != nil {
-			return err
-		}
-		due, inputs, total = nil, nil, 0
 	}
-	return nil
+	return s.keepEach(build, due, func(numbered []*vector.Batch) (*vector.Batch, error) {
+		return gather.Merge(s.ctx, s.instance, s.stage, numbered, true)
+	})
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Threads                 int
 	// Connections is how many heavy statements run at once.
 	Connections int
+	// Disk is where summaries outlast the process, if it is not nil.
+	Disk *cache.Disk
 	// Cluster runs the fragments of large stages, if it is not nil.
 	Cluster *cluster.Cluster
 	Logger  *slog.Logger
@@ -84,7 +86,7 @@ func New(options Options) (*Executor, error) {
 	options.MemoryLimit = cmp.Or(options.MemoryLimit, defaultMemory(availableMemory()))
 	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 
-	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Logger)}
+	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Disk, options.Logger)}
 	functions.LimitBatches(options.MemoryLimit / 16)
 	var err error
 	// Summaries are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
@@ -100,6 +102,12 @@ func New(options Options) (*Executor, error) {
 	e.builder.Go(func() { e.cache.Build(lifetime) })
 	return e, nil
 }
+
+// Loaded is closed once the summaries that an earlier process left have been read.
+func (e *Executor) Loaded() <-chan struct{} { return e.cache.Loaded() }
+
+// Summaries lists those that are aggregates over joined tables.
+func (e *Executor) Summaries() []cache.Summary { return e.cache.AllSummaries() }
 
 // Worker returns what runs other processes' fragments on this executor's engine and caches.
 func (e *Executor) Worker(name string, pinner worker.Pinner) (*worker.Worker, error) {

@@ -101,7 +101,7 @@ func (a *assessment) keysOf(parts []prune.Candidate) map[int]tree.Expr {
 
 // askFirsts asks for the first value that each missing piece can have in a top-k's order.
 func (a *assessment) askFirsts(sort *tree.Sort) error {
-	if len(sort.Keys) == 0 || len(a.facts.Missing) < 2 || a.run.planner.Portable {
+	if len(sort.Keys) == 0 || len(a.facts.Missing)+len(a.facts.Cached) < 2 || a.run.planner.Portable {
 		return nil
 	}
 	facts, key := prune.New(a.driver, a.facts.Snapshot, &a.run.session.Session), sort.Keys[0]

@@ -133,11 +133,15 @@ func (r *run) ranAhead() bool {
 		return false
 	}
 	for _, step := range r.logical.Steps {
-		if stage := r.logical.Stages[step]; r.pulls.Of(step) == nil && (stage == nil || !stage.Alone || stage.Kind != split.Partials) {
+		if stage := r.logical.Stages[step]; r.pulls.Of(step) == nil && (stage == nil || !stage.Alone || stage.Kind != split.Partials || r.derives(stage)) {
 			return true
 		}
 	}
 	return false
+}
+
+func (r *run) derives(stage *split.Stage) bool {
+	return r.assessed[stage] != nil && len(r.assessed[stage].derived) > 0
 }
 
 // reclaim reports whether room was made at the cost of results that nobody is reading.

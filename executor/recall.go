@@ -21,6 +21,7 @@ type summaries struct {
 	// signature is nil unless the cache can be asked.
 	signature *reuse.Signature
 	recalled  []*cache.Entry
+	derived   []*derived
 	// kept is set once the run has left partials in the cache.
 	kept bool
 	// whyNot says why the stage is not Cacheable.
@@ -91,7 +92,7 @@ func (a *assessment) recall() bool {
 			f.CachedRows += int64(entry.Rows.Len)
 		}
 		a.recalled, f.Cached = append(a.recalled, found...), append(f.Cached, without(wanted, lacking)...)
-		f.Missing = slices.SortedFunc(slices.Values(slices.Concat(others, lacking)), func(x, y prune.Candidate) int { return x.Index - y.Index })
+		f.Missing = slices.SortedFunc(slices.Values(slices.Concat(others, lacking)), byIndex)
 	}
 	return len(f.Cached) > before
 }
@@ -132,7 +133,7 @@ func (a *assessment) inner(pieces []prune.Candidate) []prune.Candidate {
 // claim waits for any query that is scanning the very same pieces for the same stage, and then takes what it has left.
 func (a *assessment) claim() (release func(), err error) {
 	inner := a.inner(a.facts.Missing)
-	if a.signature == nil || a.plan.Inline || a.plan.Tasks == nil || len(inner) == 0 {
+	if a.signature == nil || a.plan.Inline || a.plan.Tasks == nil || a.plan.Advice == (physical.Advice{}) || len(inner) == 0 {
 		return func() {}, nil
 	}
 	release, err = a.run.cache.Summaries.Claim(a.run.ctx, reuse.Sum("scan", a.signature.Whole(a.common), reuse.SumPieces(prune.Pieces(inner))))
@@ -219,11 +220,17 @@ func (a *assessment) use(ran bool) cache.Use {
 	if a.plan.Advice == (physical.Advice{}) || len(a.run.pulls.Fetches) > 0 {
 		return use
 	}
-	// This only tells the advisor that there may be something new to build, so sizes will do.
-	sizes := []reuse.Hash{reuse.Sum(fmt.Sprint(len(inner), inner[0].Piece.ID, inner[len(inner)-1].Piece.ID))}
-	for _, snapshot := range a.run.tables.of {
+	window := fmt.Sprint(len(inner), inner[0].Piece.ID, inner[len(inner)-1].Piece.ID)
+	root, family := a.run.root, a.family
+	use.Pieces, use.Build = reuse.Sum(window, a.run.sizes()), a.run.inBackground(func(b *run, edges bool) error { return b.build(root, family, edges) })
+	return use
+}
+
+// sizes stands for the run's snapshots. It only tells the advisor that there may be something new to build.
+func (r *run) sizes() reuse.Hash {
+	var sizes []reuse.Hash
+	for _, snapshot := range r.tables.of {
 		sizes = append(sizes, reuse.Sum(fmt.Sprint(len(snapshot.Pieces), snapshot.Rows, snapshot.Bytes)))
 	}
-	use.Pieces, use.Build = reuse.SumSet("sizes", sizes...), a.run.buildOf(a.family)
-	return use
+	return reuse.SumSet("sizes", sizes...)
 }

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"splitql-proxy/catalog"
@@ -17,6 +18,7 @@ import (
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/cost"
 	"splitql-proxy/planner/physical"
+	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
@@ -33,6 +35,7 @@ type run struct {
 	pruner   *skip.Pruner
 	passes   *rewrite.Statistics
 	planner  *physical.Planner
+	calendar func() *reuse.Calendar
 	report   *explain.Report
 
 	// root is the query before it is split, and logical its steps.
@@ -64,6 +67,7 @@ func (e *Executor) newRun(ctx context.Context, req *request, tables *snapshots) 
 	}
 	params := cost.Perturbed(req.session.CostSeed)
 	r.planner = &physical.Planner{Model: cost.New(params, e.options.Threads, r.snapshot), Settings: r.settings()}
+	r.calendar = sync.OnceValue(r.newCalendar)
 	r.passes = rewrite.NewStatistics(r.snapshot, req.trace)
 	r.pruner = &skip.Pruner{Run: r, Context: ctx, Session: &req.session.Session, Planner: r.planner}
 	return r
@@ -199,5 +203,6 @@ func (r *run) close() {
 	for _, cleanup := range slices.Backward(r.cleanups) {
 		cleanup()
 	}
-	r.cleanups = nil
+	// A job of the builder may keep a signature, and through that the run.
+	r.cleanups, r.results, r.assessed = nil, nil, nil
 }

@@ -3,17 +3,21 @@ package executor
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/gather"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/guard"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/split"
 	"splitql-proxy/planner/tree"
 )
@@ -31,11 +35,17 @@ type stageRun struct {
 	out *gather.Result
 }
 
-func (r *run) newStageRun(stage *split.Stage, report *explain.Step) (_ *stageRun, err error) {
-	s := &stageRun{run: r, stage: stage, report: report}
-	if s.assessment, err = r.assess(stage); err != nil {
+func (r *run) newStageRun(stage *split.Stage, report *explain.Step) (*stageRun, error) {
+	a, err := r.assess(stage)
+	if err != nil {
 		return nil, err
 	}
+	return r.runOf(a, report)
+}
+
+func (r *run) runOf(a *assessment, report *explain.Step) (_ *stageRun, err error) {
+	stage := a.facts.Stage
+	s := &stageRun{run: r, assessment: a, stage: stage, report: report}
 	if s.rel, err = r.pruner.Prune(stage.Rel, &s.others); err != nil {
 		return nil, err
 	}
@@ -78,11 +88,15 @@ func (s *stageRun) compute() error {
 		return err
 	}
 	tasks, err := s.tasks()
-	switch plan := s.plan; {
+	switch plan, first := s.plan, len(s.reader.Cold); {
 	case err != nil:
 	case plan.Inline && !s.out.Spilled():
-		s.inline(tasks)
+		s.inline(slices.Concat(s.derivedStatements(), s.fragments(tasks)), first)
 		return nil
+	case len(s.derived) > 0:
+		if err = s.gatherDerived(); err == nil {
+			err = s.scanAndKeep(tasks)
+		}
 	case plan.Waves != nil:
 		err = s.scanBestFirst(plan.Waves)
 	default:
@@ -90,7 +104,8 @@ func (s *stageRun) compute() error {
 	}
 	if err == nil && len(s.out.Batches()) == 0 && s.out.Types == nil {
 		// With no piece to read, only a fragment over none tells the types.
-		s.inline([]*task{{}})
+		first := len(s.reader.Cold)
+		s.inline(s.fragments([]*task{{}}), first)
 	}
 	return err
 }
@@ -102,9 +117,39 @@ func (s *stageRun) takeSupplied() error {
 			return err
 		}
 	}
-	s.cache.Summaries.Hit(s.recalled...)
+	s.countHits()
 	for _, entry := range s.recalled {
 		if err := s.out.Add(s.ctx, 0, entry.Select(s.signature.Columns)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// countHits shares out the time that the cache has saved, by the pieces that each summary has supplied.
+func (s *stageRun) countHits() {
+	own := len(s.facts.Cached)
+	hit := func(id reuse.Hash, pieces int, entries []*cache.Entry) {
+		s.cache.Summaries.Hit(entries...)
+		s.cache.Definitions.Hit(s.signature.Source, id, time.Duration(s.plan.Saved*float64(pieces)/float64(len(s.facts.Cached))))
+	}
+	for _, d := range s.derived {
+		hit(d.summary.ID, d.pieces, d.entries)
+		own -= d.pieces
+	}
+	if len(s.recalled) > 0 {
+		hit(s.signature.ID(s.common), own, s.recalled)
+	}
+}
+
+func (s *stageRun) derivedStatements() []engine.Statement {
+	return tree.Each(s.derived, func(d *derived) engine.Statement { return s.derivedStatement(d.Derivation, d.rows(), false) })
+}
+
+func (s *stageRun) gatherDerived() (err error) {
+	for _, statement := range s.derivedStatements() {
+		s.out.Types, err = s.instance.Each(s.ctx, statement, func(batch *vector.Batch) error { return s.out.Add(s.ctx, 0, batch.Clone()) })
+		if err != nil {
 			return err
 		}
 	}
@@ -133,10 +178,9 @@ func (s *stageRun) countFiles() {
 	files.Add(s.others)
 }
 
-// inline makes the stage a subquery of those that read it.
-func (s *stageRun) inline(tasks []*task) {
-	first := len(s.reader.Cold)
-	parts := tree.Each(s.fragments(tasks), func(statement engine.Statement) string { return "(" + statement.SQL + ")" })
+// inline makes the stage a subquery of those that read it. The statements' reads start at the given place among the run's.
+func (s *stageRun) inline(statements []engine.Statement, first int) {
+	parts := tree.Each(statements, func(statement engine.Statement) string { return "(" + statement.SQL + ")" })
 	if batches := s.out.Batches(); len(batches) > 0 {
 		loan := duck.Lend(batches[0].Types(), batches...)
 		s.cleanups = append(s.cleanups, loan.End)

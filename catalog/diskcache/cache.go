@@ -10,10 +10,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -38,7 +38,7 @@ const (
 type Cache struct {
 	dir   string
 	limit int64
-	lock  *os.File
+	lock  io.Closer
 
 	mu    sync.Mutex
 	files map[string]*File
@@ -49,24 +49,12 @@ type Cache struct {
 
 // Open takes over what an earlier process left in parent, or starts empty.
 func Open(parent string, limit int64) (*Cache, error) {
-	if err := os.MkdirAll(parent, 0o700); err != nil {
-		return nil, err
-	}
-	parent, err := filepath.EvalSymlinks(parent)
+	dir, lock, err := ClaimFolder(parent, thisVersion)
 	if err != nil {
 		return nil, err
 	}
-	removeOtherVersions(parent)
-	c := &Cache{limit: limit, files: map[string]*File{}}
-	for slot := 0; c.lock == nil; slot++ {
-		c.dir = filepath.Join(parent, thisVersion+strconv.Itoa(slot))
-		if err := os.MkdirAll(c.dir, 0o700); err != nil {
-			return nil, err
-		}
-		if c.lock, err = claim(c.dir); err != nil && slot == maxSlots {
-			return nil, err
-		}
-	}
+	removeOtherVersions(filepath.Dir(dir))
+	c := &Cache{dir: dir, lock: lock, limit: limit, files: map[string]*File{}}
 	if err := c.load(); err != nil {
 		c.Close()
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -100,15 +99,8 @@ func (s *Store) openCache() (*diskcache.Cache, error) {
 	if s.cache != nil {
 		return s.cache, nil
 	}
-	dirs := []string{s.options.CacheDir}
-	if s.options.CacheDir == "" {
-		dirs = []string{filepath.Join(os.TempDir(), fmt.Sprint("splitql-proxy-cache-", os.Geteuid()))}
-		if home, err := os.UserCacheDir(); err == nil {
-			dirs = []string{filepath.Join(home, "splitql-proxy"), dirs[0]}
-		}
-	}
 	var err error
-	for _, dir := range dirs {
+	for _, dir := range diskcache.Parents(s.options.CacheDir) {
 		if s.cache, err = diskcache.Open(dir, s.options.CacheBytes); err == nil {
 			return s.cache, nil
 		}

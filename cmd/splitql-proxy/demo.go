@@ -32,7 +32,15 @@ Then try:
   SELECT * FROM events ORDER BY ts DESC LIMIT 5;
   EXPLAIN ANALYZE SELECT kind, max(amount) FROM events WHERE ts >= current_date - 30 GROUP BY 1;
 
-Run a query twice to see its partial results remembered. Ctrl-C stops the server and removes the sample.
+Change a filter twice, as on a dashboard. Any third value, range or grain then comes from a summary:
+
+  SELECT ts::date, sum(amount) FROM events WHERE country = 'US' GROUP BY 1 ORDER BY 1 DESC LIMIT 3;
+  SELECT ts::date, sum(amount) FROM events WHERE country = 'DE' GROUP BY 1 ORDER BY 1 DESC LIMIT 3;
+  SELECT pg_sleep(2);
+  SELECT date_trunc('month', ts), sum(amount) FROM events WHERE country = 'JP' GROUP BY 1 ORDER BY 1 DESC LIMIT 3;
+  SELECT keys, measures, bytes, hits FROM splitql.summaries;
+
+Ctrl-C stops the server and removes the sample.
 `
 
 func demoCommand() *cobra.Command {

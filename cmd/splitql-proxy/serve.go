@@ -61,7 +61,7 @@ func executorOptions(settings *config.Config, tables *lake.Catalog, logger *slog
 // maxWarmUp is how long the server may put off listening to have footers read.
 const maxWarmUp = 400 * time.Millisecond
 
-// warmUp reads footers ahead of the first query. What takes too long goes on until stop is called.
+// warmUp reads footers and saved summaries ahead of the first query. What takes too long goes on until stop is called.
 func warmUp(ctx context.Context, tables *lake.Catalog, engine *executor.Executor) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
@@ -70,6 +70,10 @@ func warmUp(ctx context.Context, tables *lake.Catalog, engine *executor.Executor
 		_ = guard.Do(func() { // A panic is logged, and queries do without.
 			tables.Warm(ctx)
 			engine.Warm(ctx, tables, tables.Names())
+			select {
+			case <-engine.Loaded():
+			case <-ctx.Done():
+			}
 		})
 	}()
 	select {
@@ -102,6 +106,9 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 	if execution.Cluster, err = openCluster(ctx, settings, s.logger); err != nil {
 		return err
 	}
+	var releaseDisk func()
+	execution.Disk, releaseDisk = openSummaries(settings, execution.Roots, s.logger)
+	defer releaseDisk()
 	if s.engine, err = executor.New(execution); err != nil {
 		return err
 	}

@@ -20,15 +20,17 @@ import (
 
 // sizes says how much the suites do.
 type sizes struct {
-	days, rowsPerDay, files, streamRows, runs, clients, tables, largeRows int
-	scale                                                                 float64
+	days, rowsPerDay, files, streamRows, runs, clients, tables, largeRows, clickRows, clickFiles int
+	scale                                                                                        float64
 	// only is a regular expression for the names of the queries to run.
 	only string
 	// cache is the server's cache size in the hot suite.
 	cache string
 	// clickBench is the folder with the queries and the schema of that suite.
 	clickBench string
-	// pause is how long the dashboard is left alone before it is refreshed.
+	// limits is a line of the server's [limits] in the clicks suite.
+	limits string
+	// pause is how long the dashboard is left alone before it is refreshed. The pauses between clicks follow it.
 	pause time.Duration
 	// harder swaps in a dashboard with many groups, larger joins and unsorted top-k.
 	harder bool
@@ -36,7 +38,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, clicks, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -45,7 +47,7 @@ var suites = map[string]func(*run){
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
 	"pgbench": pgbenchSuite, "ranges": rangesSuite,
-	"large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
+	"clicks": clicksSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 
 func TestMain(m *testing.M) {
@@ -57,6 +59,9 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients and fairness suites")
 	flag.IntVar(&asked.tables, "tables", 1000, "tables in the catalog suite")
 	flag.IntVar(&asked.largeRows, "large", 10_000_000, "rows in the large and clickbench suites")
+	flag.IntVar(&asked.clickRows, "clickrows", 25_000_000, "rows in the clicks suite")
+	flag.IntVar(&asked.clickFiles, "clickfiles", visitDays, "files in the clicks suite")
+	flag.StringVar(&asked.limits, "limits", "", "a line of the server's [limits] in the clicks suite")
 	flag.StringVar(&asked.clickBench, "clickbench", "", "the folder postgresql of a copy of ClickHouse/ClickBench")
 	flag.DurationVar(&asked.pause, "pause", 5*time.Second, "the pause between the dashboard's second load and its first refresh")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
@@ -91,7 +96,7 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, clickRows: 4000, clickFiles: 8, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		if (name == "chdb" || name == "tpcds") && !harness.Full() {

@@ -60,6 +60,8 @@ func (p *Proxy) Kill() {
 
 func start(t testing.TB, cmd *exec.Cmd) *Proxy {
 	t.Helper()
+	// Each server starts with an empty disk cache, unless its configuration names one.
+	cmd.Env = append(cmd.Environ(), "XDG_CACHE_HOME="+t.TempDir())
 	p, err := startProcess(cmd)
 	if err != nil {
 		t.Fatal(err)

@@ -45,6 +45,8 @@ type history struct {
 	unused bool
 	// setbacks counts the builds in a row that failed or came to nothing. After each, twice as many uses must pass.
 	setbacks, due int
+	// topic is set where the family is that of a reuse.Question's Topic.
+	topic reuse.Topic
 }
 
 // Use is one query's dealings with a family.
@@ -55,7 +57,9 @@ type Use struct {
 	// Recalled is set if the cache had most of its pieces, and Lacked if it lacked some that need only the family's conjuncts.
 	Recalled, Lacked bool
 	// Kept is set if the query itself left its partials in the cache.
-	Kept   bool
+	Kept bool
+	// AtOnce is set if the build need not wait for a second use, since it follows from several.
+	AtOnce bool
 	Advice physical.Advice
 	Params *cost.Params
 	// Build makes the summaries that are missing, or is nil if that cannot be done apart from the query. With edges,
@@ -92,7 +96,7 @@ func (a *Advisor) History(family reuse.Hash) (known History) {
 func (a *Advisor) historyOf(family reuse.Hash) *history {
 	h, ok := a.histories.Get(family)
 	if !ok {
-		h = &history{due: 2}
+		h = &history{}
 		a.histories.Add(family, h)
 	}
 	return h
@@ -105,6 +109,15 @@ func (a *Advisor) Observe(family reuse.Hash, sample physical.Sample) physical.Fe
 	h := a.historyOf(family)
 	h.Feedback = h.Feedback.With(sample)
 	return h.Feedback
+}
+
+// Ask notes a question, and returns all that have been asked of its topic.
+func (a *Advisor) Ask(question *reuse.Question) reuse.Topic {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	h := a.historyOf(question.Topic)
+	h.topic = h.topic.With(question)
+	return h.topic
 }
 
 // Record counts a use, and asks for a build if that is expected to pay.
@@ -128,7 +141,7 @@ func (a *Advisor) Record(use Use) {
 	}
 	h.unused = h.unused && !use.Recalled
 	gain := float64(h.Uses) * use.Advice.Gain
-	if use.Build == nil || state == h.built || h.Uses < h.due || gain*use.Params.Payback <= use.Advice.Time {
+	if use.Build == nil || state == h.built || h.Uses < h.due || h.Uses < 2 && !use.AtOnce || gain*use.Params.Payback <= use.Advice.Time {
 		return
 	}
 	next := &job{
@@ -181,6 +194,9 @@ func (a *Advisor) finish(j *job, succeeded bool) {
 		waiting.lost = 0
 	}
 	h := a.historyOf(j.family)
+	if !succeeded {
+		h.topic = nil // One of its questions may have a measure that fails on other rows.
+	}
 	if !succeeded || h.unused {
 		h.setBack()
 	}

@@ -83,7 +83,7 @@ func TestWithNoPauseABuildWaitsUntilQueriesHaveLostMoreThanItCosts(t *testing.T)
 }
 
 func TestAQueryInterruptsTheBuilderWhichThenGoesOn(t *testing.T) {
-	c := New(1<<20, slog.Default())
+	c := New(1<<20, nil, slog.Default())
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go c.Build(ctx)

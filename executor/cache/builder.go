@@ -26,6 +26,8 @@ func (c *Cache) takeTurn(ctx context.Context) {
 			c.logger.Debug("a summary was not built", "error", err)
 		}
 		c.Advisor.finish(job, err == nil)
+	case quiet && c.hasUnsaved():
+		c.saveNext()
 	case quiet:
 		if err := guard.Run(func() error { return c.Hot.LoadNext(turn) }); err != nil {
 			c.logger.Warn("cannot keep columns decoded", "error", err)

@@ -24,7 +24,11 @@ type Entry struct {
 	size  int64
 	hits  int
 	worth float64
+	// segment is the file that has it, if any.
+	segment *segment
 }
+
+func (e *Entry) measure() int64 { return int64(entryOverhead + e.Rows.Size() + 8*len(e.Pieces)) }
 
 func (e *Entry) has(columns []reuse.Hash) bool {
 	return slices.Equal(e.Columns, columns) || !slices.ContainsFunc(columns, func(c reuse.Hash) bool { return !slices.Contains(e.Columns, c) })
@@ -57,13 +61,21 @@ type Summaries struct {
 	used int64
 	// entries holds those that start with the same piece, longest first.
 	entries map[slot][]*Entry
+	// bytes holds what the entries of each key take.
+	bytes map[reuse.Hash]int64
 	// floor is the worth of the last entry evicted. Adding it to each new worth ages the others.
 	floor float64
 	scans map[reuse.Hash]chan struct{}
+	// unsaved holds the entries that are in no segment, and writing is set while one is being written.
+	unsaved map[*Entry]bool
+	writing bool
 }
 
 func newSummaries(budget int64, grew func(int64)) *Summaries {
-	return &Summaries{budget: budget, grew: grew, entries: map[slot][]*Entry{}, scans: map[reuse.Hash]chan struct{}{}}
+	return &Summaries{
+		budget: budget, grew: grew, entries: map[slot][]*Entry{}, bytes: map[reuse.Hash]int64{},
+		scans: map[reuse.Hash]chan struct{}{}, unsaved: map[*Entry]bool{},
+	}
 }
 
 // Budget returns the most bytes that it holds.
@@ -74,6 +86,12 @@ func (s *Summaries) Used() int64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.used
+}
+
+func (s *Summaries) bytesOf(key reuse.Hash) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.bytes[key]
 }
 
 // Claim makes queries that are about to run the same scan take turns, so that one does and the others find its partials.
@@ -185,7 +203,7 @@ func (s *Summaries) add(entries []*Entry) (all bool, used int64) {
 	defer s.mu.Unlock()
 	all = true
 	for _, e := range entries {
-		e.size = int64(entryOverhead + e.Rows.Size() + 8*len(e.Pieces))
+		e.size = e.measure()
 		at := slot{e.Key, e.Pieces[0]}
 		if e.size > s.budget/maxShare {
 			all = false
@@ -194,8 +212,18 @@ func (s *Summaries) add(entries []*Entry) (all bool, used int64) {
 		if slices.ContainsFunc(s.entries[at], func(other *Entry) bool { return slices.Equal(other.Pieces, e.Pieces) && other.has(e.Columns) }) {
 			continue
 		}
+		for _, other := range slices.Clone(s.entries[at]) {
+			if slices.Equal(other.Pieces, e.Pieces) && e.has(other.Columns) {
+				s.remove(other)
+			}
+		}
 		s.appraise(e)
-		s.used += e.size
+		s.used, s.bytes[e.Key] = s.used+e.size, s.bytes[e.Key]+e.size
+		if e.segment != nil {
+			e.segment.live += e.size
+		} else {
+			s.unsaved[e] = true
+		}
 		s.entries[at] = append(s.entries[at], e)
 		slices.SortFunc(s.entries[at], func(a, b *Entry) int { return cmp.Compare(len(b.Pieces), len(a.Pieces)) })
 	}
@@ -216,11 +244,22 @@ func (s *Summaries) evict() {
 		if s.used <= s.budget*7/8 {
 			return
 		}
-		at := slot{e.Key, e.Pieces[0]}
-		s.entries[at] = slices.DeleteFunc(s.entries[at], func(other *Entry) bool { return other == e })
-		if len(s.entries[at]) == 0 {
-			delete(s.entries, at)
-		}
-		s.used, s.floor = s.used-e.size, e.worth
+		s.remove(e)
+		s.floor = e.worth
+	}
+}
+
+func (s *Summaries) remove(e *Entry) {
+	at := slot{e.Key, e.Pieces[0]}
+	s.entries[at] = slices.DeleteFunc(s.entries[at], func(other *Entry) bool { return other == e })
+	if len(s.entries[at]) == 0 {
+		delete(s.entries, at)
+	}
+	if delete(s.unsaved, e); e.segment != nil {
+		e.segment.live -= e.size
+	}
+	s.used, s.bytes[e.Key] = s.used-e.size, s.bytes[e.Key]-e.size
+	if s.bytes[e.Key] == 0 {
+		delete(s.bytes, e.Key)
 	}
 }

@@ -24,6 +24,9 @@ type Statement struct {
 	Fetch func(ctx context.Context) (release func(), err error)
 }
 
+// ErrTypes means that rows have other types than were planned, which is a fault of ours.
+var ErrTypes = errors.New("rows have unexpected types")
+
 // Stream is a query's result. It has a turn only while it is working, not while its reader is.
 type Stream struct {
 	instance *Instance
@@ -103,7 +106,7 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 		return nil, err
 	}
 	if want, got := s.query.Types, s.rows.Types; len(got) < len(want) || !vector.SameLayout(got[:len(want)], want) {
-		return nil, fmt.Errorf("DuckDB returned the types %v, where %v were planned", got, want)
+		return nil, fmt.Errorf("%w: %v, not %v", ErrTypes, got, want)
 	}
 	return s.rows.Next()
 }

@@ -11,6 +11,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/aggregate"
+	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/tree"
 )
 
@@ -195,4 +196,43 @@ func (n *names) call(call *tree.Call) string {
 		return "(" + args[0] + " " + call.Name + " " + args[1] + ")"
 	}
 	return "(" + call.Name + " " + strings.Join(args, ", ") + ")"
+}
+
+// Terms lists the filters or the keys of a summary's definition.
+func Terms(terms []reuse.Term) string {
+	return strings.Join(tree.Each(terms, func(t reuse.Term) string { return namesIn(t.Expr).expr(t.Expr) }), ", ")
+}
+
+// ColumnsOf lists the columns that terms are made of.
+func ColumnsOf(terms []reuse.Term) string {
+	var columns []string
+	for _, term := range terms {
+		for _, c := range tree.Uses(term.Expr) {
+			if name := identifier(reuse.ColumnName(c)); !slices.Contains(columns, name) {
+				columns = append(columns, name)
+			}
+		}
+	}
+	return strings.Join(columns, ", ")
+}
+
+// Measures lists those of a summary's definition.
+func Measures(measures []reuse.Measure) string {
+	return strings.Join(tree.Each(measures, func(m reuse.Measure) string {
+		n, f := namesIn(m.Func.Args...), m.Func
+		f.Column = &tree.Column{}
+		n.defineCalls([]tree.Func{f})
+		if f.Filter != nil {
+			return n.columns[f.Column] + " FILTER (WHERE " + namesIn(f.Filter).expr(f.Filter) + ")"
+		}
+		return n.columns[f.Column]
+	}), ", ")
+}
+
+func namesIn(exprs ...tree.Expr) *names {
+	n := &names{columns: map[*tree.Column]string{}}
+	for _, c := range tree.Uses(exprs...) {
+		n.columns[c] = identifier(reuse.ColumnName(c))
+	}
+	return n
 }

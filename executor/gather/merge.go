@@ -17,7 +17,7 @@ import (
 func Merge(ctx context.Context, instance *engine.Instance, stage *split.Stage, batches []*vector.Batch, byRun bool) (*vector.Batch, error) {
 	types := batches[0].Types()
 	if slices.ContainsFunc(batches, func(b *vector.Batch) bool { return !vector.SameLayout(b.Types(), types) }) {
-		return nil, fmt.Errorf("not all partials have the types %v", types)
+		return nil, fmt.Errorf("%w: not all are %v", engine.ErrTypes, types)
 	}
 	loan := duck.Lend(types, batches...)
 	defer loan.End()
@@ -52,26 +52,8 @@ func Distribute(batch *vector.Batch, targets []*vector.Batch, byLast bool) int {
 	return bytes
 }
 
-// MergeEach merges each of several lists of a stage's partials into one, in one statement.
-func MergeEach(ctx context.Context, instance *engine.Instance, stage *split.Stage, lists [][]*vector.Batch) ([]*vector.Batch, error) {
-	var numbered []*vector.Batch
-	merged := make([]*vector.Batch, len(lists))
-	for i, list := range lists {
-		merged[i] = vector.NewBatch(list[0].Types())
-		for _, rows := range list {
-			numbered = append(numbered, withNumber(rows, int32(i)))
-		}
-	}
-	rows, err := Merge(ctx, instance, stage, numbered, true)
-	if err != nil {
-		return nil, err
-	}
-	Distribute(rows, merged, true)
-	return merged, nil
-}
-
-// withNumber returns rows, sharing their memory, with one more column that holds n.
-func withNumber(rows *vector.Batch, n int32) *vector.Batch {
+// WithNumber returns rows, sharing their memory, with one more column that holds n.
+func WithNumber(rows *vector.Batch, n int32) *vector.Batch {
 	column := vector.New(vector.Of(vector.Int32))
 	numbers := vector.Extend[int32](&column, rows.Len)
 	for i := range numbers {

@@ -77,7 +77,7 @@ func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
 	if g.layout == nil {
 		g.layout = rows.Types()
 	} else if !vector.SameLayout(g.layout, rows.Types()) {
-		return fmt.Errorf("partials of the types %v came after some of %v", rows.Types(), g.layout)
+		return fmt.Errorf("%w: %v, not %v", engine.ErrTypes, rows.Types(), g.layout)
 	}
 	g.parts, g.bytes, g.rows = append(g.parts, part{order, rows}), g.bytes+int64(rows.Size()), g.rows+int64(rows.Len)
 	if g.bytes <= g.limit {

@@ -62,7 +62,8 @@ func common(a, b []prune.Candidate) []prune.Candidate {
 	return both
 }
 
-func (p *Pruner) allOf(scan *tree.Scan) []prune.Candidate {
+// All returns the pieces of a scan's table that have rows.
+func (p *Pruner) All(scan *tree.Scan) []prune.Candidate {
 	pieces := p.Planner.Snapshot(scan.Table).Pieces
 	all := make([]prune.Candidate, 0, len(pieces))
 	for i, piece := range pieces {
@@ -100,7 +101,7 @@ func (p *Pruner) byConjuncts(scan *tree.Scan) (*pruning, error) {
 			questions, about = append(questions, every), append(about, i)
 		}
 	}
-	left, answers, err := p.Ask(facts, p.allOf(scan), tests, questions, true)
+	left, answers, err := p.Ask(facts, p.All(scan), tests, questions, true)
 	for question := range answers {
 		every := vector.Values[bool](&answers[question])
 		for i, c := range left {
@@ -149,7 +150,7 @@ func (p *Pruner) Explain(scan *tree.Scan) (explain.Pruning, error) {
 	if !pruned {
 		return explain.Pruning{}, nil
 	}
-	all, report := p.allOf(scan), explain.Pruning{Pieces: result.pieces}
+	all, report := p.All(scan), explain.Pruning{Pieces: result.pieces}
 	for i, conjunct := range scan.Where {
 		facts := prune.New(scan, p.Planner.Snapshot(scan.Table), p.Session)
 		effect := explain.Effect{Conjunct: i}

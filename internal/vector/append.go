@@ -87,6 +87,9 @@ func (v *Vector) EndStruct() { v.Len++ }
 func (v *Vector) AppendRows(src *Vector, from, to int) {
 	switch v.Type.Kind {
 	case Text, Blob, List:
+		if v.Type.Kind != List && src.allInline(from, to) {
+			break
+		}
 		v.Data = slices.Grow(v.Data, (to-from)*v.Type.Size())
 		for row := from; row < to; row++ {
 			v.appendVariable(src, row)
@@ -105,6 +108,17 @@ func (v *Vector) AppendRows(src *Vector, from, to int) {
 		}
 	}
 	v.Len += to - from
+}
+
+// allInline reports whether some strings are all short enough to lie in their slots, which can then be copied as they are.
+func (v *Vector) allInline(from, to int) bool {
+	size := v.Type.Size()
+	for at := from * size; at < to*size; at += size {
+		if binary.NativeEndian.Uint32(v.Data[at:]) > InlineLen {
+			return false
+		}
+	}
+	return true
 }
 
 func (v *Vector) appendVariable(src *Vector, row int) {

@@ -20,6 +20,8 @@ type Model struct {
 	stored    map[storedKey]storedColumn
 	// steps holds the rows of the steps that are planned or computed.
 	steps map[*tree.Shared]float64
+	// charged holds the CTEs whose work has been counted, which goes to their first reader.
+	charged map[*tree.Shared]bool
 }
 
 // Estimate describes a relation.
@@ -36,7 +38,7 @@ func New(params *Params, threads int, snapshot func(*catalog.Table) *catalog.Sna
 	return &Model{
 		Params: params, Threads: float64(threads), Snapshot: snapshot,
 		estimates: map[tree.Rel]Estimate{}, values: map[*tree.Column]values{},
-		stored: map[storedKey]storedColumn{}, steps: map[*tree.Shared]float64{},
+		stored: map[storedKey]storedColumn{}, steps: map[*tree.Shared]float64{}, charged: map[*tree.Shared]bool{},
 	}
 }
 
@@ -147,7 +149,8 @@ func (m *Model) read(r *tree.Read) Estimate {
 		m.values[c] = m.valuesOf(outputs[r.Indexes[i]])
 	}
 	e := Estimate{Rows: rows, Work: rows * m.Width(r.Columns) * m.CopiedByte}
-	if !r.Source.Step {
+	if !r.Source.Step && !m.charged[r.Source] {
+		m.charged[r.Source] = true
 		e.Work += source.Work
 	}
 	return e

@@ -28,6 +28,9 @@ type Params struct {
 	// GatheredRow and CopiedByte are the times to take a partial out of DuckDB or to give it back.
 	GatheredRow, CopiedByte float64
 
+	// DerivedValue is the time to read one value of a summary, test it and merge it into a coarser one.
+	DerivedValue float64
+
 	// RangeSelectivity and OtherSelectivity are the shares of rows that pass an inequality and any other test.
 	RangeSelectivity, OtherSelectivity float64
 	// VariableWidth stands in for the bytes of a string or a list, and UnknownRows for the rows of a set-returning call.
@@ -68,6 +71,8 @@ type Params struct {
 	BuildTime float64
 	// SummaryGain is how many times faster than scanning its pieces a summary must be read.
 	SummaryGain float64
+	// SummaryShare is the most of their budget that the shortest runs of one summary may take.
+	SummaryShare float64
 	// Payback is how many more times a query is expected for each time that it has come.
 	Payback float64
 	// Patience is how many times its own cost a summary may lose while it waits for a pause.
@@ -101,7 +106,7 @@ type Params struct {
 var Default = Params{
 	Statement: 300_000, Loan: 60_000, ListedFile: 4_000, OpenedFile: 100_000,
 	Value: 1.5, Byte: 1, FetchedByte: 10, Light: 0.7, Moderate: 12, Heavy: 80,
-	HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5,
+	HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4,
 
 	RangeSelectivity: 1.0 / 3, OtherSelectivity: 0.25, VariableWidth: 32, UnknownRows: 100,
 
@@ -111,7 +116,7 @@ var Default = Params{
 	ForcedFragments: 4, MemoryPerByte: 8, MinSentRows: 1_000_000, MaxSentBytes: 1 << 30, MaxStepBytes: 32 << 20,
 	MergeFanIn: 8, MinSentMerge: 4 << 20, MaxSentMerge: 32 << 20, SampledKeys: 1000,
 
-	BuildTime: 40_000_000, SummaryGain: 3, Payback: 100, Patience: 4,
+	BuildTime: 40_000_000, SummaryGain: 3, SummaryShare: 0.25, Payback: 100, Patience: 4,
 
 	FewPieces: 32, MinUnfiltered: 8, MinLinkedPieces: 3, MaxLinkedRows: 200_000, LinkedShare: 32, MinSavedBytes: 64 << 10, MaxParts: 64,
 

@@ -26,11 +26,16 @@ func (p *Planner) bestFirst(s *Stage, c *costs) *Plan {
 		slices.SortStableFunc(pieces, compare)
 		needed = c.piecesForOrder(sort, pieces, compare)
 	}
+	size := 1
 	if needed >= float64(len(pieces)) {
+		size = len(pieces)
+	}
+	// Even one wave is worth having if cached rows may leave no need for it.
+	if len(pieces) == 0 || size == len(pieces) && len(s.Cached) == 0 {
 		return nil
 	}
 	plan, read := &Plan{Rows: float64(s.CachedRows)}, 0.0
-	for size := 1; len(pieces) > 0; size *= int(max(2, min(p.WaveGrowth, int64(len(pieces))))) {
+	for ; len(pieces) > 0; size *= int(max(2, min(p.WaveGrowth, int64(len(pieces))))) {
 		wave := pieces[:min(size, len(pieces))]
 		pieces = pieces[len(wave):]
 		slices.SortFunc(wave, func(a, b prune.Candidate) int { return a.Index - b.Index })

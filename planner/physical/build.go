@@ -72,11 +72,14 @@ func (p *Planner) leafLevel(s *Stage, c *costs) (level int, pays bool) {
 		if level < top {
 			work -= c.scan.fixed // Reading the other tables is spared only if every piece is cached.
 		}
-		// The levels above take a third as much again, and other summaries need room too.
-		fits := all/pieces*groups*c.width <= float64(p.SummaryBudget)/4
+		fits := all/pieces*groups*c.width <= float64(p.SummaryBudget)*p.SummaryShare
 		// One statement can keep an aggregate's groups apart by piece. Any other run needs a statement of its own.
 		amortized := level == top || level == 0 && s.Kind == split.Partials || work >= p.Statement*p.Threads+p.SummaryGain*c.scan.fixed
-		if fits && amortized && c.reducing(groups)*p.SummaryGain <= work {
+		reading := c.reducing(groups)
+		if s.General {
+			reading = groups * float64(len(s.Rel.Outputs())) * p.DerivedValue
+		}
+		if fits && amortized && reading*p.SummaryGain <= work {
 			return level, true
 		}
 	}

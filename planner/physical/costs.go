@@ -123,13 +123,17 @@ func (c *costs) price(plan *Plan) *Plan {
 		}
 		work, scanned = work+scan.of(task.Parts)+c.Holding(groups, c.width), scanned+groups
 	}
+	if s.Derivations > 0 {
+		work += float64(s.DerivedValues) * c.DerivedValue
+		scanned += min(float64(s.DerivedValues), c.groups(float64(prune.Rows(s.Cached))).Count)
+	}
 	lent := float64(len(s.Known)) + float64(s.CachedRows)
 	plan.Rows, plan.Time = lent+scanned, 0
 	if !plan.Inline {
 		lent += scanned
-		plan.Time = float64(len(plan.Tasks))*c.Statement + scanned*(c.GatheredRow+c.width*c.CopiedByte)
+		plan.Time = float64(len(plan.Tasks)+s.Derivations)*c.Statement + scanned*(c.GatheredRow+c.width*c.CopiedByte)
 	}
-	if lent > 0 {
+	if lent > 0 || s.Derivations > 0 {
 		plan.Time += c.Loan
 	}
 	plan.Time += (work+c.reducing(plan.Rows))/c.Threads + c.steps()

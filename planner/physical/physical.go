@@ -6,6 +6,8 @@
 package physical
 
 import (
+	"slices"
+
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/cost"
@@ -51,6 +53,11 @@ type Stage struct {
 	// The pieces that pruning has left are Known from statistics, Cached in CachedRows partial rows, or Missing.
 	Known, Cached, Missing []prune.Candidate
 	CachedRows             int64
+	// Derivations counts the other summaries that some of the Cached pieces come from, and DerivedValues what is read of those.
+	Derivations   int
+	DerivedValues int64
+	// General is set for a stage that no query has, whose summary is only for deriving theirs.
+	General bool
 	// ConstantKeys lists the group keys whose values statistics give for the pieces that are marked KeysKnown.
 	ConstantKeys []int
 	// Firsts holds, for a top-k, the first value that each missing piece can have, by its Row. It may be nil.
@@ -77,7 +84,9 @@ type Plan struct {
 	Inline bool
 	// Rows estimates the stage's rows, and Time what it adds to the query's nanoseconds.
 	Rows, Time float64
-	Advice     Advice
+	// Saved estimates by how much that is less than for one scan.
+	Saved  float64
+	Advice Advice
 }
 
 // Task is one fragment: a statement over some of the driver's pieces.
@@ -127,7 +136,7 @@ func (p *Planner) fastest(s *Stage, c *costs) *Plan {
 			best = known
 		}
 	}
-	if waves := p.bestFirst(s, c); waves != nil && (waves.Time < best.Time || p.Mode == split.Always) {
+	if waves := p.bestFirst(s, c); waves != nil && (waves.Time < best.Time || len(s.Cached) > 0 || p.Mode == split.Always) {
 		best = waves
 	}
 	return best
@@ -141,7 +150,7 @@ func (p *Planner) weigh(plan *Plan, s *Stage, c *costs) {
 		margin = p.Margin
 	}
 	asked := p.Mode == split.Always || p.isAskedFor(s)
-	if s.Alone && !asked && plan.Tasks != nil && !p.Portable {
+	if s.Alone && !asked && (plan.Tasks != nil || s.Derivations > 0) && !p.Portable {
 		plan.Inline = true
 		c.price(plan)
 	}
@@ -153,7 +162,7 @@ func (p *Planner) weigh(plan *Plan, s *Stage, c *costs) {
 	case plan.Time*margin >= unsplit:
 		plan.Reason = p.whyNot(s, c)
 	}
-	plan.Advice = p.advise(s, c, fastest)
+	plan.Saved, plan.Advice = max(0, unsplit-plan.Time), p.advise(s, c, fastest)
 }
 
 // isAskedFor reports whether something other than time calls for fragments.
@@ -184,6 +193,18 @@ func (p *Planner) whyNot(s *Stage, c *costs) split.Reason {
 	return NotYetCached
 }
 
+// AdviseGeneral says what summaries with more keys would do for stages like this one. They cover its whole table.
+func (p *Planner) AdviseGeneral(s *Stage) Advice {
+	c := p.costsOf(s)
+	gain := c.scan.of(slices.Concat(s.Cached, s.Missing))/p.Threads - p.Loan - p.Statement
+	if !s.Cacheable || gain < p.MinSaving {
+		return Advice{}
+	}
+	whole := c.scan.over(float64(len(s.Snapshot.Pieces)), float64(s.Snapshot.Rows)) / p.Threads
+	// Their size is not known yet. Taking it to be large lets a query's own summary be built first.
+	return Advice{Gain: gain, Loss: c.scan.of(s.Missing) / p.Threads, Time: whole * p.SummaryGain, Bytes: float64(s.Snapshot.Rows)}
+}
+
 // advise is hopeful until there is feedback, since finding the number of groups costs the builder little.
 func (p *Planner) advise(s *Stage, c *costs, fastest float64) Advice {
 	if !s.Cacheable || len(s.Cached)+len(s.Missing) == 0 {
@@ -196,7 +217,7 @@ func (p *Planner) advise(s *Stage, c *costs, fastest float64) Advice {
 		return Advice{}
 	}
 	cached, uncached := p.Loan+c.reducing(groups)/p.Threads, fastest
-	if len(s.Cached) > 0 {
+	if len(s.Cached) > 0 && s.Derivations == 0 {
 		uncached = c.unsplit()
 	}
 	if uncached-cached < p.MinSaving {

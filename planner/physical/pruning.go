@@ -55,6 +55,7 @@ func (p *Planner) CachedRows(s *Stage) int64 {
 const (
 	FromStatistics = "answer from statistics"
 	FromCache      = "answer from the cache"
+	Derived        = "derive from another summary"
 	KnownKeys      = "take keys from statistics"
 	BestFirst      = "read best first"
 	Inline         = "inline fragments"
@@ -67,7 +68,7 @@ func (plan *Plan) Rules(s *Stage) (rules []string) {
 		name string
 		used bool
 	}{
-		{FromStatistics, len(s.Known) > 0}, {FromCache, len(s.Cached) > 0},
+		{FromStatistics, len(s.Known) > 0}, {FromCache, len(s.Cached) > 0}, {Derived, s.Derivations > 0},
 		{KnownKeys, slices.ContainsFunc(plan.Tasks, func(t Task) bool { return t.KnownKeys })},
 		{BestFirst, plan.Waves != nil}, {Inline, plan.Inline}, {ByRanges, plan.Ranges > 0},
 	} {

@@ -19,6 +19,9 @@ type hasher struct {
 	// data identifies the rows of each table that the source scans beside the driver.
 	data    []Hash
 	sources map[*tree.Shared]Term
+	// scans holds the hash of each of the source's scans, and homes that of each of their columns with its name.
+	scans   map[*tree.Scan]Hash
+	homes   map[*tree.Column]string
 	lambdas int
 	// varies is set once something has been hashed that is volatile or has no identity.
 	varies bool
@@ -74,7 +77,9 @@ func (h *hasher) scan(s *tree.Scan) Hash {
 	table := h.occurrence(Sum(fmt.Sprintf("%q.%q", s.Table.Schema, s.Table.Name)))
 	for i, c := range s.Columns {
 		h.columns[c] = Sum(h.column(s, i), table)
+		h.homes[c] = table.String() + " " + s.Table.Columns[s.Indexes[i]].Name
 	}
+	h.scans[s] = table
 	if s == h.driver {
 		return Sum("driver", table)
 	}
@@ -181,6 +186,9 @@ func (h *hasher) expr(e tree.Expr) Hash {
 
 func (h *hasher) call(call *tree.Call) Hash {
 	h.varies = h.varies || call.Volatile
+	if call.Form == tree.Identity {
+		return h.expr(call.Args[0])
+	}
 	label, args := fmt.Sprint("call ", call.Of.OID, " ", call.SQL), h.exprs(call.Args)
 	switch {
 	case call.Name == tree.OpAnd, call.Name == tree.OpOr, call.IsNative("="), call.IsNative("<>"):

@@ -37,6 +37,10 @@ type Signature struct {
 	own int
 	// repeatable is set unless something outside Filters is volatile or reads rows that have no identity.
 	repeatable bool
+	// flat is the stage as flatten writes it, if it can be and its rows are identified.
+	flat   *tree.Aggregate
+	hasher *hasher
+	hashed map[tree.Expr]Hash
 }
 
 // Term is an expression of a stage.
@@ -50,12 +54,17 @@ type Term struct {
 // Of returns the signature of a capped relation, given the scan in it that is its driver.
 func Of(capped tree.Rel, driver *tree.Scan, inputs Inputs) *Signature {
 	h := &hasher{Inputs: inputs, driver: driver, columns: map[*tree.Column]Hash{}, occurrences: map[Hash]int{}, sources: map[*tree.Shared]Term{}}
-	s := &Signature{own: len(driver.Where)}
+	h.scans, h.homes = map[*tree.Scan]Hash{}, map[*tree.Column]string{}
+	s := &Signature{own: len(driver.Where), hasher: h, hashed: map[tree.Expr]Hash{}}
+	if inputs.Step != nil {
+		if s.flat = flatten(capped, driver); s.flat != nil {
+			capped = s.flat
+		}
+	}
 	conjuncts := slices.Clone(driver.Where)
 	s.Source = h.source(tree.Inputs(capped)[0], &conjuncts)
 	s.Data = SumSet("data", h.data...)
-	s.Cap = h.cap(capped)
-	s.Columns = tree.Each(capped.Outputs(), func(c *tree.Column) Hash { return h.columns[c] })
+	s.Cap, s.Columns = h.cap(capped)
 	s.repeatable = !h.varies
 	s.Filters = tree.Each(conjuncts, h.term)
 	return s
@@ -72,7 +81,28 @@ func (s *Signature) Key(needs prune.Needs) (key Hash, repeatable bool) {
 			filters, repeatable = append(filters, filter.Hash), repeatable && filter.Repeatable
 		}
 	}
-	return Sum("key", s.Source, s.Data, SumSet("filters", filters...), s.Cap), repeatable
+	return keyOf(s.Source, s.Data, filters, s.Cap), repeatable
+}
+
+func keyOf(source, data Hash, filters []Hash, capped Hash) Hash {
+	return Sum("key", source, data, SumSet("filters", filters...), capped)
+}
+
+// hashOf hashes an expression over the flat stage's tables.
+func (s *Signature) hashOf(e tree.Expr) Hash {
+	hash, known := s.hashed[e]
+	if !known {
+		hash = s.hasher.expr(e)
+		s.hashed[e] = hash
+	}
+	return hash
+}
+
+// ID is that of the stage's own Definition.
+func (s *Signature) ID(needs prune.Needs) Hash {
+	apart := *s
+	apart.Data = Hash{}
+	return apart.Whole(needs)
 }
 
 // Whole is Key with the columns too.
@@ -81,13 +111,13 @@ func (s *Signature) Whole(needs prune.Needs) Hash {
 	return Sum("whole", key, SumSet("columns", s.Columns...))
 }
 
-// cap hashes what decides the rows of a cap, and gives hashes to the columns that it defines.
-func (h *hasher) cap(r tree.Rel) Hash {
+// cap hashes what decides the rows of a cap, and its outputs.
+func (h *hasher) cap(r tree.Rel) (Hash, []Hash) {
 	switch r := r.(type) {
 	case *tree.Sort:
-		return Sum(fmt.Sprint("top-k ", r.WithTies), h.order(r.Keys), h.expr(r.Limit))
+		return Sum(fmt.Sprint("top-k ", r.WithTies), h.order(r.Keys), h.expr(r.Limit)), h.exprs(tree.Exprs(r.Outputs()))
 	case *tree.DistinctOn:
-		return Sum("distinct on", SumSet("on", h.exprs(r.On)...), h.order(r.Keys))
+		return Sum("distinct on", SumSet("on", h.exprs(r.On)...), h.order(r.Keys)), h.exprs(tree.Exprs(r.Outputs()))
 	}
 	agg := r.(*tree.Aggregate)
 	keys := tree.Each(agg.Keys, func(key tree.Item) Hash { return h.expr(key.Expr) })
@@ -96,13 +126,21 @@ func (h *hasher) cap(r tree.Rel) Hash {
 		keys = tree.Each(keys, h.occurrence)
 	}
 	at := func(places []int) []Hash { return tree.Each(places, func(i int) Hash { return keys[i] }) }
+	// A key can pass a column through under its own name, which below the aggregate must keep its hash.
+	defined := slices.Clone(keys)
 	for _, f := range agg.Funcs {
-		label := fmt.Sprint(f.Name, " ", f.Distinct, f.State, f.AnyOrder)
-		h.columns[f.Column] = Sum(label, Sum("arguments", h.exprs(f.Args)...), h.expr(f.Filter), h.order(f.Order), Sum("keys", at(f.Keys)...))
-	}
-	for i, key := range agg.Keys {
-		h.columns[key.Column] = keys[i]
+		defined = append(defined, h.measure(f, at(f.Keys)))
 	}
 	sets := tree.Each(agg.Sets, func(set []int) Hash { return SumSet("set", at(set)...) })
+	return groupedBy(keys, sets), defined
+}
+
+func groupedBy(keys, sets []Hash) Hash {
 	return Sum("group", SumSet("keys", keys...), SumSet("sets", sets...))
+}
+
+// measure hashes an aggregate's call, given the keys that it names if it is grouping().
+func (h *hasher) measure(f tree.Func, keys []Hash) Hash {
+	label := fmt.Sprint(f.Name, " ", f.Distinct, f.State, f.AnyOrder)
+	return Sum(label, Sum("arguments", h.exprs(f.Args)...), h.expr(f.Filter), h.order(f.Order), Sum("keys", keys...))
 }
