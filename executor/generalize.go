@@ -61,6 +61,9 @@ func (r *run) buildProposal(source *reuse.Signature, proposal *reuse.Proposal) e
 		keys   []reuse.Term
 		groups float64
 	}
+	if err := r.checkFanOut(source, proposal.Base); err != nil {
+		return err
+	}
 	var filters []filter
 	for _, keys := range proposal.Filters {
 		groups, pays, err := r.appraise(source, proposal.With(keys))
@@ -89,6 +92,32 @@ func (r *run) buildProposal(source *reuse.Signature, proposal *reuse.Proposal) e
 	}
 	slices.SortStableFunc(definitions, func(a, b *reuse.Definition) int { return len(b.Keys) - len(a.Keys) })
 	return r.buildDefinitions(source, definitions...)
+}
+
+// maxFanOut bounds the rows that a summary's joins may make of each of the driver's.
+const maxFanOut = 16
+
+var errFansOut = errors.New("without its filters, its joins multiply the rows")
+
+// checkFanOut tries a definition's joins on a sample. The filter that it leaves out may be all that
+// picks one row of another table, such as one day's exchange rate.
+func (r *run) checkFanOut(source *reuse.Signature, definition *reuse.Definition) error {
+	if len(definition.Tables) == 1 {
+		return nil
+	}
+	s, err := r.stageOf(source, definition)
+	if err != nil {
+		return err
+	}
+	sample, _ := s.planner.Probe(&physical.Stage{Stage: s.stage, Missing: s.left})
+	most := maxFanOut * prune.Rows(sample.Parts)
+	joined := tree.Find[*tree.Aggregate](s.relationOf(&task{Task: sample}))[0].In
+	beyond := &tree.Sort{In: joined, Limit: tree.Int(1), Offset: tree.Int(most)}
+	found, err := s.instance.Collect(s.ctx, s.statementFor(rewrite.Narrow(&tree.Project{In: beyond, Items: []tree.Item{tree.Define("", tree.Bool(true))}})))
+	if err == nil && found.Len > 0 {
+		return errFansOut
+	}
+	return err
 }
 
 // buildDefinitions fails only if none can be built, since one may be too large or meet a row that its filters let through.

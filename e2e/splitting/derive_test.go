@@ -50,6 +50,23 @@ func TestAnyThirdValueIsDerived(t *testing.T) {
 	}
 }
 
+func TestAFilterThatKeepsAJoinSmallIsNotGeneralised(t *testing.T) {
+	dir := clickLake(t, 30)
+	harness.WriteParquet(t, filepath.Join(dir, "rates", "0.parquet"), "SELECT i % 5 AS shop, DATE '2020-01-01' + (i // 5)::INT AS valid, i AS rate FROM range(500) t(i)")
+	conn := harness.Start(t, dir).Connect(t, "splitql.cache = partials")
+	for _, sql := range []string{
+		"SELECT sum(amount * rate) FROM sales JOIN rates USING (shop) WHERE valid = '2020-01-0%d'",
+		"SELECT kind, max(amount * rate) FROM sales, rates WHERE rate = %d GROUP BY 1",
+	} {
+		conn.Must(t, fmt.Sprintf(sql, 1))
+		conn.Must(t, fmt.Sprintf(sql, 2))
+		conn.AwaitBuilder(t)
+		if plan := conn.Must(t, "EXPLAIN "+fmt.Sprintf(sql, 3)).String(); strings.Contains(plan, "derived from") {
+			t.Errorf("every sale was joined to a hundred rates or more:\n%s", plan)
+		}
+	}
+}
+
 func TestSummariesOutlastAKill(t *testing.T) {
 	dir, cacheDir := clickLake(t, 12), t.TempDir()
 	config := harness.Config(t, fmt.Sprintf("[storage]\ncache_dir = %q", cacheDir))
