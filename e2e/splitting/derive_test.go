@@ -115,17 +115,22 @@ tables = ["sales", "shops"]
 [[users]]
 name = "bob"
 secret = "bob"
-tables = ["sales"]`)
+tables = ["sales"]
+[[users]]
+name = "root"
+secret = "root"
+admin = true`)
 	proxy := harness.Start(t, "--config", config, clickLake(t, 8))
 	connect := func(user string) *harness.Conn {
 		endpoint := proxy.Endpoint
 		endpoint.User, endpoint.Password = user, user
 		return endpoint.Connect(t)
 	}
-	ann, bob := connect("ann"), connect("bob")
+	ann, bob, admin := connect("ann"), connect("bob"), connect("root")
 	const shown = "SELECT DISTINCT table_name, keys, measures, hits > 0 FROM splitql.summaries WHERE bytes > 0"
 	harness.Eventually(t, "the summary is shown with a hit", func() bool {
 		ann.Must(t, "SELECT region, max(amount) FROM sales JOIN shops USING (shop) GROUP BY 1")
+		admin.AwaitBuilder(t) // It needs a pause between the queries.
 		return ann.Must(t, shown).String() == "sales|region||t"
 	})
 	if got := bob.Must(t, shown).String(); got != "" {
