@@ -185,8 +185,13 @@ func (s *stageRun) deriveRuns(build *physical.Build, lacking [][]prune.Candidate
 	if !s.signature.Derives() {
 		return false, nil
 	}
+	// A general summary can have keys and filters from sessions in other zones, whose days are not this one's.
+	var calendar *reuse.Calendar
+	if !s.facts.General {
+		calendar = s.calendar()
+	}
 	for _, summary := range s.cache.SummariesOf(s.signature) {
-		derivation := s.signature.Derive(summary.Definition, s.calendar())
+		derivation := s.signature.Derive(summary.Definition, calendar)
 		if derivation == nil || derivation.Unmet&s.common != 0 {
 			continue
 		}

@@ -67,6 +67,24 @@ func TestAFilterThatKeepsAJoinSmallIsNotGeneralised(t *testing.T) {
 	}
 }
 
+func TestDaysOfOneZoneAreNotBuiltFromThoseOfAnother(t *testing.T) {
+	proxy := harness.Start(t, clickLake(t, 30))
+	utc, havana, reference := proxy.Connect(t, "splitql.cache = partials"), proxy.Connect(t, "splitql.cache = partials"), plainly(t, proxy)
+	havana.Must(t, "SET TimeZone = 'America/Havana'")
+	const byShop, byDay = "SELECT tz::date, shop, sum(amount) FROM sales WHERE kind = '%s' GROUP BY 1, 2", "SELECT tz::date, sum(amount) FROM sales WHERE kind = '%s' GROUP BY 1"
+	havana.Must(t, fmt.Sprintf(byShop, "view"))
+	havana.Must(t, fmt.Sprintf(byShop, "cart"))
+	havana.AwaitBuilder(t)
+	utc.Must(t, fmt.Sprintf(byDay, "view"))
+	havana.Must(t, fmt.Sprintf(byDay, "cart"))
+	havana.AwaitBuilder(t)
+	third := fmt.Sprintf(byDay, "buy")
+	if got := analyze(t, utc, third).Files; got.Scanned > 0 {
+		t.Errorf("it is not derived: %+v", got)
+	}
+	expectSame(t, utc, reference, third)
+}
+
 func TestSummariesOutlastAKill(t *testing.T) {
 	dir, cacheDir := clickLake(t, 12), t.TempDir()
 	config := harness.Config(t, fmt.Sprintf("[storage]\ncache_dir = %q", cacheDir))

@@ -14,6 +14,7 @@ import (
 )
 
 // Calendar finds the functions of a time that depend only on its day, hour or minute, in a session's zone.
+// It must only be given calls that were bound in that zone. A nil Calendar finds none.
 type Calendar struct {
 	Operators bind.Operators
 	Zone      *pgtime.Zone
@@ -49,6 +50,9 @@ func isTimestamp(e tree.Expr) bool {
 
 // periodsOf lists the periods that may decide a call of one time and constants, the longest first.
 func (c *Calendar) periodsOf(call *tree.Call) []period {
+	if c == nil {
+		return nil
+	}
 	periods, known := c.periods[call]
 	if !known {
 		if c.periods == nil {
