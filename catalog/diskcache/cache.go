@@ -34,6 +34,12 @@ const (
 	blockSize = 4096
 )
 
+// DefaultLimit is the size of a cache that is not configured.
+const DefaultLimit = 10 << 30
+
+// SummaryShare is the part of a limit that is left for summaries. Objects take it only while queries hold them.
+func SummaryShare(limit int64) int64 { return limit / 8 }
+
 // Cache is safe for concurrent use.
 type Cache struct {
 	dir   string
@@ -174,6 +180,7 @@ func (f *File) Release() {
 		delete(c.files, f.path)
 	} else {
 		f.place = c.idle.PushBack(f)
+		c.evict()
 	}
 }
 
@@ -207,7 +214,7 @@ func (f *File) settle(bytes int64) {
 }
 
 func (c *Cache) evict() {
-	for c.used > c.limit && c.idle.Len() > 0 {
+	for c.used > c.limit-SummaryShare(c.limit) && c.idle.Len() > 0 {
 		f := c.idle.Remove(c.idle.Front()).(*File)
 		_ = os.Remove(indexOf(f.path)) // What stays behind is checked before any use.
 		_ = os.Remove(f.path)

@@ -34,7 +34,6 @@ type Options struct {
 }
 
 const (
-	defaultCacheBytes = 10 << 30
 	// maxRequests bounds the requests in flight.
 	maxRequests = 128
 	// Layouts are bounded by their number, and by their column chunks, of some 100 bytes each.
@@ -59,7 +58,7 @@ type Store struct {
 
 // New does no I/O.
 func New(options Options) *Store {
-	options.CacheBytes = cmp.Or(options.CacheBytes, defaultCacheBytes)
+	options.CacheBytes = cmp.Or(options.CacheBytes, diskcache.DefaultLimit)
 	s := &Store{options: options, requests: make(chan struct{}, maxRequests), buckets: map[string]*bucket{}}
 	s.layouts, _ = lru.NewWithEvict(maxLayouts, func(_ string, l *footer.Layout) { s.chunks.Add(-chunksOf(l)) }) // Only a size below one fails.
 	return s

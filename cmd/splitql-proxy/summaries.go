@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -15,25 +16,22 @@ import (
 	"splitql-proxy/internal/pgtime"
 )
 
-const (
-	summariesPrefix = "summaries-"
-	// otherLakesBytes bounds the summaries that are kept for servers which are not running.
-	otherLakesBytes = 4 << 30
-)
+const summariesPrefix = "summaries-"
 
 // openSummaries claims a folder of the disk cache for the summaries of the lake with the given roots. If there is none
 // to be had, it returns nil, and they are kept in memory alone.
 func openSummaries(settings *config.Config, roots []string, logger *slog.Logger) (disk *cache.Disk, release func()) {
 	version, err := summariesVersion()
 	lake := sha256.Sum256([]byte(strings.Join(slices.Sorted(slices.Values(roots)), "\x00")))
+	limit := diskcache.SummaryShare(cmp.Or(settings.Storage.CacheSize.Bytes, diskcache.DefaultLimit))
 	for _, parent := range diskcache.Parents(settings.Storage.CacheDir) {
 		if version == "" {
 			break
 		}
 		dir, lock, failure := diskcache.ClaimFolder(parent, fmt.Sprintf("%s%x-", summariesPrefix, lake[:8]))
 		if err = failure; err == nil {
-			diskcache.TrimFolders(parent, summariesPrefix, min(otherLakesBytes, cmp.Or(settings.Storage.CacheSize.Bytes, otherLakesBytes)))
-			return &cache.Disk{Dir: dir, Version: version}, func() { _ = lock.Close() }
+			diskcache.TrimFolders(parent, summariesPrefix, limit)
+			return &cache.Disk{Dir: dir, Version: version, Limit: limit}, func() { _ = lock.Close() }
 		}
 	}
 	logger.Warn("cannot keep summaries on disk, so they will not outlast a restart", "error", err)
@@ -50,5 +48,6 @@ func summariesVersion() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprint(program.Size(), " ", program.ModTime().UnixNano(), " ", pgtime.DatabaseVersion()), nil
+	build, _ := debug.ReadBuildInfo() // Some package managers give every file the same time.
+	return fmt.Sprint(program.Size(), " ", program.ModTime().UnixNano(), " ", build, " ", pgtime.DatabaseVersion()), nil
 }

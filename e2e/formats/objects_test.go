@@ -339,6 +339,7 @@ func TestTableLargerThanTheCache(t *testing.T) {
 		WHERE EXISTS (SELECT FROM events o WHERE o.filler = e.filler AND o.day = e.day AND o.id >= (SELECT min(id) + 10 FROM events))`, "159990|160000")
 	b.Put(t, "huge.parquet", parquet(t, "SELECT md5(i::VARCHAR) AS filler FROM range(100000) t(i)"))
 	expect(t, conn, "SELECT max(length(filler)) FROM huge", "ERROR 53100")
+	conn.AwaitBuilder(t)
 	used := int64(0)
 	eachCached(t, cache, func(_ string, info fs.FileInfo) { used += info.Sys().(*syscall.Stat_t).Blocks * 512 })
 	if used > limit {

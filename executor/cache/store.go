@@ -24,6 +24,8 @@ type Disk struct {
 	Dir string
 	// Version changes with anything but pieces and keys that an entry's rows depend on. Files of another are dropped.
 	Version string
+	// Limit bounds the bytes of its files of entries.
+	Limit int64
 }
 
 // store mirrors the summaries in memory as files that are each written once, whole and with a checksum. What
@@ -39,6 +41,9 @@ type segment struct {
 	name string
 	// bytes is the size of all its entries, and live that of those still in memory. Summaries' lock guards live.
 	bytes, live int64
+	// number counts up as files are written, and fileBytes is the file's size.
+	number    int
+	fileBytes int64
 }
 
 // contents is what a file holds.
@@ -63,13 +68,15 @@ func (s *store) sum(data []byte) uint32 {
 	return crc32.Update(crc32.Checksum([]byte(s.Version), table), table, data)
 }
 
-func (s *store) write(name string, c contents) error {
+func (s *store) encode(c contents) ([]byte, error) {
 	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(c); err != nil {
-		return err
-	}
+	err := gob.NewEncoder(&encoded).Encode(c)
+	return binary.LittleEndian.AppendUint32(encoded.Bytes(), s.sum(encoded.Bytes())), err
+}
+
+func (s *store) write(name string, data []byte) error {
 	path := filepath.Join(s.Dir, name)
-	if err := os.WriteFile(path+".new", binary.LittleEndian.AppendUint32(encoded.Bytes(), s.sum(encoded.Bytes())), 0o600); err != nil {
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
@@ -88,6 +95,17 @@ func (s *store) read(name string) (c contents, err error) {
 }
 
 func (s *store) remove(name string) { _ = os.RemoveAll(filepath.Join(s.Dir, name)) } // It only takes room.
+
+// trim removes the oldest segments until the rest are within the limit. Their entries stay in memory.
+func (s *store) trim() {
+	room := s.Limit
+	for _, seg := range slices.SortedFunc(maps.Keys(s.segments), func(a, b *segment) int { return b.number - a.number }) {
+		if room -= seg.fileBytes; room < 0 {
+			s.remove(seg.name)
+			delete(s.segments, seg)
+		}
+	}
+}
 
 // load reads what an earlier process left, the newest first, and removes what it cannot use.
 func (c *Cache) load(ctx context.Context) error {
@@ -119,12 +137,13 @@ func (c *Cache) load(ctx context.Context) error {
 		for _, defined := range found.Definitions {
 			c.Definitions.add(&defined)
 		}
-		if len(found.Entries) > 0 {
-			seg := &segment{name: file.Name()}
+		if info, err := file.Info(); err == nil && len(found.Entries) > 0 {
+			seg := &segment{name: file.Name(), number: number(file), fileBytes: info.Size()}
 			s.segments[seg] = true
 			c.Summaries.restore(seg, found.Entries)
 		}
 	}
+	s.trim()
 	return nil
 }
 
@@ -147,13 +166,27 @@ func (c *Cache) writeNext() error {
 		delete(s.segments, seg)
 	}
 	s.last++
-	seg := &segment{name: fmt.Sprint(s.last, segmentSuffix)}
+	seg := &segment{name: fmt.Sprint(s.last, segmentSuffix), number: s.last}
 	entries := c.Summaries.nextUnsaved(seg)
 	defer c.Summaries.saved()
 	if len(entries) > 0 {
-		s.segments[seg] = true
-		return s.write(seg.name, contents{Entries: entries})
+		return s.writeSegment(seg, entries)
 	}
 	c.Definitions.markSaved()
-	return s.write(definitionsFile, contents{Definitions: c.Definitions.all()})
+	data, err := s.encode(contents{Definitions: c.Definitions.all()})
+	if err != nil {
+		return err
+	}
+	return s.write(definitionsFile, data)
+}
+
+// writeSegment leaves out one that is over the limit by itself.
+func (s *store) writeSegment(seg *segment, entries []*Entry) error {
+	data, err := s.encode(contents{Entries: entries})
+	if seg.fileBytes = int64(len(data)); err != nil || seg.fileBytes > s.Limit {
+		return err
+	}
+	s.segments[seg] = true
+	s.trim()
+	return s.write(seg.name, data)
 }
