@@ -152,7 +152,11 @@ func (s *Signature) Compute(d *Definition) *tree.Aggregate {
 			return attached
 		})
 	}
-	agg := &tree.Aggregate{In: tree.Where(joins, tree.Each(d.Filters, func(t Term) tree.Expr { return attach(t.Expr) }))}
+	filters := tree.Each(d.Filters, func(t Term) tree.Expr { return attach(t.Expr) })
+	agg := &tree.Aggregate{In: tree.Where(joins, filters)}
+	if join, ok := joins.(*tree.Join); ok {
+		join.On, agg.In = filters, join // or it would be priced as a cross product
+	}
 	for _, key := range d.Keys {
 		agg.Keys = append(agg.Keys, tree.Define("", attach(key.Expr)))
 	}
