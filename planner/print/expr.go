@@ -131,14 +131,16 @@ func (p *printer) orderBy(keys []tree.SortKey) string {
 	if len(keys) == 0 {
 		return ""
 	}
-	return " ORDER BY " + strings.Join(tree.Each(keys, func(key tree.SortKey) string {
-		sql := p.expr(key.Expr)
-		if key.Descending {
-			sql += " DESC"
-		}
-		if key.NullsFirst {
-			return sql + " NULLS FIRST"
-		}
-		return sql + " NULLS LAST"
-	}), ", ")
+	return " ORDER BY " + strings.Join(tree.Each(keys, func(key tree.SortKey) string { return p.expr(key.Expr) + " " + direction(key) }), ", ")
+}
+
+func direction(key tree.SortKey) string {
+	order := "ASC"
+	if key.Descending {
+		order = "DESC"
+	}
+	if key.NullsFirst {
+		return order + " NULLS FIRST"
+	}
+	return order + " NULLS LAST"
 }

@@ -1,8 +1,12 @@
 package print
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -71,13 +75,27 @@ func (p *printer) window(r *tree.Window) *block {
 	return p.nest(b)
 }
 
+// asOneKey packs several keys into bytes that sort as they do, unless DuckDB would normalise one of them first.
+func asOneKey(keys []tree.SortKey) []tree.SortKey {
+	normalised := []vector.Kind{vector.Any, vector.TimeTZ, vector.Interval, vector.List, vector.Struct}
+	if len(keys) < 2 || slices.ContainsFunc(keys, func(key tree.SortKey) bool { return slices.Contains(normalised, key.Expr.Type().Storage().Kind) }) {
+		return keys
+	}
+	var args []string
+	for i, key := range keys {
+		args = append(args, fmt.Sprintf("$%d, '%s'", i+1, direction(key)))
+	}
+	values := tree.Each(keys, func(key tree.SortKey) tree.Expr { return key.Expr })
+	return []tree.SortKey{{Expr: tree.Raw("create_sort_key("+strings.Join(args, ", ")+")", pgtypes.Of(pgtypes.Bytea), values...)}}
+}
+
 func (p *printer) distinctOn(r *tree.DistinctOn) *block {
 	// With just one key to order by, DuckDB finds each first row by hashing and not by sorting.
 	order := slices.DeleteFunc(slices.Clone(r.Keys), func(key tree.SortKey) bool {
 		return slices.ContainsFunc(r.On, func(on tree.Expr) bool { return tree.Equal(on, key.Expr) })
 	})
 	var keys keyColumns
-	frame := keys.frame(tree.Frame{Partition: r.On, Order: order})
+	frame := keys.frame(tree.Frame{Partition: r.On, Order: asOneKey(order)})
 	b := p.below(keys, r.In)
 	b.tail = " QUALIFY row_number() " + p.over(frame) + " = 1"
 	return b

@@ -30,11 +30,21 @@ func (n *arithmetic) narrow(r tree.Rel) tree.Rel {
 		}
 		// A sum's type depends only on its term's scale.
 		if f.Name == "sum" {
-			f.Args = []tree.Expr{n.inAnyStorage(arg)}
+			f.Args = []tree.Expr{n.inAnyStorage(n.shifted(arg))}
 		}
 		agg.Funcs = append(agg.Funcs, f)
 		return nil
 	}, n.expr)
+}
+
+// shifted writes an integer plus a constant with the operator if that cannot overflow, so that DuckDB moves the constant out of a sum.
+func (n *arithmetic) shifted(term *tree.Call) tree.Expr {
+	const exactInFloat = 1 << 52
+	limits := map[pgtypes.OID]float64{pgtypes.Int2: math.MaxInt16, pgtypes.Int4: math.MaxInt32, pgtypes.Int8: exactInFloat}
+	if term.Name != "+" || len(term.Args) != 2 || n.magnitude(term.Args[0])+n.magnitude(term.Args[1]) >= limits[term.Of.OID] {
+		return term
+	}
+	return &tree.Call{Name: "+", SQL: "$1 + $2", Args: term.Args, Of: term.Of, Strict: true, Form: tree.Native}
 }
 
 // sums has DuckDB add the terms of an unbounded numeric whole, where they fit a DECIMAL.
