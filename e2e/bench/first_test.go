@@ -64,8 +64,14 @@ func (r *run) firstRuns(title, dir string, p *peer, queries []query) []timing {
 		answers[i] = r.peerAnswer(p, q)
 	}
 	ours, plain := make([]timing, len(queries)), make([]timing, len(queries))
-	for range r.runs {
-		first, unsplit := r.onNewServer(dir, queries, answers, asStarted), r.onNewServer(dir, queries, answers, withoutSplittingOrCaches)
+	for run := range r.runs {
+		// They take turns to go first, so that the order favours neither.
+		var first, unsplit []time.Duration
+		if run%2 == 0 {
+			first, unsplit = r.onNewServer(dir, queries, answers, asStarted), r.onNewServer(dir, queries, answers, withoutSplittingOrCaches)
+		} else {
+			unsplit, first = r.onNewServer(dir, queries, answers, withoutSplittingOrCaches), r.onNewServer(dir, queries, answers, asStarted)
+		}
 		for i, q := range queries {
 			ours[i].proxy, ours[i].peer = append(ours[i].proxy, first[i]), append(ours[i].peer, r.timePeer(p, q))
 			plain[i].proxy, plain[i].peer = ours[i].proxy, append(plain[i].peer, unsplit[i])
