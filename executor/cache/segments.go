@@ -2,6 +2,7 @@ package cache
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 )
 
@@ -20,7 +21,7 @@ func (s *Summaries) hasUnsaved() bool {
 	return len(s.unsaved) > 0 || s.writing
 }
 
-// nextUnsaved gives a new segment about as many of the unsaved entries as one should hold. Call saved once they are written.
+// nextUnsaved gives a new segment about as many of the unsaved entries of one class as it should hold. Call saved once they are written.
 func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -29,6 +30,11 @@ func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 		if seg.bytes >= segmentBytes {
 			break
 		}
+		class := bits.Len64(uint64(s.bytes[e.Key]))
+		if len(entries) > 0 && class != seg.class {
+			continue
+		}
+		seg.class = class
 		delete(s.unsaved, e)
 		e.segment, seg.bytes, seg.live = seg, seg.bytes+e.size, seg.live+e.size
 		entries = append(entries, e)

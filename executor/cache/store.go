@@ -10,12 +10,9 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Disk says where summaries outlast the process.
@@ -38,13 +35,14 @@ type store struct {
 
 // segment is one file of entries.
 type segment struct {
-	name string
+	// number counts up as files are written. class is the logarithm of the size of the summaries that its entries belong to.
+	number, class int
+	fileBytes     int64
 	// bytes is the size of all its entries, and live that of those still in memory. Summaries' lock guards live.
 	bytes, live int64
-	// number counts up as files are written, and fileBytes is the file's size.
-	number    int
-	fileBytes int64
 }
+
+func (seg *segment) name() string { return fmt.Sprintf(segmentFile, seg.number, seg.class) }
 
 // contents is what a file holds.
 type contents struct {
@@ -53,7 +51,7 @@ type contents struct {
 }
 
 const (
-	segmentSuffix, definitionsFile = ".entries", "definitions"
+	segmentFile, definitionsFile = "%d-%d.entries", "definitions"
 	// segmentBytes is about the most that one file holds, so that writing it keeps no query waiting.
 	segmentBytes = 4 << 20
 	// maxSmallSegments bounds the files that are far from full.
@@ -91,7 +89,10 @@ func (s *store) read(name string) (c contents, err error) {
 	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != s.sum(data[:end]) {
 		return c, errDamaged
 	}
-	return c, gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&c)
+	if err := gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&c); err != nil {
+		return contents{}, err
+	}
+	return c, nil
 }
 
 func (s *store) remove(name string) { _ = os.RemoveAll(filepath.Join(s.Dir, name)) } // It only takes room.
@@ -101,44 +102,46 @@ func (s *store) trim() {
 	room := s.Limit
 	for _, seg := range slices.SortedFunc(maps.Keys(s.segments), func(a, b *segment) int { return b.number - a.number }) {
 		if room -= seg.fileBytes; room < 0 {
-			s.remove(seg.name)
+			s.remove(seg.name())
 			delete(s.segments, seg)
 		}
 	}
 }
 
-// load reads what an earlier process left, the newest first, and removes what it cannot use.
+// list returns the segments in the folder, and removes whatever else is not the definitions.
+func (s *store) list() (segments []*segment, err error) {
+	files, err := os.ReadDir(s.Dir)
+	for _, file := range files {
+		seg := &segment{}
+		_, _ = fmt.Sscanf(file.Name(), segmentFile, &seg.number, &seg.class) // Comparing the names checks it.
+		if info, err := file.Info(); err == nil && seg.name() == file.Name() {
+			seg.fileBytes, s.last, segments = info.Size(), max(s.last, seg.number), append(segments, seg)
+		} else if file.Name() != definitionsFile {
+			s.remove(file.Name())
+		}
+	}
+	return segments, err
+}
+
+// load reads what an earlier process left, and removes what it cannot use. Small summaries come first, as they serve most queries soonest.
 func (c *Cache) load(ctx context.Context) error {
 	s := c.store
-	files, err := os.ReadDir(s.Dir)
+	segments, err := s.list()
 	if err != nil {
 		return err
 	}
-	number := func(file os.DirEntry) int {
-		n, _ := strconv.Atoi(strings.TrimSuffix(file.Name(), segmentSuffix))
-		return n
+	found, _ := s.read(definitionsFile) // Without it, entries still answer the very queries that made them.
+	for _, defined := range found.Definitions {
+		c.Definitions.add(&defined)
 	}
-	// The definitions have no number, and come first of all.
-	slices.SortFunc(files, func(a, b os.DirEntry) int {
-		return cmp.Compare(cmp.Or(number(b), math.MaxInt), cmp.Or(number(a), math.MaxInt))
-	})
-	for _, file := range files {
-		s.last = max(s.last, number(file))
-	}
-	for _, file := range files {
+	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Or(a.class-b.class, b.number-a.number) })
+	for _, seg := range segments {
 		if ctx.Err() != nil {
 			return nil
 		}
-		found, err := s.read(file.Name())
-		if err != nil || file.Name() != definitionsFile && number(file) == 0 {
-			s.remove(file.Name())
-			continue
-		}
-		for _, defined := range found.Definitions {
-			c.Definitions.add(&defined)
-		}
-		if info, err := file.Info(); err == nil && len(found.Entries) > 0 {
-			seg := &segment{name: file.Name(), number: number(file), fileBytes: info.Size()}
+		if found, err := s.read(seg.name()); err != nil {
+			s.remove(seg.name())
+		} else {
 			s.segments[seg] = true
 			c.Summaries.restore(seg, found.Entries)
 		}
@@ -162,11 +165,11 @@ func (c *Cache) saveNext() {
 func (c *Cache) writeNext() error {
 	s := c.store
 	for _, seg := range c.Summaries.dissolve(slices.Collect(maps.Keys(s.segments))) {
-		s.remove(seg.name)
+		s.remove(seg.name())
 		delete(s.segments, seg)
 	}
 	s.last++
-	seg := &segment{name: fmt.Sprint(s.last, segmentSuffix), number: s.last}
+	seg := &segment{number: s.last}
 	entries := c.Summaries.nextUnsaved(seg)
 	defer c.Summaries.saved()
 	if len(entries) > 0 {
@@ -188,5 +191,5 @@ func (s *store) writeSegment(seg *segment, entries []*Entry) error {
 	}
 	s.segments[seg] = true
 	s.trim()
-	return s.write(seg.name, data)
+	return s.write(seg.name(), data)
 }
