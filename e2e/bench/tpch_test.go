@@ -35,8 +35,8 @@ func tpchSuite(r *run) {
 func tpcdsSuite(r *run) {
 	r.scale = max(r.scale, 0.02) // Well below this, the generator hangs or crashes.
 	dir, queries := r.tpc(tpc.DS)
-	// DuckDB divides in doubles, so it ranks apart ratios that are equal, and gives no answer to check against.
-	queries = slices.DeleteFunc(queries, func(q query) bool { return q.name == "q49" })
+	// DuckDB divides in doubles, so it ranks apart ratios that are equal and rounds 23 / 40 down, and gives no answer to check against.
+	queries = slices.DeleteFunc(queries, func(q query) bool { return q.name == "q49" || q.name == "q78" })
 	r.firstRuns(fmt.Sprintf("TPC-DS at scale %g in %d files", r.scale, tpcFiles), dir, r.openPeer(dir), queries)
 }
 
