@@ -37,7 +37,7 @@ func (n *arithmetic) narrow(r tree.Rel) tree.Rel {
 	}, n.expr)
 }
 
-// shifted writes an integer plus a constant with the operator if that cannot overflow, so that DuckDB moves the constant out of a sum.
+// shifted adds two integers with the operator if that cannot overflow, so that DuckDB can move a constant out of a sum.
 func (n *arithmetic) shifted(term *tree.Call) tree.Expr {
 	const exactInFloat = 1 << 52
 	limits := map[pgtypes.OID]float64{pgtypes.Int2: math.MaxInt16, pgtypes.Int4: math.MaxInt32, pgtypes.Int8: exactInFloat}
