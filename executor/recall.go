@@ -50,7 +50,7 @@ func (a *assessment) identify(earlier *assessment) {
 		a.family = earlier.family
 	}
 	a.history = r.cache.Advisor.History(a.family)
-	a.facts.Feedback, a.facts.Cacheable = a.history.Feedback, true
+	a.facts.Feedback, a.facts.Queued, a.facts.Cacheable = a.history.Feedback, a.history.Queued, true
 	if !a.facts.Provisional {
 		a.signature = reuse.Of(stage.Rel, a.driver, reuse.Inputs{Snapshot: r.snapshot, Step: r.digest})
 	}

@@ -45,7 +45,7 @@ type Params struct {
 	// Margin is how many times faster than one scan a stage must promise to be. IsolatedMargin replaces it under
 	// a join or in a subquery, where one statement would let DuckDB skip rows that a stage must read.
 	Margin, IsolatedMargin float64
-	// A query keeps its partials if that adds at most KeepShare of its time or, with nothing cached yet, KeepTime.
+	// A query keeps its partials if that adds at most KeepShare of its time or, with nothing cached yet or the builder behind, KeepTime.
 	KeepShare, KeepTime float64
 	// MinSaving is the least time that a summary must save a query.
 	MinSaving float64

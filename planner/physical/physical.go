@@ -66,6 +66,8 @@ type Stage struct {
 	Provisional bool
 	// Cacheable is set if the session uses summaries and the stage's partials would be the same next time.
 	Cacheable bool
+	// Queued is set if an earlier query asked for its summary, and the builder has yet to get to it.
+	Queued bool
 	// Sendable is set if a fragment needs nothing that only this process has.
 	Sendable bool
 	Feedback Feedback
@@ -173,7 +175,7 @@ func (p *Planner) isAskedFor(s *Stage) bool {
 // keepsNearlyFree counts on no step being small, since nothing bounds a wrong estimate of one.
 func (p *Planner) keepsNearlyFree(s *Stage, c *costs, gathered, fastest float64) bool {
 	allowed := p.KeepShare * fastest
-	if len(s.Cached) == 0 {
+	if len(s.Cached) == 0 || s.Queued {
 		allowed = max(allowed, p.KeepTime)
 	}
 	return s.Cacheable && s.Alone && c.steps() == 0 && fastest-p.Loan >= p.MinSaving && gathered-fastest <= allowed
