@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -93,6 +94,7 @@ func TestSummariesOutlastAKill(t *testing.T) {
 	}
 	// restart returns how many files the first query of a new server scans.
 	restart := func(kind string) int {
+		time.Sleep(300 * time.Millisecond) // A file that is seen within a clock tick of its writing has no lasting identity.
 		proxy := harness.Start(t, "--config", config, dir)
 		defer proxy.Kill()
 		conn := proxy.Connect(t)
@@ -104,11 +106,11 @@ func TestSummariesOutlastAKill(t *testing.T) {
 		return scanned
 	}
 	restart("view")
-	if scanned := restart("cart"); scanned > 1 {
+	if scanned := restart("cart"); scanned > 0 {
 		t.Errorf("%d files are scanned after a restart", scanned)
 	}
 	writeClickDay(t, dir, 5, 1)
-	if scanned := restart("buy"); scanned < 1 || scanned > 2 {
+	if scanned := restart("buy"); scanned != 1 {
 		t.Errorf("%d files are scanned after one has changed", scanned)
 	}
 	files, err := filepath.Glob(filepath.Join(cacheDir, "summaries-*", "*"))
