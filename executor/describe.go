@@ -72,7 +72,7 @@ func (a *assessment) cacheNote() string {
 		return "expected to have its files, if the steps that it reads give the same rows"
 	case len(a.derived) > 0:
 		d := a.derived[0]
-		return fmt.Sprintf("%s, %d of them derived from a summary by (%s)", explain.Count(len(f.Cached), "file"), d.pieces, explain.ColumnsOf(d.summary.Keys))
+		return fmt.Sprintf("%s, %d of them derived from a summary by (%s)", explain.Count(len(f.Cached), "file"), d.pieces, explain.Identifiers(d.summary.KeyColumns()))
 	case len(f.Cached) > 0:
 		return fmt.Sprintf("%s from %s of %s", explain.Count(len(f.Cached), "file"), explain.Count(len(a.recalled), "partial"), explain.Count(int(f.CachedRows), "row"))
 	case !f.Cacheable:

@@ -106,8 +106,8 @@ func New(options Options) (*Executor, error) {
 // Loaded is closed once the summaries that an earlier process left have been read.
 func (e *Executor) Loaded() <-chan struct{} { return e.cache.Loaded() }
 
-// Summaries lists those that are aggregates over joined tables.
-func (e *Executor) Summaries() []cache.Summary { return e.cache.AllSummaries() }
+// Cached lists what is cached and what is being built.
+func (e *Executor) Cached() []cache.Item { return e.cache.Items() }
 
 // Worker returns what runs other processes' fragments on this executor's engine and caches.
 func (e *Executor) Worker(name string, pinner worker.Pinner) (*worker.Worker, error) {

@@ -37,7 +37,8 @@ func (a *assessment) adviseGeneral(own cache.Use) {
 		if slices.ContainsFunc(f.Missing, func(c prune.Candidate) bool { return c.Needs&d.Unmet == 0 }) {
 			r.cache.Advisor.Record(cache.Use{
 				Family: reuse.Sum("extension", d.summary.ID), Pieces: r.sizes(), Recalled: true, Advice: advice, Params: own.Params, AtOnce: true,
-				Build: r.inBackground(func(b *run, _ bool) error { return b.buildDefinitions(signature, d.summary.Definition) }),
+				Subject: d.summary.Definition,
+				Build:   r.inBackground(func(b *run, _ bool) error { return b.buildDefinitions(signature, d.summary.Definition) }),
 			})
 		}
 	}
@@ -48,7 +49,7 @@ func (a *assessment) adviseGeneral(own cache.Use) {
 	if proposal := r.cache.Advisor.Ask(question).Propose(); proposal != nil {
 		r.cache.Advisor.Record(cache.Use{
 			Family: question.Topic, Pieces: reuse.Sum("state", proposal.ID(), signature.Data), Recalled: true, Lacked: len(f.Cached) == 0,
-			Advice: advice, Params: own.Params, AtOnce: true,
+			Advice: advice, Params: own.Params, AtOnce: true, Subject: proposal.With(proposal.Filters...),
 			Build: r.inBackground(func(b *run, _ bool) error { return b.buildProposal(signature, proposal) }),
 		})
 	}

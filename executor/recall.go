@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/reading"
 	"splitql-proxy/planner/physical"
@@ -222,8 +223,20 @@ func (a *assessment) use(ran bool) cache.Use {
 	}
 	window := fmt.Sprint(len(inner), inner[0].Piece.ID, inner[len(inner)-1].Piece.ID)
 	root, family := a.run.root, a.family
+	use.Subject = a.outline()
 	use.Pieces, use.Build = reuse.Sum(window, a.run.sizes()), a.run.inBackground(func(b *run, edges bool) error { return b.build(root, family, edges) })
 	return use
+}
+
+// outline stands in for the stage's definition with the names of the query's tables alone.
+func (a *assessment) outline() *reuse.Definition {
+	names := []catalog.Name{{Schema: a.driver.Table.Schema, Name: a.driver.Table.Name}}
+	for table := range a.run.tables.of {
+		if table != a.driver.Table {
+			names = append(names, catalog.Name{Schema: table.Schema, Name: table.Name})
+		}
+	}
+	return &reuse.Definition{Tables: names}
 }
 
 // sizes stands for the run's snapshots. It only tells the advisor that there may be something new to build.

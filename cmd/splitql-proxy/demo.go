@@ -38,7 +38,7 @@ Change a filter twice, as on a dashboard. Any third value, range or grain then c
   SELECT ts::date, sum(amount) FROM events WHERE country = 'DE' GROUP BY 1 ORDER BY 1 DESC LIMIT 3;
   SELECT pg_sleep(2);
   SELECT date_trunc('month', ts), sum(amount) FROM events WHERE country = 'JP' GROUP BY 1 ORDER BY 1 DESC LIMIT 3;
-  SELECT keys, measures, bytes, hits FROM splitql.summaries;
+  SELECT kind, keys, measures, bytes, hits FROM splitql.cached;
 
 Ctrl-C stops the server and removes the sample.
 `

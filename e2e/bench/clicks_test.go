@@ -96,7 +96,7 @@ func clicksSuite(r *run) {
 	}
 	time.Sleep(r.pause * 6)
 	r.printf("\nThe builder took %s of processor time. Summaries, their MB, and whether it still has work: %s\n", cpuTime(proxy)-inQueries,
-		conn.Must(r, "SELECT count(*), sum(bytes)::int8 / 1000000, (SELECT building FROM splitql.cache) FROM splitql.summaries"))
+		conn.Must(r, "SELECT count(*), sum(bytes)::int8 / 1000000, (SELECT building FROM splitql.cache) FROM splitql.cached WHERE kind = 'summary'"))
 	later := r.click(conn, laterClicks...)
 	proxy.Kill()
 	proxy = harness.Start(r, "--config", config, dir)

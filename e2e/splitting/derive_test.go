@@ -147,7 +147,7 @@ admin = true`)
 		return endpoint.Connect(t)
 	}
 	ann, bob, admin := connect("ann"), connect("bob"), connect("root")
-	const shown = "SELECT DISTINCT table_name, keys, measures, hits > 0 FROM splitql.summaries WHERE bytes > 0"
+	const shown = "SELECT DISTINCT table_name, keys, measures, hits > 0 FROM splitql.cached WHERE kind = 'summary' AND bytes > 0"
 	harness.Eventually(t, "the summary is shown with a hit", func() bool {
 		ann.Must(t, "SELECT region, max(amount) FROM sales JOIN shops USING (shop) GROUP BY 1")
 		admin.AwaitBuilder(t) // It needs a pause between the queries.

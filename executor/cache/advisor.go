@@ -62,6 +62,8 @@ type Use struct {
 	AtOnce bool
 	Advice physical.Advice
 	Params *cost.Params
+	// Subject is what users are shown of the build while it is due.
+	Subject *reuse.Definition
 	// Build makes the summaries that are missing, or is nil if that cannot be done apart from the query. With edges,
 	// it also covers the pieces that need more conjuncts. It must be ready to stop at any time and be called again.
 	Build func(ctx context.Context, edges bool) error
@@ -70,6 +72,7 @@ type Use struct {
 // job is a build that is due.
 type job struct {
 	family, state reuse.Hash
+	subject       *reuse.Definition
 	build         func(context.Context) error
 	// worth is the time that it saves for each byte.
 	worth float64
@@ -145,7 +148,7 @@ func (a *Advisor) Record(use Use) {
 		return
 	}
 	next := &job{
-		family: use.Family, state: state, build: func(ctx context.Context) error { return use.Build(ctx, edges) },
+		family: use.Family, state: state, subject: use.Subject, build: func(ctx context.Context) error { return use.Build(ctx, edges) },
 		worth: gain / (entryOverhead + use.Advice.Bytes), patience: use.Params.Patience * use.Advice.Time,
 	}
 	if waiting := a.jobs[use.Family]; waiting != nil {
@@ -170,6 +173,15 @@ func (a *Advisor) hasJobs() bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return len(a.jobs) > 0
+}
+
+func (a *Advisor) subjects() (subjects []*reuse.Definition) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, j := range a.jobs {
+		subjects = append(subjects, j.subject)
+	}
+	return subjects
 }
 
 // next returns the job of most worth, or nil. Unless there is a pause, it must be overdue.

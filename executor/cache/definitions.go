@@ -111,9 +111,6 @@ func (c *Cache) SummariesOf(s *reuse.Signature) []Summary {
 	return c.withEntries(slices.DeleteFunc(c.Definitions.of(s.Source), func(d Defined) bool { return d.Definition.Key(s.Data) != d.Key }))
 }
 
-// AllSummaries lists every summary that has a definition, the smallest first.
-func (c *Cache) AllSummaries() []Summary { return c.withEntries(c.Definitions.all()) }
-
 func (c *Cache) withEntries(definitions []Defined) (summaries []Summary) {
 	for _, defined := range definitions {
 		if bytes := c.Summaries.bytesOf(defined.Key); bytes > 0 {

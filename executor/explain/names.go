@@ -203,18 +203,8 @@ func Terms(terms []reuse.Term) string {
 	return strings.Join(tree.Each(terms, func(t reuse.Term) string { return namesIn(t.Expr).expr(t.Expr) }), ", ")
 }
 
-// ColumnsOf lists the columns that terms are made of.
-func ColumnsOf(terms []reuse.Term) string {
-	var columns []string
-	for _, term := range terms {
-		for _, c := range tree.Uses(term.Expr) {
-			if name := identifier(reuse.ColumnName(c)); !slices.Contains(columns, name) {
-				columns = append(columns, name)
-			}
-		}
-	}
-	return strings.Join(columns, ", ")
-}
+// Identifiers lists names as a query would spell them.
+func Identifiers(names []string) string { return strings.Join(tree.Each(names, identifier), ", ") }
 
 // Measures lists those of a summary's definition.
 func Measures(measures []reuse.Measure) string {

@@ -46,6 +46,18 @@ func (d *Definition) Key(data Hash) Hash {
 // ID tells it from any other definition.
 func (d *Definition) ID() Hash { return Sum("whole", d.Key(Hash{}), SumSet("columns", d.Columns()...)) }
 
+// KeyColumns names the columns that its keys are made of.
+func (d *Definition) KeyColumns() (names []string) {
+	for _, key := range d.Keys {
+		for _, c := range tree.Uses(key.Expr) {
+			if name := ColumnName(c); !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
 // ColumnName returns the name in its table of a column of a definition.
 func ColumnName(c *tree.Column) string {
 	_, name, _ := strings.Cut(c.Name, " ")

@@ -20,7 +20,7 @@ pg_catalog	pg_available_extensions()	0	v	name:name default_version:text comment:
 splitql	tables	0	v	table_schema:name table_name:name files:int8 rows:int8 bytes:int8 problem:text
 splitql	files	0	v	table_schema:name table_name:name path:text rows:int8 bytes:int8 row_groups:int4
 splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8 building:bool
-splitql	summaries	0	v	table_schema:name table_name:name joined:text keys:text measures:text filters:text bytes:int8 hits:int8 saved_ms:int8 last_used:timestamptz
+splitql	cached	0	v	kind:text table_schema:name table_name:name joined:text keys:text measures:text filters:text bytes:int8 hits:int8 saved_ms:int8 last_used:timestamptz building:bool
 splitql	queries	0	v	pid:int4 usename:name query_start:timestamptz fragments:int8 fragments_done:int8 query:text
 `
 
@@ -32,7 +32,7 @@ func serverFillers() map[string]filler {
 		"pg_stat_activity":  {perStatement, fillActivity},
 		"splitql.queries":   {perStatement, fillQueries},
 		"splitql.cache":     {perStatement, fillCache},
-		"splitql.summaries": {perStatement, fillSummaries},
+		"splitql.cached":    {perStatement, fillCached},
 		"splitql.tables":    {whileData, fillTables},
 		"splitql.files":     {whileData, fillFiles},
 	}
@@ -110,25 +110,24 @@ func fillCache(s *Session, _ *visible, add func(row)) {
 	})
 }
 
-// fillSummaries shows those whose tables the user may all read. Their expressions can hold constants from
-// other users' queries, so all but an admin see only which columns the keys are made of.
-func fillSummaries(s *Session, _ *visible, add func(row)) {
-	for _, summary := range s.Executor.Summaries() {
-		if slices.ContainsFunc(summary.Tables, func(table catalog.Name) bool { return !s.Rights.MayRead(table.Schema, table.Name) }) {
+// fillCached shows the items whose tables the user may all read. A summary's expressions can hold constants
+// from other users' queries, so all but an admin see only which columns its keys are made of.
+func fillCached(s *Session, _ *visible, add func(row)) {
+	for _, item := range s.Executor.Cached() {
+		if slices.ContainsFunc(item.Tables, func(table catalog.Name) bool { return !s.Rights.MayRead(table.Schema, table.Name) }) {
 			continue
 		}
-		driver := summary.Tables[0]
 		var joined []string
-		for _, table := range summary.Tables[1:] {
+		for _, table := range item.Tables[1:] {
 			joined = append(joined, table.Schema+"."+table.Name)
 		}
 		r := row{
-			"table_schema": driver.Schema, "table_name": driver.Name, "joined": orNull(strings.Join(joined, ", ")),
-			"keys":  explain.ColumnsOf(summary.Keys),
-			"bytes": summary.Bytes, "hits": summary.Hits, "saved_ms": summary.Saved.Milliseconds(), "last_used": summary.LastUsed,
+			"kind": string(item.Kind), "table_schema": item.Tables[0].Schema, "table_name": item.Tables[0].Name,
+			"joined": orNull(strings.Join(joined, ", ")), "keys": orNull(explain.Identifiers(item.Columns)), "building": item.Building,
+			"bytes": item.Bytes, "hits": item.Hits, "saved_ms": item.Saved.Milliseconds(), "last_used": item.LastUsed,
 		}
-		if s.Rights.Admin {
-			r["keys"], r["measures"], r["filters"] = explain.Terms(summary.Keys), explain.Measures(summary.Measures), orNull(explain.Terms(summary.Filters))
+		if d := item.Definition; d != nil && s.Rights.Admin {
+			r["keys"], r["measures"], r["filters"] = orNull(explain.Terms(d.Keys)), orNull(explain.Measures(d.Measures)), orNull(explain.Terms(d.Filters))
 		}
 		add(r)
 	}
