@@ -18,7 +18,8 @@ type BoundsBuilder struct {
 	last   *Bounds
 }
 
-// LazyBounds returns a snapshot's Bounds, given a builder for each column. add appends the row of one piece.
+// LazyBounds returns a snapshot's Bounds, given a builder for each column. add appends the row of one
+// piece, and is not asked for FileColumn.
 func LazyBounds(s *Snapshot, builders []BoundsBuilder, add func(b *Bounds, column, piece int)) func(column int) *Bounds {
 	built := make([]struct {
 		once   sync.Once
@@ -27,7 +28,11 @@ func LazyBounds(s *Snapshot, builders []BoundsBuilder, add func(b *Bounds, colum
 	return func(column int) *Bounds {
 		b := &built[column]
 		b.once.Do(func() {
-			b.bounds = builders[column].build(s.Table.Columns[column].Type.Storage(), s.Pieces, func(b *Bounds, piece int) { add(b, column, piece) })
+			addPiece := func(b *Bounds, piece int) { add(b, column, piece) }
+			if s.Table.Columns[column] == FileColumn {
+				addPiece = func(b *Bounds, piece int) { b.AppendFile(s.Pieces[piece]) }
+			}
+			b.bounds = builders[column].build(s.Table.Columns[column].Type.Storage(), s.Pieces, addPiece)
 		})
 		return b.bounds
 	}

@@ -13,6 +13,8 @@ import (
 type Column struct {
 	Name string
 	Type pgtypes.Type
+	// Hidden is set for a column that only its name reaches. Those come last.
+	Hidden bool
 }
 
 // Table is a name and a schema. It is immutable, and the same pointer is handed out for as long

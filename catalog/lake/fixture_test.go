@@ -113,7 +113,7 @@ func (f *fixture) expect(table, want string) {
 func (f *fixture) expectColumns(table, want string) {
 	f.Helper()
 	var columns []string
-	for _, column := range f.snapshot(table).Table.Columns {
+	for _, column := range f.snapshot(table).Table.Visible() {
 		columns = append(columns, column.Name+" "+column.Type.Storage().String())
 	}
 	if got := strings.Join(columns, ", "); got != want {

@@ -127,6 +127,11 @@ func unify(files []*file) (*schema, error) {
 		unified.origins = append(unified.origins, c.origin)
 		unified.keys = append(unified.keys, u.key(c.Name))
 	}
+	if catalog.TakesFileColumn(unified.columns) {
+		unified.columns = append(unified.columns, catalog.FileColumn)
+		unified.origins = append(unified.origins, catalog.Origin{Partition: true})
+		unified.keys = append(unified.keys, "")
+	}
 	for _, f := range examples {
 		if len(u.twins) > 0 || footer.HasQuirks(f.layout.stored) {
 			unified.quirks[f.layout] = quirksOf(f.layout, unified.origins)

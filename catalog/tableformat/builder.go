@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -81,6 +82,7 @@ type placed struct {
 
 // Build returns a new snapshot.
 func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error) {
+	t = withFileField(t)
 	if err := b.adopt(t); err != nil {
 		return nil, err
 	}
@@ -115,6 +117,18 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	return s, nil
 }
 
+// fileField stands for catalog.FileColumn. Its ID is the one that Iceberg reserves for that.
+var fileField = Field{ID: math.MaxInt32 - 1, Name: catalog.FileColumn.Name, Type: Text, Partition: true}.Absent()
+
+func withFileField(t *Table) *Table {
+	if len(t.Fields) == 0 || slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Name == fileField.Name }) {
+		return t
+	}
+	extended := *t
+	extended.Fields = append(slices.Clip(t.Fields), fileField)
+	return &extended
+}
+
 // adopt starts anew unless the fields are those of the last snapshot.
 func (b *Builder) adopt(t *Table) error {
 	fields := slices.Concat(t.Fields, t.Dropped)
@@ -123,7 +137,8 @@ func (b *Builder) adopt(t *Table) error {
 	}
 	table := &catalog.Table{Schema: b.Name.Schema, Name: b.Name.Name}
 	for i := range t.Fields {
-		table.Columns = append(table.Columns, catalog.Column{Name: catalog.Identifier(t.Fields[i].Name), Type: t.Fields[i].Postgres()})
+		f := &t.Fields[i]
+		table.Columns = append(table.Columns, catalog.Column{Name: catalog.Identifier(f.Name), Type: f.Postgres(), Hidden: f.ID == fileField.ID})
 	}
 	if len(table.Columns) == 0 {
 		return pgerr.Unsupported("a table without columns (%s)", t.Home)
@@ -145,7 +160,11 @@ func mappingOf(fields []Field, byName bool) catalog.Mapping {
 
 // mappingFor returns a place in the mappings, which only grow.
 func (b *Builder) mappingFor(names *Names) int {
-	mapping := mappingOf(names.Fields, true)
+	fields := names.Fields
+	if visible := len(b.table.Visible()); visible < len(b.table.Columns) {
+		fields = slices.Insert(slices.Clone(fields), visible, fileField)
+	}
+	mapping := mappingOf(fields, true)
 	place := slices.IndexFunc(b.mappings, func(known catalog.Mapping) bool { return reflect.DeepEqual(known, mapping) })
 	if place < 0 {
 		place, b.mappings = len(b.mappings), append(b.mappings, mapping)

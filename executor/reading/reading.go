@@ -61,7 +61,7 @@ func (set Set) Bytes() int64 {
 			i := r.Snapshot.Index(piece)
 			whole := r.Snapshot.Pieces[i]
 			for _, column := range r.Columns {
-				bytes := whole.Bytes / int64(len(r.Snapshot.Table.Columns))
+				bytes := whole.Bytes / int64(len(r.Snapshot.Table.Visible()))
 				if sizes := r.Snapshot.Bounds(column).Sizes; sizes != nil {
 					bytes = sizes[i].Bytes
 				}

@@ -115,11 +115,17 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 			b.noteKey(table, r.rel.Outputs(), s.block)
 		}
 		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
+		if hidden := len(table.Columns) - len(table.Visible()); err == nil {
+			it.rowNames = r.names[:len(r.names)-hidden]
+		}
 	}
 	if err != nil {
 		return source{}, err
 	}
 	it.columns = r.fields()
+	if it.table {
+		it.columns, it.hidden = slices.Clip(it.columns[:len(it.rowNames)]), it.columns[len(it.rowNames):]
+	}
 	return aliased(r.rel, it, n.Alias)
 }
 

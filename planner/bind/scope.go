@@ -24,6 +24,8 @@ type item struct {
 	// schema is set for a table without an alias. name is empty for a join without one.
 	schema, name string
 	columns      []field
+	// hidden holds a table's columns that * leaves out.
+	hidden []field
 	// joined is set if only qualified names reach the columns, since a join offers them too.
 	joined bool
 	// scalar is set for a function that returns one column, which the item's name then means.
@@ -67,7 +69,14 @@ func ambiguous(name string) error {
 // local finds an unqualified column at this level alone.
 func (s *scope) local(name string) (tree.Expr, error) {
 	all := item{columns: s.star()}
-	return all.find(name)
+	if e, err := all.find(name); e != nil || err != nil {
+		return e, err
+	}
+	var hidden item
+	for _, it := range s.items {
+		hidden.columns = append(hidden.columns, it.hidden...)
+	}
+	return hidden.find(name)
 }
 
 func (s *scope) star() []field {
@@ -126,6 +135,9 @@ func (b *binder) columnRef(n *pg.ColumnRef, s *scope) (tree.Expr, error) {
 	e, err := it.find(name)
 	if e != nil || err != nil {
 		return e, err
+	}
+	if i := slices.IndexFunc(it.hidden, func(f field) bool { return f.name == name }); i >= 0 {
+		return it.hidden[i].expr, nil
 	}
 	if err := it.refuseSystemColumn(name); err != nil {
 		return nil, err

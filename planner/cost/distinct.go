@@ -180,7 +180,7 @@ func (m *Model) storedColumn(snapshot *catalog.Snapshot, column int) storedColum
 		stored.Profile = snapshot.Bounds(column).Profile(snapshot.Pieces)
 	}
 	if stored.bytesPerRow = stored.BytesPerRow; !stored.Sized && snapshot.Rows > 0 {
-		stored.bytesPerRow = float64(snapshot.Bytes) / float64(snapshot.Rows) / float64(len(snapshot.Table.Columns))
+		stored.bytesPerRow = float64(snapshot.Bytes) / float64(snapshot.Rows) / float64(len(snapshot.Table.Visible()))
 	}
 	m.stored[key] = stored
 	return stored

@@ -59,6 +59,11 @@ func (f *Facts) outcomesOf(e tree.Expr) outcomes {
 	if r := f.rangeOf(e); r != nil && r.someValue != nil {
 		return outcomes{allOf(r.someValue, r.high), allOf(r.someValue, tree.Not(r.low)), r.someNull}
 	}
+	return f.whereConstant(e)
+}
+
+// whereConstant knows the outcome in the pieces where a condition's columns have one value, as partitions do.
+func (f *Facts) whereConstant(e tree.Expr) outcomes {
 	holds, value := f.Constant(e)
 	if holds == nil {
 		return outcomes{}
@@ -215,6 +220,8 @@ func (f *Facts) prefix(call *tree.Call) outcomes {
 	o.isTrue = allOf(r.someValue, tree.Raw("$2 >= $3 AND ($1 < $3 OR starts_with($1, $3))", tree.Boolean, args...))
 	if rest == "%" {
 		o.isFalse = allOf(r.someValue, tree.Raw("NOT (starts_with($1, $3) AND starts_with($2, $3))", tree.Boolean, args...))
+	} else if known := f.whereConstant(call); known.isTrue != nil {
+		o.isTrue, o.isFalse = allOf(o.isTrue, known.isTrue), known.isFalse
 	}
 	return o
 }

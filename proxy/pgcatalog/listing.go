@@ -108,7 +108,7 @@ func (c *Catalog) read(ctx context.Context, name catalog.Name, wait time.Duratio
 	case l.snapshot == nil:
 		return nil
 	default:
-		e.columns, e.snapshot, e.fault = l.snapshot.Table.Columns, l.snapshot, ""
+		e.columns, e.snapshot, e.fault = l.snapshot.Table.Visible(), l.snapshot, ""
 	}
 	return &e
 }
