@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	pg_query "github.com/pganalyze/pg_query_go/v6"
@@ -14,6 +15,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/parse"
+	"splitql-proxy/proxy/querystats"
 	"splitql-proxy/proxy/relay"
 )
 
@@ -52,6 +54,7 @@ func (c *textCache) parse(sql string) (*parsedText, error) {
 	}
 	text = &parsedText{sql: sql, statements: statements}
 	text.placed = sync.OnceValue(func() []relay.Statement { return relay.Statements(sql, statements) })
+	text.normalized = make([]atomic.Pointer[querystats.Text], len(statements))
 	if len(sql) <= longestCachedText {
 		c.add(text)
 	}
@@ -78,6 +81,9 @@ type parsedText struct {
 
 	// placed returns the statements with what each names.
 	placed func() []relay.Statement
+
+	// normalized holds the form in which each is counted, once it has run.
+	normalized []atomic.Pointer[querystats.Text]
 
 	mu       sync.Mutex
 	bindings map[bindingKey]*binding

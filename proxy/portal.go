@@ -25,6 +25,9 @@ type portal struct {
 	started bool
 	outcome
 
+	// usage is what it has cost since it was last counted.
+	usage
+
 	serial uint64
 	// hold is set for a cursor that outlives its transaction.
 	hold bool
@@ -85,6 +88,7 @@ func (s *session) namedPortals() int {
 func (s *session) dropPortal(name string) {
 	if p := s.portals[name]; p != nil {
 		delete(s.portals, name)
+		s.count(p)
 		p.close()
 	}
 }
@@ -121,6 +125,7 @@ func (s *session) execute(ctx context.Context, p *portal, limit int64) error {
 	if err := s.checkRunnable(p.statement.node); err != nil {
 		return err
 	}
+	meter := p.meter()
 	if err := p.start(ctx); err != nil {
 		return err
 	}
@@ -130,10 +135,12 @@ func (s *session) execute(ctx context.Context, p *portal, limit int64) error {
 		if err != nil {
 			return err
 		}
+		meter.rowsSent += sent
 		if sent == limit && limit > 0 {
 			if err := s.keepOpen(p.rows); err != nil {
 				return err
 			}
+			p.usage = meter.stop()
 			s.conn.Send(&pgproto3.PortalSuspended{})
 			return nil
 		}
@@ -141,6 +148,8 @@ func (s *session) execute(ctx context.Context, p *portal, limit int64) error {
 			tag += " " + strconv.FormatInt(sent, 10)
 		}
 	}
+	p.usage = meter.stop()
+	s.count(p)
 	s.conn.Send(&pgproto3.CommandComplete{CommandTag: []byte(tag)})
 	return nil
 }

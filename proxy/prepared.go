@@ -82,6 +82,7 @@ func (s *session) prepareNamed(ctx context.Context, r request, node *pg_query.Pr
 	if err != nil {
 		return err
 	}
+	prepared.source = r
 	if s.up != nil {
 		prepared.prepared = relay.PreparedHere(r.placed())
 	}

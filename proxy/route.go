@@ -32,16 +32,20 @@ func (r request) about(node *pg_query.Node) request {
 	return r
 }
 
-// placed returns a whole statement as the router knows it.
-func (r request) placed() relay.Statement {
-	all := r.text.placed()
-	i, _ := slices.BinarySearchFunc(all, r.raw.StmtLocation, func(s relay.Statement, location int32) int { return cmp.Compare(s.Raw.StmtLocation, location) })
-	return all[i]
+// place returns a whole statement's position in its text.
+func (r request) place() int {
+	i, _ := slices.BinarySearchFunc(r.text.statements, r.raw.StmtLocation, func(s *pg_query.RawStmt, location int32) int { return cmp.Compare(s.StmtLocation, location) })
+	return i
 }
+
+// placed returns a whole statement as the router knows it.
+func (r request) placed() relay.Statement { return r.text.placed()[r.place()] }
 
 // statement is a routed request, ready to be described and run any number of times.
 type statement struct {
 	text string
+	// source is the client's whole statement. For one made by PREPARE, it is that PREPARE.
+	source request
 	// size is its share of the text, which may hold other statements.
 	size   int
 	node   *pg_query.Node
@@ -90,7 +94,7 @@ func (s *session) route(ctx context.Context, r request) (*statement, error) {
 	if s.up != nil && r.raw != nil {
 		localSide{s}.mirror(r, routed)
 	}
-	routed.text, routed.node = r.text.sql, r.node
+	routed.text, routed.node, routed.source = r.text.sql, r.node, r
 	routed.size = len(r.text.sql) / max(len(r.text.statements), 1)
 	// A client may declare parameters that its statement does not use.
 	for i := len(routed.params); i < len(r.declared); i++ {

@@ -19,6 +19,7 @@ import (
 	"splitql-proxy/internal/rawsocket"
 	"splitql-proxy/proxy/auth"
 	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/querystats"
 	"splitql-proxy/proxy/relay"
 	"splitql-proxy/proxy/upstream"
 )
@@ -43,20 +44,21 @@ type Options struct {
 
 // Server accepts clients and runs their statements.
 type Server struct {
-	options  atomic.Pointer[Options]
-	texts    *textCache
-	metrics  metrics
-	throttle *auth.Throttle
-	registry registry
-	screens  relay.Screens
-	started  time.Time
+	options    atomic.Pointer[Options]
+	texts      *textCache
+	metrics    metrics
+	statistics *querystats.Table
+	throttle   *auth.Throttle
+	registry   registry
+	screens    relay.Screens
+	started    time.Time
 	// sockets counts connections, logged in or not, and cursors the results that are open.
 	sockets, cursors atomic.Int64
 }
 
 // New returns a server that is ready to Serve.
 func New(options Options) *Server {
-	s := &Server{texts: newTextCache(), throttle: auth.NewThrottle(), started: time.Now()}
+	s := &Server{texts: newTextCache(), statistics: querystats.New(), throttle: auth.NewThrottle(), started: time.Now()}
 	s.metrics = newMetrics()
 	s.Reload(options)
 	return s

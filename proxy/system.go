@@ -12,7 +12,8 @@ import (
 func (s *session) system() *pgcatalog.Session {
 	return &pgcatalog.Session{
 		Catalog: s.options.Tables, Tables: s.tables(), User: s.user, Database: s.database, Rights: s.rights(), Users: s.options.Users,
-		Server: s.server, PID: s.pid(), Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
+		Unproven: len(s.options.Users) > 0 && !s.proven, Server: s.server, Statistics: s.server.statistics,
+		PID: s.pid(), Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
 		Change: func(in *settings.Session, name, value string, local bool) error {
 			return changeSetting(in, name, value, local, true)
 		},

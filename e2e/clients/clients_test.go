@@ -88,7 +88,7 @@ func TestPsqlShowsTheServer(t *testing.T) {
 			`\l`: p.proxy.Database + "|splitql|UTF8|", `\l+`: "|pg_default|", `\du`: "splitql|Cannot login", `\conninfo`: "reader",
 			`\dt+ kinds`: " bytes|", `\dt+ orders`: "|One row for each order", `\di+`: "orders_pkey", `\d+ big_orders`: "day|date",
 			`\sv big_orders`: "WHERE total > 1000", `\df pg_sleep`: "pg_catalog|pg_sleep|void|double precision|func",
-			`\dconfig work_mem`: "work_mem|4MB", `\d pg_class`: "relname|name", `\dn+`: "sales|splitql", `\dx`: "(0 rows)",
+			`\dconfig work_mem`: "work_mem|4MB", `\d pg_class`: "relname|name", `\dn+`: "sales|splitql", `\dx`: "pg_stat_statements|1.11",
 		} {
 			if got := run(t, p.proxy, tool(t, psql), "-XA", "-v", "ON_ERROR_STOP=1", "-c", command); !strings.Contains(got, want) {
 				t.Errorf("%s %s: no %q in\n%s", psql, command, want, got)

@@ -24,6 +24,8 @@ type Overlay struct {
 	Resolve func(context.Context, *pg_query.RangeVar) (catalog.Name, bool, error)
 	// Readers returns the upstream's roles through which somebody may read a mapped table.
 	Readers func(catalog.Name) []string
+	// Statistics is set for a statement that UsesStatistics.
+	Statistics bool
 }
 
 // row is a catalog row, as the text of each column that is not NULL.
@@ -69,6 +71,11 @@ func (o *Overlay) Rewrite(ctx context.Context, sql string, offset int32, refs *u
 	for _, table := range refs.Tables {
 		if catalogName(table) == activityCatalog && !refs.Locks {
 			e.replaceCatalog(table, o.activityQuery())
+		}
+	}
+	if o.Statistics {
+		if err := o.extendStatistics(ctx, e, refs); err != nil {
+			return "", err
 		}
 	}
 	if tables != nil {

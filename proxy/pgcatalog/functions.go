@@ -86,11 +86,12 @@ func always(value any) function { return func(*call) (any, error) { return value
 // sessionFunctions need no listing of the tables.
 func sessionFunctions() map[string]function {
 	return map[string]function{
-		"current_setting":      currentSetting,
-		"set_config":           setConfig,
-		"pg_sleep":             sleep,
-		"pg_cancel_backend":    signal("cancel query", Server.Cancel),
-		"pg_terminate_backend": signal("terminate process", Server.Terminate),
+		"current_setting":          currentSetting,
+		"set_config":               setConfig,
+		"pg_sleep":                 sleep,
+		"pg_stat_statements_reset": resetStatements,
+		"pg_cancel_backend":        signal("cancel query", Server.Cancel),
+		"pg_terminate_backend":     signal("terminate process", Server.Terminate),
 		"pg_postmaster_start_time": func(c *call) (any, error) {
 			return c.Server.Started().Format(time.RFC3339Nano), nil
 		},

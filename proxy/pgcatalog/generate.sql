@@ -4,6 +4,9 @@
 \pset fieldsep '\t'
 \pset tuples_only on
 
+SET allow_system_table_mods = on;
+CREATE EXTENSION pg_stat_statements SCHEMA pg_catalog;
+
 \o proxy/pgcatalog/builtin/relations.tsv
 SELECT nspname, relname, CASE WHEN c.oid < 10000 THEN c.oid ELSE 0 END, relkind,
   string_agg(attname || ':' || coalesce(nullif(t.typbasetype, 0), t.oid), ' ' ORDER BY attnum)
@@ -17,7 +20,7 @@ WHERE nspname = 'pg_catalog' AND (
     OR relname = ANY ('{pg_roles,pg_user,pg_group,pg_settings,pg_tables,pg_views,pg_matviews,pg_indexes,pg_sequences,pg_policies,
       pg_rules,pg_stats,pg_locks,pg_available_extensions,pg_available_extension_versions,pg_prepared_xacts,pg_seclabels,
       pg_publication_tables,pg_user_mappings,pg_replication_slots,pg_stat_replication,pg_stat_activity,pg_stat_all_tables,
-      pg_stat_user_tables,pg_timezone_names}'))
+      pg_stat_user_tables,pg_timezone_names,pg_stat_statements,pg_stat_statements_info}'))
   OR nspname = 'information_schema' AND relname = ANY ('{information_schema_catalog_name,schemata,tables,columns,views,
       table_constraints,key_column_usage,constraint_column_usage,referential_constraints,check_constraints,table_privileges,
       role_table_grants,column_privileges,enabled_roles,applicable_roles,character_sets,sequences,triggers,foreign_tables,

@@ -80,13 +80,18 @@ func (r *relation) isFunction() bool { return strings.HasSuffix(r.Name, "()") }
 // fillers is keyed by name, with the schema unless that is pg_catalog.
 func fillers() map[string]filler {
 	all := map[string]filler{}
-	for _, group := range []map[string]filler{fixedFillers(), tableFillers(), keyFillers(), standardFillers(), serverFillers()} {
+	for _, group := range []map[string]filler{fixedFillers(), tableFillers(), keyFillers(), standardFillers(), serverFillers(), statementFillers()} {
 		maps.Copy(all, group)
 	}
 	return all
 }
 
-var relations = sync.OnceValue(func() map[catalog.Name]*relation {
+// relations is set by init, since some fillers refer to it.
+var relations func() map[catalog.Name]*relation
+
+func init() { relations = sync.OnceValue(readRelations) }
+
+func readRelations() map[catalog.Name]*relation {
 	all, fillers := map[catalog.Name]*relation{}, fillers()
 	shapes, _ := builtin.ReadFile("builtin/relations.tsv") // it is embedded
 	for line := range strings.Lines(string(shapes) + ownRelations) {
@@ -105,7 +110,7 @@ var relations = sync.OnceValue(func() map[catalog.Name]*relation {
 	settings.Table = &catalog.Table{Schema: pgCatalog, Name: "pg_show_all_settings()", Columns: settings.Columns}
 	all[catalog.Name{Schema: pgCatalog, Name: settings.Name}] = &settings
 	return all
-})
+}
 
 func number(text string) int64 {
 	n, _ := strconv.ParseInt(text, 10, 64)
@@ -175,6 +180,13 @@ func writer(t pgtypes.Type, zeroIfMissing bool) func(any, *vector.Vector) error 
 	case t.OID == pgtypes.Char:
 		missing = ""
 	}
+	appendInteger := func(n int64, out *vector.Vector) error {
+		if kind != vector.Int16 && kind != vector.Int32 && kind != vector.Int64 {
+			return parse(strconv.FormatInt(n, 10), out)
+		}
+		out.AppendInteger(vector.Int128{Lo: uint64(n)})
+		return nil
+	}
 	return func(value any, out *vector.Vector) error {
 		if value == nil {
 			value = missing
@@ -187,9 +199,9 @@ func writer(t pgtypes.Type, zeroIfMissing bool) func(any, *vector.Vector) error 
 		case bool:
 			vector.Append(out, value)
 		case int:
-			out.AppendInteger(vector.Int128{Lo: uint64(value)})
+			return appendInteger(int64(value), out)
 		case int64:
-			out.AppendInteger(vector.Int128{Lo: uint64(value)})
+			return appendInteger(value, out)
 		case time.Time:
 			if vector.Append(out, value.UnixMicro()); value.IsZero() {
 				out.SetNull(out.Len - 1)

@@ -56,8 +56,19 @@ func fillZones(_ *Session, _ *visible, add func(row)) {
 	}
 }
 
-// mayWatch reports whether the user may see and stop a session.
-func (s *Session) mayWatch(a Activity) bool { return s.Rights.Admin || a.User == s.User }
+// MayWatch reports whether the user may see and stop what another, or it itself, runs.
+func (s *Session) MayWatch(user string) bool { return s.Rights.Admin || user == s.User && !s.Unproven }
+
+func (s *Session) mayWatch(a Activity) bool { return a.PID == s.PID || s.MayWatch(a.User) }
+
+func roleOID(name string) int64 {
+	if name == owner {
+		return ownerOID
+	}
+	return oids{}.of("role", name)
+}
+
+func databaseOID(name string) int64 { return oids{}.of("database", name) }
 
 // Watched lists the sessions that the user may see and stop.
 func (s *Session) Watched() []Activity {
@@ -68,12 +79,8 @@ func fillActivity(s *Session, _ *visible, add func(row)) {
 	for _, a := range s.Watched() {
 		host, port, _ := net.SplitHostPort(a.Client)
 		host, _, _ = strings.Cut(host, "%") // An inet has no zone.
-		role := oids{}.of("role", a.User)
-		if a.User == owner {
-			role = ownerOID
-		}
 		add(row{
-			"datid": oids{}.of("database", a.Database), "datname": a.Database, "pid": int(a.PID), "usesysid": role, "usename": a.User,
+			"datid": databaseOID(a.Database), "datname": a.Database, "pid": int(a.PID), "usesysid": roleOID(a.User), "usename": a.User,
 			"application_name": a.Application, "client_addr": orNull(host), "client_port": orNull(port), "backend_start": a.Connected,
 			"xact_start": a.TransactionStart, "query_start": a.QueryStart, "state": orNull(a.State), "query": a.Query, "backend_type": "client backend",
 		})

@@ -8,6 +8,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor"
 	"splitql-proxy/proxy/auth"
+	"splitql-proxy/proxy/querystats"
 	"splitql-proxy/proxy/settings"
 )
 
@@ -56,8 +57,11 @@ type Session struct {
 	PID            int32
 	Rights         *auth.User
 	Users          auth.Users
-	Server         Server
-	Executor       *executor.Executor
+	// Unproven is set for a session from before there were users, whose name is only a claim.
+	Unproven   bool
+	Server     Server
+	Statistics *querystats.Table
+	Executor   *executor.Executor
 	// Context ends with the client's connection.
 	Context context.Context
 	// Settings are those at the statement's start, until it calls set_config.

@@ -81,5 +81,6 @@ func (r *Router) rewrite(ctx context.Context, statement Statement, catalogQuery 
 		return "", err
 	}
 	o := overlay.Overlay{Upstream: r.up, Local: r.local.Catalog(), Resolve: r.resolve, Readers: r.local.Readers}
+	o.Statistics = overlay.UsesStatistics(statement.Raw.Stmt, statement.Refs)
 	return o.Rewrite(ctx, statement.SQL(), statement.Raw.StmtLocation, statement.Refs, catalogQuery)
 }

@@ -47,6 +47,11 @@ func (r *Router) place(statement Statement) (sql string, err error) {
 	} else if err != nil {
 		return "", err
 	}
+	if where == thereIfUp && overlay.UsesStatistics(node, refs) {
+		if has, err := r.upstreamKeepsStatistics(); !has {
+			return "", err
+		}
+	}
 	if !renames(node) && !rewritable(where, statement) {
 		return statement.SQL(), nil
 	}
@@ -66,7 +71,18 @@ func (r *Router) place(statement Statement) (sql string, err error) {
 
 // rewritable picks out the statements whose text depends on the mapped tables or the proxy's sessions.
 func rewritable(where side, statement Statement) bool {
-	return where == thereIfUp && overlay.Needed(statement.Refs) || overlay.Signals(statement.Raw.Stmt, statement.Refs)
+	return where == thereIfUp && overlay.Needed(statement.Refs) || overlay.Signals(statement.Raw.Stmt, statement.Refs) ||
+		overlay.UsesStatistics(statement.Raw.Stmt, statement.Refs)
+}
+
+// upstreamKeepsStatistics reports whether the upstream has pg_stat_statements. If not, the proxy's own is all there is.
+func (r *Router) upstreamKeepsStatistics() (has bool, err error) {
+	err = r.interruptible(func(ctx context.Context) error {
+		rows, err := r.up.Lookup(ctx, "SELECT FROM pg_catalog.pg_extension WHERE extname = 'pg_stat_statements'")
+		has = len(rows) > 0
+		return err
+	})
+	return has, err
 }
 
 // sideByTables resolves a statement's names. One that stays here is then ready to run.
@@ -162,7 +178,7 @@ func (r *Router) sideOf(node *pg_query.Node, refs *upstream.References) side {
 		return here
 	case !slices.ContainsFunc(refs.Tables, func(t *pg_query.RangeVar) bool { return !upstream.InCatalog(t) }):
 		return thereIfUp
-	case refs.Signals:
+	case refs.Signals, overlay.UsesStatistics(node, refs):
 		return thereWithCare
 	}
 	return there
@@ -240,7 +256,8 @@ func (r *Router) placePrepared(prepared *Prepared) (sent string, err error) {
 	}
 	node, refs := statement.Raw.Stmt, statement.Refs
 	prepared.copies, prepared.signals = node.GetCopyStmt().GetIsFrom(), overlay.Signals(node, refs)
-	prepared.movable = overlay.Needed(refs) && r.sideOf(node, refs) == thereIfUp || prepared.signals || r.recentScreen().mapsAny(refs.Tables)
+	prepared.movable = overlay.Needed(refs) && r.sideOf(node, refs) == thereIfUp || prepared.signals ||
+		overlay.UsesStatistics(node, refs) || r.recentScreen().mapsAny(refs.Tables)
 	if sent == statement.SQL() {
 		return prepared.Text, nil
 	}
