@@ -28,6 +28,10 @@ type sizes struct {
 	cache string
 	// clickBench is the folder with the queries and the schema of that suite.
 	clickBench string
+	// flights is the file of that suite.
+	flights string
+	// inBucket serves the clicks suite from object storage.
+	inBucket bool
 	// limits is a line of the server's [limits] in the clicks suite.
 	limits string
 	// pause is how long the dashboard is left alone before it is refreshed. The pauses between clicks follow it.
@@ -38,7 +42,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, clicks, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, clicks, flights, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -46,7 +50,7 @@ var suites = map[string]func(*run){
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
-	"pgbench": pgbenchSuite, "ranges": rangesSuite,
+	"flights": flightsSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"clicks": clicksSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 
@@ -63,6 +67,8 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.clickFiles, "clickfiles", visitDays, "files in the clicks suite")
 	flag.StringVar(&asked.limits, "limits", "", "a line of the server's [limits] in the clicks suite")
 	flag.StringVar(&asked.clickBench, "clickbench", "", "the folder postgresql of a copy of ClickHouse/ClickBench")
+	flag.StringVar(&asked.flights, "flights", "", "a copy of flights-3m.parquet from vega-datasets")
+	flag.BoolVar(&asked.inBucket, "bucket", false, "serve the clicks suite from an S3 server with 30 ms of latency")
 	flag.DurationVar(&asked.pause, "pause", 5*time.Second, "the pause between the dashboard's second load and its first refresh")
 	flag.Float64Var(&asked.scale, "scale", 1, "TPC-H scale factor")
 	flag.StringVar(&asked.cache, "cache", "4GB", "the cache size in the hot suite")
@@ -102,8 +108,8 @@ func TestSuitesGetRightAnswers(t *testing.T) {
 		if (name == "chdb" || name == "tpcds") && !harness.Full() {
 			continue // Their installation and data are too large for make test.
 		}
-		if name == "clickbench" {
-			continue // Its queries are not ours to keep here.
+		if name == "clickbench" || name == "flights" {
+			continue // Their queries or data are not ours to keep here.
 		}
 		t.Run(name, func(t *testing.T) { suite(&run{TB: t, sizes: small, data: data, out: t.Output()}) })
 	}

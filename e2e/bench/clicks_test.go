@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/e2e/harness"
 	"splitql-proxy/internal/duck"
 	"splitql-proxy/internal/sample"
+	"splitql-proxy/planner/tree"
 )
 
 var firstVisit = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
@@ -79,16 +80,40 @@ var (
 	afterRestart = selection{60, 425, "week", "country = 'c7'"}
 )
 
-// clicksSuite uses a dashboard for a while, pauses, and then times clicks whose every query is new.
+// clicksSuite times a dashboard over visits, on a local disk or in a bucket that is slow to answer.
 func clicksSuite(r *run) {
 	dir := r.visits()
-	config := harness.Config(r, fmt.Sprintf("[limits]\n%s\n[storage]\ncache_dir = %q", r.limits, r.TempDir()))
-	proxy := harness.Start(r, "--config", config, dir)
+	storage, lake := fmt.Sprintf("[storage]\ncache_dir = %q", r.TempDir()), dir
+	if r.inBucket {
+		b := slowBucket(r)
+		b.Upload(r, dir, "clicks/")
+		storage, lake = b.Storage(r.TempDir()), "s3://lake/clicks"
+	}
+	cards := func(selections ...selection) [][]query { return tree.Each(selections, selection.cards) }
+	r.timeClicks(clicking{
+		title: fmt.Sprintf("New filter values, ranges and grains over %d rows in %d files", r.clickRows, r.clickFiles),
+		dir:   dir, lake: lake, storage: storage, first: cards(firstClicks...), later: cards(laterClicks...), afterRestart: afterRestart.cards(),
+	})
+}
+
+// clicking is a user's visit to a dashboard. Each click sends several queries.
+type clicking struct {
+	title string
+	// DuckDB reads dir, and the proxy lake, with storage as that section of its configuration.
+	dir, lake, storage string
+	first, later       [][]query
+	afterRestart       []query
+}
+
+// timeClicks uses a dashboard for a while, pauses, and then times clicks whose every query is new.
+func (r *run) timeClicks(visit clicking) {
+	config := harness.Config(r, fmt.Sprintf("[limits]\n%s\n%s", r.limits, visit.storage))
+	proxy := harness.Start(r, "--config", config, visit.lake)
 	conn := proxy.Connect(r)
 	var inQueries time.Duration
-	for _, click := range firstClicks {
+	for _, click := range visit.first {
 		before := cpuTime(proxy)
-		for _, q := range click.cards() {
+		for _, q := range click {
 			conn.Must(r, q.sql)
 		}
 		inQueries += cpuTime(proxy) - before
@@ -97,13 +122,14 @@ func clicksSuite(r *run) {
 	time.Sleep(r.pause * 6)
 	r.printf("\nThe builder took %s of processor time. Summaries, their MB, and whether it still has work: %s\n", cpuTime(proxy)-inQueries,
 		conn.Must(r, "SELECT count(*), sum(bytes)::int8 / 1000000, (SELECT building FROM splitql.cache) FROM splitql.cached WHERE kind = 'summary'"))
-	later := r.click(conn, laterClicks...)
+	later := r.click(conn, visit.later...)
+	r.printf("Peak memory: %s\n", peakMemory(proxy))
 	proxy.Kill()
-	proxy = harness.Start(r, "--config", config, dir)
-	restarted := r.click(proxy.Connect(r), afterRestart)
+	proxy = harness.Start(r, "--config", config, visit.lake)
+	restarted := r.click(proxy.Connect(r), visit.afterRestart)
 	proxy.Kill()
-	p := r.openPeer(dir)
-	later.report(r, p, fmt.Sprintf("New filter values, ranges and grains over %d rows in %d files", r.clickRows, r.clickFiles))
+	p := r.openPeer(visit.dir)
+	later.report(r, p, visit.title)
 	restarted.report(r, p, "The first dashboard after kill -9")
 }
 
@@ -114,9 +140,9 @@ type clicked struct {
 	results []harness.Result
 }
 
-func (r *run) click(conn *harness.Conn, selections ...selection) (c clicked) {
-	for i, s := range selections {
-		for _, q := range s.cards() {
+func (r *run) click(conn *harness.Conn, clicks ...[]query) (c clicked) {
+	for i, click := range clicks {
+		for _, q := range click {
 			q.name = fmt.Sprint(i+1, " ", q.name)
 			took, result := r.timeProxy(conn, q)
 			c.queries, c.timings, c.results = append(c.queries, q), append(c.timings, timing{proxy: []time.Duration{took}}), append(c.results, result)

@@ -17,13 +17,19 @@ import (
 
 const requestDelay = 30 * time.Millisecond
 
-// objectsSuite counts what is fetched from an S3 server that takes requestDelay over each request.
-func objectsSuite(r *run) {
-	b, path := bucket.Start(r), filepath.Join(r.TempDir(), "file.parquet")
+// slowBucket starts an S3 server that takes requestDelay over each request.
+func slowBucket(r *run) *bucket.Bucket {
+	b := bucket.Start(r)
 	b.Intercept(func(w http.ResponseWriter, request *http.Request, serve http.Handler) {
 		time.Sleep(requestDelay)
 		serve.ServeHTTP(w, request)
 	})
+	return b
+}
+
+// objectsSuite counts what is fetched from a slow bucket.
+func objectsSuite(r *run) {
+	b, path := slowBucket(r), filepath.Join(r.TempDir(), "file.parquet")
 	put := func(rows int, keys ...string) {
 		var columns []string
 		for i := range 20 {
