@@ -51,7 +51,7 @@ func anyOf(tests ...tree.Expr) tree.Expr {
 const maxTerms = 200
 
 func (f *Facts) outcomesOf(e tree.Expr) outcomes {
-	if call, ok := e.(*tree.Call); ok && !fixed(e) && len(call.Args) <= maxTerms {
+	if call, ok := e.(*tree.Call); ok && !tree.IsFixed(e) && len(call.Args) <= maxTerms {
 		if o := f.callOutcomes(call); o != (outcomes{}) {
 			return o
 		}
@@ -174,7 +174,7 @@ func (f *Facts) ordersByBytes(types ...pgtypes.Type) bool {
 
 func (f *Facts) membership(call *tree.Call) outcomes {
 	r, items := f.rangeOf(call.Args[0]), call.Args[1:]
-	if r == nil || r.someValue == nil || slices.ContainsFunc(items, func(e tree.Expr) bool { return !fixed(e) }) {
+	if r == nil || r.someValue == nil || slices.ContainsFunc(items, func(e tree.Expr) bool { return !tree.IsFixed(e) }) {
 		return outcomes{}
 	}
 	if call.Name == tree.OpInArray {

@@ -41,7 +41,7 @@ var withinPeriod = map[string]string{
 }
 
 func (f *Facts) constancy(e tree.Expr) tree.Expr {
-	if fixed(e) {
+	if tree.IsFixed(e) {
 		return tree.Bool(true)
 	}
 	switch e := e.(type) {

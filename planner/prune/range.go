@@ -17,29 +17,16 @@ type valueRange struct {
 	someValue, someNull tree.Expr
 }
 
-// fixed reports whether e has one value throughout the statement. The only subqueries that
-// qualify read a step that has been computed.
-func fixed(e tree.Expr) bool {
-	return len(tree.Uses(e)) == 0 && !tree.IsVolatile(e) && !tree.Contains(func(e tree.Expr) bool {
-		s, ok := e.(*tree.Subquery)
-		if ok {
-			read, reads := s.Rel.(*tree.Read)
-			return !reads || !read.Source.Step
-		}
-		return false
-	}, e)
-}
-
 // rangeOf returns nil unless e is fixed, or a column under functions that keep its order.
 func (f *Facts) rangeOf(e tree.Expr) *valueRange {
-	if fixed(e) {
+	if tree.IsFixed(e) {
 		return &valueRange{low: e, high: e}
 	}
 	switch e := e.(type) {
 	case *tree.Column:
 		return f.columnRange(e)
 	case *tree.Call:
-		moving := slices.IndexFunc(e.Args, func(arg tree.Expr) bool { return !fixed(arg) })
+		moving := slices.IndexFunc(e.Args, func(arg tree.Expr) bool { return !tree.IsFixed(arg) })
 		if moving < 0 || slices.ContainsFunc(e.Args[moving+1:], func(arg tree.Expr) bool { return !tree.Uniform(arg) }) || !keepsOrder(e, moving) {
 			return nil
 		}

@@ -65,8 +65,8 @@ func (c *Calendar) periodsOf(call *tree.Call) []period {
 }
 
 func (c *Calendar) findPeriods(call *tree.Call) (periods []period) {
-	subject := slices.IndexFunc(call.Args, func(arg tree.Expr) bool { return !isConstant(arg) })
-	if subject < 0 || !isTimestamp(call.Args[subject]) || slices.ContainsFunc(call.Args[subject+1:], func(arg tree.Expr) bool { return !isConstant(arg) }) {
+	subject := slices.IndexFunc(call.Args, func(arg tree.Expr) bool { return !tree.IsFixed(arg) })
+	if subject < 0 || !isTimestamp(call.Args[subject]) || slices.ContainsFunc(call.Args[subject+1:], func(arg tree.Expr) bool { return !tree.IsFixed(arg) }) {
 		return nil
 	}
 	time, compares := call.Args[subject], slices.Contains([]string{"<", "<=", ">", ">="}, call.Name)

@@ -112,7 +112,7 @@ func (r *deriver) whole(e tree.Expr) tree.Expr { return r.overKeys(e, true) }
 
 // overKeys is whole for a part of an expression. byValue is set where values that are equal cannot be told apart.
 func (r *deriver) overKeys(e tree.Expr, byValue bool) tree.Expr {
-	if isConstant(e) {
+	if tree.IsFixed(e) {
 		return e
 	}
 	if hash := r.hashOf(e); slices.Contains(r.keys, hash) && (byValue || equalMeansSame(e)) {
@@ -140,21 +140,6 @@ func withArg(call *tree.Call, i int, arg tree.Expr) tree.Expr {
 	args := slices.Clone(call.Args)
 	args[i] = arg
 	return call.WithArgs(args...)
-}
-
-// isConstant reports whether e has one value for all rows, and reads nothing but steps to find it.
-func isConstant(e tree.Expr) bool {
-	if len(tree.Uses(e)) > 0 || tree.IsVolatile(e) {
-		return false
-	}
-	return !tree.Contains(func(e tree.Expr) bool {
-		s, ok := e.(*tree.Subquery)
-		if !ok {
-			return false
-		}
-		read, reads := s.Rel.(*tree.Read)
-		return !reads || !read.Source.Step
-	}, e)
 }
 
 // equalMeansSame reports whether the rows of a group all have the very same value of a key. That is not so

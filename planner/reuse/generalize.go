@@ -64,7 +64,7 @@ func (s *Signature) Question(calendar *Calendar) *Question {
 	for _, key := range keyExprs(s.flat) {
 		if day := g.dayOf(key); day != nil {
 			days = append(days, day)
-		} else if !isConstant(key) {
+		} else if !tree.IsFixed(key) {
 			keys = append(keys, key)
 		}
 	}
@@ -122,7 +122,7 @@ func (g generalizer) dayOf(e tree.Expr) tree.Expr {
 		}
 		return nil
 	}
-	_, varying := tree.Partition(call.Args, isConstant)
+	_, varying := tree.Partition(call.Args, tree.IsFixed)
 	if len(varying) != 1 {
 		return nil
 	}
@@ -131,7 +131,7 @@ func (g generalizer) dayOf(e tree.Expr) tree.Expr {
 
 // keysOf returns what a test compares with constants. With those as keys, a summary can apply it for any constants.
 func (g generalizer) keysOf(test tree.Expr) (keys []tree.Expr) {
-	if isConstant(test) {
+	if tree.IsFixed(test) {
 		return nil
 	}
 	if day := g.dayOf(test); day != nil {

@@ -212,3 +212,18 @@ func WholeGroupItems(r Rel) []Item {
 	}
 	return nil
 }
+
+// IsFixed reports whether e has one value throughout the statement. The only subqueries that qualify read a step.
+func IsFixed(e Expr) bool {
+	if len(Uses(e)) > 0 || IsVolatile(e) {
+		return false
+	}
+	return !Contains(func(e Expr) bool {
+		s, ok := e.(*Subquery)
+		if !ok {
+			return false
+		}
+		read, reads := s.Rel.(*Read)
+		return !reads || !read.Source.Step
+	}, e)
+}
