@@ -201,13 +201,13 @@ func (s *stageRun) mergeRuns(build *physical.Build, runs [][]prune.Candidate) er
 		found, lacking := s.lookUp(s.common, run)
 		var rows int64
 		for _, entry := range found {
-			rows += int64(entry.Rows.Len)
+			rows += int64(entry.Rows.Len())
 		}
 		if len(found) > 1 && len(lacking) == 0 && build.Merges(run, rows) {
-			due = append(due, coveredRun{run, tree.Each(found, func(e *cache.Entry) *vector.Batch { return e.Select(s.signature.Columns) })})
+			due = append(due, coveredRun{run, tree.Each(found, func(e *cache.Entry) *vector.Packed { return e.Select(s.signature.Columns) })})
 		}
 	}
-	return s.keepEach(build, due, func(numbered []*vector.Batch) (*vector.Batch, error) {
+	return s.keepEach(build, due, func(numbered []*vector.Packed) (*vector.Batch, error) {
 		return gather.Merge(s.ctx, s.instance, s.stage, numbered, true)
 	})
 }

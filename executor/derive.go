@@ -20,6 +20,9 @@ type derived struct {
 	summary cache.Summary
 	entries []*cache.Entry
 	pieces  int
+	// rows is what selection has left of the entries.
+	selection *reuse.Selection
+	rows      []*vector.Packed
 }
 
 func (r *run) newCalendar() *reuse.Calendar {
@@ -51,8 +54,10 @@ func (a *assessment) derive() {
 		if len(covered) == 0 {
 			continue
 		}
-		for _, entry := range d.entries {
-			f.DerivedValues += int64(entry.Rows.Len * len(d.Columns))
+		d.rows = a.run.selectRows(d)
+		for _, rows := range d.rows {
+			f.SearchedRows += int64(rows.Stored)
+			f.DerivedValues += int64(rows.Len() * len(rows.Columns))
 		}
 		d.pieces, a.derived, f.Derivations = len(covered), append(a.derived, d), f.Derivations+1
 		f.Cached, f.Missing = append(f.Cached, covered...), without(f.Missing, covered)
@@ -81,15 +86,29 @@ func (a *assessment) cover(d *derived, wanted, harmless []prune.Candidate) (lack
 
 func byIndex(x, y prune.Candidate) int { return x.Index - y.Index }
 
-func (d *derived) rows() []*vector.Batch {
-	return tree.Each(d.entries, func(e *cache.Entry) *vector.Batch { return e.Select(d.Columns) })
+// selectRows returns the rows of d's entries that are left for DuckDB.
+func (r *run) selectRows(d *derived) []*vector.Packed {
+	all := tree.Each(d.entries, func(e *cache.Entry) *vector.Packed { return e.Select(d.Columns) })
+	if d.selection == nil {
+		d.selection = d.Selection(all[0].Types(), r.evaluate)
+	}
+	return tree.Each(all, d.selection.Rows)
 }
 
 // derivedStatement computes partials from a summary's rows, which stay lent until the run ends.
-func (r *run) derivedStatement(derivation *reuse.Derivation, rows []*vector.Batch, byRun bool) engine.Statement {
-	source, loan := &tree.Shared{Step: true}, duck.Lend(rows[0].Types(), rows...)
+func (r *run) derivedStatement(derivation *reuse.Derivation, rows []*vector.Packed, merging reuse.Merging) engine.Statement {
+	source, loan := &tree.Shared{Step: true}, duck.LendPacked(rows[0].Types(), rows...)
 	r.cleanups = append(r.cleanups, loan.End)
 	r.relations[source] = loan.SQL()
 	defer delete(r.relations, source)
-	return r.print(derivation.Over(source, byRun))
+	statement := r.print(derivation.Over(source, merging))
+	statement.Rows += countRows(rows)
+	return statement
+}
+
+func countRows(batches []*vector.Packed) (rows int64) {
+	for _, batch := range batches {
+		rows += int64(batch.Len())
+	}
+	return rows
 }

@@ -197,17 +197,17 @@ func (s *stageRun) deriveRuns(build *physical.Build, lacking [][]prune.Candidate
 			continue
 		}
 		var covered []coveredRun
+		d := &derived{Derivation: derivation, summary: summary}
 		lacking = slices.DeleteFunc(slices.Clone(lacking), func(run []prune.Candidate) bool {
-			d := &derived{Derivation: derivation, summary: summary}
-			if len(s.cover(d, run, nil)) > 0 {
+			if d.entries = nil; len(s.cover(d, run, nil)) > 0 {
 				return false
 			}
-			covered = append(covered, coveredRun{run, d.rows()})
+			covered = append(covered, coveredRun{run, s.selectRows(d)})
 			return true
 		})
 		some = some || len(covered) > 0
-		err := s.keepEach(build, covered, func(numbered []*vector.Batch) (*vector.Batch, error) {
-			return s.instance.Collect(s.ctx, s.derivedStatement(derivation, numbered, true))
+		err := s.keepEach(build, covered, func(numbered []*vector.Packed) (*vector.Batch, error) {
+			return s.instance.Collect(s.ctx, s.derivedStatement(d.selection.Rest, numbered, reuse.ByRun))
 		})
 		if err != nil {
 			return some, err
@@ -219,17 +219,17 @@ func (s *stageRun) deriveRuns(build *physical.Build, lacking [][]prune.Candidate
 // coveredRun is a run of pieces, with rows from which its partial can be computed.
 type coveredRun struct {
 	pieces []prune.Candidate
-	rows   []*vector.Batch
+	rows   []*vector.Packed
 }
 
 // keepEach keeps a partial for each run. compute is given the rows of several, with their run's number as a last column, and keeps that.
-func (s *stageRun) keepEach(build *physical.Build, runs []coveredRun, compute func([]*vector.Batch) (*vector.Batch, error)) error {
+func (s *stageRun) keepEach(build *physical.Build, runs []coveredRun, compute func([]*vector.Packed) (*vector.Batch, error)) error {
 	for len(runs) > 0 {
-		var numbered []*vector.Batch
+		var numbered []*vector.Packed
 		var tasks []*task
 		for rows := int64(0); len(runs) > 0 && rows <= build.MergedAtOnce(); runs = runs[1:] {
 			for _, batch := range runs[0].rows {
-				numbered, rows = append(numbered, gather.WithNumber(batch, int32(len(tasks)))), rows+int64(batch.Len)
+				numbered, rows = append(numbered, batch.WithNumber(int32(len(tasks)))), rows+int64(batch.Len())
 			}
 			tasks = append(tasks, &task{Task: physical.Task{Parts: runs[0].pieces}})
 		}

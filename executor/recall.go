@@ -7,6 +7,7 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/reading"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/reuse"
@@ -90,7 +91,7 @@ func (a *assessment) recall() bool {
 			continue
 		}
 		for _, entry := range found {
-			f.CachedRows += int64(entry.Rows.Len)
+			f.CachedRows += int64(entry.Rows.Len())
 		}
 		a.recalled, f.Cached = append(a.recalled, found...), append(f.Cached, without(wanted, lacking)...)
 		f.Missing = slices.SortedFunc(slices.Values(slices.Concat(others, lacking)), byIndex)
@@ -168,20 +169,26 @@ func (a *assessment) keep(tasks []*task) (all bool, err error) {
 // entriesOf makes an entry of each task or, where a piece was cut, of the tasks that share it.
 func (a *assessment) entriesOf(tasks []*task) (entries []*cache.Entry, all bool) {
 	all = true
+	pack := vector.Plain // Packing is not nearly free.
+	if a.run.builds {
+		pack = vector.Pack
+	}
 	add := func(parts []prune.Candidate, rows ...*task) {
 		key, repeatable := a.signature.Key(prune.NeedsOf(parts))
 		if !repeatable || slices.ContainsFunc(rows, func(t *task) bool { return t.held == nil || t.within != nil }) {
 			all = false
 			return
 		}
-		entry := &cache.Entry{Key: key, Columns: a.signature.Columns, Pieces: slices.Compact(prune.IDs(parts)), Rows: rows[0].held[0], Cost: prune.Rows(parts)}
+		batch := rows[0].held[0]
 		if len(rows) > 1 {
-			entry.Rows = entry.Rows.Clone()
+			batch = batch.Clone()
 		}
 		for _, t := range rows[1:] {
-			entry.Rows.AppendRows(t.held[0], 0, t.held[0].Len)
+			batch.AppendRows(t.held[0], 0, t.held[0].Len)
 		}
-		entries = append(entries, entry)
+		entries = append(entries, &cache.Entry{
+			Key: key, Columns: a.signature.Columns, Pieces: slices.Compact(prune.IDs(parts)), Rows: pack(batch), Cost: prune.Rows(parts),
+		})
 	}
 	var parts []prune.Candidate
 	var sharing []*task

@@ -91,7 +91,7 @@ func (s *stageRun) compute() error {
 	switch plan, first := s.plan, len(s.reader.Cold); {
 	case err != nil:
 	case plan.Inline && !s.out.Spilled():
-		s.inline(slices.Concat(s.derivedStatements(), s.fragments(tasks)), first)
+		s.inline(slices.Concat(s.derivedStatements(reuse.Later), s.fragments(tasks)), first)
 		return nil
 	case len(s.derived) > 0:
 		if err = s.gatherDerived(); err == nil {
@@ -119,7 +119,7 @@ func (s *stageRun) takeSupplied() error {
 	}
 	s.countHits()
 	for _, entry := range s.recalled {
-		if err := s.out.Add(s.ctx, 0, entry.Select(s.signature.Columns)); err != nil {
+		if err := s.out.Add(s.ctx, 0, entry.Select(s.signature.Columns).Unpack()); err != nil {
 			return err
 		}
 	}
@@ -142,12 +142,19 @@ func (s *stageRun) countHits() {
 	}
 }
 
-func (s *stageRun) derivedStatements() []engine.Statement {
-	return tree.Each(s.derived, func(d *derived) engine.Statement { return s.derivedStatement(d.Derivation, d.rows(), false) })
+func (s *stageRun) derivedStatements(merging reuse.Merging) []engine.Statement {
+	return tree.Each(s.derived, func(d *derived) engine.Statement { return s.derivedStatement(d.selection.Rest, d.rows, merging) })
+}
+
+func (s *stageRun) derivedRows() (rows int64) {
+	for _, d := range s.derived {
+		rows += countRows(d.rows)
+	}
+	return rows
 }
 
 func (s *stageRun) gatherDerived() (err error) {
-	for _, statement := range s.derivedStatements() {
+	for _, statement := range s.derivedStatements(reuse.Together) {
 		s.out.Types, err = s.instance.Each(s.ctx, statement, func(batch *vector.Batch) error { return s.out.Add(s.ctx, 0, batch.Clone()) })
 		if err != nil {
 			return err
@@ -189,7 +196,7 @@ func (s *stageRun) inline(statements []engine.Statement, first int) {
 	s.report.Rows = s.out.Rows()
 	delete(s.results, s.stage.Shared)
 	s.relations[s.stage.Shared] = "(" + strings.Join(parts, " UNION ALL ") + ")"
-	s.inlined[s.stage.Shared] = inlined{slices.Clone(s.reader.Cold[first:]), s.out.Rows() + prune.Rows(s.facts.Missing)}
+	s.inlined[s.stage.Shared] = inlined{slices.Clone(s.reader.Cold[first:]), s.out.Rows() + prune.Rows(s.facts.Missing) + s.derivedRows()}
 }
 
 // inlined is what a stage that is a subquery reads.

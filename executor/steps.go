@@ -31,6 +31,9 @@ func (r *run) compute() ([]engine.Statement, error) {
 		}
 	}
 	reduce, err := r.whole(r.logical.Root, &r.report.Reduce)
+	// With no file in it, the reduce has few of the constants that tell one click from the next.
+	files := r.report.Files()
+	reduce.Repeats = files.Cached > 0 && files.Scanned == 0
 	return []engine.Statement{reduce}, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/reuse"
+	"splitql-proxy/planner/tree"
 )
 
 // Entry is a stage's partial over some pieces. It must not change once it is kept.
@@ -17,7 +18,7 @@ type Entry struct {
 	Columns []reuse.Hash
 	// Pieces holds IDs in the order of their paths.
 	Pieces []uint64
-	Rows   *vector.Batch
+	Rows   *vector.Packed
 	// Cost is the number of rows that computing it again would read.
 	Cost int64
 
@@ -35,15 +36,8 @@ func (e *Entry) has(columns []reuse.Hash) bool {
 }
 
 // Select returns the given ones of its columns, in that order. They share its memory.
-func (e *Entry) Select(columns []reuse.Hash) *vector.Batch {
-	if slices.Equal(e.Columns, columns) {
-		return e.Rows
-	}
-	rows := &vector.Batch{Len: e.Rows.Len}
-	for _, c := range columns {
-		rows.Columns = append(rows.Columns, e.Rows.Columns[slices.Index(e.Columns, c)])
-	}
-	return rows
+func (e *Entry) Select(columns []reuse.Hash) *vector.Packed {
+	return e.Rows.Project(tree.Each(columns, func(c reuse.Hash) int { return slices.Index(e.Columns, c) }))
 }
 
 type slot struct {

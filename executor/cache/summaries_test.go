@@ -11,7 +11,7 @@ import (
 func entry(rows int, cost int64, pieces ...uint64) *Entry {
 	batch := vector.NewBatch([]vector.Type{vector.Of(vector.Int64)})
 	batch.Len = len(vector.Extend[int64](&batch.Columns[0], rows))
-	return &Entry{Pieces: pieces, Rows: batch, Cost: cost}
+	return &Entry{Pieces: pieces, Rows: vector.Plain(batch), Cost: cost}
 }
 
 func TestRecallCoversEachWantedPieceOnce(t *testing.T) {
@@ -53,7 +53,7 @@ func TestEvictionKeepsTheBudgetAndWhatIsWorthMost(t *testing.T) {
 func TestAnEntryServesFewerColumnsInAnyOrder(t *testing.T) {
 	cache := newSummaries(1<<20, func(int64) {})
 	rows := vector.NewBatch([]vector.Type{vector.Of(vector.Int64), vector.Of(vector.Text), vector.Of(vector.Bool)})
-	cache.Keep(&Entry{Columns: []reuse.Hash{{1}, {2}, {3}}, Pieces: []uint64{1}, Rows: rows})
+	cache.Keep(&Entry{Columns: []reuse.Hash{{1}, {2}, {3}}, Pieces: []uint64{1}, Rows: vector.Plain(rows)})
 	wanted := []reuse.Hash{{3}, {1}}
 	found, _ := cache.Recall(reuse.Hash{}, wanted, []uint64{1})
 	if len(found) != 1 || !vector.SameLayout(found[0].Select(wanted).Types(), []vector.Type{vector.Of(vector.Bool), vector.Of(vector.Int64)}) {

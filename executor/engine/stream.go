@@ -18,6 +18,8 @@ type Statement struct {
 	Types []vector.Type
 	// Small promises a result of few rows.
 	Small bool
+	// Repeats is set if the very same text is likely to come again.
+	Repeats bool
 	// Unordered lets the rows of a larger one come in any order, from all threads.
 	Unordered bool
 	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
@@ -97,10 +99,15 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	if s.conn, err = s.instance.take(); err != nil {
 		return nil, err
 	}
-	if s.query.Small {
+	switch {
+	case s.query.Repeats && len(s.query.SQL) <= duck.MaxPreparedSQL:
+		s.rows, err = s.conn.QueryPrepared(ctx, s.query.SQL)
+	case s.query.Small:
 		s.rows, err = s.conn.QuerySmall(ctx, s.query.SQL)
-	} else if err = s.conn.SetUnordered(s.query.Unordered); err == nil {
-		s.rows, err = s.conn.Query(ctx, s.query.SQL)
+	default:
+		if err = s.conn.SetUnordered(s.query.Unordered); err == nil {
+			s.rows, err = s.conn.Query(ctx, s.query.SQL)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -14,12 +14,12 @@ import (
 )
 
 // Merge merges a stage's partials. With byRun, their last column says which belong together.
-func Merge(ctx context.Context, instance *engine.Instance, stage *split.Stage, batches []*vector.Batch, byRun bool) (*vector.Batch, error) {
+func Merge(ctx context.Context, instance *engine.Instance, stage *split.Stage, batches []*vector.Packed, byRun bool) (*vector.Batch, error) {
 	types := batches[0].Types()
-	if slices.ContainsFunc(batches, func(b *vector.Batch) bool { return !vector.SameLayout(b.Types(), types) }) {
+	if slices.ContainsFunc(batches, func(b *vector.Packed) bool { return !vector.SameLayout(b.Types(), types) }) {
 		return nil, fmt.Errorf("%w: not all are %v", engine.ErrTypes, types)
 	}
-	loan := duck.Lend(types, batches...)
+	loan := duck.LendPacked(types, batches...)
 	defer loan.End()
 	return instance.Collect(ctx, engine.Statement{SQL: MergeSQL(stage, loan.SQL(), byRun), Types: types})
 }
@@ -50,14 +50,4 @@ func Distribute(batch *vector.Batch, targets []*vector.Batch, byLast bool) int {
 		bytes, from = bytes+target.Size(), to
 	}
 	return bytes
-}
-
-// WithNumber returns rows, sharing their memory, with one more column that holds n.
-func WithNumber(rows *vector.Batch, n int32) *vector.Batch {
-	column := vector.New(vector.Of(vector.Int32))
-	numbers := vector.Extend[int32](&column, rows.Len)
-	for i := range numbers {
-		numbers[i] = n
-	}
-	return &vector.Batch{Len: rows.Len, Columns: append(slices.Clip(rows.Columns), column)}
 }

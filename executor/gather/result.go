@@ -84,7 +84,7 @@ func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
 		return nil
 	}
 	if g.merges != nil {
-		merged, err := Merge(ctx, g.instance, g.merges, g.Batches(), false)
+		merged, err := Merge(ctx, g.instance, g.merges, tree.Each(g.Batches(), vector.Plain), false)
 		if err != nil {
 			return err
 		}

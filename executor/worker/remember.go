@@ -25,7 +25,7 @@ func (w *Worker) runOnce(ctx context.Context, f *fragment.Fragment, use func(*ve
 	key := reuse.Sum(string(digest[:]))
 	if found, _ := w.Cache.Summaries.Recall(key, nil, wholeFragment); len(found) > 0 {
 		w.Cache.Summaries.Hit(found...)
-		return fragment.Outcome{Types: found[0].Rows.Types(), Worker: w.Name, Remembered: true}, use(found[0].Rows)
+		return fragment.Outcome{Types: found[0].Rows.Types(), Worker: w.Name, Remembered: true}, use(found[0].Rows.Unpack())
 	}
 	var rows *vector.Batch
 	outcome, err := w.run(ctx, f, func(batch *vector.Batch) error {
@@ -41,7 +41,7 @@ func (w *Worker) runOnce(ctx context.Context, f *fragment.Fragment, use func(*ve
 		rows = vector.NewBatch(outcome.Types)
 	}
 	if err == nil && rows.Size() <= maxRemembered {
-		w.Cache.Summaries.Keep(&cache.Entry{Key: key, Pieces: wholeFragment, Rows: rows, Cost: rowsRead(f)})
+		w.Cache.Summaries.Keep(&cache.Entry{Key: key, Pieces: wholeFragment, Rows: vector.Plain(rows), Cost: rowsRead(f)})
 	}
 	return outcome, err
 }

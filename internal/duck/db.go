@@ -61,19 +61,26 @@ type Conn struct {
 	handle api.Connection
 	// unordered mirrors the session's setting.
 	unordered bool
+	// prepared holds the latest last.
+	prepared []prepared
 }
 
 // Connect opens a connection.
 func (db *DB) Connect() (*Conn, error) {
-	conn := &Conn{}
-	if api.Connect(db.handle, &conn.handle) == api.StateError {
+	var handle api.Connection
+	if api.Connect(db.handle, &handle) == api.StateError {
 		return nil, &Error{Kind: Fatal, Message: "cannot connect to DuckDB"}
 	}
-	return conn, nil
+	return &Conn{handle: handle}, nil
 }
 
 // Close ends the connection.
-func (c *Conn) Close() { api.Disconnect(&c.handle) }
+func (c *Conn) Close() {
+	c.forgetAllBut(0)
+	handle := c.handle
+	c.handle = api.Connection{}
+	api.Disconnect(&handle)
+}
 
 // Exec runs statements and drops their results.
 func (c *Conn) Exec(ctx context.Context, sql string) error {

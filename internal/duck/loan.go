@@ -8,43 +8,62 @@ import (
 	"sync/atomic"
 
 	api "github.com/duckdb/duckdb-go-bindings"
+	"github.com/zeebo/xxh3"
 
 	"splitql-proxy/internal/vector"
 )
 
 const loanFunction = "splitql_rows"
 
-var (
-	loans    sync.Map // id to *Loan
-	lastLoan atomic.Int64
-)
+var loans sync.Map // id to *Loan
 
 // Loan is Go memory that SQL can read as a relation with columns c0, c1 and so on.
 type Loan struct {
 	id    int64
 	types []vector.Type
 	// batches is nil after End. DuckDB can hold on to a loan for long after its statement.
-	batches atomic.Pointer[[]*vector.Batch]
+	batches atomic.Pointer[[]*vector.Packed]
 	rows    int
 }
 
 // Lend makes batches readable by every instance until End. They must not change meanwhile.
 func Lend(types []vector.Type, batches ...*vector.Batch) *Loan {
-	l := &Loan{id: lastLoan.Add(1), types: types}
+	plain := make([]*vector.Packed, len(batches))
+	for i, batch := range batches {
+		plain[i] = vector.Plain(batch)
+	}
+	return LendPacked(types, plain...)
+}
+
+// LendPacked is Lend for rows that are unpacked as they are read.
+func LendPacked(types []vector.Type, batches ...*vector.Packed) *Loan {
+	l := &Loan{types: types}
 	l.batches.Store(&batches)
 	for _, batch := range batches {
-		l.rows += batch.Len
+		l.rows += batch.Len()
 	}
-	loans.Store(l.id, l)
-	return l
+	// Loans of the same types take the same few names, so that statements over them repeat. See QueryPrepared.
+	for l.id = l.firstName(); ; l.id++ {
+		if _, taken := loans.LoadOrStore(l.id, l); !taken {
+			return l
+		}
+	}
+}
+
+func (l *Loan) firstName() int64 {
+	shape := ""
+	for _, t := range l.types {
+		shape += " " + t.String()
+	}
+	return int64(xxh3.HashString(shape) >> 2)
 }
 
 // SQL is the table function call that reads the rows, in no particular order.
 func (l *Loan) SQL() string { return loanFunction + "(" + strconv.FormatInt(l.id, 10) + ")" }
 
-// End lets go of the rows. A statement that is still reading them fails.
+// End lets go of the rows. A statement that is still reading them fails, and none may start on them after this.
 func (l *Loan) End() {
-	loans.Delete(l.id)
+	loans.CompareAndDelete(l.id, l)
 	l.batches.Store(nil)
 }
 
@@ -112,16 +131,16 @@ func startLoanScan(info api.InitInfo) {
 	api.InitSetInitData(info, hold(scan), releaseCallback)
 }
 
-func (s *loanScan) take(batches []*vector.Batch, limit int) (batch *vector.Batch, from, to int) {
+func (s *loanScan) take(batches []*vector.Packed, limit int) (batch *vector.Packed, from, to int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.batch < len(batches) && s.row == batches[s.batch].Len {
+	for s.batch < len(batches) && s.row == batches[s.batch].Len() {
 		s.batch, s.row = s.batch+1, 0
 	}
 	if s.batch == len(batches) || limit == 0 {
 		return nil, 0, 0
 	}
-	from, s.row = s.row, min(s.row+limit, batches[s.batch].Len)
+	from, s.row = s.row, min(s.row+limit, batches[s.batch].Len())
 	return batches[s.batch], from, s.row
 }
 
@@ -141,7 +160,7 @@ func scanLoan(info api.FunctionInfo, output api.DataChunk) {
 			break
 		}
 		for i, column := range s.columns {
-			buffer.Columns[i].AppendRows(&batch.Columns[column], from, to)
+			batch.AppendColumn(&buffer.Columns[i], column, from, to)
 		}
 		rows += to - from
 	}

@@ -61,8 +61,12 @@ func (r *Rows) stream(c *Conn, sql string) error {
 	if state == api.StateError {
 		return failure(r.ctx, api.PrepareError(statement))
 	}
+	return r.execute(statement)
+}
+
+func (r *Rows) execute(statement api.PreparedStatement) error {
 	var result api.Result
-	state = api.ExecutePreparedStreaming(statement, &result) //nolint:staticcheck // The only streaming call in the C API.
+	state := api.ExecutePreparedStreaming(statement, &result) //nolint:staticcheck // The only streaming call in the C API.
 	return r.take(result, state)
 }
 

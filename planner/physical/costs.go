@@ -124,7 +124,7 @@ func (c *costs) price(plan *Plan) *Plan {
 		work, scanned = work+scan.of(task.Parts)+c.Holding(groups, c.width), scanned+groups
 	}
 	if s.Derivations > 0 {
-		work += float64(s.DerivedValues) * c.DerivedValue
+		work += float64(s.SearchedRows)*c.Light + float64(s.DerivedValues)*c.DerivedValue
 		scanned += min(float64(s.DerivedValues), c.groups(float64(prune.Rows(s.Cached))).Count)
 	}
 	lent := float64(len(s.Known)) + float64(s.CachedRows)

@@ -53,9 +53,9 @@ type Stage struct {
 	// The pieces that pruning has left are Known from statistics, Cached in CachedRows partial rows, or Missing.
 	Known, Cached, Missing []prune.Candidate
 	CachedRows             int64
-	// Derivations counts the other summaries that some of the Cached pieces come from, and DerivedValues what is read of those.
-	Derivations   int
-	DerivedValues int64
+	// Derivations counts the other summaries that some of the Cached pieces come from. Of their SearchedRows, DerivedValues are left to merge.
+	Derivations                 int
+	SearchedRows, DerivedValues int64
 	// General is set for a stage that no query has, whose summary is only for deriving theirs.
 	General bool
 	// ConstantKeys lists the group keys whose values statistics give for the pieces that are marked KeysKnown.

@@ -24,7 +24,8 @@ type Derivation struct {
 	filters  []tree.Expr
 	keys     []tree.Expr
 	partials []tree.Func
-	merges   []tree.Func
+	// shares holds what a row of the summary gives to each of the partials.
+	shares []tree.Expr
 }
 
 // Derives reports whether the stage is of a kind that can be derived from a summary, and so generalised to one.
@@ -43,11 +44,11 @@ func (s *Signature) Derive(d *Definition, calendar *Calendar) *Derivation {
 		return nil
 	}
 	for _, f := range s.flat.Funcs {
-		merge, ok := r.merge(f)
+		share, ok := r.shareOf(f)
 		if !ok {
 			return nil
 		}
-		r.result.merges = append(r.result.merges, merge)
+		r.result.shares = append(r.result.shares, share)
 	}
 	for i, filter := range s.Filters {
 		if slices.Contains(hashes(d.Filters), filter.Hash) {
@@ -67,18 +68,34 @@ func (s *Signature) Derive(d *Definition, calendar *Calendar) *Derivation {
 	return r.result
 }
 
-// Over returns the relation with the stage's outputs, given what stands for the rows of Columns. With byRun, those have
-// a last column by which partials are kept apart, and so has the result.
-func (d *Derivation) Over(rows *tree.Shared, byRun bool) tree.Rel {
-	read, keys := d.read, tree.Each(d.keys, func(e tree.Expr) tree.Item { return tree.Define("", e) })
+// Merging says how the rows of a summary that fall into one of the stage's groups are merged.
+type Merging int
+
+const (
+	// Together merges them all.
+	Together Merging = iota
+	// ByRun keeps them apart by a last column, which the result has too.
+	ByRun
+	// Later may leave them to the statement that reads the stage, which merges partials anyway.
+	Later
+)
+
+// Over returns the relation with the stage's outputs, given what stands for the rows of Columns.
+func (d *Derivation) Over(rows *tree.Shared, merging Merging) tree.Rel {
+	define := func(e tree.Expr) tree.Item { return tree.Define("", e) }
+	read, keys := d.read, tree.Each(d.keys, define)
+	if merging == Later && len(keys) > 0 {
+		return &tree.Project{In: tree.Where(tree.ReadAs(rows, read), d.filters), Items: append(keys, tree.Each(d.shares, define)...)}
+	}
 	items := tree.Pass(tree.Defined(keys))
 	agg := &tree.Aggregate{Keys: keys}
-	for i, merge := range d.merges {
+	for i, partial := range d.partials {
+		merge := aggregate.Merge(partial, d.shares[i])
 		merge.Column = &tree.Column{}
 		agg.Funcs = append(agg.Funcs, merge)
-		items = append(items, tree.Define("", tree.Instantiate(aggregate.RollUp(d.partials[i]), []tree.Expr{merge.Column})))
+		items = append(items, define(tree.Instantiate(aggregate.RollUp(partial), []tree.Expr{merge.Column})))
 	}
-	if byRun {
+	if merging == ByRun {
 		run := tree.Pass([]*tree.Column{{}})[0]
 		read, agg.Keys, items = append(slices.Clip(read), run.Column), append(agg.Keys, run), append(items, run)
 	}
@@ -153,15 +170,15 @@ func equalMeansSame(key tree.Expr) bool {
 	return key.Type().Supported() && exact(key.Type().Storage())
 }
 
-// merge returns the call that gives one of the stage's partials.
-func (r *deriver) merge(f tree.Func) (tree.Func, bool) {
+// shareOf is partialsOf for one of the stage's calls.
+func (r *deriver) shareOf(f tree.Func) (tree.Expr, bool) {
 	budget := maxCases
 	partials := r.partialsOf(f, &budget)
 	// With only NULLs for its cases, nothing would give the call its type.
 	isMeasure := func(c *tree.Column) bool {
 		return !slices.Contains(r.keys, r.result.Columns[slices.Index(r.result.read, c)])
 	}
-	return aggregate.Merge(f, partials), partials != nil && slices.ContainsFunc(tree.Uses(partials), isMeasure)
+	return partials, partials != nil && slices.ContainsFunc(tree.Uses(partials), isMeasure)
 }
 
 // partialsOf returns, for a row of the summary, the partial of f over the rows of its group. Where f has a condition on
