@@ -139,8 +139,8 @@ func (s *stageRun) buildTree(pieces []prune.Candidate) error {
 		if len(lacking) == 0 {
 			break
 		}
-		task, done := build.Next(lacking)
-		if err := s.summarize(task); err != nil {
+		tasks, done := build.Next(lacking)
+		if err := s.summarize(tasks...); err != nil {
 			return err
 		}
 		lacking = lacking[:len(lacking)-done]
@@ -156,7 +156,8 @@ func (s *stageRun) buildTree(pieces []prune.Candidate) error {
 // define lists the stage's summary as one that others may be derived from.
 func (s *stageRun) define() {
 	if definition := s.signature.Definition(s.common.Has); definition != nil {
-		s.cache.Definitions.Add(definition, definition.Key(s.signature.Data))
+		s.cache.Definitions.Add(definition, s.signature.Data)
+		s.defined = true
 	}
 }
 
@@ -180,9 +181,9 @@ func (s *stageRun) lacking(runs [][]prune.Candidate) (lacking [][]prune.Candidat
 	return lacking
 }
 
-// summarize runs a task for the cache alone.
-func (s *stageRun) summarize(planned physical.Task) error {
-	tasks := []*task{{Task: planned}}
+// summarize runs tasks for the cache alone.
+func (s *stageRun) summarize(planned ...physical.Task) error {
+	tasks := newTasks(planned)
 	s.reader.Cold = nil // or each check for changed files would go through those of all earlier tasks
 	if err := s.scan(tasks); err != nil {
 		return err

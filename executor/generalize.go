@@ -55,8 +55,8 @@ func (a *assessment) adviseGeneral(own cache.Use) {
 	}
 }
 
-// buildProposal builds a summary for each filter and each combination that has been seen, and one for as many filters
-// together as will fit. That one comes first, so that the others can be derived from it with no scan.
+// buildProposal builds a summary for each filter and each combination that has been seen, and some for as many filters
+// together as will fit. Those come first, so that the others can be derived from it with no scan.
 func (r *run) buildProposal(source *reuse.Signature, proposal *reuse.Proposal) error {
 	type filter struct {
 		keys   []reuse.Term
@@ -81,18 +81,43 @@ func (r *run) buildProposal(source *reuse.Signature, proposal *reuse.Proposal) e
 	for _, keys := range slices.Concat(sets, proposal.Combinations) {
 		definitions = append(definitions, proposal.With(keys))
 	}
-	for n := len(sets); n > 1; n-- {
-		_, pays, err := r.appraise(source, proposal.With(sets[:n]...))
-		if err != nil {
-			return err
-		}
-		if pays {
-			definitions = append(definitions, proposal.With(sets[:n]...))
-			break
-		}
+	wide, err := r.combine(source, proposal, sets)
+	if err != nil {
+		return err
 	}
+	definitions = append(definitions, wide...)
 	slices.SortStableFunc(definitions, func(a, b *reuse.Definition) int { return len(b.Keys) - len(a.Keys) })
 	return r.buildDefinitions(source, definitions...)
+}
+
+// combine returns a few summaries that each take as many filters as pay, so that any two filters are together in one if they can be.
+func (r *run) combine(source *reuse.Signature, proposal *reuse.Proposal, filters [][]reuse.Term) (wide []*reuse.Definition, err error) {
+	var made [][]int
+	define := func(places []int) *reuse.Definition {
+		return proposal.With(tree.Each(places, func(i int) []reuse.Term { return filters[i] })...)
+	}
+	pays := func(places []int) (pays bool) {
+		if err == nil {
+			_, pays, err = r.appraise(source, define(places))
+		}
+		return pays
+	}
+	for second := range filters {
+		for first := range second {
+			chosen := []int{first, second}
+			haveMet := slices.ContainsFunc(made, func(places []int) bool { return slices.Contains(places, first) && slices.Contains(places, second) })
+			if haveMet || len(made) == len(filters) || !pays(chosen) {
+				continue
+			}
+			for other := range filters {
+				if more := append(slices.Clip(chosen), other); !slices.Contains(chosen, other) && pays(more) {
+					chosen = more
+				}
+			}
+			made = append(made, chosen)
+		}
+	}
+	return tree.Each(made, define), err
 }
 
 // maxFanOut bounds the rows that a summary's joins may make of each of the driver's.

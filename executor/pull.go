@@ -7,7 +7,6 @@ import (
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/executor/gather"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/remote"
 	"splitql-proxy/planner/split"
@@ -43,16 +42,6 @@ func (r *run) split(root tree.Rel, options split.Options) (plan *split.Plan) {
 	}
 	plan, r.pulls.drivers = r.pulls.Split(root, options, r.tables.of)
 	return plan
-}
-
-// evaluate gives up on an expression that fails, which is then left to fail where the query reaches it.
-func (r *run) evaluate(e tree.Expr) (pgvalue.Value, bool) {
-	query := tree.Extend(tree.OneRow(), []tree.Item{tree.Define("", e)})
-	batch, err := r.Collect(query, nil)
-	if err != nil {
-		return pgvalue.Value{}, false
-	}
-	return pgvalue.Value{Type: e.Type(), Vector: batch.Columns[0]}, true
 }
 
 // relayPull reads a remote table's rows in the background, if they are the answer as they are.

@@ -24,8 +24,8 @@ type summaries struct {
 	signature *reuse.Signature
 	recalled  []*cache.Entry
 	derived   []*derived
-	// kept is set once the run has left partials in the cache.
-	kept bool
+	// kept is set once the run has left partials in the cache, and defined once others can be derived from those.
+	kept, defined bool
 	// whyNot says why the stage is not Cacheable.
 	whyNot string
 }
@@ -163,7 +163,23 @@ func (a *assessment) keep(tasks []*task) (all bool, err error) {
 		return false, reading.ErrChanged
 	}
 	a.kept = a.run.cache.Summaries.Keep(entries...)
+	a.show(entries)
 	return all && a.kept, nil
+}
+
+// show lists for users the summary of the pieces that need the common conjuncts.
+func (a *assessment) show(entries []*cache.Entry) {
+	key, _ := a.signature.Key(a.common)
+	i := slices.IndexFunc(entries, func(e *cache.Entry) bool { return e.Key == key })
+	if i < 0 || a.defined {
+		return
+	}
+	definition := a.signature.Definition(a.common.Has)
+	if definition == nil {
+		definition = a.outline()
+		definition.Source = a.signature.Source
+	}
+	a.run.cache.Definitions.Show(*definition, a.signature.ID(a.common), entries[i])
 }
 
 // entriesOf makes an entry of each task or, where a piece was cut, of the tasks that share it.

@@ -51,8 +51,9 @@ type run struct {
 	// inlined holds the steps that are subqueries of the statements that read them.
 	inlined map[*tree.Shared]inlined
 	// memory holds the loans of tables that have no files.
-	memory map[*catalog.Table]*duck.Loan
-	pulls  pulls
+	memory    map[*catalog.Table]*duck.Loan
+	pulls     pulls
+	constants []constant
 	// relay is set if the answer needs no statement, and more if its statements come one by one.
 	relay    func() (*vector.Batch, error)
 	more     func() ([]engine.Statement, error)

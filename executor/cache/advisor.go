@@ -22,6 +22,8 @@ type Advisor struct {
 	mu        sync.Mutex
 	histories *simplelru.LRU[reuse.Hash, *history]
 	jobs      map[reuse.Hash]*job
+	// learnt is set until the histories have been saved.
+	learnt bool
 }
 
 // These bound the advisor's memory. A job holds on to its query's tree and snapshots.
@@ -110,7 +112,10 @@ func (a *Advisor) Observe(family reuse.Hash, sample physical.Sample) physical.Fe
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	h := a.historyOf(family)
-	h.Feedback = h.Feedback.With(sample)
+	if feedback := h.Feedback.With(sample); feedback != h.Feedback {
+		h.Feedback = feedback
+		a.noteLesson()
+	}
 	return h.Feedback
 }
 
@@ -119,6 +124,9 @@ func (a *Advisor) Ask(question *reuse.Question) reuse.Topic {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	h := a.historyOf(question.Topic)
+	if !h.topic.Has(question) {
+		a.noteLesson()
+	}
 	h.topic = h.topic.With(question)
 	return h.topic
 }
@@ -205,6 +213,7 @@ func (a *Advisor) finish(j *job, succeeded bool) {
 	} else if waiting != nil {
 		waiting.lost = 0
 	}
+	a.noteLesson()
 	h := a.historyOf(j.family)
 	if !succeeded {
 		h.topic = nil // One of its questions may have a measure that fails on other rows.

@@ -11,12 +11,41 @@ import (
 // quietFor is the pause after which the next query is not expected at once.
 const quietFor = 15 * time.Millisecond
 
+// maxUnsaved is how long saving waits for a pause, and for the builder's other work.
+const maxUnsaved = 5 * time.Second
+
+// load reads what an earlier process left. Beside queries it takes a fifth of one core.
+func (c *Cache) load(ctx context.Context) {
+	const restPerWork = 4
+	c.readNotes()
+	for len(c.store.unread) > 0 && ctx.Err() == nil {
+		started := time.Now()
+		c.loadNext()
+		for rested := time.Now().Add(restPerWork * time.Since(started)); !c.traffic.isQuiet() && time.Now().Before(rested); {
+			time.Sleep(quietFor / 3)
+		}
+	}
+}
+
+func (c *Cache) savingIsOverdue() bool {
+	if !c.hasUnsaved() {
+		c.unsavedSince = time.Time{}
+		return false
+	}
+	if c.unsavedSince.IsZero() {
+		c.unsavedSince = time.Now()
+	}
+	return time.Since(c.unsavedSince) > maxUnsaved
+}
+
 // takeTurn does some work if there is a pause or a job is overdue, and otherwise waits a little.
 func (c *Cache) takeTurn(ctx context.Context) {
 	turn, end := context.WithCancel(ctx)
 	defer end()
 	quiet := c.traffic.yieldBy(end)
 	switch job := c.Advisor.next(quiet); {
+	case c.savingIsOverdue():
+		c.saveNext()
 	case job != nil:
 		err := guard.Run(func() error { return job.build(turn) })
 		if turn.Err() != nil {
@@ -61,11 +90,19 @@ func (t *traffic) enter() (leave func()) {
 	}
 }
 
+func (t *traffic) isQuiet() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.pauses()
+}
+
+func (t *traffic) pauses() bool { return t.running == 0 && time.Since(t.lastEnd) >= quietFor }
+
 // yieldBy reports whether there is a pause. If so, the next query calls end.
 func (t *traffic) yieldBy(end context.CancelFunc) (quiet bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.running > 0 || time.Since(t.lastEnd) < quietFor {
+	if !t.pauses() {
 		return false
 	}
 	t.yield = end

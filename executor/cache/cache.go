@@ -9,6 +9,7 @@ import (
 	"context"
 	"log/slog"
 	"sync/atomic"
+	"time"
 
 	"splitql-proxy/executor/cache/hot"
 	"splitql-proxy/internal/guard"
@@ -25,6 +26,8 @@ type Cache struct {
 	// store is nil without a Disk, and saving is set until writing to it fails.
 	store  *store
 	saving atomic.Bool
+	// unsavedSince is when the builder first found something unsaved.
+	unsavedSince time.Time
 	// loaded is closed once what an earlier process left has been read.
 	loaded  chan struct{}
 	traffic traffic
@@ -98,7 +101,7 @@ func (c *Cache) Busy() (done func()) { return c.traffic.enter() }
 func (c *Cache) Build(ctx context.Context) {
 	defer c.Hot.Clear()
 	if c.store != nil {
-		if err := guard.Run(func() error { return c.load(ctx) }); err != nil {
+		if err := guard.Do(func() { c.load(ctx) }); err != nil {
 			c.logger.Warn("cannot read the summaries on disk", "error", err)
 		}
 	}

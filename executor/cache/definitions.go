@@ -19,17 +19,17 @@ type Definitions struct {
 	changed bool
 }
 
-const maxSources, maxPerSource = 256, 256
+const maxSources, maxPerSource = 512, 256
 
 // Defined is a definition with what its summary has done.
 type Defined struct {
 	*reuse.Definition
 	ID reuse.Hash
-	// Key is that of its entries, for the latest rows of the tables that it joins.
-	Key      reuse.Hash
-	Hits     int64
-	Saved    time.Duration
-	LastUsed time.Time
+	// Key is that of its entries, for the latest Data of the tables that it joins, and WithColumns is that with their columns.
+	Key, Data, WithColumns reuse.Hash
+	Hits                   int64
+	Saved                  time.Duration
+	LastUsed               time.Time
 }
 
 func newDefinitions() *Definitions {
@@ -37,17 +37,30 @@ func newDefinitions() *Definitions {
 	return &Definitions{sources: sources}
 }
 
-// Add lists a summary that has entries under a key.
-func (d *Definitions) Add(definition *reuse.Definition, key reuse.Hash) {
-	d.add(&Defined{Definition: definition, ID: definition.ID(), Key: key, LastUsed: time.Now()})
+// Add lists a summary whose entries are of the given rows of the tables that it joins.
+func (d *Definitions) Add(definition *reuse.Definition, data reuse.Hash) {
+	key := definition.Key(data)
+	d.add(&Defined{
+		Definition: definition, ID: definition.ID(), Key: key, Data: data, WithColumns: withColumns(key, definition.Columns()), LastUsed: time.Now(),
+	})
 }
+
+// Show lists, for users alone, the summary that an entry belongs to. No stage is derived from it.
+func (d *Definitions) Show(definition reuse.Definition, id reuse.Hash, e *Entry) {
+	definition.Source = onlyShown(definition.Source)
+	d.add(&Defined{Definition: &definition, ID: id, Key: e.Key, WithColumns: withColumns(e.Key, e.Columns), LastUsed: time.Now()})
+}
+
+// onlyShown is where those of a source are listed, so that they neither slow nor displace the others.
+func onlyShown(source reuse.Hash) reuse.Hash { return reuse.Sum("shown", source) }
 
 func (d *Definitions) add(defined *Defined) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	list, _ := d.sources.Get(defined.Source)
 	if i := slices.IndexFunc(list, func(known *Defined) bool { return known.ID == defined.ID }); i >= 0 {
-		d.changed, list[i].Key = d.changed || list[i].Key != defined.Key, defined.Key
+		d.changed = d.changed || list[i].Key != defined.Key
+		list[i].Key, list[i].Data, list[i].WithColumns = defined.Key, defined.Data, defined.WithColumns
 		return
 	}
 	if len(list) == maxPerSource {
@@ -62,9 +75,11 @@ func (d *Definitions) add(defined *Defined) {
 func (d *Definitions) Hit(source, id reuse.Hash, saved time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	list, _ := d.sources.Get(source)
-	if i := slices.IndexFunc(list, func(known *Defined) bool { return known.ID == id }); i >= 0 {
-		list[i].Hits, list[i].Saved, list[i].LastUsed = list[i].Hits+1, list[i].Saved+saved, time.Now()
+	for _, source := range []reuse.Hash{source, onlyShown(source)} {
+		list, _ := d.sources.Get(source)
+		if i := slices.IndexFunc(list, func(known *Defined) bool { return known.ID == id }); i >= 0 {
+			list[i].Hits, list[i].Saved, list[i].LastUsed = list[i].Hits+1, list[i].Saved+saved, time.Now()
+		}
 	}
 }
 
@@ -108,15 +123,17 @@ type Summary struct {
 
 // SummariesOf lists those of a signature's source that were built on the present rows of its other tables, the smallest first.
 func (c *Cache) SummariesOf(s *reuse.Signature) []Summary {
-	return c.withEntries(slices.DeleteFunc(c.Definitions.of(s.Source), func(d Defined) bool { return d.Definition.Key(s.Data) != d.Key }))
+	return c.withEntries(slices.DeleteFunc(c.Definitions.of(s.Source), func(d Defined) bool { return d.Data != s.Data }))
 }
 
 func (c *Cache) withEntries(definitions []Defined) (summaries []Summary) {
 	for _, defined := range definitions {
-		if bytes := c.Summaries.bytesOf(defined.Key); bytes > 0 {
+		if bytes := c.Summaries.bytesOf(defined.WithColumns); bytes > 0 {
 			summaries = append(summaries, Summary{defined, bytes})
 		}
 	}
-	slices.SortFunc(summaries, func(a, b Summary) int { return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), a.ID.Compare(b.ID)) })
+	slices.SortFunc(summaries, func(a, b Summary) int {
+		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), a.ID.Compare(b.ID), cmp.Compare(b.Hits, a.Hits))
+	})
 	return summaries
 }

@@ -33,7 +33,13 @@ type Item struct {
 
 // Items lists what is cached and what is being built.
 func (c *Cache) Items() (items []Item) {
+	listed := map[reuse.Hash]bool{}
 	for _, summary := range c.withEntries(c.Definitions.all()) {
+		// One that a query kept is listed again once the builder has taken it on.
+		if listed[summary.WithColumns] {
+			continue
+		}
+		listed[summary.WithColumns] = true
 		item := summaryItem(summary.Definition)
 		item.Bytes, item.Hits, item.Saved, item.LastUsed = summary.Bytes, summary.Hits, summary.Saved, summary.LastUsed
 		items = append(items, item)

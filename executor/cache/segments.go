@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// density is the logarithm of the rows that an entry stands for, for each of its kilobytes.
+func (e *Entry) density() int { return bits.Len64(uint64(e.Cost << 10 / e.size)) }
+
 // restore adds the entries that a file held.
 func (s *Summaries) restore(seg *segment, entries []*Entry) {
 	for _, e := range entries {
@@ -21,7 +24,7 @@ func (s *Summaries) hasUnsaved() bool {
 	return len(s.unsaved) > 0 || s.writing
 }
 
-// nextUnsaved gives a new segment about as many of the unsaved entries of one class as it should hold. Call saved once they are written.
+// nextUnsaved gives a new segment about as many of the unsaved entries of one density as it should hold. Call saved once they are written.
 func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -30,11 +33,10 @@ func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 		if seg.bytes >= segmentBytes {
 			break
 		}
-		class := bits.Len64(uint64(s.bytes[e.Key]))
-		if len(entries) > 0 && class != seg.class {
+		if len(entries) > 0 && e.density() != seg.density {
 			continue
 		}
-		seg.class = class
+		seg.density = e.density()
 		delete(s.unsaved, e)
 		e.segment, seg.bytes, seg.live = seg, seg.bytes+e.size, seg.live+e.size
 		entries = append(entries, e)

@@ -3,7 +3,6 @@ package cache
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/binary"
 	"encoding/gob"
 	"errors"
@@ -13,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // Disk says where summaries outlast the process.
@@ -21,7 +21,7 @@ type Disk struct {
 	Dir string
 	// Version changes with anything but pieces and keys that an entry's rows depend on. Files of another are dropped.
 	Version string
-	// Limit bounds the bytes of its files of entries.
+	// Limit bounds the bytes of its files.
 	Limit int64
 }
 
@@ -31,27 +31,32 @@ type store struct {
 	Disk
 	segments map[*segment]bool
 	last     int
+	// unread holds the segments of an earlier process that are still to be loaded, in that order.
+	unread     []*segment
+	notesBytes int64
 }
 
 // segment is one file of entries.
 type segment struct {
-	// number counts up as files are written. class is the logarithm of the size of the summaries that its entries belong to.
-	number, class int
-	fileBytes     int64
+	// number counts up as files are written. Its entries have one density.
+	number, density int
+	fileBytes       int64
 	// bytes is the size of all its entries, and live that of those still in memory. Summaries' lock guards live.
 	bytes, live int64
 }
 
-func (seg *segment) name() string { return fmt.Sprintf(segmentFile, seg.number, seg.class) }
+func (seg *segment) name() string { return fmt.Sprintf(segmentFile, seg.number, seg.density) }
 
 // contents is what a file holds.
 type contents struct {
-	Entries     []*Entry
+	Entries []*Entry
+	// The file of notes has these two instead.
 	Definitions []Defined
+	Lessons     []Lesson
 }
 
 const (
-	segmentFile, definitionsFile = "%d-%d.entries", "definitions"
+	segmentFile, notesFile = "%d-%d.entries", "notes"
 	// segmentBytes is about the most that one file holds, so that writing it keeps no query waiting.
 	segmentBytes = 4 << 20
 	// maxSmallSegments bounds the files that are far from full.
@@ -99,7 +104,7 @@ func (s *store) remove(name string) { _ = os.RemoveAll(filepath.Join(s.Dir, name
 
 // trim removes the oldest segments until the rest are within the limit. Their entries stay in memory.
 func (s *store) trim() {
-	room := s.Limit
+	room := s.Limit - s.notesBytes
 	for _, seg := range slices.SortedFunc(maps.Keys(s.segments), func(a, b *segment) int { return b.number - a.number }) {
 		if room -= seg.fileBytes; room < 0 {
 			s.remove(seg.name())
@@ -108,50 +113,54 @@ func (s *store) trim() {
 	}
 }
 
-// list returns the segments in the folder, and removes whatever else is not the definitions.
+// list returns the segments in the folder, and removes whatever else is not the notes.
 func (s *store) list() (segments []*segment, err error) {
 	files, err := os.ReadDir(s.Dir)
 	for _, file := range files {
 		seg := &segment{}
-		_, _ = fmt.Sscanf(file.Name(), segmentFile, &seg.number, &seg.class) // Comparing the names checks it.
+		_, _ = fmt.Sscanf(file.Name(), segmentFile, &seg.number, &seg.density) // Comparing the names checks it.
 		if info, err := file.Info(); err == nil && seg.name() == file.Name() {
 			seg.fileBytes, s.last, segments = info.Size(), max(s.last, seg.number), append(segments, seg)
-		} else if file.Name() != definitionsFile {
+		} else if file.Name() != notesFile {
 			s.remove(file.Name())
 		}
 	}
 	return segments, err
 }
 
-// load reads what an earlier process left, and removes what it cannot use. Small summaries come first, as they serve most queries soonest.
-func (c *Cache) load(ctx context.Context) error {
+// readNotes starts on what an earlier process left.
+func (c *Cache) readNotes() {
 	s := c.store
-	segments, err := s.list()
-	if err != nil {
-		return err
+	var err error
+	if s.unread, err = s.list(); err != nil {
+		c.logger.Warn("cannot read the summaries on disk", "error", err)
 	}
-	found, _ := s.read(definitionsFile) // Without it, entries still answer the very queries that made them.
+	// Those that spare most rows for their bytes come first, as they serve most queries soonest.
+	slices.SortFunc(s.unread, func(a, b *segment) int { return cmp.Or(b.density-a.density, b.number-a.number) })
+	found, _ := s.read(notesFile) // Without it, entries still answer the very queries that made them.
 	for _, defined := range found.Definitions {
 		c.Definitions.add(&defined)
 	}
-	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Or(a.class-b.class, b.number-a.number) })
-	for _, seg := range segments {
-		if ctx.Err() != nil {
-			return nil
-		}
-		if found, err := s.read(seg.name()); err != nil {
-			s.remove(seg.name())
-		} else {
-			s.segments[seg] = true
-			c.Summaries.restore(seg, found.Entries)
-		}
+	c.Advisor.relearn(found.Lessons)
+}
+
+// loadNext reads one more segment, or removes it if it cannot be used.
+func (c *Cache) loadNext() {
+	s, seg := c.store, c.store.unread[0]
+	s.unread = s.unread[1:]
+	if found, err := s.read(seg.name()); err != nil {
+		s.remove(seg.name())
+	} else {
+		s.segments[seg] = true
+		c.Summaries.restore(seg, found.Entries)
 	}
-	s.trim()
-	return nil
+	if len(s.unread) == 0 {
+		s.trim()
+	}
 }
 
 func (c *Cache) hasUnsaved() bool {
-	return c.saving.Load() && (c.Summaries.hasUnsaved() || c.Definitions.hasUnsaved())
+	return c.saving.Load() && (c.Summaries.hasUnsaved() || c.Definitions.hasUnsaved() || c.Advisor.hasUnsaved())
 }
 
 // saveNext writes one more file. If that fails, the cache goes on in memory alone.
@@ -175,12 +184,15 @@ func (c *Cache) writeNext() error {
 	if len(entries) > 0 {
 		return s.writeSegment(seg, entries)
 	}
+	c.unsavedSince = time.Time{}
 	c.Definitions.markSaved()
-	data, err := s.encode(contents{Definitions: c.Definitions.all()})
-	if err != nil {
+	data, err := s.encode(contents{Definitions: c.Definitions.all(), Lessons: c.Advisor.lessons()})
+	if err != nil || int64(len(data)) > s.Limit {
 		return err
 	}
-	return s.write(definitionsFile, data)
+	s.notesBytes = int64(len(data))
+	s.trim()
+	return s.write(notesFile, data)
 }
 
 // writeSegment leaves out one that is over the limit by itself.

@@ -55,7 +55,7 @@ type Summaries struct {
 	used int64
 	// entries holds those that start with the same piece, longest first.
 	entries map[slot][]*Entry
-	// bytes holds what the entries of each key take.
+	// bytes holds what the entries of each key take, and those of each key with the same columns.
 	bytes map[reuse.Hash]int64
 	// floor is the worth of the last entry evicted. Adding it to each new worth ages the others.
 	floor float64
@@ -212,7 +212,7 @@ func (s *Summaries) add(entries []*Entry) (all bool, used int64) {
 			}
 		}
 		s.appraise(e)
-		s.used, s.bytes[e.Key] = s.used+e.size, s.bytes[e.Key]+e.size
+		s.count(e, e.size)
 		if e.segment != nil {
 			e.segment.live += e.size
 		} else {
@@ -252,8 +252,19 @@ func (s *Summaries) remove(e *Entry) {
 	if delete(s.unsaved, e); e.segment != nil {
 		e.segment.live -= e.size
 	}
-	s.used, s.bytes[e.Key] = s.used-e.size, s.bytes[e.Key]-e.size
-	if s.bytes[e.Key] == 0 {
-		delete(s.bytes, e.Key)
+	s.count(e, -e.size)
+}
+
+func (s *Summaries) count(e *Entry, bytes int64) {
+	s.used += bytes
+	for _, owner := range []reuse.Hash{e.Key, withColumns(e.Key, e.Columns)} {
+		if s.bytes[owner] += bytes; s.bytes[owner] == 0 {
+			delete(s.bytes, owner)
+		}
 	}
+}
+
+// withColumns tells apart the summaries that share a key.
+func withColumns(key reuse.Hash, columns []reuse.Hash) reuse.Hash {
+	return reuse.Sum("summary", key, reuse.SumSet("columns", columns...))
 }

@@ -18,6 +18,8 @@ import (
 type Run interface {
 	// Collect computes a small relation, in which the given sources stand for the given rows.
 	Collect(query tree.Rel, lent map[*tree.Shared]*vector.Batch) (*vector.Batch, error)
+	// Constants computes one row of expressions that read no column.
+	Constants(exprs []tree.Expr) (*vector.Batch, error)
 	// StepRows counts a step's result, if it has been computed.
 	StepRows(step *tree.Shared) (rows int64, computed bool)
 	// PruningFailed is told of an error that has left pieces unpruned.
@@ -83,10 +85,7 @@ func (p *Pruner) answer(facts *prune.Facts, pieces []int, tests, questions []tre
 	if direct == nil {
 		return p.Run.Collect(query, map[*tree.Shared]*vector.Batch{facts.Source: stats})
 	}
-	if len(direct.Fixed) == 0 {
-		return direct.Answer(stats, nil), nil
-	}
-	values, err := p.Run.Collect(tree.Extend(tree.OneRow(), tree.Each(direct.Fixed, func(e tree.Expr) tree.Item { return tree.Define("", e) })), nil)
+	values, err := p.Run.Constants(direct.Fixed)
 	if err != nil {
 		return nil, err
 	}

@@ -86,17 +86,25 @@ func (p *Planner) leafLevel(s *Stage, c *costs) (level int, pays bool) {
 	return 0, false
 }
 
-// Next returns the next statement to run, given what each run of the build's level still lacks, and how many runs it completes.
-// The newest pieces come first, since most windows want those.
-func (b *Build) Next(lacking [][]prune.Candidate) (task Task, done int) {
+// Next returns the next statements to run, given what each run of the build's level still lacks, and how many runs they complete.
+// The newest pieces come first, since most windows want those. It is one short statement, unless enough is left for workers.
+func (b *Build) Next(lacking [][]prune.Candidate) (tasks []Task, done int) {
 	c := b.costs
-	task.Parts, done = lacking[len(lacking)-1], 1
-	if b.Level == 0 && c.stage.Kind == split.Partials {
-		work := max(c.BuildTime*c.Threads, (1+c.SummaryGain)*c.scan.fixed)
-		done = int(max(1, min(float64(len(lacking)), (work-c.scan.fixed)/(c.scanning(1)-c.scan.fixed))))
-		task.Parts, task.PerPiece = slices.Concat(lacking[len(lacking)-done:]...), done > 1
+	count, work := 1, max(c.BuildTime*c.Threads, (1+c.SummaryGain)*c.scan.fixed)
+	var rows int64
+	if c.Sends(c.stage, slices.Concat(lacking...)) {
+		count, work, rows = c.Workers, max(work, c.scan.over(1, float64(c.MinSentRows))), c.WorkerRows
 	}
-	return task, done
+	runs := 1
+	if b.Level == 0 && c.stage.Kind == split.Partials {
+		runs = int(max(1, min(float64(len(lacking)/count), (work-c.scan.fixed)/(c.scanning(1)-c.scan.fixed))))
+	}
+	for end := len(lacking); end > 0 && (len(tasks) < count || rows > 0); end -= runs {
+		own := lacking[max(0, end-runs):end]
+		task := Task{Parts: slices.Concat(own...), PerPiece: len(own) > 1}
+		tasks, done, rows = append(tasks, task), done+len(own), rows-prune.Rows(task.Parts)
+	}
+	return tasks, done
 }
 
 // Merges reports whether a run is worth one partial of its own, beside several that have so many rows in all.

@@ -68,9 +68,11 @@ func ColumnName(c *tree.Column) string {
 // nil for one that a definition cannot hold.
 func (s *Signature) detach(e tree.Expr) tree.Expr {
 	if tree.IsVolatile(e) || tree.Contains(func(e tree.Expr) bool {
-		_, isLambda := e.(*tree.Lambda)
-		_, isSubquery := e.(*tree.Subquery)
-		return isLambda || isSubquery
+		switch e.(type) {
+		case *tree.Column, *tree.Const, *tree.Call:
+			return false
+		}
+		return true
 	}, e) {
 		return nil
 	}

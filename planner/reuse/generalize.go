@@ -7,32 +7,33 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// Question is what one stage asks of its source, in the terms that other stages may share.
+// Question is what one stage asks of its source, in the terms that other stages may share. It is plain data.
 type Question struct {
 	// Topic is the source, its joins, and the keys other than time. The questions of one topic are,
 	// as a rule, one chart of a dashboard under different filters.
 	Topic Hash
 
-	base       Definition
-	whole      Hash
-	conditions []condition
-	// timeKeys are the days that it groups by or has a range of.
-	timeKeys []Term
-	cases    []conditional
+	// Base has what is left without its Conditions and TimeKeys, and Whole tells it from any other question.
+	Base       Definition
+	Whole      Hash
+	Conditions []condition
+	// TimeKeys are the days that it groups by or has a range of.
+	TimeKeys []Term
+	Cases    []conditional
 }
 
 // condition is a filter, with the keys of a summary that could apply it. It has none if no summary could.
 type condition struct {
 	Term
-	keys []Term
+	Keys []Term
 }
 
 // conditional is a measure with a FILTER or a CASE, with the keys and the plain measures that it can be derived from.
 type conditional struct {
 	Measure
-	shape Hash
-	keys  []Term
-	parts []Measure
+	Shape Hash
+	Keys  []Term
+	Parts []Measure
 }
 
 // Question returns nil for a stage that no summary can be defined for.
@@ -41,7 +42,7 @@ func (s *Signature) Question(calendar *Calendar) *Question {
 		return nil
 	}
 	g := generalizer{Signature: s, calendar: calendar}
-	q := &Question{base: Definition{Source: s.Source, Tables: s.tables()}}
+	q := &Question{Base: Definition{Source: s.Source, Tables: s.tables()}}
 	var joins, keys, days []tree.Expr
 	for _, filter := range s.Filters {
 		switch needed := g.keysOf(filter.Expr); {
@@ -58,7 +59,7 @@ func (s *Signature) Question(calendar *Calendar) *Question {
 			if !hasKeys {
 				keyTerms = nil
 			}
-			q.conditions = append(q.conditions, condition{terms[0], keyTerms})
+			q.Conditions = append(q.Conditions, condition{terms[0], keyTerms})
 		}
 	}
 	for _, key := range keyExprs(s.flat) {
@@ -69,20 +70,20 @@ func (s *Signature) Question(calendar *Calendar) *Question {
 		}
 	}
 	var ok [4]bool
-	q.base.Filters, ok[0] = s.terms(joins)
-	q.base.Keys, ok[1] = s.terms(keys)
-	q.timeKeys, ok[2] = s.terms(days)
-	q.base.Measures, ok[3] = s.measures(s.flat.Funcs)
+	q.Base.Filters, ok[0] = s.terms(joins)
+	q.Base.Keys, ok[1] = s.terms(keys)
+	q.TimeKeys, ok[2] = s.terms(days)
+	q.Base.Measures, ok[3] = s.measures(s.flat.Funcs)
 	if slices.Contains(ok[:], false) {
 		return nil
 	}
 	for i, f := range s.flat.Funcs {
 		if c, isConditional := g.conditional(f); isConditional {
-			c.Measure = q.base.Measures[i]
-			q.cases = append(q.cases, c)
+			c.Measure = q.Base.Measures[i]
+			q.Cases = append(q.Cases, c)
 		}
 	}
-	q.Topic, q.whole = Sum("topic", q.base.Key(Hash{})), Sum("question", SumSet("filters", hashes(s.Filters)...), SumSet("columns", s.Columns...))
+	q.Topic, q.Whole = Sum("topic", q.Base.Key(Hash{})), Sum("question", SumSet("filters", hashes(s.Filters)...), SumSet("columns", s.Columns...))
 	return q
 }
 
@@ -165,8 +166,8 @@ func (g generalizer) conditional(f tree.Func) (c conditional, ok bool) {
 		}
 	}
 	var keysOK, partsOK bool
-	c.keys, keysOK = g.terms(keys)
-	c.parts, partsOK = g.measures(parts)
-	c.shape = (&Definition{Keys: c.keys, Measures: c.parts}).ID()
+	c.Keys, keysOK = g.terms(keys)
+	c.Parts, partsOK = g.measures(parts)
+	c.Shape = (&Definition{Keys: c.Keys, Measures: c.Parts}).ID()
 	return c, keysOK && partsOK && len(keys) > 0
 }

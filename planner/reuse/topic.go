@@ -13,9 +13,14 @@ type Topic []*Question
 // maxQuestions is how many are remembered, and maxMeasures bounds the measures that they may add up to.
 const maxQuestions, maxMeasures = 16, 24
 
+// Has reports whether a question has been asked.
+func (t Topic) Has(q *Question) bool {
+	return slices.ContainsFunc(t, func(earlier *Question) bool { return earlier.Whole == q.Whole })
+}
+
 // With returns the topic after one more question.
 func (t Topic) With(q *Question) Topic {
-	others := slices.DeleteFunc(slices.Clone(t), func(earlier *Question) bool { return earlier.whole == q.whole })
+	others := slices.DeleteFunc(slices.Clone(t), func(earlier *Question) bool { return earlier.Whole == q.Whole })
 	return append(Topic{q}, others[:min(len(others), maxQuestions-1)]...)
 }
 
@@ -33,21 +38,21 @@ func (t Topic) Propose() *Proposal {
 	if len(t) < 2 {
 		return nil
 	}
-	base := t[0].base
+	base := t[0].Base
 	base.Filters, base.Measures = slices.Clone(base.Filters), nil
 	p := &Proposal{Base: &base}
-	for _, c := range t[0].conditions {
+	for _, c := range t[0].Conditions {
 		if t.alwaysHas(c) {
 			base.Filters = append(base.Filters, c.Term)
 		}
 	}
 	for _, q := range t {
-		base.Keys = union(base.Keys, q.timeKeys)
+		base.Keys = union(base.Keys, q.TimeKeys)
 		t.addMeasures(&base, q)
 		var together []Term
-		for _, c := range q.conditions {
+		for _, c := range q.Conditions {
 			if !t.alwaysHas(c) {
-				p.Filters, together = addSet(p.Filters, c.keys), union(together, c.keys)
+				p.Filters, together = addSet(p.Filters, c.Keys), union(together, c.Keys)
 			}
 		}
 		p.Combinations = addSet(p.Combinations, together)
@@ -57,16 +62,16 @@ func (t Topic) Propose() *Proposal {
 
 func (t Topic) alwaysHas(c condition) bool {
 	return !slices.ContainsFunc(t, func(q *Question) bool {
-		return !slices.ContainsFunc(q.conditions, func(own condition) bool { return own.Hash == c.Hash })
+		return !slices.ContainsFunc(q.Conditions, func(own condition) bool { return own.Hash == c.Hash })
 	})
 }
 
 // addMeasures takes a conditional measure apart once it has come with other constants in another question.
 func (t Topic) addMeasures(d *Definition, q *Question) {
-	for _, measure := range q.base.Measures {
+	for _, measure := range q.Base.Measures {
 		parts := []Measure{measure}
-		if i := slices.IndexFunc(q.cases, func(c conditional) bool { return c.Hash == measure.Hash }); i >= 0 && t.varies(q.cases[i]) {
-			parts, d.Keys = q.cases[i].parts, union(d.Keys, q.cases[i].keys)
+		if i := slices.IndexFunc(q.Cases, func(c conditional) bool { return c.Hash == measure.Hash }); i >= 0 && t.varies(q.Cases[i]) {
+			parts, d.Keys = q.Cases[i].Parts, union(d.Keys, q.Cases[i].Keys)
 		}
 		for _, part := range parts {
 			if !slices.Contains(d.Columns(), part.Hash) && (q == t[0] || len(d.Measures) < maxMeasures) {
@@ -78,8 +83,8 @@ func (t Topic) addMeasures(d *Definition, q *Question) {
 
 func (t Topic) varies(c conditional) bool {
 	return slices.ContainsFunc(t, func(q *Question) bool {
-		return slices.ContainsFunc(q.cases, func(other conditional) bool { return other.shape == c.shape }) &&
-			!slices.ContainsFunc(q.cases, func(other conditional) bool { return other.Hash == c.Hash })
+		return slices.ContainsFunc(q.Cases, func(other conditional) bool { return other.Shape == c.Shape }) &&
+			!slices.ContainsFunc(q.Cases, func(other conditional) bool { return other.Hash == c.Hash })
 	})
 }
 
