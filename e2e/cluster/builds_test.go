@@ -14,7 +14,10 @@ import (
 )
 
 func TestLargeBuildsGoToWorkers(t *testing.T) {
-	dir := salesLake(t, 4000)
+	dir := t.TempDir()
+	for day := range 24 {
+		writeDay(t, dir, day, 1000)
+	}
 	_, worker, _ := startPair(t, dir)
 	var fragments atomic.Int64
 	forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: worker.Addr})
@@ -30,8 +33,8 @@ func TestLargeBuildsGoToWorkers(t *testing.T) {
 	_, local := connections(t, proxy)
 	const sql = "SELECT count(*), sum(amount) FROM sales WHERE shop = %d AND day < %d"
 	// These read too few rows to be sent themselves.
-	conn.Must(t, fmt.Sprintf(sql, 1, 4))
-	conn.Must(t, fmt.Sprintf(sql, 2, 3))
+	conn.Must(t, fmt.Sprintf(sql, 1, 17))
+	conn.Must(t, fmt.Sprintf(sql, 2, 18))
 	conn.AwaitBuilder(t)
 	if fragments.Load() == 0 {
 		t.Error("nothing was sent")
