@@ -20,6 +20,7 @@ import (
 var (
 	keep        = flag.String("keep", "", "keep recordings in this folder, and reuse those that it holds")
 	differences = flag.Bool("differences", false, "with -keep, replay only the queries that differed last time")
+	refusals    = flag.Bool("refusals", false, "with -v, list the queries that are refused")
 	seed        = flag.Uint64("seed", 1, "chooses the sample of sqllogictest")
 )
 

@@ -76,7 +76,7 @@ func replay(t *testing.T, r *recording, total tally) {
 		}
 		result, diff := compare(t, conn, q)
 		total[result]++
-		if q.Differed = !result.keepsPromise(); q.Differed {
+		if q.Differed = !result.keepsPromise(); q.Differed || *refusals && result == refused {
 			t.Logf("line %d: %s: %.2000s\n%s", q.Line, result, q.SQL, diff)
 		}
 	}
