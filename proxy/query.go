@@ -13,6 +13,7 @@ import (
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/signature"
 	"splitql-proxy/proxy/pgcatalog"
+	"splitql-proxy/proxy/settings"
 )
 
 // environment is the session as the executor needs it for the present statement.
@@ -26,12 +27,21 @@ func (s *session) environment() *executor.Session {
 	collation, _ := s.collation() // the router refuses the queries that it matters to
 	return &executor.Session{
 		Session: bind.Session{
-			Settings:   dialect.Settings{Style: values.Style, Collation: collation},
+			Settings:   dialect.Settings{Style: values.Style, Collation: collation, Search: searchSettings(values)},
 			SearchPath: path, User: values.SessionUser(), Role: values.CurrentUser(), Database: s.database, PID: system.PID,
 			TransactionStart: s.tx.started, StatementStart: s.started, Setting: values.Get, Host: system,
 			Overloads: overloads, DeclaredKey: system.Catalog.PrimaryKey,
 		},
 		Tables: s.withUpstreamTables(system), Split: values.Split, Cache: values.Cache, Fragments: values.Fragments, CostSeed: values.CostSeed,
+	}
+}
+
+func searchSettings(values *settings.Values) dialect.SearchSettings {
+	return dialect.SearchSettings{
+		Configuration:        values.Text("default_text_search_config"),
+		Similarity:           values.Text("pg_trgm.similarity_threshold"),
+		WordSimilarity:       values.Text("pg_trgm.word_similarity_threshold"),
+		StrictWordSimilarity: values.Text("pg_trgm.strict_word_similarity_threshold"),
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 const loadsSetup = `CREATE TYPE "Mood" AS ENUM ('sad', 'glad'); CREATE DOMAIN small AS int CHECK (VALUE < 100); CREATE DOMAIN tiny AS small CHECK (VALUE < 50);
 	CREATE TABLE people (id tiny, mood "Mood", moods "Mood"[]); INSERT INTO people VALUES (1, 'glad', '{sad}'), (2, 'sad', NULL);
 	CREATE TABLE picked (n int); INSERT INTO picked VALUES (1000);
-	CREATE TABLE log (serial serial, id tiny UNIQUE, mood "Mood" DEFAULT 'sad', moods "Mood"[], day date, span int4range)`
+	CREATE TABLE log (serial serial, id tiny UNIQUE, mood "Mood" DEFAULT 'sad', moods "Mood"[], day date, span point)`
 
 func TestLoads(t *testing.T) {
 	conn, reference := mirrored(t, loadsSetup)
@@ -36,7 +36,7 @@ func TestLoads(t *testing.T) {
 		"WITH a AS (SELECT id FROM events) INSERT INTO log (id) WITH b AS (SELECT 20) SELECT id FROM a WHERE id = (TABLE b)",
 		"SELECT id, mood, moods, day, rank() OVER (ORDER BY serial) FROM log")
 	for query, params := range map[string][]string{
-		"INSERT INTO log (id, mood, moods, span) SELECT $1, $2, $3, $4 FROM events WHERE id = 1":                         {"21", "glad", "{glad}", "[1,2]"},
+		"INSERT INTO log (id, mood, moods, span) SELECT $1, $2, $3, $4 FROM events WHERE id = 1":                         {"21", "glad", "{glad}", "(1,2)"},
 		"INSERT INTO log (id, mood, day) VALUES ($1, $2, DEFAULT), ((SELECT id FROM events WHERE id = $3), DEFAULT, $4)": {"22", "glad", "23", "2024-03-04"},
 	} {
 		var values [][]byte

@@ -23,13 +23,15 @@ const ticketsSetup = `CREATE EXTENSION citext;
 		(3, 'mid', 'high', '{mid,NULL}', 'B', 3, NULL, '9.0.0.0/8', 'bern', 'B', 'f9', 'x', 'empty', NULL),
 		(4, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
 		(5, 'it''s $1', 'low', '{}', 'a', 0, '{3}', '::1', 'Aachen', 'a', 'f1', 'X', '[1,2)', '(3,4)'),
-		(6, 'low', 'low', '{low}', 'c', 0, '{3}', '::1', 'aachen', 'c', 'f1', 'X', '[1,2)', '(3,4)')`
+		(6, 'low', 'low', '{low}', 'c', 0, '{3}', '::1', 'aachen', 'c', 'f1', 'X', '[1,2)', '(3,4)');
+	ALTER TABLE tickets ADD device macaddr DEFAULT '08:00:2b:01:02:03'`
 
 // In these queries $t stands for the tickets, joined to a mapped table.
 var ticketQueries = []string{
 	"SELECT id, level, grade, levels, email, fee, fees, host, city, file, tag FROM $t ORDER BY level, id",
 	"SELECT id FROM $t ORDER BY grade DESC, id LIMIT 3",
 	"SELECT id FROM $t ORDER BY levels, id",
+	"SELECT id, span, lower(span) FROM $t WHERE span <> '[9,19]' AND span < '[10,)' ORDER BY span, id",
 	"SELECT id FROM $t ORDER BY coalesce(level, 'mid'), id",
 	"SELECT id FROM $t ORDER BY CASE WHEN id > 1 THEN level ELSE 'low' END, id",
 	"SELECT id FROM $t ORDER BY nullif(level, 'mid'), id",
@@ -83,8 +85,8 @@ var ticketQueries = []string{
 var refusedTicketQueries = []string{
 	"SELECT id FROM $t ORDER BY file", "SELECT max(file || 'x') FROM $t", "SELECT id FROM $t WHERE tag = 'tag'", "SELECT DISTINCT tag FROM $t",
 	"SELECT id FROM $t WHERE upper(tag) IN ('A', 'B')", "SELECT replace(email, 'a', 'b') FROM $t", "SELECT pg_typeof(level) FROM $t",
-	"SELECT id FROM $t ORDER BY span", "SELECT lower(span) FROM $t", "SELECT id FROM $t WHERE span = '[9,19]'", "SELECT to_json(t) FROM $t",
-	"SELECT pair IS NULL FROM $t", "SELECT span::int FROM $t",
+	"SELECT id FROM $t ORDER BY device", "SELECT lower(device) FROM $t", "SELECT id FROM $t WHERE device = '08002b010203'", "SELECT to_json(t) FROM $t",
+	"SELECT pair IS NULL FROM $t", "SELECT device::int FROM $t",
 }
 
 func testTickets(t *testing.T, conn, reference *harness.Conn) {

@@ -32,6 +32,8 @@ const (
 	NullValueNotAllowed                   = "22004"
 	NumericValueOutOfRange                = "22003"
 	StringDataRightTruncation             = "22001"
+	StringDataLengthMismatch              = "22026"
+	ZeroLengthCharacterString             = "2200F"
 	SubstringError                        = "22011"
 	DuplicateJSONObjectKeyValue           = "22030"
 	InvalidSQLJSONSubscript               = "22033"

@@ -96,6 +96,7 @@ var storage = map[OID]vector.Kind{
 	Text: vector.Text, Varchar: vector.Text, Bpchar: vector.Text, Name: vector.Text, Char: vector.Text, Unknown: vector.Text,
 	JSON: vector.Text, JSONPath: vector.Text, JSONB: vector.Text, NodeTree: vector.Text, ACLItem: vector.Text, Void: vector.Text,
 	Bytea: vector.Blob, Inet: vector.Blob, CIDR: vector.Blob, Money: vector.Int64, UUID: vector.UUID, Record: vector.Struct,
+	Bit: vector.Text, Varbit: vector.Text, TSVector: vector.Blob, TSQuery: vector.Blob, Regconfig: vector.Int64, Regdictionary: vector.Int64,
 	Date: vector.Date, Time: vector.Time, TimeTZ: vector.TimeTZ,
 	Timestamp: vector.Timestamp, TimestampTZ: vector.TimestampTZ, Interval: vector.Interval,
 	Oid: vector.Int64, Xid: vector.Int64, Regproc: vector.Int64, Regclass: vector.Int64,

@@ -41,6 +41,7 @@ var scalarCodecs = map[pgtypes.OID]codec{
 	pgtypes.Oid: oidCodec, pgtypes.Xid: oidCodec,
 	pgtypes.Name: stringCodec(parseName), pgtypes.Char: charCodec, pgtypes.JSON: stringCodec(parseJSON),
 	pgtypes.JSONB: versionedCodec("jsonb", parseJSONB), pgtypes.JSONPath: versionedCodec("jsonpath", jsonpath.Normalize),
+	pgtypes.Bit: bitsCodec, pgtypes.Varbit: bitsCodec, pgtypes.TSVector: tsvectorCodec, pgtypes.TSQuery: tsqueryCodec,
 	pgtypes.Date: dateCodec, pgtypes.Time: timeCodec, pgtypes.TimeTZ: timeTZCodec, pgtypes.Interval: intervalCodec,
 	pgtypes.Timestamp: timestampCodec, pgtypes.TimestampTZ: timestampTZCodec,
 }
@@ -51,6 +52,12 @@ func codecOf(t pgtypes.Type) codec {
 	switch {
 	case t.IsArray():
 		return arrayCodec(t)
+	case t.OID == pgtypes.Regconfig:
+		return SearchConfigurations.codec()
+	case t.OID == pgtypes.Regdictionary:
+		return SearchDictionaries.codec()
+	case pgtypes.RangeFamilyOf(t.OID).Element != 0:
+		return rangeCodec(t.OID)
 	case pgtypes.IsReference(t.OID):
 		return referenceCodec(t.OID)
 	case t.OID == pgtypes.Record:

@@ -8,8 +8,8 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// bitsAsInteger binds text::bit(n)::integer, which is how a hash or hex is made a number. There are
-// no other bit values. It returns nil for any other cast.
+// bitsAsInteger binds text::bit(n)::integer, which is how a hash or hex is made a number, as one
+// call that makes no bit string. It returns nil for any other cast.
 func (b *binder) bitsAsInteger(inner *pg.TypeCast, to pgtypes.Type, s *scope) (tree.Expr, error) {
 	width := map[pgtypes.OID]int32{pgtypes.Int4: 32, pgtypes.Int8: 64}[to.OID]
 	bit := inner.GetTypeName()

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -86,6 +87,8 @@ func (b *binder) resolvedCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, err
 		return b.isInput(c.args[0], c.args[1])
 	case c.Name == "age" && len(c.args) == 1:
 		return b.Function("age", sessionParam("current_date"), c.args[0])
+	case !dialect.HasFunction(c.Name, c.Declared):
+		c.Routine = cmp.Or(signature.OperatorOf(c.Routine), c.Routine)
 	}
 	return b.translate(c)
 }
@@ -100,7 +103,7 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 	if _, ok := sessionValues[name]; ok && len(n.Args) == 0 && len(signature.Functions(name)) > 0 {
 		return sessionParam(name), b.refuseOverloaded(written, nil, nil, false)
 	}
-	if len(n.Args) != 1 {
+	if len(n.Args) != 1 || n.FuncVariadic {
 		return nil, nil
 	}
 	if name == "pg_typeof" {

@@ -124,7 +124,7 @@ func (b *binder) literal(n *pg.A_Const) (tree.Expr, error) {
 		b.locations[e] = n.Location
 		return e, nil
 	case *pg.A_Const_Bsval:
-		return nil, pgerr.Unsupported("type bit")
+		return b.parsed(pgtypes.Of(pgtypes.Bit), v.Bsval.Bsval)
 	}
 	return tree.Null(pgtypes.Of(pgtypes.Unknown)), nil
 }

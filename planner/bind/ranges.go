@@ -12,7 +12,7 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// There are no range values. A range that is built only to be tested becomes comparisons.
+// A range that is built only to be tested becomes comparisons, which can prune files and drive a join.
 
 var rangeElements = map[string]pgtypes.OID{
 	"int4range": pgtypes.Int4, "int8range": pgtypes.Int8, "numrange": pgtypes.Numeric,
@@ -60,7 +60,7 @@ func (b *binder) rangeTest(symbol string, left, right *pg.Node, s *scope) (tree.
 		return nil, nil
 	}
 	outer, err := b.span(first, s)
-	if err != nil {
+	if outer == nil {
 		return nil, err
 	}
 	if symbol == "@>" {
@@ -69,52 +69,54 @@ func (b *binder) rangeTest(symbol string, left, right *pg.Node, s *scope) (tree.
 			return nil, err
 		}
 		return once(value, func(value tree.Expr) (tree.Expr, error) {
-			test, err := b.meet(outer, span{value, value, true, true, tree.Bool(false)})
+			test, err := b.meet(outer, &span{value, value, true, true, tree.Bool(false)})
 			return tree.When(tree.Postfix(tree.OpIsNotNull, value), test), err
 		})
 	}
 	other, err := b.span(second, s)
-	if err != nil || other.low.Type().OID != outer.low.Type().OID {
+	if other == nil || other.low.Type().OID != outer.low.Type().OID {
 		return nil, err
 	}
 	return b.meet(outer, other)
 }
 
-func (b *binder) span(n *pg.FuncCall, s *scope) (span, error) {
+// span returns nil if the brackets are not known, or a bound cannot be evaluated twice.
+func (b *binder) span(n *pg.FuncCall, s *scope) (*span, error) {
 	c, err := b.resolve(n, s)
 	if err != nil {
-		return span{}, err
+		return nil, err
 	}
 	ends := "[)"
 	if len(c.args) == 3 {
 		value, known := b.constant(c.args[2])
-		if known {
-			ends = value.String()
-		} else if b.Params != nil || len(b.params) == 0 {
-			return span{}, pgerr.Unsupported("a range whose bound flags are computed")
+		if !known {
+			return nil, nil
 		}
+		ends = value.String()
 	}
 	if ends != "[)" && ends != "[]" && ends != "(]" && ends != "()" {
-		return span{}, pgerr.New(pgerr.SyntaxError, "invalid range bound flags")
+		return nil, nil
 	}
-	r := span{low: c.args[0], high: c.args[1], withLow: ends[0] == '[', withHigh: ends[1] == ']'}
+	r := &span{low: c.args[0], high: c.args[1], withLow: ends[0] == '[', withHigh: ends[1] == ']'}
 	if !tree.Repeatable(r.low) || !tree.Repeatable(r.high) {
-		return span{}, pgerr.Unsupported("a range with a subquery or a volatile function in a bound")
+		return nil, nil
 	}
 	if r.reversed, err = b.Operator(">", r.low, r.high); err != nil {
-		return span{}, err
+		return nil, err
 	}
 	// Between whole numbers or days there is nothing, so (1, 2) is empty.
 	if oid := r.low.Type().OID; !r.withLow && (oid == pgtypes.Int4 || oid == pgtypes.Int8 || oid == pgtypes.Date) {
 		r.withLow = true
-		r.low, err = b.Operator("+", r.low, &tree.Const{Value: pgvalue.Fixed(pgtypes.Int4, int32(1))})
+		if r.low, err = b.Operator("+", r.low, &tree.Const{Value: pgvalue.Fixed(pgtypes.Int4, int32(1))}); err != nil {
+			return nil, err
+		}
 	}
-	return r, err
+	return r, nil
 }
 
 // meet tests whether two ranges share a value: each starts before both end.
-func (b *binder) meet(x, y span) (tree.Expr, error) {
-	tests, err := each([][2]span{{x, x}, {y, y}, {x, y}, {y, x}}, func(pair [2]span) (tree.Expr, error) {
+func (b *binder) meet(x, y *span) (tree.Expr, error) {
+	tests, err := each([][2]*span{{x, x}, {y, y}, {x, y}, {y, x}}, func(pair [2]*span) (tree.Expr, error) {
 		symbol := map[bool]string{false: "<", true: "<="}[pair[0].withLow && pair[1].withHigh]
 		test, err := b.Operator(symbol, pair[0].low, pair[1].high)
 		return tree.Postfix(tree.OpIsFalse, test), err

@@ -98,6 +98,11 @@ func modifier(t pgtypes.Type, mods []int32) (int32, error) {
 			return invalid("length for type %s must be between 1 and %d", t, maxTextLength)
 		}
 		return mods[0] + lengthHeader, nil
+	case pgtypes.Bit, pgtypes.Varbit:
+		if len(mods) > 1 || mods[0] < 1 || mods[0] > 8*maxTextLength {
+			return invalid("length for type %s must be between 1 and %d", t, 8*maxTextLength)
+		}
+		return mods[0], nil
 	case pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ:
 		if len(mods) > 1 || mods[0] < 0 {
 			return invalid("invalid precision for type %s", t)

@@ -19,7 +19,11 @@ type Settings struct {
 	// KeepScales forbids padding numerics with zeros so that they can share a DECIMAL, which is
 	// faster. The binder sets it for a statement in which that could show.
 	KeepScales bool
+	Search     SearchSettings
 }
+
+// SearchSettings hold default_text_search_config and the thresholds of pg_trgm as they were set. Empty means the default.
+type SearchSettings struct{ Configuration, Similarity, WordSimilarity, StrictWordSimilarity string }
 
 // Arg is an argument, already cast to the type that its signature declares.
 type Arg struct {

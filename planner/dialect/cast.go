@@ -8,7 +8,7 @@ import (
 // A conversion is one step of a cast.
 type conversion struct {
 	From Arg
-	// To has no modifier and no numeric storage, except in a family's modifiers.
+	// To has no modifier and no numeric storage, except in a family's modifiers and for a bit string.
 	To       pgtypes.Type
 	Explicit bool
 	Settings Settings
@@ -24,6 +24,9 @@ func Cast(arg Arg, to pgtypes.Type, explicit bool, s Settings) (Translation, err
 	}
 	bare := to.WithMod(pgtypes.NoMod)
 	bare.Precision, bare.Scale = 0, 0
+	if to.OID == pgtypes.Bit {
+		bare.Mod = to.Mod // An integer keeps its last bits, where a bit string keeps its first.
+	}
 	result, err := convert(conversion{arg, bare, explicit, s})
 	if err != nil {
 		return Translation{}, err

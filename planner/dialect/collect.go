@@ -57,6 +57,13 @@ func collect(c AggregateCall, final string) (AggregateTranslation, error) {
 	return AggregateTranslation{[]Part{part}, expand(final, list), c.Result}, err
 }
 
+// foldValues is an aggregate that applies a template to the list of its values, if any is not NULL.
+func foldValues(template string) aggregateRule {
+	return func(c AggregateCall) (AggregateTranslation, error) {
+		return collect(c, "CASE WHEN list_count($1) > 0 THEN "+template+" END")
+	}
+}
+
 // collectedArg lists one of the two arguments that collect gathered, with a template applied to each.
 func collectedArg(n int, template string) string {
 	return eachElement(expand(template, fmt.Sprintf("struct_extract($1, 'f%d')", n)))

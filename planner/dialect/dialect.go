@@ -18,6 +18,12 @@ func Function(c Call) (Translation, error) {
 	return Translation{}, c.unsupported()
 }
 
+// HasFunction reports whether Function knows a signature.
+func HasFunction(name string, declared []pgtypes.OID) bool {
+	_, ok := functionTable.find(name, declared...)
+	return ok
+}
+
 // Fold returns a call's value if its family computes it while planning.
 func Fold(c Call) (pgvalue.Value, bool, error) {
 	if fold, ok := foldTable.find(c.Name, c.Declared...); ok {

@@ -131,6 +131,14 @@ func GroupKey(t pgtypes.Type) (string, error) {
 	})
 }
 
+func fixedSortKey(template string) func(pgtypes.Type, Settings) (string, error) {
+	return func(pgtypes.Type, Settings) (string, error) { return template, nil }
+}
+
+func fixedGroupKey(template string) func(pgtypes.Type) (string, error) {
+	return func(pgtypes.Type) (string, error) { return template, nil }
+}
+
 func keyOf(t pgtypes.Type, scalarKey func(pgtypes.Type) (string, error)) (string, error) {
 	switch {
 	case t.IsArray():

@@ -13,7 +13,7 @@ ORDER BY 1;
 SELECT castsource, casttarget, castcontext FROM pg_cast ORDER BY 1, 2;
 
 \o planner/signature/operators.tsv
-SELECT oprname, concat_ws(' ', nullif(oprleft, 0), oprright), oprresult, p.proisstrict, p.provolatile
+SELECT oprname, concat_ws(' ', nullif(oprleft, 0), oprright), oprresult, p.proisstrict, p.provolatile, p.proname
 FROM pg_operator JOIN pg_proc p ON p.oid = oprcode ORDER BY 1, 2;
 
 \o planner/signature/functions.tsv
@@ -27,3 +27,11 @@ FROM pg_proc p LEFT JOIN pg_aggregate ON aggfnoid = p.oid
 WHERE pronamespace = 'pg_catalog'::regnamespace
   AND NOT (proargtypes::oid[] || prorettype) && '{internal,trigger}'::regtype[]::oid[]
 ORDER BY 1, proargtypes::text;
+
+-- The extension is made last and undone, so that no table lists what it adds.
+BEGIN;
+CREATE EXTENSION unaccent;
+\o internal/functions/unaccent.tsv
+SELECT to_hex(code), unaccent(chr(code)) FROM generate_series(128, 0x1ffff) code
+WHERE CASE WHEN code NOT BETWEEN 0xd800 AND 0xdfff THEN unaccent(chr(code)) <> chr(code) END ORDER BY code;
+ROLLBACK;

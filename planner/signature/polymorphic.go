@@ -18,19 +18,37 @@ func IsArrayOfAny(t pgtypes.OID) bool {
 	return t == pgtypes.AnyArray || t == pgtypes.AnyCompatibleArray
 }
 
-func isRangeOfAny(t pgtypes.OID) bool { return strings.HasSuffix(pgtypes.ByOID(t).Name, "range") }
+// rangeOf returns the range or multirange type that a polymorphic one stands for, given the element type.
+func rangeOf(declared, element pgtypes.OID) pgtypes.OID {
+	for _, family := range pgtypes.RangeFamilies {
+		if family.Element == element && declared == pgtypes.AnyRange {
+			return family.Range
+		} else if family.Element == element {
+			return family.Multirange
+		}
+	}
+	return 0
+}
+
+func isRangeOfAny(t pgtypes.OID) bool { return t == pgtypes.AnyRange || t == pgtypes.AnyMultirange }
 
 func compatible(t pgtypes.OID) bool { return t >= pgtypes.AnyCompatible }
 
 // Instance holds the element types that a call gives to the two polymorphic families.
-type Instance struct{ element, compatible pgtypes.OID }
+type Instance struct {
+	element, compatible pgtypes.OID
+	// ranged is set if an argument is a range. An element alone does not choose a range type.
+	ranged bool
+}
 
 // Resolve returns the actual type for a declared one, or 0 if only untyped literals speak for it.
 func (in Instance) Resolve(declared pgtypes.OID) pgtypes.OID {
 	if !Polymorphic(declared) {
 		return declared
 	}
-	if isRangeOfAny(declared) {
+	if isRangeOfAny(declared) && in.ranged {
+		return rangeOf(declared, in.element)
+	} else if isRangeOfAny(declared) {
 		return 0
 	}
 	element := in.element
@@ -61,7 +79,7 @@ func Instantiate(declared, args []pgtypes.OID) (Instance, bool) {
 		case in.element != 0 && in.element != element:
 			return in, false
 		default:
-			in.element = element
+			in.element, in.ranged = element, in.ranged || isRangeOfAny(want)
 		}
 	}
 	if len(compatibles) == 0 {
@@ -75,12 +93,15 @@ func Instantiate(declared, args []pgtypes.OID) (Instance, bool) {
 }
 
 // elementFor returns what an argument says about its family's element type.
-// No value is ever an enum or a range here.
+// No value is ever an enum here.
 func elementFor(declared, arg pgtypes.OID) (pgtypes.OID, bool) {
 	element := pgtypes.ElementOf(arg)
 	switch {
+	case isRangeOfAny(declared) && arg != pgtypes.Unknown:
+		element = pgtypes.RangeFamilyOf(arg).Element
+		return element, rangeOf(declared, element) == arg
 	case isRangeOfAny(declared):
-		return arg, arg == pgtypes.Unknown
+		return arg, true
 	case IsArrayOfAny(declared) && arg != pgtypes.Unknown:
 		return element, element != 0
 	case declared == pgtypes.AnyNonArray || declared == pgtypes.AnyCompatibleNonArray:

@@ -4,6 +4,8 @@ package signature
 
 import (
 	_ "embed"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +20,8 @@ var (
 	extensionsTable string
 	//go:embed operators.tsv
 	operatorsTable string
+	//go:embed extension_operators.tsv
+	extensionOperatorsTable string
 	//go:embed casts.tsv
 	castsTable string
 )
@@ -47,6 +51,8 @@ type Routine struct {
 	Defaults []string
 	OutNames []string
 	OutTypes []pgtypes.OID
+	// function names the function behind an operator.
+	function string
 }
 
 func oid(text string) pgtypes.OID {
@@ -64,8 +70,10 @@ func readRoutines(table string) map[string][]*Routine {
 		for arg := range strings.FieldsSeq(f[1]) {
 			r.Args = append(r.Args, oid(arg))
 		}
-		if len(f) > 5 {
-			r.readFunction(f[5:])
+		if rest := f[5:]; len(rest) == 1 {
+			r.function = rest[0]
+		} else {
+			r.readFunction(rest)
 		}
 		byName[r.Name] = append(byName[r.Name], r)
 	}
@@ -85,7 +93,7 @@ func (r *Routine) readFunction(f []string) {
 
 var (
 	functions = sync.OnceValue(func() map[string][]*Routine { return readRoutines(functionsTable + extensionsTable) })
-	operators = sync.OnceValue(func() map[string][]*Routine { return readRoutines(operatorsTable) })
+	operators = sync.OnceValue(func() map[string][]*Routine { return readRoutines(operatorsTable + extensionOperatorsTable) })
 	casts     = sync.OnceValue(func() map[[2]pgtypes.OID]Context {
 		contexts := map[[2]pgtypes.OID]Context{}
 		for line := range strings.Lines(castsTable) {
@@ -101,6 +109,18 @@ func Functions(name string) []*Routine { return functions()[name] }
 
 // Operators lists the overloads of an operator, prefix and infix.
 func Operators(symbol string) []*Routine { return operators()[symbol] }
+
+// OperatorOf returns the operator that a function is behind, as int4pl is behind +, or nil.
+func OperatorOf(function *Routine) *Routine {
+	for _, symbol := range slices.Sorted(maps.Keys(operators())) {
+		for _, operator := range Operators(symbol) {
+			if operator.function == function.Name && slices.Equal(operator.Args, function.Args) {
+				return operator
+			}
+		}
+	}
+	return nil
+}
 
 // Context is how freely a value may change its type.
 type Context int

@@ -128,7 +128,7 @@ SELECT attrs::json IS DISTINCT FROM NULL::json FROM orders;
 SELECT count(*) FILTER (WHERE daterange('2024-01-01', '2024-02-01') @> order_date), count(*) FILTER (WHERE created_at <@ tsrange('2024-01-01', NULL, '(]')), count(*) FILTER (WHERE tstzrange(paid_at, paid_at + '1 day') && tstzrange('2024-01-01', '2024-02-01', '[]')) FROM orders
 SELECT numrange(0, 100.5, '(]') @> amount, int4range(qty, qty + product_id % 3, '()') && int4range(3, 5, '[]'), int4range(qty, qty + product_id % 2) && int4range(NULL, 5) FROM orders WHERE id < 300
 SELECT int4range(5, 1) @> 3
-SELECT int4range(1, 5) -- refused
+SELECT int4range(1, 5)
 
 -- Forms that PostgreSQL rejects, and their neighbours
 SELECT count(DISTINCT qty ORDER BY qty + 1) FROM orders;
