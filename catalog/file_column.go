@@ -6,7 +6,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 )
 
-// FileColumn is the last column of a table of files. It is read like a partition whose value is the piece's Path.
+// FileColumn is the last named column of a table of files. It is read like a partition whose value is the piece's Path.
 var FileColumn = Column{Name: "_file", Type: pgtypes.Of(pgtypes.Text), Hidden: true}
 
 // TakesFileColumn reports whether a table with these columns leaves the name of FileColumn free.

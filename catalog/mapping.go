@@ -1,6 +1,13 @@
 package catalog
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
 
 // Mapping says how some files of a table format hold the table's columns.
 type Mapping struct {
@@ -21,8 +28,54 @@ type Field struct {
 	// Default is the text of its value in files that lack it, if HasDefault is set, and else that is NULL.
 	Default    string
 	HasDefault bool
-	// Children is set if it is or holds a struct.
-	Children []Field
+	Nesting    Nesting
+	Children   []Field
+	// Value is the type of a scalar inside a nested column, unless only its JSON can be had.
+	Value pgtypes.Type
+}
+
+// PartNames are what DuckDB calls the parts of lists and maps, and partSources what it finds them by, whatever a file does.
+var (
+	PartNames   = map[Nesting][]string{List: {"element"}, Map: {"key", "value"}}
+	partSources = map[Nesting][]string{List: {"list"}, Map: {"key", "value"}}
+)
+
+// WithChildren returns a field that is not a scalar with the given children, which it takes over, and their Type.
+func (f Field) WithChildren(children []Field) Field {
+	types := make([]string, len(children))
+	for i := range children {
+		child := &children[i]
+		if types[i] = child.Type; f.Nesting == Struct {
+			types[i] = vector.QuoteName(child.Name) + " " + child.Type
+		} else {
+			child.Name, child.Source = PartNames[f.Nesting][i], partSources[f.Nesting][i]
+		}
+	}
+	f.Children, f.Type = children, strings.Join(types, ", ")
+	switch f.Nesting {
+	case Struct:
+		f.Type = "STRUCT(" + f.Type + ")"
+	case Map:
+		f.Type = "MAP(" + f.Type + ")"
+	default:
+		f.Type += "[]"
+	}
+	return f
+}
+
+// Child returns the child that a step leads to, or nil.
+func (f *Field) Child(step Path) *Field {
+	for i := range f.Children {
+		if f.Nesting.Step(i, f.Children[i].Name) == step {
+			return &f.Children[i]
+		}
+	}
+	return nil
+}
+
+// HoldsStruct reports whether the field is a struct, or has one inside.
+func (f Field) HoldsStruct() bool {
+	return f.Nesting == Struct || slices.ContainsFunc(f.Children, Field.HoldsStruct)
 }
 
 // Deletes are the rows of a file that are no longer in its table.

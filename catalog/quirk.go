@@ -18,6 +18,8 @@ type Quirk struct {
 	Coding Coding
 	// Nested is an encoded Shape, if there is something to mend inside a document.
 	Nested string
+	// Structure counts from 1 in the snapshot's Structures. It is set if the column has subcolumns, and the file has the column.
+	Structure int
 }
 
 // ColumnQuirk is the Quirk of the column at a position in a table.
@@ -99,6 +101,22 @@ type Shape struct {
 // IsEmpty reports whether there is nothing to mend in a value of the shape.
 func (s *Shape) IsEmpty() bool {
 	return s.Coding.Kind == Plain && s.Fields == nil && s.Key == nil && s.Value == nil
+}
+
+// Inside returns the shape of what lies a step further in. Either may be nil.
+func (s *Shape) Inside(step Path) *Shape {
+	switch {
+	case s == nil || step == Elements:
+		return s
+	case step == Values:
+		return s.Value
+	}
+	for _, field := range s.Fields {
+		if Member(field.Name) == step {
+			return field
+		}
+	}
+	return nil
 }
 
 // Encode returns "" for nil.

@@ -26,6 +26,8 @@ type Snapshot struct {
 	// Mappings says how the files of a table format hold the columns. Loose files, which go by
 	// Origin.Field, have none.
 	Mappings []Mapping
+	// Structures lists the ways in which loose files hold nested columns. See Quirk.Structure.
+	Structures []Field
 	// KeyFiles are those that the pieces' Deletes refer to.
 	KeyFiles []*KeyFile
 	// Roots are real folders, or files, that hold all the pieces.

@@ -13,15 +13,18 @@ import (
 type Column struct {
 	Name string
 	Type pgtypes.Type
-	// Hidden is set for a column that only its name reaches. Those come last.
+	// Hidden is set for a column that * leaves out. Those come last.
 	Hidden bool
+	// Sub is set for a hidden column that no name reaches either. Those come last of all.
+	Sub Subcolumn
 }
 
 // Table is a name and a schema. It is immutable, and the same pointer is handed out for as long
 // as the columns stay the same, so a plan is valid while its tables' pointers are current.
 type Table struct {
 	Schema, Name string
-	Columns      []Column
+	// Columns holds the Visible ones, and then the hidden ones.
+	Columns []Column
 	// PrimaryKey holds the places of the columns that are known to identify a row, if there are any.
 	PrimaryKey []int
 	// InDatabase is set for a table of another database, whose rows its clients can change.

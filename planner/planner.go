@@ -1,6 +1,6 @@
 // Package planner turns SQL and schemas into a plan, with no I/O.
 //
-// The phases are its sub-packages: parse, bind (with signature and dialect), rewrite, split, prune,
+// The phases are its sub-packages: parse, bind (with signature and dialect), nested, rewrite, split, prune,
 // physical (with cost and reuse) and print. All after parse work on the tree of package tree.
 package planner
 
@@ -9,6 +9,7 @@ import (
 
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/nested"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
@@ -30,6 +31,9 @@ func Bind(in bind.Input, trace *rewrite.Trace) (*Query, error) {
 	}
 	// A statement that still lacks its parameters is only described.
 	if in.Params != nil || len(q.Params) == 0 {
+		if q.ReadsNested() {
+			q.Root = nested.Rewrite(q.Root, q.Extend(in))
+		}
 		q.Root = rewrite.Normalize(q.Root, trace)
 	}
 	return &Query{q}, nil

@@ -170,7 +170,10 @@ const (
 )
 
 func (s *schema) stats(add *fileAction, f *tableformat.Field) tableformat.Stats {
-	stats, key := tableformat.Stats{Nulls: -1}, "."+gjson.Escape(f.Source)
+	stats, key := tableformat.Stats{Nulls: -1}, ""
+	for _, source := range slices.Concat(f.Within, []string{f.Source}) {
+		key += "." + gjson.Escape(source)
+	}
 	if nulls := gjson.Get(add.Stats, "nullCount"+key); nulls.Type == gjson.Number {
 		stats.Nulls = nulls.Int()
 	}

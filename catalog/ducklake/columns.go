@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/metadb"
 	"splitql-proxy/catalog/tableformat"
@@ -23,7 +24,7 @@ var types = map[string]footer.Type{
 	"varchar": tableformat.Text, "blob": tableformat.Binary, "uuid": tableformat.UUID, "json": {Kind: footer.JSON},
 }
 
-var shapes = map[string]tableformat.Shape{"struct": tableformat.Struct, "list": tableformat.List, "map": tableformat.Map}
+var shapes = map[string]catalog.Nesting{"struct": tableformat.Struct, "list": tableformat.List, "map": tableformat.Map}
 
 // fieldsAt returns a table's columns at a snapshot.
 func fieldsAt(db *metadb.View, tableID, snapshot int64) ([]tableformat.Field, error) {

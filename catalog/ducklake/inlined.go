@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/metadb"
 	"splitql-proxy/catalog/store"
@@ -127,7 +128,7 @@ func fieldIDs(f *tableformat.Field) string {
 	for i := range f.Children {
 		name := f.Children[i].Name
 		if f.Shape != tableformat.Struct {
-			name = tableformat.PartNames[f.Shape][i]
+			name = catalog.PartNames[f.Shape][i]
 		}
 		entries = append(entries, vector.Quote(name)+": "+fieldIDs(&f.Children[i]))
 	}

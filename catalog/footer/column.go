@@ -18,6 +18,8 @@ type Column struct {
 	ManyDigits bool
 	// Quirk leaves out what depends on the names of a table's columns.
 	Quirk catalog.Quirk
+	// Structure is what Nodes decodes.
+	Structure string
 }
 
 // Find returns the position of the column of a name, or -1. Unless exact is set, one in another case will do.
@@ -49,7 +51,7 @@ func HasQuirks(columns []Column) bool {
 	return slices.ContainsFunc(columns, func(c Column) bool { return c.Quirk != catalog.Quirk{} || c.Source != c.Name })
 }
 
-// describeColumns also returns each column's statistics in the whole file.
+// describeColumns also returns each column's statistics in the whole file, and then those of the nodes of nested ones.
 func (w *writer) describeColumns(root *field) ([]Column, []Stats) {
 	columns, stats := make([]Column, len(root.children)), make([]Stats, len(root.children))
 	names, sources := ownNames(root.children), duckNames(root.children)
@@ -59,6 +61,7 @@ func (w *writer) describeColumns(root *field) ([]Column, []Stats) {
 		c := &columns[i]
 		c.Name, c.Source, c.Type = names[i], sources[i], f.columnType()
 		stats[i] = Stats{Nulls: -1, Size: sizeOf(f, w.RowGroups)}
+		stats = w.describeNested(c, f, stats)
 		leaf := f.scalar()
 		if leaf == nil {
 			c.Quirk.Nested = w.shapeOf(f).Encode()

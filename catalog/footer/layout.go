@@ -43,7 +43,7 @@ type Field struct {
 	Spans []Span
 	// NeedsMending is set if it can be read only with the Mended footer.
 	NeedsMending bool
-	// Stats has this column alone for each row group, if there are several.
+	// Stats has this column alone, or its Nodes in their order, for each row group, if there are several.
 	Stats []PackedStats
 }
 
@@ -87,19 +87,31 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 	for i, f := range root.children {
 		spans := slices.Concat(byLeaf[f.leaf:f.end]...)
 		layout.Fields = append(layout.Fields, Field{
-			Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans, Stats: w.groupStats(f), NeedsMending: f.holds((*field).needsMending),
+			Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans,
+			Stats: w.groupStats(f, layout.Columns[i].Structure != ""), NeedsMending: f.holds((*field).needsMending),
 		})
 	}
 	return layout, nil
 }
 
-func (w *writer) groupStats(f *field) (packed []PackedStats) {
+func (w *writer) groupStats(f *field, isDescribed bool) (packed []PackedStats) {
 	for i := 0; i < len(w.RowGroups) && len(w.RowGroups) > 1; i++ {
-		stats := Stats{Nulls: -1}
-		if f.scalar() == f && !f.repeated() {
-			stats = w.survey(f, w.RowGroups[i:i+1]).Stats
+		var own PackedStats
+		var add func(f *field)
+		add = func(f *field) {
+			stats := Stats{Nulls: -1}
+			if len(f.children) == 0 && !f.inList {
+				stats = w.survey(f, w.RowGroups[i:i+1]).Stats
+			}
+			own = own.append(stats)
+			if _, children := f.nesting(); isDescribed {
+				for _, child := range children {
+					add(child)
+				}
+			}
 		}
-		packed = append(packed, PackedStats(nil).append(stats))
+		add(f)
+		packed = append(packed, own)
 	}
 	return packed
 }

@@ -23,18 +23,20 @@ type field struct {
 	leaf, end int
 	// inList is set if it or a field above it repeats, so that it may have more values than rows.
 	inList bool
+	// underNull is set if a field above it can be NULL.
+	underNull bool
 	// duration is the unit of time that an integer counts, or 0.
 	duration time.Duration
 }
 
 // schemaTree nests the flattened schema, and lists its leaves.
 func schemaTree(elements []format.SchemaElement) (root *field, leaves []*field, err error) {
-	var next func(depth int, inList bool) (*field, error)
-	next = func(depth int, inList bool) (*field, error) {
+	var next func(depth int, inList, underNull bool) (*field, error)
+	next = func(depth int, inList, underNull bool) (*field, error) {
 		if len(elements) == 0 || depth > maxSchemaDepth {
 			return nil, errors.New("the schema is cut short or nested too deep")
 		}
-		f := &field{SchemaElement: &elements[0], leaf: len(leaves)}
+		f := &field{SchemaElement: &elements[0], leaf: len(leaves), underNull: underNull}
 		elements, f.inList = elements[1:], inList || depth > 0 && f.repeated()
 		if !utf8.ValidString(f.Name) {
 			return nil, errors.New("a column's name is not UTF-8")
@@ -49,7 +51,7 @@ func schemaTree(elements []format.SchemaElement) (root *field, leaves []*field, 
 			leaves = append(leaves, f)
 		}
 		for range f.NumChildren.V {
-			child, err := next(depth+1, f.inList)
+			child, err := next(depth+1, f.inList, underNull || depth > 0 && !f.required())
 			if err != nil {
 				return nil, err
 			}
@@ -58,7 +60,7 @@ func schemaTree(elements []format.SchemaElement) (root *field, leaves []*field, 
 		f.end = len(leaves)
 		return f, nil
 	}
-	root, err = next(0, false)
+	root, err = next(0, false, false)
 	if err == nil && (len(elements) > 0 || len(root.children) == 0) {
 		err = errors.New("the schema is not one tree of columns")
 	}
@@ -111,6 +113,10 @@ func duckNames(fields []*field) []string {
 }
 
 func (f *field) repeated() bool { return f.RepetitionType.V == format.Repeated }
+
+func (f *field) required() bool {
+	return f.RepetitionType.Valid && f.RepetitionType.V == format.Required
+}
 
 func (f *field) converted(to deprecated.ConvertedType) bool {
 	return f.ConvertedType.Valid && f.ConvertedType.V == to
@@ -172,7 +178,7 @@ func (f *field) valueType() Type {
 		return Type{Kind: Document}
 	}
 	if f.duration != 0 {
-		return Type{Kind: Interval}
+		return Type{Kind: Interval, Unit: f.duration}
 	}
 	if t, ok := f.decimalType(); ok {
 		return t

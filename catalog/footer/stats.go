@@ -40,6 +40,9 @@ func (w *writer) survey(f *field, groups []rowGroup) (all leafSurvey) {
 			values = group.Columns[f.leaf].Metadata.Values
 		}
 		nulls := chunkNulls(written, f, t, values, complete)
+		if f.underNull && !f.inList && nulls != values && !w.countsNestedNulls() {
+			nulls = -1
+		}
 		all.misleads = all.misleads || written.Nulls.Valid && written.Nulls.V != nulls && (written.Nulls.V == 0 || written.Nulls.V == values)
 		if all.Nulls >= 0 && nulls >= 0 {
 			all.Nulls += nulls
@@ -129,7 +132,7 @@ func chunkNulls(written *statistics, f *field, t Type, rows int64, complete bool
 	switch {
 	case t.Kind == Null || rows == 0:
 		return rows
-	case f.RepetitionType.Valid && f.RepetitionType.V == format.Required && !f.inList:
+	case f.required() && !f.inList && !f.underNull:
 		return 0
 	case complete && written.Nulls.Valid && written.Nulls.V >= 0 && written.Nulls.V <= rows:
 		return written.Nulls.V

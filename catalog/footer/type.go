@@ -39,7 +39,7 @@ type Type struct {
 	Unsigned bool
 	// Precision and Scale belong to a Decimal. With Precision 0 it has any number of digits.
 	Precision, Scale uint8
-	// Zoned and Unit belong to a Time or a Timestamp. INT96 has no Unit.
+	// Zoned and Unit belong to a Time or a Timestamp. INT96 has no Unit. An Interval has one if it is stored as a count.
 	Zoned bool
 	Unit  time.Duration
 }

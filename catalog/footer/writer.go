@@ -22,7 +22,10 @@ type writer struct {
 	arrow []arrowLeaf
 }
 
-var arrowCppVersion = regexp.MustCompile(`^parquet-cpp(?:-arrow)? version (\d+)\.`)
+var (
+	arrowCppVersion = regexp.MustCompile(`^parquet-cpp(?:-arrow)? version (\d+)\.`)
+	duckDBVersion   = regexp.MustCompile(`^DuckDB version v(\d+)\.(\d+)`)
+)
 
 func writerOf(meta *fileMetadata, leaves int) *writer {
 	w := &writer{fileMetadata: meta, arrowCpp: -1}
@@ -83,6 +86,16 @@ func (w *writer) mayBeCategorical(f *field, groups []rowGroup) bool {
 // no NULLs before version 6, and looked only at the first batch of a row group before version 11.
 func (w *writer) keptCount(f *field) bool {
 	return !w.isArrowCppBefore(11) || f.Type.V != format.ByteArray || !w.mayBeCategorical(f, w.RowGroups)
+}
+
+// countsNestedNulls reports whether the writer is known to count, for a leaf, the rows in which a struct above it is NULL.
+func (w *writer) countsNestedNulls() bool {
+	if version := duckDBVersion.FindStringSubmatch(w.CreatedBy); version != nil {
+		major, _ := strconv.Atoi(version[1])
+		minor, _ := strconv.Atoi(version[2])
+		return major > 1 || major == 1 && minor >= 4
+	}
+	return w.arrowCpp >= 11 || strings.HasPrefix(w.CreatedBy, "parquet-mr")
 }
 
 // hasSoundOrder reports whether the writer compared a leaf's values as we do.

@@ -59,7 +59,7 @@ func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error
 	next.Roots = slices.Sorted(maps.Keys(roots))
 	keys := a.keys
 	next.Bounds = catalog.LazyBounds(next, a.builders, func(b *catalog.Bounds, column, piece int) {
-		appendBounds(b, files[piece], keys[column], next.Table.Columns[column].Type)
+		appendBounds(b, files[piece], keys[column], next.Table.Columns[column])
 	})
 	finish(next)
 	a.snapshot = next
@@ -72,7 +72,7 @@ func (a *assembly) describe(next *catalog.Snapshot, files []*file) error {
 	if err != nil {
 		return err
 	}
-	next.Origins, a.quirks = unified.origins, unified.quirks
+	next.Origins, next.Structures, a.quirks = unified.origins, unified.structures, unified.quirks
 	if next.Table == nil || !slices.Equal(next.Table.Columns, unified.columns) || !slices.Equal(a.keys, unified.keys) {
 		next.Table = &catalog.Table{Schema: a.name.Schema, Name: a.name.Name, Columns: unified.columns}
 		a.keys, a.builders = unified.keys, make([]catalog.BoundsBuilder, len(unified.columns))

@@ -7,14 +7,16 @@ import (
 )
 
 // appendBounds describes a column of the table as a file has it: stored, a partition, or absent.
-func appendBounds(bounds *catalog.Bounds, f *file, key string, column pgtypes.Type) {
+func appendBounds(bounds *catalog.Bounds, f *file, key string, column catalog.Column) {
 	oneValue := catalog.Size{Distinct: 1}
 	stats, t := footer.Stats{Nulls: f.Rows, Size: oneValue}, footer.Type{}
 	switch position, found := f.layout.positions[key]; {
+	case column.IsSubcolumn():
+		stats, t = subcolumnStats(f, key, column)
 	case !found:
 	case position < len(f.layout.stored):
 		stats, t = f.stats.Column(position), f.layout.stored[position].Type
-	case appendPartition(bounds, f, position-len(f.layout.stored), column):
+	case appendPartition(bounds, f, position-len(f.layout.stored), column.Type):
 		bounds.Sizes = append(bounds.Sizes, oneValue)
 		return
 	}

@@ -14,6 +14,8 @@ import (
 type layout struct {
 	stored     []footer.Column
 	partitions []partitionKey
+	// structures is parallel to stored.
+	structures []*footer.Node
 	// positions finds a column by either of its keys: in stored, or past its end in partitions.
 	// A stored column hides a partition of the same name.
 	positions map[string]int
@@ -46,6 +48,7 @@ func (l *layouts) intern(stored []footer.Column, partitions []partitionKey) *lay
 	}
 	for i, column := range stored {
 		added.place(column.Name, i)
+		added.structures = append(added.structures, column.Nodes())
 	}
 	if l.known == nil {
 		l.known = map[string][]*layout{}
@@ -72,7 +75,8 @@ type schema struct {
 	origins []catalog.Origin
 	keys    []string
 	// quirks has an entry for each layout that has any.
-	quirks map[*layout][]catalog.ColumnQuirk
+	quirks     map[*layout][]catalog.ColumnQuirk
+	structures []catalog.Field
 }
 
 // unifiedColumn is a column of the table, as far as the files seen so far tell.
@@ -137,6 +141,7 @@ func unify(files []*file) (*schema, error) {
 			unified.quirks[f.layout] = quirksOf(f.layout, unified.origins)
 		}
 	}
+	unified.addSubcolumns(examples)
 	return unified, nil
 }
 

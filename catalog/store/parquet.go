@@ -110,6 +110,10 @@ type part struct {
 // finds removed or replaced.
 func (s *Store) Fetcher(snapshot *catalog.Snapshot, gone func(*catalog.Piece)) catalog.Fetch {
 	return func(ctx context.Context, pieces []*catalog.Piece, columns []int) (func(), error) {
+		columns = slices.Clone(columns)
+		for i, column := range columns {
+			columns[i] = snapshot.Table.Stored(column)
+		}
 		if err := checkFieldNames(snapshot, columns); err != nil {
 			return nil, err
 		}

@@ -85,7 +85,7 @@ func (s *Store) Quirks(ctx context.Context, snapshot *catalog.Snapshot, piece *c
 	if err != nil {
 		return nil, err
 	}
-	for column := range snapshot.Origins {
+	for column := range snapshot.Table.Named() {
 		if quirk := quirkOf(snapshot, piece, column, layout); quirk != (catalog.Quirk{}) {
 			quirks = append(quirks, catalog.ColumnQuirk{Column: column, Quirk: quirk})
 		}

@@ -52,9 +52,25 @@ func (s *Store) RowGroups(snapshot *catalog.Snapshot) func(context.Context, []*c
 // stats tells nothing unless the column's values are just those that the file stores.
 func (g rowGroup) stats(snapshot *catalog.Snapshot, mapping, column int) (footer.Stats, footer.Type) {
 	origin := snapshot.Origins[column]
+	if c := snapshot.Table.Columns[column]; c.IsSubcolumn() {
+		return g.subcolumnStats(snapshot, c)
+	}
 	if i := findColumn(snapshot, mapping, column, g.layout); i >= 0 && origin.Stored && !origin.Partition {
 		if t := g.layout.Columns[i].Type; readsAsIs(t, snapshot.Table.Columns[column].Type) {
 			return g.layout.Fields[i].Stats[g.number].Column(0), t
+		}
+	}
+	return footer.Stats{Nulls: -1}, footer.Type{}
+}
+
+// subcolumnStats is for loose files. A table format may give a struct's fields other names than its files do.
+func (g rowGroup) subcolumnStats(snapshot *catalog.Snapshot, column catalog.Column) (footer.Stats, footer.Type) {
+	if snapshot.Mappings == nil && column.Sub.Holds == catalog.Value && !column.Type.IsArray() {
+		if i := findColumn(snapshot, 0, column.Sub.Of, g.layout); i >= 0 {
+			if root := g.layout.Columns[i].Nodes(); root.Find(column.Sub.Path) != nil {
+				leaf := root.Find(column.Sub.Path)
+				return g.layout.Fields[i].Stats[g.number].Column(leaf.Stats - root.Stats), leaf.Type
+			}
 		}
 	}
 	return footer.Stats{Nulls: -1}, footer.Type{}

@@ -100,7 +100,7 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	if err != nil {
 		return nil, err
 	}
-	s := &catalog.Snapshot{Table: b.table, Mappings: b.mappings, Pieces: make([]*catalog.Piece, len(pieces)), Origins: origins(t)}
+	s := &catalog.Snapshot{Table: b.table, Mappings: b.mappings, Pieces: make([]*catalog.Piece, len(pieces)), Origins: origins(t, b.table)}
 	for i, p := range pieces {
 		s.Pieces[i], s.Rows, s.Bytes = &p.Piece, s.Rows+p.Rows, s.Bytes+p.Bytes
 		if s.RowGroups == nil && store.IsURL(p.Path) {
@@ -112,7 +112,11 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	}
 	s.Roots, s.Fetch = rootsOf(t.Home, slices.Concat(pieces, keys.all)), b.Store.Fetcher(s, nil)
 	s.Bounds = catalog.LazyBounds(s, b.bounds, func(bounds *catalog.Bounds, column, piece int) {
-		files[piece].statsOf(&t.Fields[column], s.Pieces[piece]).AppendTo(bounds)
+		if c := s.Table.Columns[column]; c.IsSubcolumn() {
+			files[piece].subcolumnStats(&t.Fields[c.Sub.Of], c, s.Pieces[piece]).AppendTo(bounds)
+		} else {
+			files[piece].statsOf(&t.Fields[column], s.Pieces[piece]).AppendTo(bounds)
+		}
 	})
 	return s, nil
 }
@@ -132,7 +136,7 @@ func withFileField(t *Table) *Table {
 // adopt starts anew unless the fields are those of the last snapshot.
 func (b *Builder) adopt(t *Table) error {
 	fields := slices.Concat(t.Fields, t.Dropped)
-	if b.table != nil && len(b.table.Columns) == len(t.Fields) && reflect.DeepEqual(fields, b.fields) && b.mappings[0].ByName == t.ByName {
+	if b.table != nil && len(b.table.Named()) == len(t.Fields) && reflect.DeepEqual(withSubcolumns(fields, b.table), b.fields) && b.mappings[0].ByName == t.ByName {
 		return nil
 	}
 	table := &catalog.Table{Schema: b.Name.Schema, Name: b.Name.Name}
@@ -143,11 +147,23 @@ func (b *Builder) adopt(t *Table) error {
 	if len(table.Columns) == 0 {
 		return pgerr.Unsupported("a table without columns (%s)", t.Home)
 	}
+	for i := range t.Fields {
+		if field := t.Fields[i].mapped(); field.Nesting != Scalar && (field.Nesting != List || field.Children[0].Nesting != Scalar) {
+			table.Columns = append(table.Columns, catalog.Subcolumns(table.Named(), i, &field)...)
+		}
+	}
+	fields = withSubcolumns(fields, table)
 	*b = Builder{
 		Store: b.Store, Name: b.Name, table: table, fields: fields,
-		mappings: []catalog.Mapping{mappingOf(fields, t.ByName)}, bounds: make([]catalog.BoundsBuilder, len(t.Fields)),
+		mappings: []catalog.Mapping{mappingOf(fields, t.ByName)}, bounds: make([]catalog.BoundsBuilder, len(table.Columns)),
 	}
 	return nil
+}
+
+// withSubcolumns leaves a blank for each subcolumn of a table between its fields and the dropped ones.
+func withSubcolumns(fields []Field, table *catalog.Table) []Field {
+	named := len(table.Named())
+	return slices.Concat(fields[:named], slices.Repeat([]Field{{ID: -1}}, len(table.Columns)-named), fields[named:])
 }
 
 func mappingOf(fields []Field, byName bool) catalog.Mapping {
@@ -161,10 +177,10 @@ func mappingOf(fields []Field, byName bool) catalog.Mapping {
 // mappingFor returns a place in the mappings, which only grow.
 func (b *Builder) mappingFor(names *Names) int {
 	fields := names.Fields
-	if visible := len(b.table.Visible()); visible < len(b.table.Columns) {
+	if visible := len(b.table.Visible()); visible < len(b.table.Named()) {
 		fields = slices.Insert(slices.Clone(fields), visible, fileField)
 	}
-	mapping := mappingOf(fields, true)
+	mapping := mappingOf(withSubcolumns(fields, b.table), true)
 	place := slices.IndexFunc(b.mappings, func(known catalog.Mapping) bool { return reflect.DeepEqual(known, mapping) })
 	if place < 0 {
 		place, b.mappings = len(b.mappings), append(b.mappings, mapping)
@@ -172,7 +188,7 @@ func (b *Builder) mappingFor(names *Names) int {
 	return place
 }
 
-func origins(t *Table) []catalog.Origin {
+func origins(t *Table, table *catalog.Table) []catalog.Origin {
 	origins := make([]catalog.Origin, len(t.Fields))
 	spellings := map[string]int{}
 	for _, field := range t.Fields {
@@ -181,6 +197,9 @@ func origins(t *Table) []catalog.Origin {
 	for i, field := range t.Fields {
 		partition := slices.ContainsFunc(t.Files, func(f *File) bool { return f.Partition[field.ID] != nil })
 		origins[i] = catalog.Origin{Stored: !field.Partition, Field: field.Name, CaseSensitive: spellings[footer.FoldName(field.Name)] > 1, Partition: partition}
+	}
+	for _, hidden := range table.Columns[len(t.Fields):] {
+		origins = append(origins, origins[hidden.Sub.Of])
 	}
 	return origins
 }

@@ -1,6 +1,7 @@
 package tableformat
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -9,18 +10,14 @@ import (
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/vector"
 )
 
-// Shape says what a field's Children are.
-type Shape uint8
-
-// The shapes.
+// The shapes of fields.
 const (
-	Scalar Shape = iota
-	Struct       // its fields
-	List         // its element
-	Map          // its key and value
+	Scalar = catalog.Scalar
+	Struct = catalog.Struct
+	List   = catalog.List
+	Map    = catalog.Map
 )
 
 // Field is a column, or a part of a nested one.
@@ -29,13 +26,15 @@ type Field struct {
 	Name string
 	// Source is its name in files that are read by name.
 	Source   string
-	Shape    Shape
+	Shape    catalog.Nesting
 	Type     footer.Type // of a Scalar
 	Children []Field
 	// Default is its value in files that lack it, as DuckDB reads text, or nil for NULL.
 	Default *string
 	// Partition is set for a column that no file stores.
 	Partition bool
+	// Within lists the Sources of the structs that it lies in. It is set only for File.Stats.
+	Within []string
 }
 
 // The scalar types that formats have in common.
@@ -88,24 +87,17 @@ func (f *Field) Postgres() pgtypes.Type {
 }
 
 // DuckType returns the type that DuckDB reads the field as.
-func (f *Field) DuckType() string {
-	parts := make([]string, len(f.Children))
-	for i := range f.Children {
-		if parts[i] = f.Children[i].DuckType(); f.Shape == Struct {
-			parts[i] = vector.QuoteName(f.Children[i].Name) + " " + parts[i]
-		}
+func (f *Field) DuckType() string { return f.mapped().Type }
+
+// scalarAt returns the field that a path through structs leads to.
+func (f Field) scalarAt(path catalog.Path) *Field {
+	if path == "" {
+		return &f
 	}
-	switch {
-	case f.Shape == Struct:
-		return "STRUCT(" + strings.Join(parts, ", ") + ")"
-	case f.Shape == Map:
-		return "MAP(" + strings.Join(parts, ", ") + ")"
-	case f.Shape == List:
-		return parts[0] + "[]"
-	case f.Type.Kind == footer.JSON:
-		return "JSON"
-	}
-	return f.Type.Postgres().Storage().String()
+	step, rest := path.Cut()
+	child := f.Children[slices.IndexFunc(f.Children, func(child Field) bool { return catalog.Member(child.Name) == step })]
+	child.Within = append(slices.Clip(f.Within), f.Source)
+	return child.scalarAt(rest)
 }
 
 // Absent returns the field as files that lack it have it, where they are read by name.
@@ -114,28 +106,20 @@ func (f Field) Absent() Field {
 	return f
 }
 
-// PartNames are what DuckDB calls the parts of lists and maps, and partSources what it finds them by, whatever a file does.
-var (
-	PartNames   = map[Shape][]string{List: {"element"}, Map: {"key", "value"}}
-	partSources = map[Shape][]string{List: {"list"}, Map: {"key", "value"}}
-)
-
 func (f *Field) mapped() catalog.Field {
-	out := catalog.Field{ID: f.ID, Name: f.Name, Source: f.Source, Type: f.DuckType()}
+	out := catalog.Field{ID: f.ID, Name: f.Name, Source: f.Source, Nesting: f.Shape}
 	if f.Default != nil {
 		out.Default, out.HasDefault = *f.Default, true
 	}
-	holdsStruct := f.Shape == Struct
-	var children []catalog.Field
-	for i := range f.Children {
-		child := f.Children[i].mapped()
-		if f.Shape != Struct {
-			child.Name, child.Source = PartNames[f.Shape][i], partSources[f.Shape][i]
+	if f.Shape == Scalar {
+		if out.Type, out.Value = f.Type.Postgres().Storage().String(), f.Type.Native(); f.Type.Kind == footer.JSON {
+			out.Type = "JSON"
 		}
-		children, holdsStruct = append(children, child), holdsStruct || child.Children != nil
+		return out
 	}
-	if holdsStruct {
-		out.Children = children
+	children := make([]catalog.Field, len(f.Children))
+	for i := range children {
+		children[i] = f.Children[i].mapped()
 	}
-	return out
+	return out.WithChildren(children)
 }

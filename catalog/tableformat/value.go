@@ -80,6 +80,18 @@ func (f *File) statsOf(field *Field, piece *catalog.Piece) Stats {
 	return stats
 }
 
+// subcolumnStats describes a hidden column of a field. Writers differ on whether a NULL struct counts as a NULL of its fields.
+func (f *File) subcolumnStats(field *Field, column catalog.Column, piece *catalog.Piece) Stats {
+	if column.Sub.Holds != catalog.Value || column.Type.IsArray() {
+		return Stats{Nulls: -1}
+	}
+	stats := f.statsOf(field.scalarAt(column.Sub.Path), piece)
+	if stats.Exact = false; stats.Nulls != piece.Rows {
+		stats.Nulls = -1
+	}
+	return stats
+}
+
 // AppendTo adds a row to a column's bounds.
 func (s Stats) AppendTo(b *catalog.Bounds) {
 	if s.Min == nil {

@@ -42,7 +42,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, clicks, flights, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, nested, clicks, flights, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -50,7 +50,7 @@ var suites = map[string]func(*run){
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
-	"flights": flightsSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
+	"flights": flightsSuite, "nested": nestedSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"clicks": clicksSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 
@@ -140,6 +140,8 @@ func (r *run) generate(name string, write func(dir string) error) string {
 // query is SQL that means the same to PostgreSQL and to DuckDB.
 type query struct {
 	name, sql string
+	// peer is set where DuckDB's users would write it another way.
+	peer string
 	// unordered is set if SQL leaves the order of some rows open.
 	unordered bool
 	// ties is set if SQL leaves open which rows pass a LIMIT, so that only their number can be compared.

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -45,7 +46,7 @@ func (r *run) openPeer(dir string) *peer {
 
 func (r *run) timePeer(p *peer, q query) time.Duration {
 	started := time.Now()
-	_, err := p.conn.Collect(r.Context(), q.sql)
+	_, err := p.conn.Collect(r.Context(), cmp.Or(q.peer, q.sql))
 	r.must(err)
 	return time.Since(started)
 }
@@ -58,7 +59,7 @@ func (r *run) timeProxy(conn *harness.Conn, q query) (time.Duration, harness.Res
 
 // peerAnswer runs a query apart from the timed runs, which do not pay for making text.
 func (r *run) peerAnswer(p *peer, q query) [][][]byte {
-	batch, err := p.conn.Collect(r.Context(), "SELECT COLUMNS(*)::VARCHAR FROM ("+strings.TrimRight(q.sql, "; \n")+")")
+	batch, err := p.conn.Collect(r.Context(), "SELECT COLUMNS(*)::VARCHAR FROM ("+strings.TrimRight(cmp.Or(q.peer, q.sql), "; \n")+")")
 	r.must(err)
 	rows := make([][][]byte, batch.Len)
 	for row := range rows {

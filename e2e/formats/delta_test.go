@@ -146,6 +146,25 @@ func TestDeltaColumnMapping(t *testing.T) {
 		d.commit(deltaMetadata("name", "", deltaField(1, "renamed", `"long"`), list("y"), deltaField(5, "b", `"string"`)),
 			add(d.file("2.parquet", `SELECT 5000000000 AS "col-1", 'new' AS "col-5"`, "", "")))
 		expect(p, conn, "SELECT renamed, items[1], b FROM t ORDER BY 1", `1|{"y": 7}|;5000000000||new`)
+		expect(p, conn, "SELECT renamed, item ->> 'y' FROM t, unnest(items) item", "1|7")
+	})
+}
+
+func TestDeltaPrunesByTheFieldsOfStructs(t *testing.T) {
+	inEachPlace(t, func(p *place) {
+		d := &deltaTable{place: p, name: "t"}
+		file := func(n int) string {
+			// The count of NULLs leaves out the struct that is NULL, as some writers' do.
+			stats := fmt.Sprintf(`"minValues": {"n": 0, "s": {"n": %[1]d}}, "maxValues": {"n": 0, "s": {"n": %[1]d}}, "nullCount": {"n": 0, "s": {"n": 0}}`, n)
+			return add(d.file(fmt.Sprint(n, ".parquet"), fmt.Sprintf("SELECT 0 AS n, unnest([{n: %d, r: 0.1::FLOAT}, NULL]) AS s", n), "", stats))
+		}
+		fields := deltaStruct(deltaField(3, "n", `"integer"`), deltaField(4, "r", `"float"`))
+		d.commit(deltaProtocol(""), deltaMetadata("", "", deltaField(1, "n", `"integer"`), deltaField(2, "s", fields)), file(1), file(2), file(3))
+		conn := serve(p, p.storage, p.root)
+		const one = "SELECT s -> 'r', s FROM t WHERE (s ->> 'n')::int = 2"
+		expect(p, conn, one, `0.1|{"n": 2, "r": 0.1}`)
+		expectPlan(p, conn, one, `"Pruned": 2`)
+		expect(p, conn, "SELECT count(*) FROM t WHERE s ->> 'n' IS NULL", "3")
 	})
 }
 

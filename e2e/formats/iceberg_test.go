@@ -159,6 +159,8 @@ func TestIcebergEvolution(t *testing.T) {
 			it.file(ice.EntryContentData, "d.parquet", int32(18265), "SELECT 4 AS id, NULL::TEXT AS region, TIMESTAMP '2020-01-04' AS ts", icebergIDs))
 		conn := serve(p, p.storage, p.root)
 		expect(p, conn, "SELECT wide, region, s FROM t WHERE id = 9007199254740993 ORDER BY 1", `1|a|;2|imported|;3||{"now": 8, "was": "d"};4||`)
+		expect(p, conn, "SELECT s ->> 'now' FROM t ORDER BY wide", ";;8;")
+		expect(p, conn, "SELECT wide, s ? 'now', s -> 'was' FROM t WHERE s ->> 'was' = 'd'", `3|t|"d"`)
 		expect(p, conn, "SELECT region, sum(wide) FROM t GROUP BY 1 ORDER BY 1", "a|1;imported|2;|7")
 		const late = "SELECT wide FROM t WHERE ts BETWEEN '2020-01-02 23:00' AND '2020-01-03 12:00'"
 		expect(p, conn, late, "3")

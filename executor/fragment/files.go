@@ -22,11 +22,12 @@ type Files struct {
 // Shard is the pieces that are read. It holds nothing that is one process's own, so every
 // coordinator describes the same files alike, and finds them in a worker's caches.
 type Shard struct {
-	Table    catalog.Table
-	Origins  []catalog.Origin
-	Mappings []catalog.Mapping
-	Pieces   []catalog.Piece
-	KeyFiles []catalog.KeyFile
+	Table      catalog.Table
+	Origins    []catalog.Origin
+	Mappings   []catalog.Mapping
+	Structures []catalog.Field
+	Pieces     []catalog.Piece
+	KeyFiles   []catalog.KeyFile
 }
 
 // Part is one of the shard's pieces, or if Partial some of its rows.
@@ -57,7 +58,7 @@ func FilesOf(request scan.Request) *Files {
 }
 
 func shardOf(whole *catalog.Snapshot, places []int) Shard {
-	s := Shard{Table: *whole.Table, Origins: whole.Origins, Mappings: whole.Mappings}
+	s := Shard{Table: *whole.Table, Origins: whole.Origins, Mappings: whole.Mappings, Structures: whole.Structures}
 	pieces := make([]*catalog.Piece, len(places))
 	for i, place := range places {
 		pieces[i], s.Pieces = whole.Pieces[place], append(s.Pieces, portable(*whole.Pieces[place]))
@@ -77,7 +78,7 @@ func portable(piece catalog.Piece) catalog.Piece {
 
 // Snapshot returns a copy of the shard whose pieces have no ID or Location yet, and that has none of its functions.
 func (s *Shard) Snapshot() *catalog.Snapshot {
-	snapshot := &catalog.Snapshot{Table: new(s.Table), Origins: s.Origins, Mappings: s.Mappings}
+	snapshot := &catalog.Snapshot{Table: new(s.Table), Origins: s.Origins, Mappings: s.Mappings, Structures: s.Structures}
 	for _, keys := range s.KeyFiles {
 		snapshot.KeyFiles = append(snapshot.KeyFiles, &keys)
 	}

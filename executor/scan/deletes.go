@@ -139,5 +139,5 @@ func (r *Request) withoutKeys(pieces []*catalog.Piece, files []*catalog.KeyFile,
 		tests = append(tests, fmt.Sprintf("%s.%s IS NOT DISTINCT FROM %s", alias, fieldName(column), keys[i]))
 	}
 	return fmt.Sprintf(" ANTI JOIN (SELECT *, %s AS sequence, %s AS scope FROM %s) AS %s ON %s", numberPerFile(keySequences), numberPerFile(keyScopes),
-		readMapped(keyPieces, &r.Snapshot.Mappings[files[0].Mapping], files[0].Columns), alias, strings.Join(tests, " AND "))
+		readMapped(keyPieces, &r.Snapshot.Mappings[files[0].Mapping], files[0].Columns, nil), alias, strings.Join(tests, " AND "))
 }

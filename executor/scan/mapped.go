@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,13 +16,18 @@ import (
 // selectMapped reads text files, or those of a table format: by field ids or names, and without their deleted rows.
 func (r *Request) selectMapped(g *group) string {
 	mapping, places := &r.Snapshot.Mappings[g.pieces[0].Mapping], placesOf(r.Snapshot, g.pieces)
+	nested := nestedFields(r.Snapshot, g.pieces[0], r.Columns)
 	var read []int
 	stored := func(column int) string {
 		if mapping.Text != nil {
 			return mapping.Text.Values[column]
 		}
-		read = append(read, column)
-		name, columns := "files."+fieldName(column), r.Snapshot.Table.Columns
+		whole := r.Snapshot.Table.Stored(column)
+		read = append(read, whole)
+		name, columns := "files."+fieldName(whole), r.Snapshot.Table.Columns
+		if whole != column {
+			return subcolumn(r.Snapshot.Table, column, unpushed(name, nested[whole]), nested[whole], g.quirk(whole), true)
+		}
 		if column >= len(columns) { // It was dropped, and only deletes name it.
 			return name
 		}
@@ -30,7 +36,12 @@ func (r *Request) selectMapped(g *group) string {
 		}
 		return decoded(name, columns[column], g.quirk(column))
 	}
-	list := r.selectList(r.values(places, func(column int) string { return asStored(stored(column), r.Snapshot.Table.Columns[column].Type) }), g)
+	list := r.selectList(r.values(places, func(column int) string {
+		if c := r.Snapshot.Table.Columns[column]; !c.IsSubcolumn() {
+			return asStored(stored(column), c.Type)
+		}
+		return stored(column)
+	}), g)
 	if mapping.Text != nil {
 		var files strings.Builder
 		writeFiles(&files, g.pieces)
@@ -44,7 +55,15 @@ func (r *Request) selectMapped(g *group) string {
 		}
 		joins += r.withoutKeys(g.pieces, files, keys, "deleted_"+strconv.Itoa(i))
 	}
-	return list + " FROM " + readMapped(g.pieces, mapping, read) + " AS files" + joins + g.where()
+	return list + " FROM " + readMapped(g.pieces, mapping, read, nested) + " AS files" + joins + g.where()
+}
+
+// unpushed keeps DuckDB from taking a struct's fields in its reader, which fails on a file that lacks the struct.
+func unpushed(value string, f *catalog.Field) string {
+	if f.Nesting != catalog.Struct {
+		return value
+	}
+	return "(CASE WHEN " + value + " IS NOT NULL THEN " + value + " END)"
 }
 
 var realOrQuotedName = regexp.MustCompile(`"[^"]*"|\bFLOAT\b`)
@@ -67,18 +86,14 @@ func withShortReals(value, duckType string) string {
 
 func fieldName(column int) string { return "f" + strconv.Itoa(column) }
 
-func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int) string {
+func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int, nested map[int]*catalog.Field) string {
 	var fields []catalog.Field
 	for _, column := range slices.Compact(slices.Sorted(slices.Values(columns))) {
-		field := mapping.Fields[column]
+		field := *cmp.Or(nested[column], &mapping.Fields[column])
 		quirk := pieces[0].QuirkOf(column)
 		field.Name, field.Source = fieldName(column), sourceOf(column, field.Source, quirk)
 		field.Type = codedType(quirk.Coding, field.Type)
 		fields = append(fields, field)
-	}
-	schema := "MAP {" + noField + "}"
-	if len(fields) > 0 {
-		schema = schemaOf(fields, mapping.ByName)
 	}
 	var sql strings.Builder
 	sql.WriteString("read_parquet(")
@@ -86,14 +101,17 @@ func readMapped(pieces []*catalog.Piece, mapping *catalog.Mapping, columns []int
 	if pieces[0].Partial {
 		sql.WriteString(", file_row_number = true")
 	}
-	fmt.Fprintf(&sql, ", explicit_cardinality = %d, schema = %s, can_have_nan = true, hive_partitioning = false)", catalog.RowsOf(pieces), schema)
+	fmt.Fprintf(&sql, ", explicit_cardinality = %d, schema = %s, can_have_nan = true, hive_partitioning = false)", catalog.RowsOf(pieces), schemaOf(fields, mapping.ByName))
 	return sql.String()
 }
 
 // schemaOf has DuckDB find, rename, cast and fill in fields, at any depth.
 func schemaOf(fields []catalog.Field, byName bool) string {
+	if len(fields) == 0 {
+		return "MAP {" + noField + "}"
+	}
 	entries := make([]string, len(fields))
-	nested := slices.ContainsFunc(fields, func(f catalog.Field) bool { return f.Children != nil })
+	nested := slices.ContainsFunc(fields, catalog.Field.HoldsStruct)
 	for i, f := range fields {
 		key, value, children := strconv.Itoa(f.ID), "NULL", ""
 		if byName {
@@ -102,7 +120,7 @@ func schemaOf(fields []catalog.Field, byName bool) string {
 		if f.HasDefault {
 			value = vector.Quote(f.Default)
 		}
-		if f.Children != nil {
+		if f.HoldsStruct() {
 			children = ", children: " + schemaOf(f.Children, byName)
 		} else if nested {
 			children = ", children: NULL"

@@ -84,16 +84,23 @@ func codedType(coding catalog.Coding, readType string) string {
 	return coded
 }
 
-func decoded(name string, column catalog.Column, quirk catalog.Quirk) string {
+// guarded keeps filters on a value from false statistics: none is pushed through a volatile call.
+func guarded(value string, quirk catalog.Quirk) string {
 	if quirk.FalseStatistics {
-		// No filter is pushed through a volatile call, so none meets the statistics.
-		name = "(CASE WHEN splitql_opaque(file_index) THEN " + name + " END)"
+		return "(CASE WHEN splitql_opaque(file_index) THEN " + value + " END)"
 	}
+	return value
+}
+
+func mended(json, shape, column string) string {
+	return fmt.Sprintf("splitql_mend(%s, %s, %s)", json, vector.Quote(shape), vector.Quote(column))
+}
+
+func decoded(name string, column catalog.Column, quirk catalog.Quirk) string {
+	name = guarded(name, quirk)
 	switch {
 	case quirk.Nested != "":
-		return eachValue(name, column.Type, func(value string) string {
-			return fmt.Sprintf("splitql_mend(%s::JSON::VARCHAR, %s, %s)", value, vector.Quote(quirk.Nested), vector.Quote(column.Name))
-		})
+		return eachValue(name, column.Type, func(value string) string { return mended(value+"::JSON::VARCHAR", quirk.Nested, column.Name) })
 	case quirk.Coding.Kind != catalog.Plain:
 		return eachValue(name, column.Type, func(value string) string {
 			return "CAST(" + decodedScalar(value, quirk.Coding, column.Name) + " AS " + readType(scalarOf(column.Type)) + ")"

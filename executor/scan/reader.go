@@ -2,8 +2,8 @@ package scan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"splitql-proxy/catalog"
@@ -20,7 +20,9 @@ type reader struct {
 	rows   int64
 	// columns are those that files store, and that hold more than NULLs.
 	columns []int
-	// mapped is set if some column has a quirk that needs it, needs a generated name, or needs NULLs for files that lack it.
+	// nested holds the types of those whose subcolumns are read.
+	nested map[int]*catalog.Field
+	// mapped is set if some column is in nested, has a quirk that needs it, needs a generated name, or needs NULLs for files that lack it.
 	// DuckDB then plans without statistics.
 	mapped   bool
 	mostKeys map[int]int64
@@ -31,9 +33,11 @@ var unusableNames = []string{"", "file_index", "file_row_number", "filename"}
 
 func newReader(snapshot *catalog.Snapshot, pieces []*catalog.Piece, columns []int) *reader {
 	r := &reader{snapshot: snapshot, pieces: pieces, places: placesOf(snapshot, pieces), rows: catalog.RowsOf(pieces)}
+	r.nested = nestedFields(snapshot, pieces[0], columns)
+	r.columns, r.mapped = slices.Sorted(maps.Keys(r.nested)), len(r.nested) > 0
 	for _, column := range columns {
 		origin := snapshot.Origins[column]
-		if !origin.Stored || slices.Contains(r.columns, column) {
+		if !origin.Stored || slices.Contains(r.columns, column) || snapshot.Table.Columns[column].IsSubcolumn() {
 			continue
 		}
 		nulls, empty := snapshot.Bounds(column).Nulls, 0
@@ -65,12 +69,15 @@ func placesOf(snapshot *catalog.Snapshot, pieces []*catalog.Piece) []int {
 
 // column returns the expression for a column that files store.
 func (r *reader) column(column int) string {
+	if stored := r.snapshot.Table.Stored(column); stored != column {
+		return subcolumn(r.snapshot.Table, column, "files."+fieldName(stored), r.nested[stored], r.pieces[0].QuirkOf(stored), false)
+	}
 	if !slices.Contains(r.columns, column) {
 		return "NULL::" + r.snapshot.Table.Columns[column].Type.Storage().String()
 	}
 	name := vector.QuoteName(r.snapshot.Origins[column].Field)
 	if r.mapped {
-		name = "f" + strconv.Itoa(column)
+		name = fieldName(column)
 	}
 	// Qualified, it cannot be taken for an output's name or the lambda's variable.
 	c := r.snapshot.Table.Columns[column]
@@ -89,21 +96,19 @@ func (r *reader) writeCall(sql *strings.Builder) {
 	sql.WriteString("read_parquet(")
 	writeFiles(sql, r.pieces)
 	var fields []string
-	floats, int96 := false, false
+	var schema []catalog.Field
+	floats, int96 := len(r.nested) > 0, false
 	for _, column := range r.columns {
 		t, quirk := r.snapshot.Table.Columns[column].Type, r.pieces[0].QuirkOf(column)
-		name := vector.Quote(sourceOf(column, r.snapshot.Origins[column].Field, quirk))
+		field := catalog.Field{Type: codedType(quirk.Coding, readType(t))}
+		if r.nested[column] != nil {
+			field = *r.nested[column]
+		}
+		field.Name, field.Source = fieldName(column), sourceOf(column, r.snapshot.Origins[column].Field, quirk)
+		schema, fields = append(schema, field), append(fields, fmt.Sprintf("%s: '%s'", vector.Quote(field.Source), readType(t)))
 		// A column of doubles can have been widened to numeric.
 		floats = floats || scalarOf(t).OID == pgtypes.Float4 || scalarOf(t).OID == pgtypes.Float8 || isUnboundedNumeric(scalarOf(t))
 		int96 = int96 || quirk.Coding.Kind == catalog.Int96
-		if r.mapped {
-			fields = append(fields, fmt.Sprintf("%s: {name: 'f%d', type: '%s', default_value: NULL}", name, column, codedType(quirk.Coding, readType(t))))
-		} else {
-			fields = append(fields, fmt.Sprintf("%s: '%s'", name, readType(t)))
-		}
-	}
-	if len(fields) == 0 {
-		fields = []string{noField}
 	}
 	if r.pieces[0].Partial {
 		// Unless the column is declared, DuckDB fails on a filter of it beneath a LIMIT.
@@ -118,7 +123,7 @@ func (r *reader) writeCall(sql *strings.Builder) {
 		sql.WriteString(", int96_as = 'struct'")
 	}
 	if r.mapped {
-		fmt.Fprintf(sql, ", explicit_cardinality = %d, schema = MAP {%s}", r.rows, strings.Join(fields, ", "))
+		fmt.Fprintf(sql, ", explicit_cardinality = %d, schema = %s", r.rows, schemaOf(schema, true))
 	} else {
 		fmt.Fprintf(sql, ", bound_schema = {%s}%s", strings.Join(fields, ", "), r.statistics())
 	}

@@ -86,10 +86,20 @@ type manner struct {
 }
 
 // mannerOf looks only at the given columns, so that a quirk costs nothing to queries that do not read its column.
-func mannerOf(piece *catalog.Piece, columns []int) manner {
+func (r *Request) mannerOf(piece *catalog.Piece, columns []int) manner {
 	m := manner{mapping: piece.Mapping}
+	if len(piece.Quirks) == 0 {
+		return m
+	}
+	nested := nestedFields(r.Snapshot, piece, columns)
 	for _, q := range piece.Quirks {
-		if slices.Contains(columns, q.Column) {
+		if !slices.ContainsFunc(columns, func(column int) bool { return r.Snapshot.Table.Stored(column) == q.Column }) {
+			continue
+		}
+		if field := nested[q.Column]; field != nil {
+			m.quirks += fmt.Sprint(q.Column, field.Type)
+		}
+		if q.Structure = 0; q.Quirk != (catalog.Quirk{}) {
 			m.quirks += fmt.Sprintf("%#v", q)
 		}
 	}
@@ -103,8 +113,12 @@ const maxGroup = 8192
 func (r *Request) groups() []*group {
 	var groups []*group
 	open, columns := map[manner]*group{}, r.Bounded()
+	var last *catalog.Piece
+	var m manner
 	add := func(piece *catalog.Piece, ordinal int) {
-		m := mannerOf(piece, columns)
+		if last == nil || piece.Mapping != last.Mapping || !slices.Equal(piece.Quirks, last.Quirks) {
+			last, m = piece, r.mannerOf(piece, columns)
+		}
 		g := open[m]
 		if g == nil || len(g.pieces) == maxGroup || piece.Partial || g.pieces[0].Partial {
 			g = &group{}

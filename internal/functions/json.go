@@ -46,6 +46,7 @@ func init() {
 			}
 			return value, nil
 		}),
+		vector.Function{Name: "pg_map_place", Args: sqlTypes(sqlTextList, sqlText), Result: vector.Of(vector.Int64), Run: placesOfKeys},
 		elementsFunction("pg_json_elements", asJSON),
 		elementsFunction("pg_json_elements_text", asText),
 		membersFunction("pg_json_each", asJSON),
@@ -107,6 +108,26 @@ func jsonPath(r argRow) string {
 		}
 	}
 	return value
+}
+
+// placesOfKeys counts from 1. Of a key that a map repeats, the last one counts, as in Parquet and in jsonb.
+func placesOfKeys(args *vector.Batch, out *vector.Vector) error {
+	lists, wanted, skipped := &args.Columns[0], &args.Columns[1], nullRows(args)
+	keys, spans := &lists.Children[0], vector.Values[vector.Span](lists)
+	places := vector.Extend[int64](out, args.Len)
+	for row := range places {
+		place := 0
+		if !skipped.IsNull(row) {
+			key, before := wanted.Text(row), int(spans[row].Offset)-1
+			for place = int(spans[row].Len); place > 0 && (keys.IsNull(before+place) || keys.Text(before+place) != key); {
+				place--
+			}
+		}
+		if places[row] = int64(place); place == 0 {
+			out.SetNull(row)
+		}
+	}
+	return nil
 }
 
 // existsFunction answers decisive as soon as the test of one key does.

@@ -115,7 +115,7 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 			b.noteKey(table, r.rel.Outputs(), s.block)
 		}
 		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
-		if hidden := len(table.Columns) - len(table.Visible()); err == nil {
+		if hidden := len(table.Named()) - len(table.Visible()); err == nil {
 			it.rowNames = r.names[:len(r.names)-hidden]
 		}
 	}
@@ -167,9 +167,10 @@ func (b *binder) readTable(table *catalog.Table) (relation, error) {
 	for _, domain := range table.Domains {
 		b.domains[domain] = true
 	}
-	scan := &tree.Scan{Table: table, Indexes: tree.Indexes(len(table.Columns))}
-	scan.Columns = tree.Each(table.Columns, func(c catalog.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: c.Type} })
-	return relation{rel: scan, names: tree.Each(table.Columns, func(c catalog.Column) string { return c.Name })}, nil
+	columns := table.Named()
+	scan := &tree.Scan{Table: table, Indexes: tree.Indexes(len(columns))}
+	scan.Columns = tree.Each(columns, func(c catalog.Column) *tree.Column { return &tree.Column{Name: c.Name, Of: c.Type} })
+	return relation{rel: scan, names: tree.Each(columns, func(c catalog.Column) string { return c.Name })}, nil
 }
 
 func (b *binder) readView(view *catalog.Table) (relation, error) {

@@ -77,6 +77,14 @@ func init() {
 	})
 }
 
+// Templates for what subcolumns hold.
+const (
+	// TextOfJSON gives a whole value as ->> does.
+	TextOfJSON = "pg_json_path_text($1, []::VARCHAR[])"
+	// PlaceOfKey finds a key among those of a map.
+	PlaceOfKey = "pg_map_place($1, $2)"
+)
+
 func noOperator(kind string, t pgtypes.Type) error {
 	return pgerr.New(pgerr.UndefinedFunction, "could not identify an %s operator for type %s", kind, t)
 }
@@ -108,7 +116,7 @@ func fromJSON(source, t pgtypes.Type, s Settings) (Translation, error) {
 		return recordFromJSON(source, t, s)
 	}
 	parsed, err := Cast(Arg{Type: pgtypes.Of(pgtypes.Text)}, t, false, s)
-	parsed.SQL = expand(parsed.SQL, "pg_json_path_text($1, []::VARCHAR[])")
+	parsed.SQL = expand(parsed.SQL, TextOfJSON)
 	if err != nil || !t.IsArray() {
 		return parsed, err
 	}

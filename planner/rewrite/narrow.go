@@ -83,6 +83,14 @@ func (n *narrower) trim(r tree.Rel, needed tree.Set) tree.Rel {
 		return &tree.Aggregate{In: r.In, Keys: r.Keys, Sets: r.Sets, Funcs: used(r.Funcs)}
 	case *tree.Window:
 		return &tree.Window{In: r.In, Funcs: used(r.Funcs)}
+	case *tree.Unnest:
+		if r.IsParallel() {
+			lists := pick(r.Lists, tree.Defined(r.Lists), needed)
+			if lists == nil {
+				lists = r.Lists[:1]
+			}
+			return &tree.Unnest{In: r.In, Lists: lists, Ordinal: r.Ordinal}
+		}
 	case *tree.SetOp:
 		if r.Op == tree.UnionAll {
 			inputs := tree.Each(r.Inputs, func(in tree.Rel) tree.Rel { return tree.Select(in, pick(in.Outputs(), r.Columns, needed)) })

@@ -132,6 +132,22 @@ type Unnest struct {
 	Ordinal *Column
 }
 
+// opParallel marks a list that Parallel has made.
+const opParallel = "PARALLEL"
+
+// Parallel marks a list of an Unnest as having the length of all others that are so marked.
+func Parallel(list Expr) Expr {
+	return &Call{Name: opParallel, SQL: "$1", Args: []Expr{list}, Of: list.Type(), Form: Identity}
+}
+
+// IsParallel reports whether any one of the lists gives the same rows as all.
+func (r *Unnest) IsParallel() bool {
+	return !slices.ContainsFunc(r.Lists, func(list Item) bool {
+		call, ok := list.Expr.(*Call)
+		return !ok || call.Name != opParallel
+	})
+}
+
 // Series is a table function with one column and arguments that use no other relation.
 type Series struct {
 	Column *Column
