@@ -66,7 +66,7 @@ func (f *fixture) whole() scan.Request {
 	snapshot, err := f.tables.Snapshot(f.Context(), "public", "t")
 	f.must(err)
 	request := scan.Request{Snapshot: snapshot, Pieces: snapshot.Pieces}
-	for i := range snapshot.Table.Columns {
+	for i := range snapshot.Table.Visible() {
 		request.Columns = append(request.Columns, i)
 	}
 	return request
@@ -201,7 +201,11 @@ func TestAwkwardColumnNames(t *testing.T) {
 	f.must(parquet.WriteFile(f.path("a.parquet"), []map[string]any{first, second}, parquet.NewSchema("row", columns)))
 	r := f.whole()
 	f.expect(r, "FROM r", "0|1|2|3|4|5;10|11|12|13|14|15")
-	if got := strings.ReplaceAll(fmt.Sprint(r.Snapshot.Table.Columns), " integer", ""); got != "[{unnamed} {A} {a} {a_1} {b.c} {xy}]" {
+	var names []string
+	for _, column := range r.Snapshot.Table.Visible() {
+		names = append(names, column.Name)
+	}
+	if got := fmt.Sprint(names); got != "[unnamed A a a_1 b.c xy]" {
 		t.Errorf("got columns %s", got)
 	}
 }
