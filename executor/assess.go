@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"slices"
 
 	"splitql-proxy/planner/aggregate"
@@ -54,8 +55,7 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 	switch {
 	case stage.Whole != nil:
 	case stage.Kind == split.Partials:
-		a.derive()
-		if !countable {
+		if err = cmp.Or(err, a.derive()); err == nil && !countable {
 			err = a.askStatistics(agg, false)
 		}
 	case stage.Kind == split.TopK:

@@ -9,6 +9,7 @@ import (
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/tree"
@@ -23,6 +24,8 @@ type derived struct {
 	// rows is what selection has left of the entries.
 	selection *reuse.Selection
 	rows      []*vector.Packed
+	// remainder scans what the ends of a window leave of their periods. It may be nil.
+	remainder *task
 }
 
 func (r *run) newCalendar() *reuse.Calendar {
@@ -30,20 +33,24 @@ func (r *run) newCalendar() *reuse.Calendar {
 }
 
 // derive moves to Cached the missing pieces that other summaries cover, taking the smallest of those first.
-func (a *assessment) derive() {
+func (a *assessment) derive() error {
 	f := a.facts
 	if a.signature == nil || !a.signature.Derives() {
-		return
+		return nil
 	}
 	for _, summary := range a.run.cache.SummariesOf(a.signature) {
 		if len(f.Missing) == 0 {
-			return
+			return nil
 		}
 		derivation := a.signature.Derive(summary.Definition, a.run.calendar())
 		if derivation == nil {
 			continue
 		}
 		d := &derived{Derivation: derivation, summary: summary}
+		var remainder tree.Expr
+		if prune.NeedsOf(f.Missing)&d.Unmet != 0 {
+			remainder = d.KeepWholePeriods()
+		}
 		wanted, _ := tree.Partition(f.Missing, func(c prune.Candidate) bool { return c.Needs&d.Unmet == 0 })
 		lacking := a.cover(d, wanted, nil)
 		if len(lacking) > 0 && d.Unmet == 0 {
@@ -61,7 +68,29 @@ func (a *assessment) derive() {
 		}
 		d.pieces, a.derived, f.Derivations = len(covered), append(a.derived, d), f.Derivations+1
 		f.Cached, f.Missing = append(f.Cached, covered...), without(f.Missing, covered)
+		if remainder != nil {
+			if err := a.planRemainder(d, remainder, covered); err != nil {
+				return err
+			}
+		}
 	}
+	return nil
+}
+
+// planRemainder finds those of the covered pieces that may have rows which d leaves out.
+func (a *assessment) planRemainder(d *derived, condition tree.Expr, covered []prune.Candidate) error {
+	narrowed := *a.driver
+	narrowed.Where = []tree.Expr{condition}
+	touched, err := a.run.pruner.Candidates(&narrowed, nil)
+	parts, _ := tree.Partition(covered, func(c prune.Candidate) bool {
+		_, found := slices.BinarySearchFunc(touched, c, byIndex)
+		return found
+	})
+	if len(parts) > 0 {
+		d.remainder = &task{Task: physical.Task{Parts: parts}, only: condition}
+		a.facts.Remainders = append(a.facts.Remainders, parts...)
+	}
+	return err
 }
 
 // cover adds entries for the wanted pieces to d, and returns the pieces that none covers. Entries may also have harmless pieces.

@@ -191,7 +191,7 @@ func (a *assessment) entriesOf(tasks []*task) (entries []*cache.Entry, all bool)
 	}
 	add := func(parts []prune.Candidate, rows ...*task) {
 		key, repeatable := a.signature.Key(prune.NeedsOf(parts))
-		if !repeatable || slices.ContainsFunc(rows, func(t *task) bool { return t.held == nil || t.within != nil }) {
+		if !repeatable || slices.ContainsFunc(rows, func(t *task) bool { return t.held == nil || !t.readsAll() }) {
 			all = false
 			return
 		}

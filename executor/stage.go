@@ -163,17 +163,22 @@ func (s *stageRun) gatherDerived() (err error) {
 	return nil
 }
 
-func (s *stageRun) tasks() ([]*task, error) {
-	if ranges := s.plan.Ranges; ranges > 0 {
-		return s.rangeTasks(ranges)
+func (s *stageRun) tasks() (tasks []*task, err error) {
+	if tasks = newTasks(s.plan.Tasks); s.plan.Ranges > 0 {
+		tasks, err = s.rangeTasks(s.plan.Ranges)
 	}
-	return newTasks(s.plan.Tasks), nil
+	for _, d := range s.derived {
+		if d.remainder != nil {
+			tasks = append(tasks, d.remainder)
+		}
+	}
+	return tasks, err
 }
 
 // countFiles adds the pieces that were not scanned, and the files of the tables that fragments join to the driver.
 func (s *stageRun) countFiles() {
 	files := &s.report.Files
-	files.FromStatistics, files.Cached = len(s.facts.Known), files.Cached+len(s.facts.Cached)
+	files.FromStatistics, files.Cached = len(s.facts.Known), files.Cached+len(s.facts.Cached)-len(s.facts.Remainders)
 	switch left := s.others.Total - s.others.Pruned; {
 	case files.Scanned > 0:
 		s.others.Scanned = left
@@ -216,6 +221,9 @@ func (s *stageRun) fragment(t *task) engine.Statement {
 
 func (s *stageRun) relationOf(t *task) tree.Rel {
 	variant := split.Variant{Pieces: prune.Pieces(t.Parts), Where: prune.NeedsOf(t.Parts).Of(split.Driver(s.rel).Where), PerPiece: t.PerPiece}
+	if t.only != nil {
+		variant.Where = append(variant.Where, t.only)
+	}
 	if t.KnownKeys {
 		variant.Keys = s.keysOf(t.Parts)
 	}

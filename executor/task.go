@@ -16,6 +16,8 @@ type task struct {
 	physical.Task
 	// within, if set, restricts it to a range of its pieces' rows.
 	within *valueRange
+	// only, if set, is one more conjunct of its driver.
+	only tree.Expr
 
 	// held is its result: a batch for each part if PerPiece, else one for all. It is nil if that was too large.
 	held  []*vector.Batch
@@ -28,6 +30,9 @@ type task struct {
 func newTasks(planned []physical.Task) []*task {
 	return tree.Each(planned, func(t physical.Task) *task { return &task{Task: t} })
 }
+
+// readsAll reports whether it takes every row of its parts that the stage does.
+func (t *task) readsAll() bool { return t.within == nil && t.only == nil }
 
 // files counts those that the task is reported under: a file that was cut goes with its first part.
 func (t *task) files() (count int) {
@@ -45,7 +50,7 @@ func (t *task) sample() (_ physical.Sample, telling bool) {
 	if t.PerPiece || t.KnownKeys {
 		sample.Rows, sample.Groups = sample.Rows/float64(len(t.Parts)), sample.Groups/float64(len(t.Parts))
 	}
-	return sample, t.within == nil
+	return sample, t.readsAll()
 }
 
 // order places a result among those of its stage, so that rows come out in the order of their files.

@@ -3,6 +3,7 @@ package splitting
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,5 +79,35 @@ func TestEachSummaryIsShownOnceWithItsOwnBytes(t *testing.T) {
 	const sql = "SELECT sum(bytes) = (SELECT bytes FROM splitql.cache), bool_or(measures IS NULL), bool_or(building) FROM splitql.cached"
 	if conn := proxy.Connect(t); conn.Must(t, sql).String() != "t|t|f" {
 		t.Error(conn.Must(t, sql), conn.Must(t, "TABLE splitql.cached"))
+	}
+}
+
+func TestOnlyTheEndsOfAWindowAreScanned(t *testing.T) {
+	many, one := clickLake(t, 30), t.TempDir()
+	harness.WriteParquet(t, filepath.Join(one, "sales.parquet"), "SELECT s.* FROM '"+filepath.Join(many, "sales", "*.parquet")+"' s, range(8)")
+	for _, test := range []struct{ dir, column, zone string }{{many, "ts", "UTC"}, {many, "tz", "America/New_York"}, {one, "tz", "Asia/Kathmandu"}} {
+		proxy := harness.Start(t, test.dir)
+		conn, reference := proxy.Connect(t, "splitql.cache = partials"), plainly(t, proxy)
+		conn.Must(t, "SET TimeZone = '"+test.zone+"'")
+		reference.Must(t, "SET TimeZone = '"+test.zone+"'")
+		sql := func(kind, window string) string {
+			window = strings.ReplaceAll(window, "$", test.column)
+			return "SELECT shop, count(*), sum(amount) FROM sales WHERE kind = '" + kind + "' AND " + window + " GROUP BY 1"
+		}
+		conn.Must(t, sql("view", "$ >= '2026-02-26 10:00'"))
+		conn.Must(t, sql("cart", "$ >= '2026-02-26 11:00'"))
+		conn.AwaitBuilder(t)
+		windows := []string{
+			"$ > '2026-02-27 13:00' AND '2026-03-22 06:30' >= $", "$ >= '2026-03-01' AND $ < timestamp '2026-03-20 12:00' + interval '1 hour'",
+			"$ BETWEEN '2026-03-03 01:00' AND '2026-03-03 02:00'", "$ > timestamptz '2026-03-08 02:30'", "$ > '2026-03-01' AND $ <= '2026-03-20'",
+		}
+		for _, window := range windows[:2] {
+			if plan := conn.Must(t, "EXPLAIN "+sql("buy", window)).String(); !strings.Contains(plan, "for the ends of its window") {
+				t.Errorf("in %s: %s", test.zone, plan)
+			}
+		}
+		for _, window := range windows {
+			expectSame(t, conn, reference, sql("buy", window))
+		}
 	}
 }

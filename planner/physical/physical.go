@@ -56,6 +56,8 @@ type Stage struct {
 	// Derivations counts the other summaries that some of the Cached pieces come from. Of their SearchedRows, DerivedValues are left to merge.
 	Derivations                 int
 	SearchedRows, DerivedValues int64
+	// Remainders holds those of the Cached pieces that are also scanned, for the rows in the periods at the ends of a window.
+	Remainders []prune.Candidate
 	// General is set for a stage that no query has, whose summary is only for deriving theirs.
 	General bool
 	// ConstantKeys lists the group keys whose values statistics give for the pieces that are marked KeysKnown.

@@ -29,6 +29,8 @@ type period struct {
 	// subject is the place of the time among the call's arguments, and start truncates it to the period.
 	subject int
 	start   tree.Expr
+	// grain is its length in microseconds.
+	grain int64
 	// decides reports whether it has. For a comparison that takes the value of the other side.
 	decides func() bool
 }
@@ -38,6 +40,11 @@ var grains = []struct {
 	unit   string
 	micros int64
 }{{"day", pgtime.Day}, {"hour", pgtime.Hour}, {"minute", pgtime.Minute}}
+
+var inequalities = []string{"<", "<=", ">", ">="}
+
+// farOff is a number of microseconds beyond which times may be infinite, or overflow.
+const farOff = 1 << 60
 
 var fieldsOfDate = []string{"day", "dow", "isodow", "doy", "week", "month", "quarter", "year", "isoyear", "decade", "century", "millennium"}
 
@@ -69,7 +76,7 @@ func (c *Calendar) findPeriods(call *tree.Call) (periods []period) {
 	if subject < 0 || !isTimestamp(call.Args[subject]) || slices.ContainsFunc(call.Args[subject+1:], func(arg tree.Expr) bool { return !tree.IsFixed(arg) }) {
 		return nil
 	}
-	time, compares := call.Args[subject], slices.Contains([]string{"<", "<=", ">", ">="}, call.Name)
+	time, compares := call.Args[subject], slices.Contains(inequalities, call.Name)
 	for _, grain := range grains {
 		// Where clocks change, the start of an hour can lie in another.
 		if grain.micros < pgtime.Day && time.Type().OID == pgtypes.TimestampTZ && !c.Zone.IsFixed() {
@@ -82,7 +89,7 @@ func (c *Calendar) findPeriods(call *tree.Call) (periods []period) {
 		if err != nil {
 			return nil
 		}
-		periods = append(periods, period{subject, start, func() bool { return !compares || c.cutsBetween(call, subject, grain.micros) }})
+		periods = append(periods, period{subject, start, grain.micros, func() bool { return !compares || c.cutsBetween(call, subject, grain.micros) }})
 	}
 	return periods
 }
@@ -134,7 +141,6 @@ func (c *Calendar) cutsBetween(comparison *tree.Call, subject int, micros int64)
 	default:
 		return false
 	}
-	const farOff = 1 << 60
 	if cut < -farOff || cut > farOff {
 		return false
 	}

@@ -20,6 +20,7 @@ type Derivation struct {
 	// Unmet marks the driver's conjuncts that it cannot apply. It serves only the pieces that need none of them.
 	Unmet prune.Needs
 
+	deriver  *deriver
 	read     []*tree.Column
 	filters  []tree.Expr
 	keys     []tree.Expr
@@ -40,6 +41,7 @@ func (s *Signature) Derive(d *Definition, calendar *Calendar) *Derivation {
 		return nil
 	}
 	r := &deriver{Signature: s, calendar: calendar, keys: hashes(d.Keys), columns: d.Columns(), result: &Derivation{partials: s.flat.Funcs}}
+	r.result.deriver = r
 	if r.result.keys = tree.Each(keyExprs(s.flat), r.whole); slices.Contains(r.result.keys, nil) {
 		return nil
 	}

@@ -103,7 +103,7 @@ func (g generalizer) joinsTables(e tree.Expr) bool {
 // isWindow reports whether a filter is a range of days or times. Those always move, so they are never built into a summary.
 func (g generalizer) isWindow(e tree.Expr) bool {
 	call, ok := e.(*tree.Call)
-	return ok && slices.Contains([]string{"<", "<=", ">", ">="}, call.Name) && g.dayOf(call) != nil
+	return ok && slices.Contains(inequalities, call.Name) && g.dayOf(call) != nil
 }
 
 // dayOf returns the date that decides e, or the start of the day of the time that does. It returns nil if there is none.
