@@ -18,7 +18,9 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/executor/worker"
+	"splitql-proxy/internal/detach"
 	"splitql-proxy/internal/functions"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/planner/bind"
 )
 
@@ -26,12 +28,12 @@ import (
 type Options struct {
 	// Roots are the folders and files known to hold data. Snapshots can add to them.
 	Roots []string
-	// MemoryLimit covers DuckDB and the cache, which takes CacheBytes of it.
+	// MemoryLimit covers the whole process. The cache takes CacheBytes of it.
 	MemoryLimit, CacheBytes int64
 	TempLimit               int64
 	TempDir                 string
 	Threads                 int
-	// Connections is how many heavy statements run at once.
+	// Connections is how many long statements run at once.
 	Connections int
 	// Disk is where summaries outlast the process, if it is not nil.
 	Disk *cache.Disk
@@ -73,6 +75,9 @@ type Executor struct {
 	engine   *engine.Engine
 	cache    *cache.Cache
 	counters counters
+	// budget is for what queries hold in Go's memory.
+	budget   *memory.Budget
+	detached detach.Group
 	// stop ends the builder.
 	stop    context.CancelFunc
 	builder sync.WaitGroup
@@ -87,11 +92,11 @@ func New(options Options) (*Executor, error) {
 	options.CacheBytes = min(cmp.Or(options.CacheBytes, options.MemoryLimit/4), options.MemoryLimit/2)
 
 	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Disk, options.Logger)}
+	e.budget = memory.NewBudget(options.MemoryLimit/4, options.MemoryLimit)
 	functions.LimitBatches(options.MemoryLimit / 16)
 	var err error
-	// Summaries are in Go's memory. Hot columns are in DuckDB's, and count towards its limit.
 	e.engine, err = engine.New(engine.Options{
-		MemoryLimit: options.MemoryLimit - e.cache.Summaries.Budget() - 2*e.gatherLimit(), TempLimit: options.TempLimit, TempDir: options.TempDir,
+		MemoryLimit: options.MemoryLimit, TempLimit: options.TempLimit, TempDir: options.TempDir,
 		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(functions.All(), scan.Runtime()...),
 	}, options.Roots)
 	if err != nil {
@@ -102,6 +107,12 @@ func New(options Options) (*Executor, error) {
 	e.builder.Go(func() { e.cache.Build(lifetime) })
 	return e, nil
 }
+
+// MemoryLimit returns the limit of the process.
+func (e *Executor) MemoryLimit() int64 { return e.options.MemoryLimit }
+
+// Full reports whether so much memory is taken that no more results should be left open.
+func (e *Executor) Full() bool { return e.engine.Full() }
 
 // Loaded is closed once the summaries that an earlier process left have been read.
 func (e *Executor) Loaded() <-chan struct{} { return e.cache.Loaded() }

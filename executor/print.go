@@ -35,7 +35,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	}
 	var bytes int64
 	first, links := len(r.reader.Cold), sync.OnceValue(func() map[*tree.Scan][]prune.Link { return prune.Links(rel) })
-	statement.SQL = print.Query(rel, print.Sources{Computed: r.relations, Scan: func(s *tree.Scan) string {
+	statement.SQL = print.Query(rel, print.Sources{Computed: r.relations, SortsApart: r.frugal, Scan: func(s *tree.Scan) string {
 		if loan := r.memory[s.Table]; loan != nil {
 			return selectFrom(loan.SQL(), s.Indexes)
 		}
@@ -51,7 +51,8 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		}
 		return r.reader.Relation(request, !r.dry && !r.builds && !physical.CopiesOut(rel))
 	}})
-	statement.Fetch = slices.Concat(r.reader.Cold[first:], inlinedReads).Fetcher()
+	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
+	statement.Fetch, statement.Footers = reads.Fetcher(), reads.Footers()
 	delivery := r.planner.Deliver(rel, bytes, r.held)
 	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered
 	return statement

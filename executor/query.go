@@ -5,10 +5,8 @@ import (
 	"context"
 	"time"
 
-	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/explain"
-	"splitql-proxy/executor/reading"
-	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/detach"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/physical"
@@ -35,14 +33,17 @@ type request struct {
 	fallback split.Reason
 	// copies is set once a statement has needed more than the disk cache holds.
 	copies bool
+	// frugal is set once a run has run out of memory, and holdsFiles once a file has changed under one.
+	frugal, holdsFiles bool
+	// tether is tied while the request uses its session's other databases.
+	tether detach.Tether
 }
 
-// maxAttempts is how often a query starts over because files changed, or DuckDB was replaced, under it.
-const maxAttempts = 5
-
 const (
-	splitFailed  split.Reason = "the split plan failed"
-	rowNotNeeded split.Reason = "a step failed on a row that the query may not need"
+	// largeStatement is the size from which a statement's text and parameters are worth accounting for.
+	largeStatement = 256 << 10
+	// statementGrowth is about the memory that each of their bytes takes while it is printed, and parsed by DuckDB.
+	statementGrowth = 28
 )
 
 // Run starts a statement and returns once its first rows are ready. ctx governs the rows until Close.
@@ -87,69 +88,50 @@ func (e *Executor) report(ctx context.Context, req *request, options explain.Opt
 	return report, rows.run.describe()
 }
 
+// start returns soon after ctx ends, even if the planner or DuckDB goes on for much longer.
 func (e *Executor) start(ctx context.Context, req *request) (*Rows, error) {
-	req.mode = cmp.Or(req.session.Split, split.Auto)
-	for attempts := 1; ; {
-		r := e.newRun(ctx, req, newSnapshots(ctx, req.session))
-		rows, err := r.start()
-		if err == nil {
-			return rows, nil
-		}
-		err = engine.ClientError(err)
-		switch code := pgerr.From(err).Code; {
-		case ctx.Err() != nil:
-			return nil, context.Cause(ctx)
-		case r.reader.Cold.Changed():
-			if attempts++; attempts > maxAttempts {
-				return nil, reading.ErrChanged
-			}
-		case engine.Lost(err) && attempts < maxAttempts:
-			attempts++
-		case (code == pgerr.OutOfMemory || code == pgerr.DiskFull) && attempts < maxAttempts && e.reclaim(ctx):
-			attempts++
-		case code == pgerr.DiskFull && !req.copies && r.reader.Cold.UsesDiskCache():
-			req.mode, req.copies = split.Off, true
-		case engine.FollowsFromRows(code) && req.fallback != rowNotNeeded && r.ranAhead():
-			req.mode, req.fallback = split.Off, rowNotNeeded
-		case code != pgerr.InternalError:
-			return nil, err
-		default:
-			if damaged := r.blame(err); damaged != nil {
-				return nil, damaged
-			}
-			if r.logical == nil || req.mode == split.Off || len(r.logical.Stages) == 0 && r.failure == nil {
-				return nil, err
-			}
-			e.options.Logger.Warn("split plan failed, running the query unsplit", "error", err)
-			req.mode, req.fallback = split.Off, splitFailed
-		}
+	size := req.size()
+	if size < largeStatement && req.statement.instant.Load() {
+		return e.attempt(ctx, req)
 	}
-}
-
-// ranAhead reports whether a step has evaluated rows that one statement might never have come to, because
-// of a join, a CASE or a limit above them. Only that statement can then tell whether the query fails.
-func (r *run) ranAhead() bool {
-	if r.logical == nil {
-		return false
+	if err := e.detached.Admit(ctx, size); err != nil {
+		return nil, err
 	}
-	for _, step := range r.logical.Steps {
-		if stage := r.logical.Stages[step]; r.pulls.Of(step) == nil && (stage == nil || !stage.Alone || stage.Kind != split.Partials || r.derives(stage)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (r *run) derives(stage *split.Stage) bool {
-	return r.assessed[stage] != nil && len(r.assessed[stage].derived) > 0
-}
-
-// reclaim reports whether room was made at the cost of results that nobody is reading.
-func (e *Executor) reclaim(ctx context.Context) bool {
-	instance, err := e.engine.Acquire(nil)
+	var rows *Rows
+	err := e.detached.Run(ctx, detach.Work{
+		Size: size, Tether: &req.tether,
+		Do: func() (err error) {
+			rows, err = e.attemptInBudget(ctx, req, size)
+			return err
+		},
+		CleanUp: func() {
+			if rows != nil {
+				rows.run.close()
+			}
+		},
+	})
 	if err != nil {
-		return false
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	defer instance.Release()
-	return instance.Reclaim(ctx)
+	return rows, nil
+}
+
+func (e *Executor) attemptInBudget(ctx context.Context, req *request, size int) (*Rows, error) {
+	if size >= largeStatement {
+		release, err := e.budget.Await(ctx, int64(size)*statementGrowth, "a statement or parameters of this size")
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	return e.attempt(ctx, req)
+}
+
+// size is about the bytes of the statement and its parameters.
+func (req *request) size() int {
+	size := req.statement.size
+	for i := range req.params {
+		size += req.params[i].Vector.Size()
+	}
+	return size
 }

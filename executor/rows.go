@@ -1,9 +1,13 @@
 package executor
 
 import (
+	"context"
+	"errors"
+
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/reading"
+	"splitql-proxy/internal/detach"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
@@ -17,15 +21,51 @@ type Rows struct {
 	first      *vector.Batch
 	stream     *engine.Stream
 	statements []engine.Statement
+	// abandoned is set once the fields above belong to work that nobody waits for.
+	abandoned bool
 }
 
 // Next returns the next rows, or nil at the end. They live until the next call.
 // A result that ends with no error was read from files that did not change meanwhile.
 func (r *Rows) Next() (*vector.Batch, error) {
+	if r.abandoned {
+		return nil, context.Cause(r.run.ctx)
+	}
 	if batch := r.first; batch != nil {
 		r.first = nil
 		return batch, nil
 	}
+	if !r.computes() {
+		return r.next()
+	}
+	var batch *vector.Batch
+	err := r.detach(func() (err error) {
+		defer r.run.job.Work()()
+		batch, err = r.next()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return batch, nil
+}
+
+// computes reports whether DuckDB has work left to do.
+func (r *Rows) computes() bool {
+	return r.stream != nil && r.stream.Computes() || len(r.statements) > 0 || r.run.more != nil
+}
+
+// detach does work that DuckDB may be slow to give up.
+func (r *Rows) detach(work func() error) error {
+	run := r.run
+	err := run.detached.Run(run.ctx, detach.Work{Size: run.size(), Tether: &run.tether, Do: work, CleanUp: run.close})
+	if r.abandoned = errors.Is(err, detach.ErrAbandoned); r.abandoned {
+		return context.Cause(run.ctx)
+	}
+	return err
+}
+
+func (r *Rows) next() (*vector.Batch, error) {
 	batch, err := r.fetch()
 	if err == nil || r.run.ctx.Err() != nil {
 		return batch, err
@@ -33,7 +73,7 @@ func (r *Rows) Next() (*vector.Batch, error) {
 	if r.run.reader.Cold.Changed() {
 		return nil, reading.ErrChanged
 	}
-	if damaged := r.run.blame(engine.ClientError(err)); damaged != nil {
+	if damaged := r.run.reader.Cold.Blame(r.run.ctx, r.run.engine, engine.ClientError(err)); damaged != nil {
 		return nil, damaged
 	}
 	return nil, engine.ClientError(err)
@@ -82,6 +122,19 @@ func (r *Rows) closeStream() {
 
 // Close abandons whatever is left.
 func (r *Rows) Close() {
+	if r.abandoned {
+		return
+	}
+	computes := r.computes()
 	r.first, r.statements = nil, nil
-	r.run.close()
+	if !computes {
+		r.run.close()
+		return
+	}
+	// Closing waits for DuckDB's threads, which may be computing rows ahead.
+	r.run.job.End()
+	_ = r.detach(func() error {
+		r.run.close()
+		return nil
+	})
 }

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -28,7 +29,9 @@ import (
 type run struct {
 	*Executor
 	*request
-	ctx      context.Context
+	ctx context.Context
+	// job is nil for the builder's runs.
+	job      *engine.Job
 	tables   *snapshots
 	instance *engine.Instance
 	reader   reading.Reader
@@ -58,6 +61,8 @@ type run struct {
 	relay    func() (*vector.Batch, error)
 	more     func() ([]engine.Statement, error)
 	cleanups []func()
+	// changed is set if the run failed, and a file that it read has changed.
+	changed bool
 }
 
 func (e *Executor) newRun(ctx context.Context, req *request, tables *snapshots) *run {
@@ -91,6 +96,9 @@ func (r *run) settings() physical.Settings {
 func (r *run) start() (rows *Rows, err error) {
 	defer func() {
 		if rows == nil {
+			// Being stopped shows as all kinds of errors.
+			err = cmp.Or(context.Cause(r.ctx), err)
+			r.changed = r.ctx.Err() == nil && r.reader.Cold.Changed()
 			r.close()
 		}
 	}()
@@ -123,6 +131,9 @@ func (r *run) start() (rows *Rows, err error) {
 	}
 	if result.first != nil && r.reader.Cold.Changed() {
 		return nil, reading.ErrChanged
+	}
+	if r.relay != nil && len(r.tables.of) == 0 {
+		r.statement.instant.Store(true)
 	}
 	r.counters.count(r.report)
 	r.advise()
@@ -197,8 +208,6 @@ func (r *run) splitOptions() split.Options {
 }
 
 func (r *run) snapshot(table *catalog.Table) *catalog.Snapshot { return r.tables.of[table] }
-
-func (r *run) blame(cause error) error { return r.reader.Cold.Blame(r.ctx, r.engine, cause) }
 
 func (r *run) close() {
 	for _, cleanup := range slices.Backward(r.cleanups) {

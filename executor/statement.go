@@ -1,13 +1,16 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync/atomic"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/detach"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -23,6 +26,10 @@ type Statement struct {
 	Columns []catalog.Column
 
 	query *pg.Node
+	// size is about the bytes of its text.
+	size int
+	// instant is set once it has been answered with no table and no call to DuckDB.
+	instant atomic.Bool
 	// plans holds the latest bindings, which differ in settings or in parameters that shaped them.
 	plans atomic.Pointer[[]*planner.Query]
 }
@@ -33,19 +40,20 @@ const plansPerStatement = 4
 type snapshots struct {
 	ctx    context.Context
 	source catalog.Source
+	tether *detach.Tether
 	byName map[[2]string]*catalog.Snapshot
 	of     map[*catalog.Table]*catalog.Snapshot
 }
 
-func newSnapshots(ctx context.Context, s *Session) *snapshots {
-	return &snapshots{catalog.WithStart(ctx, s.StatementStart), s.Tables, map[[2]string]*catalog.Snapshot{}, map[*catalog.Table]*catalog.Snapshot{}}
+func newSnapshots(ctx context.Context, s *Session, tether *detach.Tether) *snapshots {
+	return &snapshots{catalog.WithStart(ctx, s.StatementStart), s.Tables, tether, map[[2]string]*catalog.Snapshot{}, map[*catalog.Table]*catalog.Snapshot{}}
 }
 
 func (s *snapshots) lookup(schema, name string) (*catalog.Table, error) {
 	snapshot, known := s.byName[[2]string{schema, name}]
 	if !known {
 		var err error
-		if snapshot, err = s.source.Snapshot(s.ctx, schema, name); err != nil {
+		if snapshot, err = s.ask(schema, name); err != nil {
 			return nil, err
 		}
 		s.byName[[2]string{schema, name}] = snapshot
@@ -55,6 +63,18 @@ func (s *snapshots) lookup(schema, name string) (*catalog.Table, error) {
 	}
 	s.of[snapshot.Table] = snapshot
 	return snapshot.Table, nil
+}
+
+// ask may use the session's connection to the upstream. So does reading a remote table, for which the tether stays tied.
+func (s *snapshots) ask(schema, name string) (*catalog.Snapshot, error) {
+	if err := s.tether.Tie(s.ctx); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.source.Snapshot(s.ctx, schema, name)
+	if snapshot == nil || snapshot.Remote == nil {
+		s.tether.Untie()
+	}
+	return snapshot, err
 }
 
 func (s *snapshots) roots() []string {
@@ -67,11 +87,20 @@ func (s *snapshots) roots() []string {
 
 // Prepare describes a SELECT. A declared type of 0 is inferred.
 func (e *Executor) Prepare(ctx context.Context, s *Session, query *pg.Node, declared []pgtypes.OID) (*Statement, error) {
-	q, err := planner.Bind(bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s).lookup, ParamTypes: declared, Context: ctx}, nil)
-	if err != nil {
+	size, tether := proto.Size(query), new(detach.Tether)
+	if err := e.detached.Admit(ctx, size); err != nil {
 		return nil, err
 	}
-	st := &Statement{Params: q.Params, Columns: q.Columns, query: query}
+	in := bind.Input{Select: query, Session: &s.Session, Tables: newSnapshots(ctx, s, tether).lookup, ParamTypes: declared, Context: ctx}
+	var q *planner.Query
+	err := e.detached.Run(ctx, detach.Work{Size: size, Tether: tether, Do: func() (err error) {
+		q, err = planner.Bind(in, nil)
+		return err
+	}})
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	st := &Statement{Params: q.Params, Columns: q.Columns, query: query, size: size}
 	st.plans.Store(&[]*planner.Query{})
 	if len(q.Params) == 0 {
 		st.plans.Store(&[]*planner.Query{q})

@@ -24,6 +24,8 @@ type Stats struct {
 	Files         explain.Files
 	Cache         cache.Usage
 	Engine        engine.Stats
+	// Abandoned counts the statements that were stopped, and are still in the planner or DuckDB.
+	Abandoned int
 }
 
 type counters struct {
@@ -38,6 +40,7 @@ func (e *Executor) Stats() Stats {
 	stats := e.counters.Stats
 	stats.Unsplit = maps.Clone(stats.Unsplit)
 	stats.Cache, stats.Engine = e.cache.Usage(), e.engine.Stats()
+	stats.Abandoned = e.detached.Abandoned()
 	return stats
 }
 

@@ -165,7 +165,7 @@ func (r *run) whole(rel tree.Rel, report *explain.Step) (engine.Statement, error
 
 // newGathered starts a step's result. stage is nil if the step is not one.
 func (r *run) newGathered(step *tree.Shared, stage *split.Stage) *gather.Result {
-	r.results[step] = gather.New(r.instance, r.gatherLimit(), stage)
+	r.results[step] = gather.New(r.instance, r.gatherLimit(), r.budget, stage)
 	r.cleanups = append(r.cleanups, r.results[step].Close)
 	return r.results[step]
 }

@@ -108,7 +108,7 @@ func (s *stageRun) runTask(ctx context.Context, t *task, each source, take func(
 	if held == nil {
 		hold(types)
 	}
-	if whole && s.signature != nil {
+	if whole && s.signature != nil && (s.out == nil || s.out.Retain(int64(bytes))) {
 		t.held = held
 	}
 	s.session.Progress.add(0, 1)

@@ -8,7 +8,7 @@ import (
 	"splitql-proxy/executor/scan"
 )
 
-// maxWarmed bounds the footers that are read ahead of any query, since DuckDB keeps each in memory.
+// maxWarmed bounds the footers that are read ahead of any query.
 const maxWarmed = 2000
 
 // minWarmed is the fewest files of a table whose footers take long enough to matter.
@@ -17,7 +17,8 @@ const minWarmed = 8
 // Warm has DuckDB read the footers of the tables' newest files, which would otherwise add a third
 // to the first query's time. A table that cannot be read is left for its queries to report.
 func (e *Executor) Warm(ctx context.Context, tables catalog.Source, names []catalog.Name) {
-	left := maxWarmed
+	// Half of the footers' memory is left for the files that queries do read.
+	left, room := maxWarmed, e.engine.FooterBudget()/2
 	for _, name := range names {
 		snapshot, err := tables.Snapshot(ctx, name.Schema, name.Name)
 		if err != nil || snapshot == nil || snapshot.Fetch != nil || len(snapshot.Pieces) < minWarmed || left == 0 {
@@ -27,9 +28,12 @@ func (e *Executor) Warm(ctx context.Context, tables catalog.Source, names []cata
 		if err != nil {
 			return
 		}
-		newest := snapshot.Pieces[max(0, len(snapshot.Pieces)-left):]
-		left -= len(newest)
-		_, _ = instance.Collect(ctx, engine.Statement{SQL: "SELECT count(*) FROM (" + scan.Relation(scan.Request{Snapshot: snapshot, Pieces: newest}) + ")"})
+		first := len(snapshot.Pieces)
+		for footer := scan.FooterBytes(snapshot.Table); first > 0 && left > 0 && footer(snapshot.Pieces[first-1]) <= room; first-- {
+			left, room = left-1, room-footer(snapshot.Pieces[first-1])
+		}
+		newest := scan.Request{Snapshot: snapshot, Pieces: snapshot.Pieces[first:]}
+		_, _ = instance.Collect(ctx, engine.Statement{SQL: "SELECT count(*) FROM (" + scan.Relation(newest) + ")", Footers: newest.Footers})
 		instance.Release()
 	}
 }

@@ -29,7 +29,7 @@ func (s *Server) serveSocket(running, accepting context.Context, socket net.Conn
 	defer func() { _ = socket.Close() }()
 	defer s.sockets.Add(-1)
 	options := s.options.Load()
-	if s.sockets.Add(1) > int64(options.Limits.Connections+spareSockets) {
+	if s.sockets.Add(1) > int64(options.sockets) {
 		return
 	}
 	c := newSession(running, s, socket.RemoteAddr().String())
@@ -173,6 +173,7 @@ func (s *session) welcome(ctx context.Context, params map[string]string) error {
 	key := s.publish(s.user, s.database)
 	s.log = s.log.With("pid", key.PID)
 	s.conn.SetMaxMessageBytes(maxMessageBytes)
+	s.conn.Admit = s.admitMessage
 	s.conn.StallTimeout = s.options.Limits.IdleTransactionTimeout
 	s.reportSettings()
 	s.conn.Send(&pgproto3.BackendKeyData{ProcessID: uint32(key.PID), SecretKey: binary.BigEndian.AppendUint32(nil, uint32(key.Secret))})

@@ -46,7 +46,7 @@ func (s *session) routeDeclare(ctx context.Context, r request, declare *pg_query
 			return outcome{}, err
 		}
 		if has(cursorScroll) {
-			p.rows.(*cursor).makeScrollable(&s.scrollBytes)
+			p.rows.(*cursor).makeScrollable(&s.scrollBytes, s.server.budgets.kept)
 		}
 		return outcome{tag: "DECLARE CURSOR"}, s.keepOpen(p.rows)
 	}

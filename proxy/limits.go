@@ -3,6 +3,8 @@ package proxy
 import (
 	"cmp"
 	"time"
+
+	"splitql-proxy/internal/descriptors"
 )
 
 // Limits bound what clients may hold. Zero means the default.
@@ -32,6 +34,20 @@ const (
 	// spareSockets lets cancel requests in, and others be told why not, when all connections are taken.
 	spareSockets = 1000
 )
+
+// fitDescriptors lowers the limit of connections until they cannot take the descriptors that statements need.
+func (o *Options) fitDescriptors() {
+	available, each := descriptors.ForClients(), 1
+	if o.Upstream != nil {
+		each = 2
+	}
+	spare := min(spareSockets, available/16)
+	if most := (available - spare) / each; most < o.Limits.Connections {
+		o.Logger.Warn("the limit of open files allows fewer connections than are configured", "connections", most, "open_files", descriptors.Limit())
+		o.Limits.Connections = most
+	}
+	o.sockets = o.Limits.Connections + spare
+}
 
 func (l Limits) withDefaults() Limits {
 	return Limits{

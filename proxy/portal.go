@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/proxy/encode"
@@ -18,7 +19,9 @@ import (
 type portal struct {
 	statement *statement
 	params    []pgvalue.Value
-	formats   encode.Formats
+	// share is the parameters' memory.
+	share   memory.Share
+	formats encode.Formats
 	// describe asks for a RowDescription before the rows, as the simple protocol does.
 	describe bool
 
@@ -52,6 +55,7 @@ func (p *portal) start(ctx context.Context) (err error) {
 }
 
 func (p *portal) close() {
+	p.share.Resize(0)
 	if p.rows != nil {
 		p.rows.close()
 	}
@@ -64,7 +68,7 @@ func (s *session) findPortal(kind, name string) (*portal, error) {
 	return nil, pgerr.New(pgerr.InvalidCursorName, `%s "%s" does not exist`, kind, name)
 }
 
-func (s *session) addPortal(name string, p *portal) error {
+func (s *session) addPortal(name string, p *portal) (err error) {
 	switch limit := s.options.Limits.Cursors; {
 	case name == "":
 		s.dropPortal("")
@@ -72,6 +76,9 @@ func (s *session) addPortal(name string, p *portal) error {
 		return pgerr.New(pgerr.DuplicateCursor, `cursor "%s" already exists`, name)
 	case s.namedPortals() >= limit:
 		return pgerr.New(pgerr.ConfigurationLimitExceeded, "a connection may have %d cursors open", limit)
+	}
+	if p.share, err = s.server.budgets.keepParameters(p.params); err != nil {
+		return err
 	}
 	s.serial++
 	s.portals[name], p.serial = p, s.serial
@@ -112,6 +119,10 @@ func (s *session) keepOpen(rows stream) error {
 	if limit := s.options.Limits.OpenCursors; s.server.cursors.Add(1) > int64(limit) {
 		c.close()
 		return pgerr.New(pgerr.ConfigurationLimitExceeded, "the server may have %d unfinished cursors open", limit)
+	}
+	if s.options.Executor.Full() {
+		c.close()
+		return memory.Exhausted("another unfinished cursor")
 	}
 	return nil
 }

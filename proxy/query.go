@@ -65,7 +65,9 @@ func (s *session) routeQuery(ctx context.Context, r request) (*statement, error)
 			declared[i] = oid
 		}
 	}
-	query, err := r.text.prepare(ctx, s.options.Executor, s.environment(), r.node, declared)
+	env := s.environment()
+	query, err := r.text.prepare(ctx, s.options.Executor, env, r.node, declared)
+	takeBackUpstream(env)
 	if err != nil {
 		return nil, err
 	}
@@ -99,14 +101,19 @@ func (s *session) start(ctx context.Context, query *executor.Statement, params [
 	s.update(func(p *presence) { p.activity.Progress = env.Progress })
 	system := env.Host.(*pgcatalog.Session)
 	rows, err := s.options.Executor.Run(life, env, query, params[:len(query.Params)])
-	if asking, ok := system.Authority.(*upstreamAuthority); ok {
-		asking.startStreaming()
-	}
+	takeBackUpstream(env)
 	if err != nil {
 		end(nil)
 		return nil, err
 	}
 	return &cursor{fields: rows.Columns, source: actingRows{rows, s, system}, end: end}, nil
+}
+
+// takeBackUpstream keeps what is left of a statement's work from using the session's connection.
+func takeBackUpstream(env *executor.Session) {
+	if asking, ok := env.Host.(*pgcatalog.Session).Authority.(*upstreamAuthority); ok {
+		asking.startStreaming()
+	}
 }
 
 // forward passes the end of ctx on to cancel, until stop is called.

@@ -40,6 +40,9 @@ type Options struct {
 	// Upstream takes what does not run here. If there are Users, only UpstreamUsers reach it.
 	Upstream      *upstream.Server
 	UpstreamUsers map[string]UpstreamUser
+
+	// sockets bounds the connections, logged in or not.
+	sockets int
 }
 
 // Server accepts clients and runs their statements.
@@ -47,6 +50,7 @@ type Server struct {
 	options    atomic.Pointer[Options]
 	texts      *textCache
 	metrics    metrics
+	budgets    budgets
 	statistics *querystats.Table
 	throttle   *auth.Throttle
 	registry   registry
@@ -59,7 +63,7 @@ type Server struct {
 // New returns a server that is ready to Serve.
 func New(options Options) *Server {
 	s := &Server{texts: newTextCache(), statistics: querystats.New(), throttle: auth.NewThrottle(), started: time.Now()}
-	s.metrics = newMetrics()
+	s.metrics, s.budgets = newMetrics(), newBudgets(options.Executor.MemoryLimit())
 	s.Reload(options)
 	return s
 }
@@ -70,8 +74,12 @@ func (s *Server) Reload(options Options) {
 		options.Logger = slog.Default()
 	}
 	options.Limits = options.Limits.withDefaults()
+	options.fitDescriptors()
 	s.options.Store(&options)
 }
+
+// DrainTimeout returns how long Serve lets work go on once it has been told to stop.
+func (s *Server) DrainTimeout() time.Duration { return s.options.Load().Limits.DrainTimeout }
 
 func (s *Server) logger() *slog.Logger { return s.options.Load().Logger }
 
@@ -95,7 +103,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	})
 	_ = listener.Close()
 	drain()
-	timer := time.AfterFunc(s.options.Load().Limits.DrainTimeout, func() { abort(errShutdown()) })
+	timer := time.AfterFunc(s.DrainTimeout(), func() { abort(errShutdown()) })
 	defer timer.Stop()
 	clients.Wait()
 	return err

@@ -49,6 +49,8 @@ type session struct {
 	portals       map[string]*portal
 	// scrollBytes is the memory that SCROLL cursors hold.
 	scrollBytes int
+	// endMessage gives back the memory of the latest large message.
+	endMessage func()
 	// serial orders the creation of portals and savepoints.
 	serial uint64
 
@@ -65,6 +67,7 @@ type session struct {
 
 func newSession(ctx context.Context, server *Server, client string) *session {
 	s := &session{server: server, options: server.options.Load(), statements: map[string]*statement{}, portals: map[string]*portal{}}
+	s.endMessage = func() {}
 	s.activity = Activity{Client: client, Connected: time.Now()}
 	s.log = s.options.Logger.With("client", client)
 	s.ctx, s.terminate = context.WithCancelCause(ctx)
@@ -76,6 +79,7 @@ func newSession(ctx context.Context, server *Server, client string) *session {
 func (s *session) release() {
 	s.server.registry.remove(&s.presence)
 	s.tx.stopTimer()
+	s.endMessage()
 	s.dropPortals(func(*portal) bool { return true })
 	if s.up != nil {
 		s.up.Close()
@@ -85,6 +89,7 @@ func (s *session) release() {
 // serve answers messages, and returns why the connection must end.
 func (s *session) serve() error {
 	for {
+		s.endMessage()
 		kind, body, err := s.receive()
 		// An error that is still to come from the upstream would have this message skipped.
 		if (kind == 'Q' || kind == 'F') && s.up != nil && s.up.Pending() {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
@@ -53,6 +54,7 @@ type cursor struct {
 	// kept holds every row so far, if the cursor can scroll. keptBytes is its session's total.
 	kept      *vector.Batch
 	keptBytes *int
+	share     memory.Share
 }
 
 // textRows returns a result of text columns.
@@ -132,12 +134,15 @@ func (c *cursor) refill(ctx context.Context) error {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "a connection's SCROLL cursors may keep %d MB of rows", maxScrollBytes>>20).
 			WithHint("A cursor declared NO SCROLL keeps none.")
 	}
+	if !c.share.Resize(int64(c.kept.Size())) {
+		return memory.Exhausted("the rows that SCROLL cursors keep")
+	}
 	return nil
 }
 
 // makeScrollable has a cursor that was not read yet keep its rows, and count them in total.
-func (c *cursor) makeScrollable(total *int) {
-	c.kept, c.keptBytes = newBatch(c.fields), total
+func (c *cursor) makeScrollable(total *int, budget *memory.Budget) {
+	c.kept, c.keptBytes, c.share = newBatch(c.fields), total, budget.Share()
 	c.ahead = span{batch: c.kept}
 	*total += c.kept.Size()
 }
@@ -203,6 +208,7 @@ func (c *cursor) close() {
 	c.release()
 	if c.kept != nil {
 		*c.keptBytes -= c.kept.Size()
+		c.share.Resize(0)
 	}
 	c.kept, c.ahead, c.failed = nil, span{}, true
 }

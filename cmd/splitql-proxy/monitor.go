@@ -17,7 +17,7 @@ func (s *service) startMonitor(ctx context.Context) (stop func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("monitor.listen: %w", err)
 	}
-	server := monitor.New(ctx, s.engine, s.server.Collectors()...)
+	server := monitor.New(ctx, s.engine, s.settings.Monitor.Profiler, s.server.Collectors()...)
 	s.logger.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 	go func() { _ = server.Serve(listener) }() // It ends only by being closed.
 	return func() { _ = server.Close() }, nil

@@ -86,6 +86,16 @@ func warmUp(ctx context.Context, tables *lake.Catalog, engine *executor.Executor
 	}
 }
 
+// closingTime is how long the server may take to end once its drain is over.
+const closingTime = 2 * time.Second
+
+// keepDeadline ends the process if something that cannot be interrupted holds up its end.
+func (s *service) keepDeadline() {
+	time.Sleep(s.server.DrainTimeout() + closingTime)
+	s.logger.Warn("ending without waiting for work that does not stop")
+	os.Exit(0)
+}
+
 // serve runs the server until ctx ends. It calls ready once nothing can stop it from starting,
 // and load, unless it is nil, at each SIGHUP.
 func serve(ctx context.Context, settings *config.Config, load func() (*config.Config, error), listener net.Listener, ready func()) error {
@@ -128,6 +138,7 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 	s.logger.Info("listening", "address", listener.Addr().String(), "version", buildVersion())
 	ready()
 
+	context.AfterFunc(ctx, s.keepDeadline)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.server.Serve(ctx, listener) })
 	s.reloadOn(ctx, hangups, load)

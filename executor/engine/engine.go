@@ -8,26 +8,29 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/vector"
 )
 
 // Options are an engine's limits.
 type Options struct {
+	// MemoryLimit is for the whole process.
 	MemoryLimit int64
 	// TempLimit bounds spilled data. Zero leaves it to DuckDB: most of the free disk.
 	TempLimit int64
 	// TempDir is the folder in which the engine makes one of its own.
 	TempDir string
 	Threads int
-	// Connections is how many heavy statements run at once.
+	// Connections is how many long statements run at once.
 	Connections int
 	Functions   []vector.Function
 	Logger      *slog.Logger
@@ -38,11 +41,22 @@ type Engine struct {
 	options Options
 	spill   *spillDir
 	turns   *admission
+	working jobs
+	// retries admits the queries that ran out of memory.
+	retries *semaphore.Weighted
+
+	// resident is the process's memory as last measured. shared is set while instances may not have their whole limits, and full as Full says.
+	resident     atomic.Int64
+	shared, full atomic.Bool
+	balancing    sync.Mutex
+	stopWatching context.CancelFunc
 
 	mu      sync.Mutex
 	roots   []string
 	current *Instance
-	made    int
+	// instances holds those that are open, retired ones included.
+	instances []*Instance
+	made      int
 	// replacements counts the instances that were invalidated.
 	replacements atomic.Int64
 }
@@ -52,7 +66,8 @@ type Stats struct{ Running, Waiting, Replacements int64 }
 
 // Stats returns the present counts.
 func (e *Engine) Stats() Stats {
-	return Stats{Running: e.turns.running.Load(), Waiting: e.turns.waiting.Load(), Replacements: e.replacements.Load()}
+	running, _ := e.turns.counts()
+	return Stats{Running: int64(running), Waiting: e.turns.waiting.Load(), Replacements: e.replacements.Load()}
 }
 
 // New starts an engine that may read the given folders and files.
@@ -61,7 +76,14 @@ func New(options Options, roots []string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: options, spill: spill, turns: newAdmission(int64(options.Connections))}
+	e := &Engine{options: options, spill: spill, turns: newAdmission(options.Connections), retries: semaphore.NewWeighted(1)}
+	e.working.since = map[*Job]int64{}
+	e.resident.Store(memory.Resident())
+	var watching context.Context
+	watching, e.stopWatching = context.WithCancel(context.Background())
+	pressure := make(chan struct{})
+	go e.watch(watching, pressure)
+	go e.relieve(watching, pressure)
 	first, err := e.Acquire(roots)
 	if err != nil {
 		e.Close()
@@ -73,6 +95,15 @@ func New(options Options, roots []string) (*Engine, error) {
 
 // Acquire returns an instance that may read the roots. Release it after use.
 func (e *Engine) Acquire(roots []string) (*Instance, error) {
+	instance, shares, err := e.acquire(roots)
+	if shares {
+		e.balance()
+	}
+	return instance, err
+}
+
+// acquire also reports whether the instance is new, and must share the memory with older ones.
+func (e *Engine) acquire(roots []string) (_ *Instance, shares bool, _ error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for _, root := range roots {
@@ -85,19 +116,64 @@ func (e *Engine) Acquire(roots []string) (*Instance, error) {
 	if e.current == nil {
 		instance, err := e.open()
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		e.current = instance
+		e.current, shares = instance, len(e.instances) > 1
 	}
 	e.current.users.Add(1)
-	return e.current, nil
+	return e.current, shares, nil
 }
 
 // Scratch returns an instance for the caller alone, on which a failure disturbs nobody. Release it after use.
 func (e *Engine) Scratch() (*Instance, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.open()
+	instance, err := e.open()
+	if err == nil {
+		instance.retired.Store(true)
+	}
+	return instance, err
+}
+
+// retainAll returns the instances that are open. Release each after use.
+func (e *Engine) retainAll() (retained []*Instance) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, instance := range e.instances {
+		if instance.retainIfOpen() {
+			retained = append(retained, instance)
+		}
+	}
+	return retained
+}
+
+// replace retires an instance, unless that has been done.
+func (e *Engine) replace(instance *Instance) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.current == instance {
+		e.retire()
+	}
+}
+
+// RestoreSpill makes the spill folders again, in case something has removed them. With replace,
+// it also gives up the instances, whose tables may have lost what they had spilled.
+func (e *Engine) RestoreSpill(replace bool) {
+	for _, instance := range e.retainAll() {
+		if replace {
+			e.replace(instance)
+		}
+		if err := e.spill.make(instance.Generation); err != nil {
+			e.options.Logger.Warn("cannot make the folder for temporary files", "error", err)
+		}
+		instance.Release()
+	}
+}
+
+// Spilling reports whether DuckDB failed on one of its temporary files.
+func (e *Engine) Spilling(err error) bool {
+	var failure *duck.Error
+	return errors.As(err, &failure) && strings.Contains(failure.Message, e.spill.path)
 }
 
 // Lost reports whether a statement failed only because another had invalidated the instance.
@@ -109,6 +185,7 @@ func Lost(err error) bool {
 // retire lets the current instance close once its queries have finished.
 func (e *Engine) retire() {
 	if e.current != nil {
+		e.current.retired.Store(true)
 		e.current.Release()
 		e.current = nil
 	}
@@ -136,6 +213,7 @@ func (e *Engine) replaceIfInvalid(instance *Instance, cause error) {
 
 // Close frees the engine. Queries must have ended.
 func (e *Engine) Close() {
+	e.stopWatching()
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.retire()
@@ -149,11 +227,16 @@ func (e *Engine) open() (*Instance, error) {
 	}
 	e.made++
 	instance := &Instance{Generation: e.made, engine: e, db: db, paused: map[*Stream]time.Time{}}
+	instance.footers.entries = map[string]*cachedFooter{}
 	instance.users.Store(1)
+	instance.limit.Store(e.mostBuffers())
+	_ = e.spill.make(e.made) // Only a statement that spills needs it, and that will try again.
 	if err := instance.Exec(context.Background(), e.confinement()); err != nil {
 		instance.Release()
 		return nil, fmt.Errorf("configuring DuckDB: %w", err)
 	}
+	e.instances = slices.DeleteFunc(e.instances, func(old *Instance) bool { return old.users.Load() == 0 })
+	e.instances = append(e.instances, instance)
 	return instance, nil
 }
 
@@ -174,12 +257,12 @@ func (e *Engine) confinement() string {
 		}
 	}
 	settings := []string{
-		"temp_directory = " + vector.Quote(filepath.Join(e.spill.path, fmt.Sprint(e.made))),
+		"temp_directory = " + vector.Quote(e.spill.folder(e.made)),
 		"allowed_directories = [" + strings.Join(folders, ", ") + "]",
 		"allowed_paths = [" + strings.Join(files, ", ") + "]",
-		fmt.Sprintf("memory_limit = '%dB'", e.options.MemoryLimit),
+		fmt.Sprintf("memory_limit = '%dB'", e.mostBuffers()),
 		fmt.Sprintf("threads = %d", e.options.Threads),
-		"allowed_configs = ['max_streaming_buffer_size', 'preserve_insertion_order']",
+		"allowed_configs = ['max_streaming_buffer_size', 'preserve_insertion_order', 'memory_limit', 'max_memory', 'parquet_metadata_cache']",
 		"max_expression_depth = 2000",
 		// Without them, freed buffers go back to the system at once, and the next scan faults them in again.
 		"allocator_background_threads = true",

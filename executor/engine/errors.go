@@ -17,6 +17,8 @@ var engineErrors = []struct {
 }{
 	{regexp.MustCompile(`^Out of Memory Error: .*(max_temp_directory_size|offload)`), pgerr.DiskFull, "out of space for temporary files"},
 	{regexp.MustCompile(`^IO Error: .*No space left`), pgerr.DiskFull, "out of space for temporary files"},
+	{regexp.MustCompile(`^IO Error: .*Too many open files`), pgerr.InsufficientResources, "the server has too many open files"},
+	{regexp.MustCompile(`^IO Error: .*Cannot allocate memory|^\w+ Error: .*(std::bad_alloc|Allocation failure)`), pgerr.OutOfMemory, "out of memory"},
 	{regexp.MustCompile(`^Out of Memory`), pgerr.OutOfMemory, "out of memory"},
 	{regexp.MustCompile(`^\w+ Error: Max expression depth`), pgerr.StatementTooComplex, "statement is too deeply nested"},
 	{regexp.MustCompile(`^(Invalid Input|Out of Range|Divide by Zero) Error: (Division|Modulo) by zero`), pgerr.DivisionByZero, "division by zero"},
@@ -45,6 +47,17 @@ func ClientError(err error) error {
 		}
 	}
 	return err
+}
+
+// OutOfRoom reports whether a statement might succeed with more of the memory to itself, or by spilling sooner.
+func OutOfRoom(err error) bool {
+	var failure *duck.Error
+	return errors.Is(err, ErrNoRoom) || errors.As(err, &failure) && pgerr.From(ClientError(err)).Code == pgerr.OutOfMemory
+}
+
+// LacksResources reports whether an error comes of too little memory, disk or descriptors, and so says nothing of a file.
+func LacksResources(err error) bool {
+	return strings.HasPrefix(pgerr.From(ClientError(err)).Code, "53")
 }
 
 // planningKinds are DuckDB's errors that come from our SQL and not from data.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,12 @@ type Instance struct {
 	engine *Engine
 	db     *duck.DB
 	users  atomic.Int64
+	// limit is DuckDB's at present. retired is set if the instance takes no new queries.
+	limit   atomic.Int64
+	retired atomic.Bool
+	footers footerCache
+	// busy counts the connections that have been taken.
+	busy atomic.Int64
 
 	mu   sync.Mutex
 	idle []*duck.Conn
@@ -30,6 +37,15 @@ type Instance struct {
 // Retain adds a user.
 func (in *Instance) Retain() { in.users.Add(1) }
 
+func (in *Instance) retainIfOpen() bool {
+	for users := in.users.Load(); users > 0; users = in.users.Load() {
+		if in.users.CompareAndSwap(users, users+1) {
+			return true
+		}
+	}
+	return false
+}
+
 // Release ends one use.
 func (in *Instance) Release() {
 	if in.users.Add(-1) > 0 {
@@ -39,11 +55,13 @@ func (in *Instance) Release() {
 		conn.Close()
 	}
 	in.db.Close()
+	_ = os.RemoveAll(in.engine.spill.folder(in.Generation))
 }
 
 // take never waits: admission bounds the statements that run, and an idle cursor costs only its connection.
 func (in *Instance) take() (*duck.Conn, error) {
 	if conn := in.takeIdle(); conn != nil {
+		in.busy.Add(1)
 		return conn, nil
 	}
 	conn, err := in.db.Connect()
@@ -56,6 +74,7 @@ func (in *Instance) take() (*duck.Conn, error) {
 		conn.Close()
 		return nil, in.checked(err)
 	}
+	in.busy.Add(1)
 	return conn, nil
 }
 
@@ -69,10 +88,11 @@ func (in *Instance) takeIdle() (conn *duck.Conn) {
 }
 
 func (in *Instance) giveBack(conn *duck.Conn) {
-	broken := conn.SetUnordered(false) != nil
+	in.busy.Add(-1)
+	broken := conn.SetMode(duck.Mode{}) != nil
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if broken || len(in.idle) >= (1+lightPerHeavy)*in.engine.options.Connections {
+	if broken || len(in.idle) >= (1+lightPerLong)*in.engine.options.Connections {
 		conn.Close()
 		return
 	}
@@ -80,12 +100,18 @@ func (in *Instance) giveBack(conn *duck.Conn) {
 }
 
 // Exec runs a statement that returns nothing, without waiting for a turn.
-func (in *Instance) Exec(ctx context.Context, sql string) error {
+func (in *Instance) Exec(ctx context.Context, sql string) error { return in.ExecOnFiles(ctx, sql, nil) }
+
+// ExecOnFiles is Exec for a statement that reads files.
+func (in *Instance) ExecOnFiles(ctx context.Context, sql string, footers Footers) error {
 	conn, err := in.take()
 	if err != nil {
 		return err
 	}
 	defer in.giveBack(conn)
+	if err := conn.SetMode(duck.Mode{UncachedFooters: !in.cachesFooters(footers)}); err != nil {
+		return in.checked(err)
+	}
 	return in.checked(conn.Exec(ctx, sql))
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/vector"
 )
 
 // pausedAfter is how long a reader must have been away before its stream can be given up.
@@ -31,28 +30,39 @@ func (in *Instance) resume(s *Stream) bool {
 	return !s.reclaimed
 }
 
+// allPaused reports whether no statement is at work.
+func (in *Instance) allPaused() bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.busy.Load() == int64(len(in.paused))
+}
+
 // Reclaim is for a query that ran out of memory or spill space. If idle cursors and stalled clients
 // hold much of either, it gives up their results, oldest first, and reports that the query may try again.
 // While a long statement runs there is no telling who holds what, and it does nothing.
-func (in *Instance) Reclaim(ctx context.Context) (freed bool) {
-	for in.engine.turns.noneHeavy() && in.crowded(ctx) && in.giveUpOldest() {
-		freed = true
+func (e *Engine) Reclaim(ctx context.Context) (freed bool) {
+	noneLong := func() bool {
+		_, long := e.turns.counts()
+		return long == 0
+	}
+	for _, in := range e.retainAll() {
+		for noneLong() && in.crowded(ctx) && in.giveUpOldest() {
+			freed = true
+			e.balance()
+		}
+		in.Release()
 	}
 	if freed {
-		in.engine.options.Logger.Warn("gave up results that were not being read, to make room for a query")
+		e.options.Logger.Warn("gave up results that were not being read, to make room for a query")
 	}
 	return freed
 }
 
 // crowded reports whether statements hold over a quarter of the memory or of the spill space. Tables are the caches'.
 func (in *Instance) crowded(ctx context.Context) bool {
-	held, err := in.Collect(ctx, Statement{Small: true, SQL: `SELECT sum(memory_usage_bytes)::BIGINT, sum(temporary_storage_bytes)::BIGINT
-		FROM duckdb_memory() WHERE tag NOT IN ('IN_MEMORY_TABLE', 'OBJECT_CACHE', 'EXTERNAL_FILE_CACHE')`})
-	if err != nil {
-		return false
-	}
-	memory, spilled, limits := vector.Values[int64](&held.Columns[0])[0], vector.Values[int64](&held.Columns[1])[0], in.engine.options
-	return memory > limits.MemoryLimit/4 || limits.TempLimit > 0 && spilled > limits.TempLimit/4
+	held, spilled, err := in.usage(ctx, "tag NOT IN ('IN_MEMORY_TABLE', 'OBJECT_CACHE', 'EXTERNAL_FILE_CACHE')")
+	temp := in.engine.options.TempLimit
+	return err == nil && (held > in.limit.Load()/4 || in.engine.Full() || temp > 0 && spilled > temp/4)
 }
 
 func (in *Instance) giveUpOldest() bool {
@@ -68,6 +78,7 @@ func (in *Instance) giveUpOldest() bool {
 	delete(in.paused, s)
 	s.rows.Abandon()
 	s.conn.Close()
+	in.busy.Add(-1)
 	s.conn, s.reclaimed = nil, true
 	return true
 }

@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -14,7 +17,41 @@ const spillPrefix = "splitql-spill-"
 // spillDir is a private folder, locked for as long as its process lives.
 type spillDir struct {
 	path string
+
+	mu sync.Mutex
+	// lock is nil once the folder has been removed for good.
 	lock *os.File
+}
+
+// folder returns the one in it for an instance.
+func (d *spillDir) folder(generation int) string {
+	return filepath.Join(d.path, strconv.Itoa(generation))
+}
+
+// make makes an instance's folder, and the private one too if a cleaner has removed that.
+func (d *spillDir) make(generation int) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.lock == nil {
+		return nil
+	}
+	locked, err := d.lock.Stat()
+	if err != nil {
+		return err
+	}
+	if present, err := os.Lstat(d.path); err != nil || !os.SameFile(locked, present) {
+		// Mkdir fails if somebody else has taken the name, whose folder would not be private.
+		if err := errors.Join(os.MkdirAll(filepath.Dir(d.path), 0o700), os.Mkdir(d.path, 0o700)); err != nil {
+			return err
+		}
+		again, err := lockDir(d.path)
+		if err != nil {
+			return err
+		}
+		_ = d.lock.Close()
+		d.lock = again.lock
+	}
+	return os.MkdirAll(d.folder(generation), 0o700)
 }
 
 func newSpillDir(parent string) (*spillDir, error) {
@@ -41,7 +78,7 @@ func lockDir(path string) (*spillDir, error) {
 		_ = lock.Close()
 		return nil, fmt.Errorf("locking %s: %w", path, err)
 	}
-	return &spillDir{path, lock}, nil
+	return &spillDir{path: path, lock: lock}, nil
 }
 
 // removeAbandoned clears what killed processes left. An empty folder made just now may not be locked yet.
@@ -63,6 +100,9 @@ func removeAbandoned(parent string) {
 }
 
 func (d *spillDir) remove() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	_ = os.RemoveAll(d.path)
 	_ = d.lock.Close()
+	d.lock = nil
 }

@@ -22,9 +22,14 @@ type Statement struct {
 	Repeats bool
 	// Unordered lets the rows of a larger one come in any order, from all threads.
 	Unordered bool
+	// Footers is nil if it reads no files.
+	Footers Footers
 	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
 	Fetch func(ctx context.Context) (release func(), err error)
 }
+
+// lightBatches is how many batches of a result are fetched in the light lane.
+const lightBatches = 8
 
 // ErrTypes means that rows have other types than were planned, which is a fault of ours.
 var ErrTypes = errors.New("rows have unexpected types")
@@ -39,8 +44,11 @@ type Stream struct {
 	// abort ends the context of rows.
 	abort   context.CancelCauseFunc
 	batches int
-	// lane is where the next call is admitted.
-	lane *lane
+	job     *Job
+	// alone is set if the job is this statement's only.
+	alone bool
+	// slowFetch is how long the last batch took, if that was too long for a short lane.
+	slowFetch time.Duration
 	// release ends the hold on fetched files.
 	release func()
 	// reclaimed is set if the result was given up during a pause.
@@ -49,11 +57,11 @@ type Stream struct {
 
 // Stream returns a result that starts with the first call of Next.
 func (in *Instance) Stream(ctx context.Context, statement Statement) *Stream {
-	s := &Stream{instance: in, ctx: ctx, query: statement, lane: in.engine.turns.light}
-	if statement.Rows >= heavyRows {
-		s.lane = s.lane.longer
+	job, shared := ctx.Value(jobKey{}).(*Job)
+	if !shared {
+		job = &Job{arrived: time.Now(), costs: map[shape]*cost{}}
 	}
-	return s
+	return &Stream{instance: in, ctx: ctx, query: statement, job: job, alone: !shared}
 }
 
 // Next returns the next rows, or nil at the end. They live until the next call.
@@ -84,30 +92,31 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	var ctx context.Context
 	ctx, s.abort = context.WithCancelCause(s.ctx)
 	turns := s.instance.engine.turns
-	t, err := turns.enter(ctx, s.lane, s.abort)
-	if err != nil {
+	t := turns.turnFor(s.job, s.query)
+	t.abort = s.abort
+	if err := turns.enter(ctx, t); err != nil {
 		return nil, err
 	}
 	defer func() {
 		// An abort can come just after the rows, and would fail the next fetch.
-		if s.lane = t.end(); ctx.Err() != nil {
+		if turns.end(t); ctx.Err() != nil {
 			batch, err = nil, context.Cause(ctx)
-		} else {
-			s.lane = turns.light // or an export would queue behind long scans for each batch
+		} else if s.alone {
+			turns.learn(s.job)
 		}
 	}()
 	if s.conn, err = s.instance.take(); err != nil {
 		return nil, err
 	}
+	err = s.conn.SetMode(duck.Mode{Unordered: s.query.Unordered && !s.query.Small, UncachedFooters: !s.instance.cachesFooters(s.query.Footers)})
 	switch {
+	case err != nil:
 	case s.query.Repeats && len(s.query.SQL) <= duck.MaxPreparedSQL:
 		s.rows, err = s.conn.QueryPrepared(ctx, s.query.SQL)
 	case s.query.Small:
 		s.rows, err = s.conn.QuerySmall(ctx, s.query.SQL)
 	default:
-		if err = s.conn.SetUnordered(s.query.Unordered); err == nil {
-			s.rows, err = s.conn.Query(ctx, s.query.SQL)
-		}
+		s.rows, err = s.conn.Query(ctx, s.query.SQL)
 	}
 	if err != nil {
 		return nil, err
@@ -118,24 +127,31 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	return s.rows.Next()
 }
 
-// fetch cannot start over. If it is slow, the next one waits in a longer lane.
+// fetch cannot start over. If it is slow, the next one waits for a long turn.
 func (s *Stream) fetch() (*vector.Batch, error) {
 	turns := s.instance.engine.turns
-	t, err := turns.enter(s.ctx, s.lane, nil)
-	if err != nil {
+	t := &turn{cost: &cost{usual: new(s.slowFetch)}, arrived: s.job.arrived}
+	switch s.batches++; {
+	case s.slowFetch > 0:
+	case s.batches <= lightBatches:
+		t.lane = turns.light
+	default:
+		t.lane = turns.bulk
+	}
+	if err := turns.enter(s.ctx, t); err != nil {
 		return nil, err
 	}
-	defer func(started time.Time) {
-		s.lane = t.end()
-		if s.batches++; time.Since(started) >= turns.light.allows {
-			return
+	defer func() {
+		turns.end(t)
+		if s.slowFetch = 0; t.used >= lightTime {
+			s.slowFetch = t.used
 		}
-		if s.lane = turns.bulk; s.batches < lightBatches {
-			s.lane = turns.light
-		}
-	}(time.Now())
+	}()
 	return s.rows.Next()
 }
+
+// Computes reports whether Next may take long.
+func (s *Stream) Computes() bool { return s.rows == nil || !s.query.Small }
 
 // Types returns the columns' types, once Next has succeeded.
 func (s *Stream) Types() []vector.Type { return s.rows.Types }

@@ -14,6 +14,7 @@ import (
 
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/split"
@@ -30,6 +31,11 @@ type Result struct {
 	limit    int64
 
 	mu sync.Mutex
+	// share is what it has of the memory that all results draw on.
+	share memory.Share
+	// beside is the share for besideBytes, which were retained.
+	beside      memory.Share
+	besideBytes int64
 	// merges is the stage whose partials are still worth merging.
 	merges *split.Stage
 	layout []vector.Type
@@ -48,9 +54,10 @@ type part struct {
 
 var lastTable atomic.Int64
 
-// New returns an empty result that holds up to limit bytes in Go memory. stage is nil if its rows are not partials.
-func New(instance *engine.Instance, limit int64, stage *split.Stage) *Result {
-	g := &Result{instance: instance, limit: limit}
+// New returns an empty result that holds up to limit bytes in Go memory, if the budget has them.
+// stage is nil if its rows are not partials.
+func New(instance *engine.Instance, limit int64, budget *memory.Budget, stage *split.Stage) *Result {
+	g := &Result{instance: instance, limit: limit, share: budget.Share(), beside: budget.Share()}
 	if stage != nil && stage.Kind != split.Rows {
 		g.merges = stage
 	}
@@ -80,7 +87,7 @@ func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
 		return fmt.Errorf("%w: %v, not %v", engine.ErrTypes, rows.Types(), g.layout)
 	}
 	g.parts, g.bytes, g.rows = append(g.parts, part{order, rows}), g.bytes+int64(rows.Size()), g.rows+int64(rows.Len)
-	if g.bytes <= g.limit {
+	if g.fits() {
 		return nil
 	}
 	if g.merges != nil {
@@ -89,12 +96,30 @@ func (g *Result) Add(ctx context.Context, order int, rows *vector.Batch) error {
 			return err
 		}
 		before := g.bytes
-		if g.parts, g.bytes = []part{{0, merged}}, int64(merged.Size()); g.bytes < before/2 {
+		if g.parts, g.bytes = []part{{0, merged}}, int64(merged.Size()); g.bytes < before/2 && g.fits() {
 			return nil
 		}
 		g.merges = nil
 	}
 	return g.spill(ctx)
+}
+
+// smallResult is the size that any result may have, so that a short query never spills for others' sake.
+const smallResult = 256 << 10
+
+func (g *Result) fits() bool {
+	return g.bytes <= g.limit && g.share.Resize(max(0, g.bytes-smallResult))
+}
+
+// Retain reports whether there is room for more bytes, which the caller holds until Close.
+func (g *Result) Retain(bytes int64) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if !g.beside.Resize(max(0, g.besideBytes+bytes-smallResult)) {
+		return false
+	}
+	g.besideBytes += bytes
+	return true
 }
 
 // Batches returns what is in Go memory, in the order of its pieces.
@@ -113,6 +138,7 @@ func (g *Result) lend() *duck.Loan {
 func (g *Result) spill(ctx context.Context) error {
 	loan := g.lend()
 	defer loan.End()
+	defer g.share.Resize(0)
 	g.parts, g.bytes = nil, 0
 	if g.table != "" {
 		return g.instance.Exec(ctx, "INSERT INTO "+g.table+" FROM "+loan.SQL())
@@ -132,6 +158,8 @@ func (g *Result) Relation(ctx context.Context) (string, error) {
 
 // Close frees the rows, once no statement reads them.
 func (g *Result) Close() {
+	g.share.Resize(0)
+	g.beside.Resize(0)
 	if g.loan != nil {
 		g.loan.End()
 	}

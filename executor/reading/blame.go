@@ -16,19 +16,22 @@ import (
 // by reading halves of the set. It returns nil if every file can be read.
 func (set Set) Blame(ctx context.Context, e *engine.Engine, cause error) error {
 	var failure *duck.Error
-	if !errors.As(cause, &failure) || engine.RejectedSQL(cause) {
+	if !errors.As(cause, &failure) || engine.RejectedSQL(cause) || engine.LacksResources(cause) {
 		return nil
 	}
 	for _, read := range set {
 		suspects := slices.Clone(read.Pieces)
 		err := decode(ctx, e, read, suspects)
-		for err != nil && len(suspects) > 1 && ctx.Err() == nil {
+		for err != nil && !engine.LacksResources(err) && len(suspects) > 1 && ctx.Err() == nil {
 			half := len(suspects) / 2
 			if first := decode(ctx, e, read, suspects[:half]); first != nil {
 				suspects, err = suspects[:half], first
 			} else {
 				suspects = suspects[half:]
 			}
+		}
+		if err != nil && engine.LacksResources(err) {
+			return nil
 		}
 		if errors.As(err, &failure) {
 			return pgerr.New(pgerr.DataCorrupted, "cannot read %s: %s", suspects[0].Path, failure.Message)
@@ -46,6 +49,6 @@ func decode(ctx context.Context, e *engine.Engine, request scan.Request, pieces 
 	defer instance.Release()
 	request.Pieces = pieces
 	relation := scan.Relation(request)
-	_, err = instance.Collect(ctx, engine.Statement{SQL: "SELECT max(hash(COLUMNS(*))) FROM (" + relation + ")", Rows: catalog.RowsOf(pieces), Fetch: request.Fetch})
+	_, err = instance.Collect(ctx, engine.Statement{SQL: "SELECT max(hash(COLUMNS(*))) FROM (" + relation + ")", Rows: catalog.RowsOf(pieces), Fetch: request.Fetch, Footers: request.Footers})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/cache/hot"
+	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/pgerr"
 )
@@ -47,6 +48,22 @@ func (set Set) Changed() bool {
 // UsesDiskCache reports whether any of the tables is in object storage.
 func (set Set) UsesDiskCache() bool {
 	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.FetchBytes > 0 })
+}
+
+// Footers returns those of the files, or nil if there are none.
+func (set Set) Footers() engine.Footers {
+	if len(set) == 0 {
+		return nil
+	}
+	return func(yield func(string, int64) bool) {
+		for _, request := range set {
+			for name, bytes := range request.Footers {
+				if !yield(name, bytes) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // Bytes adds up what the columns that are read take in their files. Where footers do not tell, each is an even share of its file.

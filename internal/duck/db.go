@@ -7,12 +7,13 @@ package duck
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
+	"splitql-proxy/internal/descriptors"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
 
@@ -21,8 +22,14 @@ type DB struct {
 	handle api.Database
 }
 
+const startDescriptors = 16
+
 // Open starts an instance that has the given functions and downloads nothing.
 func Open(functions []vector.Function) (*DB, error) {
+	// DuckDB reads some of the system's files as it starts, and aborts the process if it cannot open one.
+	if err := descriptors.Spare(startDescriptors); err != nil {
+		return nil, pgerr.New(pgerr.InsufficientResources, "cannot start DuckDB: %v", err)
+	}
 	var config api.Config
 	api.CreateConfig(&config)
 	defer api.DestroyConfig(&config)
@@ -59,8 +66,8 @@ func (db *DB) Close() { api.Close(&db.handle) }
 // Conn is a connection. It serves one statement, or one open Rows, at a time.
 type Conn struct {
 	handle api.Connection
-	// unordered mirrors the session's setting.
-	unordered bool
+	// mode mirrors the session's settings.
+	mode Mode
 	// prepared holds the latest last.
 	prepared []prepared
 }
@@ -93,15 +100,30 @@ func (c *Conn) Exec(ctx context.Context, sql string) error {
 	return nil
 }
 
-// SetUnordered lets later results come in any order, even that of an ORDER BY if they are streamed.
-// DuckDB runs the last pipeline of an ordered stream on one thread.
-func (c *Conn) SetUnordered(unordered bool) error {
-	if c.unordered == unordered {
+// Mode is how a connection runs its statements.
+type Mode struct {
+	// Unordered lets results come in any order, even that of an ORDER BY if they are streamed.
+	// DuckDB runs the last pipeline of an ordered stream on one thread.
+	Unordered bool
+	// UncachedFooters has Parquet footers read anew, and not kept.
+	UncachedFooters bool
+}
+
+// SetMode changes the settings that differ.
+func (c *Conn) SetMode(mode Mode) error {
+	if c.mode == mode {
 		return nil
 	}
-	err := c.Exec(context.Background(), "SET SESSION preserve_insertion_order = "+strconv.FormatBool(!unordered))
+	var sql string
+	if mode.Unordered != c.mode.Unordered {
+		sql += fmt.Sprintf("SET SESSION preserve_insertion_order = %t;", !mode.Unordered)
+	}
+	if mode.UncachedFooters != c.mode.UncachedFooters {
+		sql += fmt.Sprintf("SET SESSION parquet_metadata_cache = %t;", !mode.UncachedFooters)
+	}
+	err := c.Exec(context.Background(), sql)
 	if err == nil {
-		c.unordered = unordered
+		c.mode = mode
 	}
 	return err
 }

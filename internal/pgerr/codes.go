@@ -87,6 +87,7 @@ const (
 	AmbiguousParameter                    = "42P08"
 	AmbiguousAlias                        = "42P09"
 	InvalidColumnReference                = "42P10"
+	InsufficientResources                 = "53000"
 	DiskFull                              = "53100"
 	OutOfMemory                           = "53200"
 	TooManyConnections                    = "53300"

@@ -19,6 +19,9 @@ type Sources struct {
 	// Computed holds something to put in FROM for each Shared that is computed already.
 	// The others are printed as CTEs.
 	Computed map[*tree.Shared]string
+	// SortsApart has what is sorted computed first. That is slower, but DuckDB's sort cannot begin
+	// to spill once any of its inputs has ended, such as one branch of a UNION ALL.
+	SortsApart bool
 }
 
 type printer struct {

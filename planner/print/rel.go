@@ -33,6 +33,9 @@ func (p *printer) block(r tree.Rel) *block {
 	case *tree.Window:
 		return p.window(r)
 	case *tree.Unnest:
+		if blocks := inBlocks(r); blocks != nil {
+			return p.block(blocks)
+		}
 		return p.unnest(r)
 	case *tree.Series:
 		call := r.Call.(*tree.Call)
@@ -59,6 +62,14 @@ func apart(r tree.Rel) tree.Rel {
 		return tree.ReadAs(&tree.Shared{Rel: r}, r.Outputs())
 	}
 	return r
+}
+
+// sorted returns the input of a relation that may sort it. See SortsApart.
+func (p *printer) sorted(in tree.Rel, sorts bool) tree.Rel {
+	if p.SortsApart && sorts && len(in.Outputs()) > 0 && tree.SelfContained(in) {
+		return tree.ReadAs(&tree.Shared{Rel: in}, in.Outputs())
+	}
+	return in
 }
 
 func (p *printer) values(r *tree.Values) *block {
@@ -187,7 +198,7 @@ func (p *printer) sort(r *tree.Sort) *block {
 	if r.WithTies {
 		order = keys.frame(*order)
 	}
-	b := p.below(keys, r.In)
+	b := p.below(keys, p.sorted(r.In, len(r.Keys) > 0))
 	limit, offset := r.Limit, r.Offset
 	if r.WithTies && limit != nil {
 		last := p.expr(limit)

@@ -67,7 +67,7 @@ func (p *printer) below(keys keyColumns, in tree.Rel) *block {
 func (p *printer) window(r *tree.Window) *block {
 	var keys keyColumns
 	funcs := tree.Each(r.Funcs, func(f tree.Func) tree.Func { f.Over = keys.frame(*f.Over); return f })
-	b := p.below(keys, r.In)
+	b := p.below(keys, p.sorted(r.In, true))
 	b.outputs, b.computed = r.Outputs(), map[*tree.Column]string{}
 	for _, f := range funcs {
 		b.computed[f.Column] = p.call(f)
@@ -96,7 +96,7 @@ func (p *printer) distinctOn(r *tree.DistinctOn) *block {
 	})
 	var keys keyColumns
 	frame := keys.frame(tree.Frame{Partition: r.On, Order: asOneKey(order)})
-	b := p.below(keys, r.In)
+	b := p.below(keys, p.sorted(r.In, true))
 	b.tail = " QUALIFY row_number() " + p.over(frame) + " = 1"
 	return b
 }

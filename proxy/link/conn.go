@@ -25,6 +25,8 @@ const (
 	FlushBytes = 128 << 10
 	// readBufferBytes also bounds the messages of a client that has not logged in.
 	readBufferBytes = 10 << 10
+	// largeBytes is the size from which a message must be admitted.
+	largeBytes = 256 << 10
 	// impossibleBytes is a length that no client means.
 	impossibleBytes = 1 << 30
 	// lastWords is how long a closing connection may take to send its final error.
@@ -46,6 +48,8 @@ var (
 type Conn struct {
 	// StallTimeout is how long one write may wait for a client that has stopped reading. 0 is for ever.
 	StallTimeout time.Duration
+	// Admit, if set, is asked before a large message is read. If it fails, the message is treated as too long.
+	Admit func(size int) error
 
 	ctx    context.Context
 	socket net.Conn
@@ -145,6 +149,14 @@ func (c *Conn) read() (byte, []byte, error) {
 	if kind == 0 {
 		return 0, nil, pgerr.New(pgerr.ProtocolViolation, "invalid frontend message type 0")
 	}
+	if size := c.nextSize(); c.Admit != nil && size >= largeBytes && size <= c.frames.MaxMessageSize {
+		if refusal := c.Admit(size); refusal != nil {
+			if _, err := c.input.Discard(size); err != nil {
+				return 0, nil, gone(err)
+			}
+			return kind, nil, refusal
+		}
+	}
 	size, err := c.frames.ReadUntypedMsg()
 	switch {
 	case err == nil:
@@ -162,6 +174,15 @@ func (c *Conn) read() (byte, []byte, error) {
 		return 0, nil, gone(err)
 	}
 	return kind, nil, pgerr.New(pgerr.ProgramLimitExceeded, "message of %d bytes is longer than the limit of %d", size, c.frames.MaxMessageSize)
+}
+
+// nextSize returns the length that follows a message's type, which counts itself, or 0.
+func (c *Conn) nextSize() int {
+	length, err := c.input.Peek(4)
+	if err != nil {
+		return 0 // Reading the message fails alike.
+	}
+	return int(binary.BigEndian.Uint32(length))
 }
 
 func gone(err error) error { return fmt.Errorf("%w: %w", ErrGone, err) }

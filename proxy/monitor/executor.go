@@ -15,6 +15,7 @@ var (
 	cacheBytes   = prometheus.NewDesc("splitql_cache_bytes", "Memory that the caches hold.", []string{"cache"}, nil)
 	cacheLimit   = prometheus.NewDesc("splitql_cache_limit_bytes", "Memory that the caches may hold together.", nil, nil)
 	calls        = prometheus.NewDesc("splitql_engine_calls", "Calls into DuckDB that run or wait for a turn.", []string{"state"}, nil)
+	abandoned    = prometheus.NewDesc("splitql_abandoned_statements", "Statements that were stopped, and are still in the planner or DuckDB.", nil, nil)
 	replacements = prometheus.NewDesc("splitql_engine_replacements_total", "Times that DuckDB was invalidated and replaced.", nil, nil)
 )
 
@@ -47,5 +48,6 @@ func (c executorCollector) Collect(out chan<- prometheus.Metric) {
 	gauge(cacheLimit, stats.Cache.Limit)
 	gauge(calls, stats.Engine.Running, "running")
 	gauge(calls, stats.Engine.Waiting, "waiting")
+	gauge(abandoned, int64(stats.Abandoned))
 	counter(replacements, stats.Engine.Replacements)
 }

@@ -5,6 +5,7 @@ package monitor
 import (
 	"context"
 	"net/http"
+	"net/http/pprof"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -20,8 +21,8 @@ const (
 	idleTimeout = 2 * time.Minute
 )
 
-// New returns a server for /metrics and /healthz. The health check fails once serving has ended.
-func New(serving context.Context, engine *executor.Executor, more ...prometheus.Collector) *http.Server {
+// New returns a server for /metrics, /healthz and, with profiler, /debug/pprof/. The health check fails once serving has ended.
+func New(serving context.Context, engine *executor.Executor, profiler bool, more ...prometheus.Collector) *http.Server {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), executorCollector{engine})
 	registry.MustRegister(more...)
@@ -38,5 +39,11 @@ func New(serving context.Context, engine *executor.Executor, more ...prometheus.
 			_, _ = w.Write([]byte("ok\n"))
 		}
 	})
+	if profiler {
+		// The command line is left out, since it can hold a password.
+		mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+		mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+		mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	}
 	return &http.Server{Handler: mux, ReadTimeout: timeout, WriteTimeout: timeout, IdleTimeout: idleTimeout}
 }

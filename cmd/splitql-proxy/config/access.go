@@ -51,6 +51,8 @@ type Log struct {
 // Monitor says where metrics and the health check are served. They are off if Listen is empty.
 type Monitor struct {
 	Listen string `toml:"listen"`
+	// Profiler adds Go's, under /debug/pprof/.
+	Profiler bool `toml:"profiler"`
 }
 
 // Duration is written like "30s" or "1h30m".

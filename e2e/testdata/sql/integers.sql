@@ -43,3 +43,10 @@ SELECT count(*) FROM orders WHERE product_id + 2147483647 > 5;
 SELECT count(*) FROM orders WHERE product_id * 2147483647 > 2147483647;
 SELECT sum(product_id + 2147483647) FROM orders;
 SELECT count(*) FROM orders WHERE -2147483647 - product_id < -5;
+SELECT a, b, count(n), min(n), max(n), sum(n) FROM (VALUES (1, 0), (1, 1), (1, 512), (1, 513), (-700, 900), (NULL, 3), (3, NULL), (2147483000, 2147483647)) v(a, b) LEFT JOIN LATERAL generate_series(a, b) n ON true GROUP BY 1, 2 ORDER BY 1, 2
+SELECT a, b, c, n, place FROM (VALUES (1, 2000, 700), (2000, 1, -700), (1, 2000, -1), (5, 5, -3), (1, 9, NULL), (-2147483648, 2147483647, 2147483647)) v(a, b, c), generate_series(a, b, c) WITH ORDINALITY s(n, place) ORDER BY 1, 2, 3, 5
+SELECT generate_series(a, b, b) FROM (VALUES (-9000000000000000000, 9000000000000000000)) v(a, b)
+SELECT generate_series(1, k), generate_series(k * 2, 1, -1), generate_series(9223372036854775805, 9223372036854775807) FROM (VALUES (0), (1), (2), (NULL)) v(k)
+SELECT n FROM (VALUES (1100), (3)) v(k), generate_series(1, k) n
+SELECT n FROM (VALUES (0)) v(k), generate_series(1, 1000, k) n
+SELECT k, (SELECT sum(n) FROM generate_series(1, k) n), ARRAY(SELECT generate_series(k - 1, k)) FROM (VALUES (1100), (3), (0)) v(k) ORDER BY 1

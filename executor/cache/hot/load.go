@@ -215,7 +215,7 @@ func (b *batch) load(ctx context.Context) (bytes int64, err error) {
 	if err := d.instance.Exec(lasting, "CREATE TABLE IF NOT EXISTS "+d.name+" ("+strings.Join(definitions, ", ")+", slot INTEGER)"); err != nil {
 		return 0, err
 	}
-	err = d.instance.Exec(ctx, fmt.Sprintf("INSERT INTO %s SELECT * REPLACE (piece + %d AS piece) FROM (%s)", d.name, b.slot, scan.Relation(b.request)))
+	err = d.instance.ExecOnFiles(ctx, fmt.Sprintf("INSERT INTO %s SELECT * REPLACE (piece + %d AS piece) FROM (%s)", d.name, b.slot, scan.Relation(b.request)), b.request.Footers)
 	if errors.Is(err, context.Canceled) {
 		// An interrupt can come too late to roll the rows back.
 		err = cmp.Or(d.instance.Exec(lasting, fmt.Sprintf("DELETE FROM %s WHERE slot >= %d", d.name, b.slot)), err)
