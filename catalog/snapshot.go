@@ -42,7 +42,13 @@ type Snapshot struct {
 	// RowGroups is nil unless pieces are fetched. It gives the row groups of those that have several,
 	// in order, as the Partial pieces of a snapshot with nothing else but their Bounds.
 	RowGroups func(ctx context.Context, pieces []*Piece) (*Snapshot, error)
+	// MayHold is nil unless pieces are fetched.
+	MayHold MayHold
 }
+
+// MayHold returns, for each of some pieces, the rows in which by the file's own Bloom filters a column may have one of
+// the values. Those have the column's storage, and none is NULL.
+type MayHold func(ctx context.Context, pieces []*Piece, column int, values *vector.Vector) ([]RowRanges, error)
 
 // Fetch makes columns of pieces readable at their Locations, until release is called.
 type Fetch func(ctx context.Context, pieces []*Piece, columns []int) (release func(), err error)

@@ -18,6 +18,7 @@ type assessment struct {
 	facts  *physical.Stage
 	plan   *physical.Plan
 	driver *tree.Scan
+	links  []prune.Link
 	// left holds the pieces that pruning has left, and common is what most of them need.
 	left   []prune.Candidate
 	common prune.Needs
@@ -52,12 +53,13 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 		err = a.askStatistics(agg, true)
 	}
 	a.recall()
-	switch {
-	case stage.Whole != nil:
-	case stage.Kind == split.Partials:
-		if err = cmp.Or(err, a.derive()); err == nil && !countable {
-			err = a.askStatistics(agg, false)
-		}
+	if stage.Whole == nil && stage.Kind == split.Partials {
+		err = cmp.Or(err, a.derive())
+	}
+	switch err = cmp.Or(err, a.lookUpValues()); {
+	case err != nil, stage.Whole != nil:
+	case stage.Kind == split.Partials && !countable:
+		err = a.askStatistics(agg, false)
 	case stage.Kind == split.TopK:
 		err = a.askFirsts(stage.Rel.(*tree.Sort))
 	}
@@ -72,7 +74,8 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 // survey prunes a stage's driver, and finds what the stage is to the cache.
 func (r *run) survey(stage *split.Stage) (_ *assessment, err error) {
 	a := &assessment{run: r, driver: split.Driver(stage.Rel)}
-	if a.left, err = r.pruner.Candidates(a.driver, prune.Links(stage.Rel)[a.driver]); err != nil {
+	a.links = prune.Links(stage.Rel)[a.driver]
+	if a.left, err = r.pruner.Candidates(a.driver, a.links); err != nil {
 		return nil, err
 	}
 	a.common = prune.Commonest(a.left)
@@ -83,14 +86,26 @@ func (r *run) survey(stage *split.Stage) (_ *assessment, err error) {
 	return a, nil
 }
 
+// lookUpValues prunes by filters only the pieces that are missing, as gaps among the others would make long runs of a summary useless.
+func (a *assessment) lookUpValues() error {
+	missing, err := a.run.pruner.LookUp(a.driver, a.links, a.facts.Missing)
+	if err == nil && len(missing) < len(a.facts.Missing) {
+		a.left, a.facts.Missing = without(a.left, without(a.facts.Missing, missing)), missing
+	}
+	return err
+}
+
 func (r *run) readsPendingStep(rel tree.Rel) bool {
 	return slices.ContainsFunc(tree.Find[*tree.Read](rel), func(read *tree.Read) bool {
 		return read.Source.Rel != nil && (r.dry || r.relations[read.Source] == "")
 	})
 }
 
-// advise tells the advisor of each stage that the query had or could have had.
+// advise tells the advisor of each index and stage that the query had or could have had.
 func (r *run) advise() {
+	for _, lookup := range r.pruner.Lookups() {
+		lookup.Record(r.engine, r.planner.Params)
+	}
 	families := map[reuse.Hash]*assessment{}
 	for stage, a := range r.assessed {
 		// A stage can be tried in several places, and the one that ran knows best.

@@ -69,6 +69,8 @@ func (s *Session) remembers() bool { return s.Cache != "off" && s.Cache != "colu
 
 func (s *Session) keepsColumns() bool { return s.Cache != "off" && s.Cache != "partials" }
 
+func (s *Session) keepsIndexes() bool { return s.remembers() && s.keepsColumns() }
+
 // Executor runs the queries of all clients.
 type Executor struct {
 	options  Options

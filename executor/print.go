@@ -45,6 +45,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		request := r.scanRequest(s)
 		if !r.dry {
 			request.Parts = r.pruner.Parts(s, physical.EnoughRows(rel, s))
+			request.Parts = r.pruner.FilteredParts(s, func() []prune.Link { return links()[s] }, request.Parts)
 		}
 		if catalog.RowsOf(s.Pieces) >= scan.MinStatisticsRows {
 			request.MostKeys = r.mostKeys(s, links()[s])

@@ -241,7 +241,7 @@ func (a *assessment) use(ran bool) cache.Use {
 	use := cache.Use{Family: a.family, Conjuncts: a.conjuncts, Kept: a.kept, Advice: a.plan.Advice, Params: a.run.planner.Params}
 	use.Recalled = ran && len(f.Cached) > 0 && len(f.Cached) >= len(f.Missing)
 	use.Lacked = !ran || len(a.inner(f.Missing)) > 0
-	if a.plan.Advice == (physical.Advice{}) || len(a.run.pulls.Fetches) > 0 {
+	if a.plan.Advice == (physical.Advice{}) || len(a.run.pulls.Fetches) > 0 || len(inner) == 0 {
 		return use
 	}
 	window := fmt.Sprint(len(inner), inner[0].Piece.ID, inner[len(inner)-1].Piece.ID)

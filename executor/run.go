@@ -76,6 +76,9 @@ func (e *Executor) newRun(ctx context.Context, req *request, tables *snapshots) 
 	r.calendar = sync.OnceValue(r.newCalendar)
 	r.passes = rewrite.NewStatistics(r.snapshot, req.trace)
 	r.pruner = &skip.Pruner{Run: r, Context: ctx, Session: &req.session.Session, Planner: r.planner}
+	if req.session.keepsIndexes() {
+		r.pruner.Indexes = e.cache.Indexes
+	}
 	return r
 }
 

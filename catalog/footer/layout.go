@@ -45,6 +45,8 @@ type Field struct {
 	NeedsMending bool
 	// Stats has this column alone, or its Nodes in their order, for each row group, if there are several.
 	Stats []PackedStats
+	// Blooms has no Spans for a nested column.
+	Blooms Blooms
 }
 
 // Span is a column chunk, or a Bloom filter or page index, which belongs to EveryGroup: a reader
@@ -89,6 +91,7 @@ func ReadLayout(file io.ReaderAt, size int64) (*Layout, error) {
 		layout.Fields = append(layout.Fields, Field{
 			Key: FoldName(layout.Columns[i].Name), ID: int(f.FieldID), Spans: spans,
 			Stats: w.groupStats(f, layout.Columns[i].Structure != ""), NeedsMending: f.holds((*field).needsMending),
+			Blooms: bloomsOf(f, layout.Columns[i], meta.RowGroups, spans),
 		})
 	}
 	return layout, nil

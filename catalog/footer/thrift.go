@@ -62,15 +62,22 @@ type statistics struct {
 }
 
 // decode parses a footer. The result's strings share data's memory.
-func decode(data []byte) (meta *fileMetadata, err error) {
+func decode(data []byte) (*fileMetadata, error) {
+	meta := new(fileMetadata)
+	_, err := decodeInto(meta, data)
+	return meta, err
+}
+
+// decodeInto parses the struct that data starts with, and returns its length.
+func decodeInto(target any, data []byte) (length int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
 	reader := &guardedReader{BytesReader: new(thrift.CompactProtocol).NewReaderFromBytes(data), items: len(data)}
-	meta = new(fileMetadata)
-	return meta, thrift.NewDecoder(reader).Decode(meta)
+	err = thrift.NewDecoder(reader).Decode(target)
+	return reader.BytesRead(), err
 }
 
 // guardedReader stops a damaged footer from taking all memory or stack: the decoder allocates

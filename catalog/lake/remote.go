@@ -113,7 +113,7 @@ func (t *remoteTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
 // connect has a snapshot fetch its pieces. They cannot change meanwhile, but may no longer be there.
 func (t *remoteTable) connect(next *catalog.Snapshot, files []*file) {
 	var gone sync.Map
-	next.FetchBytes, next.RowGroups = t.store.FetchBytes(), t.store.RowGroups(next)
+	next.FetchBytes, next.RowGroups, next.MayHold = t.store.FetchBytes(), t.store.RowGroups(next), t.store.MayHold(next)
 	next.Fetch = t.store.Fetcher(next, func(piece *catalog.Piece) {
 		gone.Store(piece.ID, true)
 		// The same version may come back, and must then be a new file in a new snapshot.

@@ -104,7 +104,7 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	for i, p := range pieces {
 		s.Pieces[i], s.Rows, s.Bytes = &p.Piece, s.Rows+p.Rows, s.Bytes+p.Bytes
 		if s.RowGroups == nil && store.IsURL(p.Path) {
-			s.FetchBytes, s.RowGroups = b.Store.FetchBytes(), b.Store.RowGroups(s)
+			s.FetchBytes, s.RowGroups, s.MayHold = b.Store.FetchBytes(), b.Store.RowGroups(s), b.Store.MayHold(s)
 		}
 	}
 	for _, p := range keys.all {

@@ -42,7 +42,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, nested, clicks, flights, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, nested, clicks, lookups, flights, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -51,7 +51,7 @@ var suites = map[string]func(*run){
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
 	"flights": flightsSuite, "nested": nestedSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
-	"clicks": clicksSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
+	"clicks": clicksSuite, "lookups": lookupsSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 
 func TestMain(m *testing.M) {
@@ -63,8 +63,8 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.clients, "clients", 32, "connections in the clients and fairness suites")
 	flag.IntVar(&asked.tables, "tables", 1000, "tables in the catalog suite")
 	flag.IntVar(&asked.largeRows, "large", 10_000_000, "rows in the large and clickbench suites")
-	flag.IntVar(&asked.clickRows, "clickrows", 25_000_000, "rows in the clicks suite")
-	flag.IntVar(&asked.clickFiles, "clickfiles", visitDays, "files in the clicks suite")
+	flag.IntVar(&asked.clickRows, "clickrows", 25_000_000, "rows in the clicks and lookups suites")
+	flag.IntVar(&asked.clickFiles, "clickfiles", visitDays, "files in the clicks and lookups suites")
 	flag.StringVar(&asked.limits, "limits", "", "a line of the server's [limits] in the clicks suite")
 	flag.StringVar(&asked.clickBench, "clickbench", "", "the folder postgresql of a copy of ClickHouse/ClickBench")
 	flag.StringVar(&asked.flights, "flights", "", "a copy of flights-3m.parquet from vega-datasets")

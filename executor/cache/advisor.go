@@ -187,7 +187,9 @@ func (a *Advisor) subjects() (subjects []*reuse.Definition) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, j := range a.jobs {
-		subjects = append(subjects, j.subject)
+		if j.subject != nil {
+			subjects = append(subjects, j.subject)
+		}
 	}
 	return subjects
 }

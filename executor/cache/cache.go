@@ -1,4 +1,4 @@
-// Package cache holds what is derived from pieces: summaries and hot columns, within one budget.
+// Package cache holds what is derived from pieces: summaries, indexes and hot columns, within one budget.
 //
 // Nothing in it is ever invalidated. Keys and piece IDs cover all that went into an entry, so after
 // any change it is simply not asked for, and ages out. Queries only read it, or keep what they have computed
@@ -19,6 +19,7 @@ import (
 type Cache struct {
 	Summaries   *Summaries
 	Definitions *Definitions
+	Indexes     *Indexes
 	Hot         *hot.Store
 	Advisor     *Advisor
 	budget      int64
@@ -49,6 +50,7 @@ func New(budget int64, disk *Disk, logger *slog.Logger) *Cache {
 	c.Hot = hot.New(c.roomForColumns, c.nudge)
 	c.Definitions = newDefinitions()
 	c.Advisor = newAdvisor(c.nudge)
+	c.Indexes = newIndexes(c.Summaries, c.Advisor)
 	return c
 }
 

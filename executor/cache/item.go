@@ -49,7 +49,7 @@ func (c *Cache) Items() (items []Item) {
 		item.Building = true
 		items = append(items, item)
 	}
-	return items
+	return append(items, c.Indexes.items()...)
 }
 
 func summaryItem(definition *reuse.Definition) Item {

@@ -153,6 +153,7 @@ func (c *Cache) loadNext() {
 	} else {
 		s.segments[seg] = true
 		c.Summaries.restore(seg, found.Entries)
+		c.Indexes.restore(found.Entries)
 	}
 	if len(s.unread) == 0 {
 		s.trim()

@@ -21,6 +21,8 @@ type Entry struct {
 	Rows   *vector.Packed
 	// Cost is the number of rows that computing it again would read.
 	Cost int64
+	// Indexed is set if it is the filter of a zone, whose ID is then in Pieces.
+	Indexed *Indexed
 
 	size  int64
 	hits  int

@@ -41,6 +41,8 @@ type Effect struct {
 	Pruned   int
 	// WhyNot is set if it was not put to the statistics.
 	WhyNot string
+	// By names the kind of filter that has pruned some of them, if any has.
+	By string
 }
 
 // Describer turns relations into operators.
@@ -187,7 +189,9 @@ func (d *Describer) scan(op *Operator, scan *tree.Scan) {
 		} else {
 			condition = d.names.expr(scan.Where[effect.Conjunct])
 		}
-		if effect.Pruned > 0 {
+		if effect.Pruned > 0 && effect.By != "" {
+			op.add("Pruned By", fmt.Sprintf("%s: %s, with %s", condition, Count(effect.Pruned, "file"), effect.By))
+		} else if effect.Pruned > 0 {
 			op.add("Pruned By", fmt.Sprintf("%s: %s", condition, Count(effect.Pruned, "file")))
 		} else {
 			op.add("Not Pruned By", condition+": "+cmp.Or(effect.WhyNot, "every file may have a match"))

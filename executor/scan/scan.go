@@ -24,6 +24,8 @@ type Request struct {
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
 	Ordinal bool
+	// Numbered adds one after that, number, which is the BIGINT position of a row in its file. See Snapshot.NumbersRows.
+	Numbered bool
 	// MostKeys holds, for the columns that are joined to another table's, the rows of the smallest such table.
 	MostKeys map[int]int64
 }
@@ -181,6 +183,11 @@ func (r *Request) selectList(values []string, g *group) string {
 		values = append(values, "0 AS piece")
 	} else if r.Ordinal {
 		values = append(values, g.ordinal()+" AS piece")
+	}
+	if r.Numbered && g == nil {
+		values = append(values, "0::BIGINT AS number")
+	} else if r.Numbered {
+		values = append(values, "file_row_number AS number")
 	}
 	if len(values) == 0 {
 		return "SELECT true AS present"

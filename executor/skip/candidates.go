@@ -28,6 +28,8 @@ type outcome struct {
 	*pruning
 	pieces []*catalog.Piece
 	links  []prune.Link
+	// lookedUp holds what filters have done after that.
+	lookedUp []explain.Effect
 }
 
 // Candidates prunes a scan. The caller must not change the result.
@@ -174,5 +176,6 @@ func (p *Pruner) Explain(scan *tree.Scan) (explain.Pruning, error) {
 		pruned := len(result.left) - len(result.linked[[2]*tree.Column{link.Column, link.Other}])
 		report.Effects = append(report.Effects, explain.Effect{JoinKey: link.Column, Pruned: pruned})
 	}
+	report.Effects = withLookups(report.Effects, result.lookedUp)
 	return report, nil
 }

@@ -53,7 +53,9 @@ func (w *walk) rel(rel tree.Rel) tree.Rel {
 func (w *walk) scan(original *tree.Scan) tree.Rel {
 	scan := tree.MapChildren(original, w.rel).(*tree.Scan)
 	var left []prune.Candidate
-	left, w.err = w.Candidates(original, w.links[original])
+	if left, w.err = w.Candidates(original, w.links[original]); w.err == nil {
+		left, w.err = w.LookUp(original, w.links[original], left)
+	}
 	total := len(w.Planner.Snapshot(scan.Table).Pieces)
 	w.files.Total, w.files.Pruned = w.files.Total+total, w.files.Pruned+total-len(left)
 	w.dropped = w.dropped || slices.ContainsFunc(left, func(c prune.Candidate) bool { return c.Needs != prune.First(len(scan.Where)) })

@@ -1,16 +1,18 @@
 // Package skip finds the pieces that a scan must read, and the conjuncts that each still needs, by
-// putting planner/prune's questions to their statistics.
+// putting planner/prune's questions to their statistics, and the values that it looks up to their filters.
 package skip
 
 import (
 	"context"
 	"slices"
 
+	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/reuse"
 	"splitql-proxy/planner/tree"
 )
 
@@ -32,11 +34,16 @@ type Pruner struct {
 	Context context.Context
 	Session *bind.Session
 	Planner *physical.Planner
+	// Indexes is nil if the query does without them.
+	Indexes *cache.Indexes
 
 	// pruned holds what has been found for each scan, since a stage that is refused is pruned again as part of a statement.
 	pruned []*pruning
 	// outcomes holds the last of those for each scan, with the links that it had.
 	outcomes map[*tree.Scan]outcome
+	// findings holds what filters have said, and lookups the query's dealings with each index.
+	findings []*finding
+	lookups  map[reuse.Hash]*cache.Lookup
 }
 
 // Ask evaluates questions about candidates. It returns those that pass the tests, and one column of answers
@@ -48,15 +55,8 @@ func (p *Pruner) Ask(facts *prune.Facts, candidates []prune.Candidate, tests, qu
 		return candidates, nil, nil
 	}
 	answers, err := p.answer(facts, tree.Each(candidates, func(c prune.Candidate) int { return c.Index }), tests, questions)
-	if p.Context.Err() != nil {
-		return nil, nil, context.Cause(p.Context)
-	}
-	if engine.RejectedSQL(engine.ClientError(err)) {
-		return nil, nil, err
-	}
 	if err != nil {
-		p.Run.PruningFailed(engine.ClientError(err))
-		return candidates, nil, nil
+		return candidates, nil, p.tolerate(err)
 	}
 	passed := make([]prune.Candidate, answers.Len)
 	for row, place := range vector.Values[int32](&answers.Columns[0]) {
@@ -65,6 +65,18 @@ func (p *Pruner) Ask(facts *prune.Facts, candidates []prune.Candidate, tests, qu
 	}
 	slices.SortFunc(passed, func(a, b prune.Candidate) int { return a.Index - b.Index })
 	return passed, answers.Columns[1:], nil
+}
+
+// tolerate returns the error of a question only if the query must end with it.
+func (p *Pruner) tolerate(err error) error {
+	if p.Context.Err() != nil {
+		return context.Cause(p.Context)
+	}
+	if engine.RejectedSQL(engine.ClientError(err)) {
+		return err
+	}
+	p.Run.PruningFailed(engine.ClientError(err))
+	return nil
 }
 
 // awaitsStep reports whether the expressions read a step that has not been computed.

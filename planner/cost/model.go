@@ -119,20 +119,24 @@ func (m *Model) scan(s *tree.Scan) Estimate {
 		pieces, rows = len(s.Pieces), float64(catalog.RowsOf(s.Pieces))
 	}
 	e := Estimate{Rows: rows, Work: float64(pieces) * (m.ListedFile + m.OpenedFile)}
-	perByte := m.Byte
-	if snapshot.FetchBytes > 0 {
-		perByte += m.FetchedByte
-	}
 	for i, c := range s.Columns {
 		if s.Indexes[i] == tree.PieceIndex {
 			m.values[c] = values{Count: Count{Count: float64(pieces)}}
 			continue
 		}
-		column := m.storedColumn(snapshot, s.Indexes[i])
-		e.Work += rows * (m.Value + column.bytesPerRow*perByte)
-		m.values[c] = column.within(rows, float64(snapshot.Rows))
+		e.Work += rows * m.decoding(snapshot, s.Indexes[i])
+		m.values[c] = m.storedColumn(snapshot, s.Indexes[i]).within(rows, float64(snapshot.Rows))
 	}
 	return m.filter(e, s.Where)
+}
+
+// decoding is the work of reading one value of a column.
+func (m *Model) decoding(snapshot *catalog.Snapshot, column int) float64 {
+	perByte := m.Byte
+	if snapshot.FetchBytes > 0 {
+		perByte += m.FetchedByte
+	}
+	return m.Value + m.storedColumn(snapshot, column).bytesPerRow*perByte
 }
 
 func (m *Model) read(r *tree.Read) Estimate {

@@ -100,6 +100,11 @@ type Params struct {
 	CheapKeyRows int64
 	// WaveBytes is the most of a remote table's rows that one fragment takes.
 	WaveBytes int64
+
+	// IndexedValue is the time to put a value into an index, and ProbedKey that to ask the filter of one zone for a key.
+	IndexedValue, ProbedKey float64
+	// IndexGain is how many zones a lookup must skip for each that it reads, for filters to be worth making or fetching.
+	IndexGain float64
 }
 
 // Default was fitted to DuckDB 2.0 on an AMD EPYC, with files in the page cache.
@@ -123,6 +128,8 @@ var Default = Params{
 	SmallResult: 100_000, MinUnorderedBytes: 8 << 20,
 
 	FewRemoteRows: 10_000, ScannedPerFetched: 100, CheapKeyRows: 1_000_000, WaveBytes: 16 << 20,
+
+	IndexedValue: 60, ProbedKey: 40, IndexGain: 1,
 }
 
 // perturbedDigits is by how many powers of ten Perturbed may move a number either way.

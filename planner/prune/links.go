@@ -8,10 +8,10 @@ import (
 )
 
 // Link says that only those rows of a scan matter whose Column equals some value of Other, a
-// column of another Scan or of a Read.
+// column of another Scan, of a Read or of Values.
 type Link struct {
 	Column, Other *tree.Column
-	// Source is the Scan or Read that defines Other.
+	// Source is the relation that defines Other.
 	Source tree.Rel
 }
 
@@ -19,7 +19,7 @@ type Link struct {
 func Links(r tree.Rel) map[*tree.Scan][]Link {
 	l := &linker{links: map[*tree.Scan][]Link{}, aliases: map[*tree.Column]*tree.Column{}, sources: map[*tree.Column]tree.Rel{}}
 	tree.Visitor{Rel: l.define}.Visit(r)
-	if len(tree.Find[*tree.Scan](r))+len(tree.Find[*tree.Read](r)) > 1 {
+	if l.leaves > 1 {
 		l.walk(r, nil)
 	}
 	return l.links
@@ -30,6 +30,8 @@ type linker struct {
 	// aliases maps a column to the one that it renames.
 	aliases map[*tree.Column]*tree.Column
 	sources map[*tree.Column]tree.Rel
+	// leaves counts the relations that can be sources.
+	leaves int
 }
 
 // equalTo maps a column to those that it must equal for its row to matter.
@@ -38,7 +40,8 @@ type equalTo map[*tree.Column][]*tree.Column
 func (l *linker) define(r tree.Rel) {
 	var items []tree.Item
 	switch r := r.(type) {
-	case *tree.Scan, *tree.Read:
+	case *tree.Scan, *tree.Read, *tree.Values:
+		l.leaves++
 		for _, c := range r.Outputs() {
 			l.sources[c] = r
 		}
