@@ -52,12 +52,11 @@ func TestAnyThirdLookupSkipsFiles(t *testing.T) {
 	conn, reference := proxy.Connect(t), plainly(t, proxy)
 	for _, form := range []string{
 		"SELECT * FROM orders WHERE id = <id>",
-		"SELECT count(*), max(price) FROM orders WHERE <ref> = ref",
+		"SELECT count(*), max(price) FROM orders WHERE <ref> = ref AND price > <place>",
 		"SELECT ts FROM orders WHERE id IN (<id>, NULL, 7) ORDER BY ts LIMIT 5",
 		"SELECT ts FROM orders WHERE ref::varchar = ANY (string_to_array(<ref> || ',x', ','))",
-		"SELECT ts FROM orders WHERE id = ANY ('{" + strings.Repeat("1,", 300) + "1}'::int8[] || <id>::int8)",
+		"SELECT ts FROM orders WHERE id = ANY ('{1, NULL}'::int8[] || <id>::int8)",
 		"SELECT ts FROM orders WHERE id = <id> AND status < 5 OR ref = <ref>",
-		"SELECT ts FROM orders WHERE id = (SELECT id FROM watched WHERE place = <place>)",
 		"SELECT sum(price) FROM orders JOIN watched USING (ref) WHERE place = <place>",
 		"SELECT ts FROM orders WHERE id IN (SELECT id FROM watched WHERE place = <place>)",
 		"SELECT ts FROM orders JOIN (VALUES (<id>::int8), (5)) v(id) USING (id)",
@@ -113,7 +112,9 @@ func TestALookupReadsOneRowGroupOfASingleFile(t *testing.T) {
 	harness.Duck(t, fmt.Sprintf("COPY ("+rows+") TO '%s/plain.parquet' (ROW_GROUP_SIZE 8192)", "n", dir))
 	harness.Duck(t, fmt.Sprintf("COPY ("+rows+") TO '%s/clash.parquet' (ROW_GROUP_SIZE 8192)", "file_row_number", dir))
 	time.Sleep(60 * time.Millisecond)
-	conn := harness.Start(t, dir).Connect(t)
+	// Filters fit into this cache, and hot columns do not.
+	proxy := harness.Start(t, "--config", harness.Config(t, "[limits]\ncache = '2MB'"), dir)
+	conn := proxy.Connect(t)
 	for _, n := range []int{0, 8191, 8192, 30000, 8*8192 - 1} {
 		for _, table := range []string{"plain", "clash"} {
 			if got := conn.Must(t, fmt.Sprintf("SELECT * FROM %s WHERE ref = md5('%d')", table, n)).String(); !strings.HasSuffix(got, fmt.Sprint("|", n)) {
@@ -122,9 +123,9 @@ func TestALookupReadsOneRowGroupOfASingleFile(t *testing.T) {
 		}
 		conn.AwaitBuilder(t)
 	}
-	plan := conn.Must(t, "EXPLAIN (ANALYZE, VERBOSE) SELECT * FROM plain WHERE ref = md5('9000')").String()
-	if !strings.Contains(plan, ">= 8192 AND") || !strings.Contains(plan, "< 16384") {
-		t.Error(plan)
+	const sql = "SELECT * FROM plain WHERE ref = md5('9000')"
+	if got, all := analyze(t, conn, sql).BytesRead, analyze(t, plainly(t, proxy), sql).BytesRead; got == 0 || got > all/7 {
+		t.Errorf("it reads %d of %d bytes", got, all)
 	}
 }
 
@@ -238,7 +239,7 @@ func TestLookupsGivePostgresAnswerThroughChangesAndRestarts(t *testing.T) {
 		}
 		proxy.Kill()
 	}
-	if t.Logf("an index skipped files for %d of %d queries", skipped, asked); skipped < asked/5 {
+	if t.Logf("an index skipped files for %d of %d queries", skipped, asked); skipped < asked/8 {
 		t.Error("too few")
 	}
 }

@@ -38,6 +38,7 @@ type analysis struct {
 	Files        files
 	RowsGathered int `json:"Rows Gathered"`
 	HotFiles     int `json:"Hot Files"`
+	BytesRead    int `json:"Bytes Read"`
 	Plan         struct {
 		Plans []struct {
 			Strategy  string

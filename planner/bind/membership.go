@@ -247,12 +247,13 @@ func (b *binder) testEachElement(symbol string, value, array tree.Expr, all bool
 	if err != nil {
 		return nil, err
 	}
-	tests := tree.Raw("list_transform($1, $2)", tree.Boolean.Array(), array, &tree.Lambda{Element: element, Body: negate(test, all)})
+	args := []tree.Expr{array, &tree.Lambda{Element: element, Body: negate(test, all)}}
+	var tests tree.Expr = &tree.Call{Name: tree.OpEachElement, SQL: "list_transform($1, $2)", Args: args, Of: tree.Boolean.Array()}
 	if tree.Repeatable(value) {
 		tests = tree.Substitute(tests, map[*tree.Column]tree.Expr{bound: value})
 	} else {
 		tests = scalarOf(&tree.Project{In: tree.OneRow(), Items: []tree.Item{{Column: bound, Expr: value}}}, tests)
 	}
 	anyTrue := "CASE WHEN list_contains($1, true) THEN true WHEN list_count($1) = len($1) THEN false END"
-	return negate(tree.Raw(anyTrue, tree.Boolean, tests), all), nil
+	return negate(&tree.Call{Name: tree.OpAnyTrue, SQL: anyTrue, Args: []tree.Expr{tests}, Of: tree.Boolean}, all), nil
 }

@@ -33,6 +33,21 @@ func Lookups(scan *tree.Scan, conjunct tree.Expr) []Lookup {
 		return lookupOf(scan, call.Args[1], call.Args[:1])
 	case call.IsNative("="), call.Name == tree.OpIn, call.Name == tree.OpInArray:
 		return lookupOf(scan, call.Args[0], call.Args[1:])
+	case call.Name == tree.OpAnyTrue:
+		return lookupOfElements(scan, call.Args[0])
+	}
+	return nil
+}
+
+// lookupOfElements covers = ANY of an array that is computed.
+func lookupOfElements(scan *tree.Scan, tests tree.Expr) []Lookup {
+	each, ok := tests.(*tree.Call)
+	if !ok || each.Name != tree.OpEachElement {
+		return nil
+	}
+	test := each.Args[1].(*tree.Lambda)
+	if column, element := tree.Equated(test.Body); column != nil && element == test.Element {
+		return lookupOf(scan, column, each.Args[:1])
 	}
 	return nil
 }

@@ -193,8 +193,20 @@ func (s *splitter) planOperator(r tree.Rel) tree.Rel {
 func (s *splitter) prunedBySubquery(scan *tree.Scan) bool {
 	conjuncts, _ := tree.Partition(scan.Where, func(e tree.Expr) bool { return tree.HasSubquery(e) })
 	snapshot := s.Snapshot(scan.Table)
-	return !s.OneStatement && len(conjuncts) > 0 && len(snapshot.Pieces) > 1 &&
+	if s.OneStatement || len(conjuncts) == 0 {
+		return false
+	}
+	if snapshot.Rows >= s.Params.MinSoughtRows && slices.ContainsFunc(conjuncts, seeksValue) {
+		return true
+	}
+	return len(snapshot.Pieces) > 1 &&
 		(int64(len(snapshot.Pieces)) > s.Params.FewPieces || snapshot.Fetch != nil || prune.AnyClustered(scan, snapshot, conjuncts...))
+}
+
+// seeksValue reports whether a conjunct has the form column = (SELECT …), which an index can serve.
+func seeksValue(conjunct tree.Expr) bool {
+	call, ok := conjunct.(*tree.Call)
+	return ok && call.IsNative("=") && len(tree.Uses(call)) == 1 && slices.ContainsFunc(call.Args, func(e tree.Expr) bool { return tree.SameValue(e) != nil })
 }
 
 func mapSubqueries(r tree.Rel, f func(*tree.Subquery) tree.Rel) tree.Rel {

@@ -68,7 +68,11 @@ const (
 	OpIn = "IN"
 	// OpInArray is true if the first argument equals an element of the second.
 	OpInArray = "IN ARRAY"
-	OpCast    = "CAST"
+	// OpAnyTrue is OR over the elements of an array.
+	OpAnyTrue = "ANY TRUE"
+	// OpEachElement has an array, and a Lambda that it applies to each element.
+	OpEachElement = "EACH ELEMENT"
+	OpCast        = "CAST"
 	// OpCase has the value of ELSE, then those of the arms, and then their conditions.
 	OpCase     = "CASE"
 	OpCoalesce = "COALESCE"
