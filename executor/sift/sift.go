@@ -56,7 +56,7 @@ func (s *sieve) apply(conjunct tree.Expr) {
 		s.keep(v, func(row int) bool { return v.Text(row) == value.Text() })
 	case call.Name == "~~" && texts && call.Args[0].Type().OID != pgtypes.Bpchar:
 		s.keep(v, func(row int) bool {
-			matches, err := regex.Like(v.Text(row), value.Text(), false)
+			matches, err := regex.Like(v.Text(row), value.Text(), false, nil)
 			return matches || err != nil
 		})
 	}

@@ -4,6 +4,8 @@ package duck
 #include <stdint.h>
 #include <stdlib.h>
 extern void splitqlCall(void *, void *, void *);
+extern void splitqlBindCall(void *);
+extern void *splitqlCopy(void *);
 extern void splitqlBind(void *);
 extern void splitqlInit(void *);
 extern void splitqlScan(void *, void *);
@@ -22,11 +24,13 @@ import (
 
 // Each callback is guarded, since a panic must not unwind through DuckDB's frames.
 var (
-	callCallback    = C.splitqlCall
-	bindCallback    = C.splitqlBind
-	initCallback    = C.splitqlInit
-	scanCallback    = C.splitqlScan
-	releaseCallback = C.splitqlRelease
+	callCallback     = C.splitqlCall
+	bindCallCallback = C.splitqlBindCall
+	copyCallback     = C.splitqlCopy
+	bindCallback     = C.splitqlBind
+	initCallback     = C.splitqlInit
+	scanCallback     = C.splitqlScan
+	releaseCallback  = C.splitqlRelease
 )
 
 // hold keeps a Go value alive for DuckDB, which ends that with releaseCallback.
@@ -42,6 +46,17 @@ func held[T any](cell unsafe.Pointer) T { return (*(*cgo.Handle)(cell)).Value().
 func splitqlRelease(cell unsafe.Pointer) {
 	(*(*cgo.Handle)(cell)).Delete()
 	C.free(cell)
+}
+
+//export splitqlCopy
+func splitqlCopy(cell unsafe.Pointer) unsafe.Pointer { return hold(held[any](cell)) }
+
+//export splitqlBindCall
+func splitqlBindCall(pointer unsafe.Pointer) {
+	info := api.BindInfo{Ptr: pointer}
+	if err := guard.Do(func() { bindCall(info) }); err != nil {
+		api.ScalarFunctionBindSetError(info, err.Error())
+	}
 }
 
 //export splitqlCall

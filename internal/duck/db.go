@@ -8,11 +8,13 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"splitql-proxy/internal/descriptors"
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
@@ -20,6 +22,8 @@ import (
 // DB is an in-memory DuckDB instance.
 type DB struct {
 	handle api.Database
+	// conns holds the open connections by their ids.
+	conns sync.Map
 }
 
 const startDescriptors = 16
@@ -61,13 +65,22 @@ func (db *DB) register(functions []vector.Function) error {
 }
 
 // Close frees the instance once its connections are closed.
-func (db *DB) Close() { api.Close(&db.handle) }
+func (db *DB) Close() {
+	// cgo refuses pointers into a struct that also holds Go pointers.
+	handle := db.handle
+	db.handle = api.Database{}
+	api.Close(&handle)
+}
 
 // Conn is a connection. It serves one statement, or one open Rows, at a time.
 type Conn struct {
 	handle api.Connection
 	// mode mirrors the session's settings.
 	mode Mode
+	db   *DB
+	id   api.IdxT
+	// stop is the flag of the latest statement.
+	stop atomic.Pointer[interrupt.Flag]
 	// prepared holds the latest last.
 	prepared []prepared
 }
@@ -78,12 +91,18 @@ func (db *DB) Connect() (*Conn, error) {
 	if api.Connect(db.handle, &handle) == api.StateError {
 		return nil, &Error{Kind: Fatal, Message: "cannot connect to DuckDB"}
 	}
-	return &Conn{handle: handle}, nil
+	var client api.ClientContext
+	api.ConnectionGetClientContext(handle, &client)
+	defer api.DestroyClientContext(&client)
+	conn := &Conn{handle: handle, db: db, id: api.ClientContextGetConnectionId(client)}
+	db.conns.Store(conn.id, conn)
+	return conn, nil
 }
 
 // Close ends the connection.
 func (c *Conn) Close() {
 	c.forgetAllBut(0)
+	c.db.conns.Delete(c.id)
 	handle := c.handle
 	c.handle = api.Connection{}
 	api.Disconnect(&handle)
@@ -107,6 +126,9 @@ type Mode struct {
 	Unordered bool
 	// UncachedFooters has Parquet footers read anew, and not kept.
 	UncachedFooters bool
+	// PlainCorrelation runs correlated subqueries as they are first planned. Otherwise DuckDB improves
+	// on that, in a time that grows with about the cube of the columns around each subquery.
+	PlainCorrelation bool
 }
 
 // SetMode changes the settings that differ.
@@ -120,6 +142,9 @@ func (c *Conn) SetMode(mode Mode) error {
 	}
 	if mode.UncachedFooters != c.mode.UncachedFooters {
 		sql += fmt.Sprintf("SET SESSION parquet_metadata_cache = %t;", !mode.UncachedFooters)
+	}
+	if mode.PlainCorrelation != c.mode.PlainCorrelation {
+		sql += fmt.Sprintf("SET SESSION delim_join_as_cte = %t;", !mode.PlainCorrelation)
 	}
 	err := c.Exec(context.Background(), sql)
 	if err == nil {
@@ -150,16 +175,19 @@ func (c *Conn) Collect(ctx context.Context, sql string) (*vector.Batch, error) {
 func (c *Conn) interruptOn(ctx context.Context) (stop func()) {
 	var mu sync.Mutex
 	stopped := false
-	var interrupt func()
-	interrupt = func() {
+	flag := &interrupt.Flag{}
+	c.stop.Store(flag)
+	var repeat func()
+	repeat = func() {
 		mu.Lock()
 		defer mu.Unlock()
 		if !stopped {
 			api.Interrupt(c.handle)
-			time.AfterFunc(5*time.Millisecond, interrupt)
+			flag.Raise()
+			time.AfterFunc(5*time.Millisecond, repeat)
 		}
 	}
-	unregister := context.AfterFunc(ctx, interrupt)
+	unregister := context.AfterFunc(ctx, repeat)
 	return func() {
 		unregister()
 		mu.Lock()

@@ -7,12 +7,14 @@ import (
 	api "github.com/duckdb/duckdb-go-bindings"
 
 	"splitql-proxy/internal/guard"
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
 
 type function struct {
 	vector.Function
+	db      *DB
 	outputs sync.Pool
 }
 
@@ -24,7 +26,7 @@ func (c *Conn) registerFunctions(functions []vector.Function) error {
 	for name, group := range overloads {
 		set := api.CreateScalarFunctionSet(name)
 		for _, f := range group {
-			addOverload(set, f)
+			c.db.addOverload(set, f)
 		}
 		state := api.RegisterScalarFunctionSet(c.handle, set)
 		api.DestroyScalarFunctionSet(&set)
@@ -35,7 +37,7 @@ func (c *Conn) registerFunctions(functions []vector.Function) error {
 	return nil
 }
 
-func addOverload(set api.ScalarFunctionSet, f vector.Function) {
+func (db *DB) addOverload(set api.ScalarFunctionSet, f vector.Function) {
 	scalar := api.CreateScalarFunction()
 	defer api.DestroyScalarFunction(&scalar)
 	api.ScalarFunctionSetName(scalar, f.Name)
@@ -55,11 +57,24 @@ func addOverload(set api.ScalarFunctionSet, f vector.Function) {
 	if f.Volatile {
 		api.ScalarFunctionSetVolatile(scalar)
 	}
-	registered := &function{Function: f}
+	registered := &function{Function: f, db: db}
 	registered.outputs.New = func() any { return new(vector.New(f.Result)) }
 	api.ScalarFunctionSetExtraInfo(scalar, hold(registered), releaseCallback)
+	api.ScalarFunctionSetBind(scalar, bindCallCallback)
 	api.ScalarFunctionSetFunction(scalar, callCallback)
 	api.AddScalarFunctionToSet(set, scalar)
+}
+
+// bindCall lets a call find its connection, and so its statement's flag. DuckDB notices an interrupt only between batches.
+func bindCall(info api.BindInfo) {
+	var client api.ClientContext
+	api.ScalarFunctionGetClientContext(info, &client)
+	defer api.DestroyClientContext(&client)
+	db := held[*function](api.ScalarFunctionBindGetExtraInfo(info)).db
+	if conn, ok := db.conns.Load(api.ClientContextGetConnectionId(client)); ok {
+		api.ScalarFunctionSetBindData(info, hold(conn), releaseCallback)
+		api.ScalarFunctionSetBindDataCopy(info, copyCallback)
+	}
 }
 
 // maxReused is the largest output whose memory is kept for the next call.
@@ -67,13 +82,17 @@ const maxReused = 4 << 20
 
 func callFunction(info api.FunctionInfo, input api.DataChunk, output api.Vector) {
 	f := held[*function](api.ScalarFunctionGetExtraInfo(info))
-	if err := guard.Run(func() error { return f.call(input, output) }); err != nil {
+	var stop *interrupt.Flag
+	if cell := api.ScalarFunctionGetBindData(info); cell != nil {
+		stop = held[*Conn](cell).stop.Load()
+	}
+	if err := guard.Run(func() error { return f.call(input, output, stop) }); err != nil {
 		e := pgerr.From(err)
 		api.ScalarFunctionSetError(info, pgerr.Tag(e.Code)+e.Message)
 	}
 }
 
-func (f *function) call(input api.DataChunk, output api.Vector) (err error) {
+func (f *function) call(input api.DataChunk, output api.Vector, stop *interrupt.Flag) (err error) {
 	types := make([]vector.Type, api.DataChunkGetColumnCount(input))
 	for i := range types {
 		// A declared type may be Any.
@@ -83,6 +102,7 @@ func (f *function) call(input api.DataChunk, output api.Vector) (err error) {
 	}
 	args := vector.NewBatch(types)
 	borrowChunk(args, input)
+	args.Stop = stop
 
 	out := f.outputs.Get().(*vector.Vector)
 	defer func() {

@@ -31,6 +31,7 @@ func formulaFunction(name string, result vector.Type, write formulaWriter) vecto
 		if err != nil {
 			return err
 		}
+		f.Stop = args.Stop
 		return write(f, args.Len, nulls, out)
 	}
 	return vector.Function{Name: name, Args: sqlTypes(sqlText, vector.Of(vector.Any)), Variadic: true, Result: result, Run: run}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
@@ -65,6 +66,9 @@ func rowFunction[R any](name string, params []vector.Type, start func(args []vec
 	run := func(args *vector.Batch, out *vector.Vector) error {
 		compute, write, skipped := start(args.Columns), result.writer(out, args.Len), nullRows(args)
 		for row := range args.Len {
+			if args.Stop.Raised() {
+				return interrupt.ErrStopped
+			}
 			var value R
 			err := errNull
 			if !skipped.IsNull(row) {

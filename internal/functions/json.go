@@ -29,7 +29,7 @@ func init() {
 			}
 			return int32(jsonb.Len(value)), nil
 		}),
-		go2("pg_jsonb_contains", func(a, b string) (bool, error) { return jsonb.Contains(a, b), nil }),
+		goTest("pg_jsonb_contains", sqlText, jsonb.Contains),
 		go2("pg_jsonb_exists", func(a, b string) (bool, error) { return jsonb.Exists(a, b), nil }),
 		existsFunction("pg_jsonb_exists_any", true),
 		existsFunction("pg_jsonb_exists_all", false),

@@ -27,6 +27,7 @@ func pathFunction(name string, result vector.Type, run func(*jsonpath.Path, argR
 				if path, err = jsonpath.Parse(source); err != nil {
 					return err
 				}
+				path.Stop = r.stop
 			}
 			if err = run(path, r, out); r.flag(3) && jsonpath.IsSuppressible(err) {
 				return errNull

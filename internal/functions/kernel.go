@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/vector"
 )
@@ -17,6 +18,7 @@ type kernel func(r *rowRun) error
 type rowRun struct {
 	args     []vector.Vector
 	nulls    *vector.Vector // NULL wherever an argument is
+	stop     *interrupt.Flag
 	out      *vector.Vector
 	from, to int
 }
@@ -44,7 +46,7 @@ func (m kernelMaker) function(name string, result vector.Kind, args ...vector.Ki
 }
 
 func (m kernelMaker) run(args *vector.Batch, out *vector.Vector) error {
-	r := rowRun{args: args.Columns, nulls: nullRows(args), out: out}
+	r := rowRun{args: args.Columns, nulls: nullRows(args), stop: args.Stop, out: out}
 	columns, options := args.Columns[len(args.Columns)-m.options:], make([]string, m.options)
 	for ; r.from < args.Len; r.from = r.to {
 		if r.to = r.from + 1; r.nulls.IsNull(r.from) {
@@ -139,6 +141,9 @@ func (r *rowRun) passNulls() (none bool) {
 func appendRows(f func(args []vector.Vector, row int, out *vector.Vector) error) kernel {
 	return func(r *rowRun) error {
 		for row := r.from; row < r.to; row++ {
+			if r.stop.Raised() {
+				return interrupt.ErrStopped
+			}
 			if r.nulls.IsNull(row) {
 				r.out.AppendNull()
 			} else if err := f(r.args, row, r.out); err != nil {

@@ -57,6 +57,7 @@ func regexpFunction(name string, result vector.Type, run func(*regexpWorker, *ve
 					return err
 				}
 			}
+			w.Stop = r.stop
 			if w.Global && !global {
 				return invalidParameter(`regexp_%s() does not support the "global" option`, name)
 			}

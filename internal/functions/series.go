@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
@@ -39,6 +40,9 @@ func numericSeries(args *vector.Batch, out *vector.Vector) error {
 		}
 		first := elements.Len
 		for n := start; n.Cmp(stop) != step.Sign(); n = n.Add(step) {
+			if args.Stop.Raised() {
+				return interrupt.ErrStopped
+			}
 			n.AppendTo(elements)
 		}
 		out.EndList(elements.Len - first)

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
@@ -31,6 +32,8 @@ func sqlTypes(types ...vector.Type) []vector.Type { return types }
 type argRow struct {
 	args []vector.Vector
 	row  int
+	// stop is set by goWrite, for a function that can take long over one row.
+	stop *interrupt.Flag
 }
 
 func (r argRow) text(arg int) string { return r.args[arg].Text(r.row) }
@@ -64,7 +67,18 @@ func (r argRow) element(arg, i int) (string, bool) {
 // goRow is go1 for any arguments.
 func goRow[R any](name string, params []vector.Type, f func(argRow) (R, error)) vector.Function {
 	return rowFunction(name, params, func(args []vector.Vector) func(int) (R, error) {
-		return func(row int) (R, error) { return f(argRow{args, row}) }
+		return func(row int) (R, error) { return f(argRow{args: args, row: row}) }
+	})
+}
+
+// goTest is for a test of two strings that can take the product of their lengths, and so must be able to stop.
+func goTest(name string, param vector.Type, test func(a, b string, stop *interrupt.Flag) (bool, error)) vector.Function {
+	return goWrite(name, sqlTypes(param, param), sqlBoolean, func() (rowWriter, func()) {
+		return func(r argRow, out *vector.Vector) error {
+			holds, err := test(r.text(0), r.text(1), r.stop)
+			vector.Append(out, holds)
+			return err
+		}, func() {}
 	})
 }
 
@@ -107,11 +121,14 @@ func goWrite(name string, params []vector.Type, result vector.Type, start func()
 		defer done()
 		skipped, repeats := nullRows(args), newRepeatFinder(args)
 		for row := range args.Len {
+			if args.Stop.Raised() {
+				return interrupt.ErrStopped
+			}
 			if skipped.IsNull(row) {
 				out.AppendNull()
 			} else if earlier := repeats.find(row); earlier >= 0 {
 				out.AppendRows(out, earlier, earlier+1)
-			} else if err := write(argRow{args.Columns, row}, out); errors.Is(err, errNull) {
+			} else if err := write(argRow{args.Columns, row, args.Stop}, out); errors.Is(err, errNull) {
 				out.AppendNull()
 			} else if err != nil {
 				return err
@@ -143,7 +160,7 @@ func sized(f vector.Function, size func(argRow) int) vector.Function {
 			if skipped.IsNull(row) {
 				continue
 			}
-			n := max(0, size(argRow{args.Columns, row}))
+			n := max(0, size(argRow{args: args.Columns, row: row}))
 			if err := checkSize(n); err != nil {
 				return err
 			}

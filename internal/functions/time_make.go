@@ -3,6 +3,7 @@ package functions
 import (
 	"time"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/vector"
@@ -63,19 +64,26 @@ func placeInZoneOrOffset(options []string) (kernel, error) {
 
 func timeSeriesFunction(kind vector.Kind) vector.Function {
 	f := zoned(func(z *pgtime.Zone) kernel {
-		return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
-			steps := &out.Children[0]
-			first := steps.Len
-			err := z.Series(storedAt[int64](args, 0, row), storedAt[int64](args, 1, row), storedAt[pgtime.Interval](args, 2, row), func(t int64) error {
-				if vector.Append(steps, t); steps.Len > maxTimeSeries {
-					return pgerr.Unsupported("a series of over %d timestamps", maxTimeSeries)
-				}
-				return nil
-			})
-			out.EndList(steps.Len - first)
-			return err
-		})
+		return func(r *rowRun) error { return appendTimeSeries(z, r.stop)(r) }
 	}).function("pg_time_series", vector.List, kind, kind, vector.Interval)
 	f.Result = vector.ListOf(vector.Of(kind))
 	return f
+}
+
+func appendTimeSeries(z *pgtime.Zone, stop *interrupt.Flag) kernel {
+	return appendRows(func(args []vector.Vector, row int, out *vector.Vector) error {
+		steps := &out.Children[0]
+		first := steps.Len
+		err := z.Series(storedAt[int64](args, 0, row), storedAt[int64](args, 1, row), storedAt[pgtime.Interval](args, 2, row), func(t int64) error {
+			if stop.Raised() {
+				return interrupt.ErrStopped
+			}
+			if vector.Append(steps, t); steps.Len > maxTimeSeries {
+				return pgerr.Unsupported("a series of over %d timestamps", maxTimeSeries)
+			}
+			return nil
+		})
+		out.EndList(steps.Len - first)
+		return err
+	})
 }

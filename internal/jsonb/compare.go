@@ -3,42 +3,49 @@ package jsonb
 import (
 	"encoding/binary"
 	"strings"
+
+	"splitql-proxy/internal/interrupt"
 )
 
 // Contains is @>.
-func Contains(value, part string) bool {
+func Contains(value, part string, stop *interrupt.Flag) (bool, error) {
+	test := contains
 	if KindOf(value) == Array && KindOf(part) < Array {
-		return hasElement(value, part)
+		test = hasElement
 	}
-	return contains(value, part)
+	found := test(value, part, stop)
+	if stop.Raised() {
+		return false, interrupt.ErrStopped
+	}
+	return found, nil
 }
 
-func contains(value, part string) bool {
+func contains(value, part string, stop *interrupt.Flag) bool {
 	switch kind := KindOf(part); {
 	case KindOf(value) != kind:
 		return false
 	case kind == Number:
 		return trimNumber(value) == trimNumber(part)
 	case kind == Array:
-		return containsElements(value, part)
+		return containsElements(value, part, stop)
 	case kind == Object:
-		return containsMembers(value, part)
+		return containsMembers(value, part, stop)
 	}
 	return value == part
 }
 
-func hasElement(array, part string) bool {
+func hasElement(array, part string, stop *interrupt.Flag) bool {
 	for element := range Elements(array) {
-		if contains(element, part) {
+		if contains(element, part, stop) {
 			return true
 		}
 	}
 	return false
 }
 
-func containsElements(array, parts string) bool {
+func containsElements(array, parts string, stop *interrupt.Flag) bool {
 	for part := range Elements(parts) {
-		if !hasElement(array, part) {
+		if stop.Raised() || !hasElement(array, part, stop) {
 			return false
 		}
 	}
@@ -46,7 +53,7 @@ func containsElements(array, parts string) bool {
 }
 
 // containsMembers walks both objects once, since their keys are in the same order.
-func containsMembers(object, parts string) bool {
+func containsMembers(object, parts string, stop *interrupt.Flag) bool {
 	at := nextItem(object, 0)
 	for key, part := range Members(parts) {
 		for found := false; !found; {
@@ -56,7 +63,7 @@ func containsMembers(object, parts string) bool {
 			keyEnd := skipString(object, at)
 			from := nextItem(object, keyEnd)
 			end := skipValue(object, from)
-			if found = object[at:keyEnd] == key; found && !contains(object[from:end], part) {
+			if found = object[at:keyEnd] == key; found && !contains(object[from:end], part, stop) {
 				return false
 			}
 			at = nextItem(object, end)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/vector"
 )
 
@@ -15,6 +16,8 @@ import (
 //
 // Its text is in postfix: "_ _ / 100 * round:2" is round(a / b * 100, 2). Each _ takes the next column.
 type Formula struct {
+	// Stop, if set, ends a run early.
+	Stop *interrupt.Flag
 	root term
 	// depth is the most values that are held at once.
 	depth int
@@ -191,7 +194,7 @@ func (f *Formula) apply(op operation, args []term) term {
 				return err
 			}
 		}
-		return op.compute(stack[0].exact[:rows], stack[1].exact[:rows])
+		return op.compute(stack[0].exact[:rows], stack[1].exact[:rows], f.Stop)
 	}}
 	if slices.ContainsFunc(args, func(arg term) bool { return arg.rough == nil }) {
 		return t
@@ -214,10 +217,13 @@ func (f *Formula) apply(op operation, args []term) term {
 	return t
 }
 
-func (op *operation) compute(left, right []Number) (err error) {
+func (op *operation) compute(left, right []Number, stop *interrupt.Flag) (err error) {
 	for i := range left {
 		if op.quick != nil && op.quick(&left[i], &right[i]) {
 			continue
+		}
+		if stop.Raised() {
+			return interrupt.ErrStopped
 		}
 		if left[i], err = op.general(left[i], right[i]); err == nil && left[i].large != nil {
 			_, err = left[i].Checked()

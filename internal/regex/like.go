@@ -4,11 +4,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 )
 
 // Like matches a LIKE pattern whose escape is a backslash. With bytes set, _ takes a byte, not a character.
-func Like(text, pattern string, bytes bool) (bool, error) {
+func Like(text, pattern string, bytes bool, stop *interrupt.Flag) (bool, error) {
 	width := func(at int) int {
 		if bytes {
 			return 1
@@ -41,6 +42,9 @@ func Like(text, pattern string, bytes bool) (bool, error) {
 		}
 		if retryPattern < 0 {
 			return false, nil
+		}
+		if stop.Raised() {
+			return false, interrupt.ErrStopped
 		}
 		retryText += width(retryText)
 		t, p = retryText, retryPattern

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 )
 
@@ -67,6 +68,9 @@ const (
 // Regex is a compiled pattern. It learns as it runs, so only one goroutine may use it at a time.
 type Regex struct {
 	Options
+	// Stop, if set, ends a search early.
+	Stop *interrupt.Flag
+
 	root   *node
 	groups []*node // by number; 0 is unused
 	size   int     // instructions in all programs
@@ -109,6 +113,9 @@ func invalid(reason string) failure {
 func (re *Regex) spend(steps int) {
 	if re.steps -= steps; re.steps < 0 {
 		panic(failure{pgerr.New(pgerr.ProgramLimitExceeded, "regular expression takes too long to match")})
+	}
+	if re.Stop.Raised() {
+		panic(failure{interrupt.ErrStopped})
 	}
 }
 

@@ -1,5 +1,7 @@
 package vector
 
+import "splitql-proxy/internal/interrupt"
+
 // Function is a scalar function written in Go for DuckDB to call. Overloads share a Name.
 type Function struct {
 	Name string
@@ -20,6 +22,9 @@ type Function struct {
 func EachRow(args *Batch, out *Vector, row func(i int) error) error {
 rows:
 	for i := range args.Len {
+		if args.Stop.Raised() {
+			return interrupt.ErrStopped
+		}
 		for c := range args.Columns {
 			if args.Columns[c].IsNull(i) {
 				out.AppendNull()

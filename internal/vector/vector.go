@@ -5,6 +5,8 @@ import (
 	"iter"
 	"math/bits"
 	"unsafe"
+
+	"splitql-proxy/internal/interrupt"
 )
 
 // InlineLen is the longest string that lies inside its 16-byte slot. A longer one has its first
@@ -113,6 +115,8 @@ func (v *Vector) Size() int {
 type Batch struct {
 	Len     int
 	Columns []Vector
+	// Stop is set in the arguments of a Function, which must look at it between rows that can take long.
+	Stop *interrupt.Flag
 }
 
 // NewBatch returns an empty batch that owns its memory.

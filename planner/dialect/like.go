@@ -82,6 +82,9 @@ func likeMatch(c Call) (Translation, error) {
 	return c.yields(expand("pg_like($1, $2)", lower, expand(lower, "$2")))
 }
 
+// maxBacktracked is the longest pattern with a _ that DuckDB matches.
+const maxBacktracked = 256
+
 // nativeLike spells a pattern without an escape, which DuckDB needs to optimise it.
 func nativeLike(pattern string) (string, bool) {
 	var plain []byte
@@ -100,7 +103,8 @@ func nativeLike(pattern string) (string, bool) {
 	text := string(plain)
 	if strings.Count(text, "%")+strings.Count(text, "_") == len(wildcards) {
 		// With a _ in the pattern DuckDB backtracks at every %, which is exponential in their number.
-		return "$1 LIKE " + vector.Quote(text), !strings.Contains(text, "_") || strings.Count(text, "%") <= 2
+		// It cannot be stopped within a value, so it gets no long one either.
+		return "$1 LIKE " + vector.Quote(text), !strings.Contains(text, "_") || strings.Count(text, "%") <= 2 && len(text) <= maxBacktracked
 	}
 	atStart, atEnd := true, true
 	if len(wildcards) > 0 && wildcards[len(wildcards)-1] == len(text)-1 && text[len(text)-1] == '%' {

@@ -8,12 +8,16 @@ import (
 	"errors"
 	"strings"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/jsonb"
 	"splitql-proxy/internal/pgerr"
 )
 
 // Path is a parsed path. Only one goroutine may use it at a time.
 type Path struct {
+	// Stop, if set, ends a run early.
+	Stop *interrupt.Flag
+
 	strict bool
 	root   expression
 }
@@ -41,6 +45,7 @@ type environment struct {
 	strict                   bool
 	lenient                  bool // a missing key or element is no error
 	steps                    int
+	stop                     *interrupt.Flag
 }
 
 // maxSteps bounds a run, since nested filters and wildcards multiply.
@@ -80,7 +85,7 @@ func (p *Path) start(value, variables string) (*environment, error) {
 	if jsonb.KindOf(variables) != jsonb.Object {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, `"vars" argument is not an object`)
 	}
-	return &environment{root: value, variables: variables, strict: p.strict, lenient: !p.strict}, nil
+	return &environment{root: value, variables: variables, strict: p.strict, lenient: !p.strict, stop: p.Stop}, nil
 }
 
 // Query returns the items that the path finds. With an error, they are those found before it.
@@ -136,6 +141,9 @@ func (e *environment) exists(x expression) (found bool, err error) {
 func (e *environment) step() error {
 	if e.steps++; e.steps > maxSteps {
 		return pgerr.New(pgerr.ProgramLimitExceeded, "jsonpath takes too long to evaluate")
+	}
+	if e.stop.Raised() {
+		return interrupt.ErrStopped
 	}
 	return nil
 }

@@ -1,0 +1,20 @@
+// Package interrupt lets a loop notice that its statement has been stopped, for the price of one load.
+package interrupt
+
+import (
+	"sync/atomic"
+
+	"splitql-proxy/internal/pgerr"
+)
+
+// Flag is raised once, from any goroutine. A nil Flag is never raised.
+type Flag struct{ raised atomic.Bool }
+
+// ErrStopped ends the work. The client is told the cause by whoever raised the flag.
+var ErrStopped error = pgerr.New(pgerr.QueryCanceled, "canceling statement")
+
+// Raise asks the work to stop.
+func (f *Flag) Raise() { f.raised.Store(true) }
+
+// Raised reports whether the work should stop.
+func (f *Flag) Raised() bool { return f != nil && f.raised.Load() }
