@@ -9,9 +9,11 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	pg_query "github.com/pganalyze/pg_query_go/v6"
+	"golang.org/x/sync/semaphore"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor"
+	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/parse"
@@ -33,10 +35,12 @@ type textCache struct {
 	mu    sync.Mutex
 	texts *simplelru.LRU[string, *parsedText]
 	bytes int
+	// parsingLong counts the bytes of the long texts that are being parsed.
+	parsingLong *semaphore.Weighted
 }
 
 func newTextCache() *textCache {
-	c := &textCache{}
+	c := &textCache{parsingLong: semaphore.NewWeighted(parse.MaxBytes)}
 	c.texts, _ = simplelru.NewLRU(math.MaxInt, func(sql string, _ *parsedText) { c.bytes -= len(sql) + entryOverhead }) // only a bad size fails
 	return c
 }
@@ -59,6 +63,37 @@ func (c *textCache) parse(sql string) (*parsedText, error) {
 		c.add(text)
 	}
 	return text, nil
+}
+
+// parse stays open to a cancel while a long text is parsed. The parser itself cannot be stopped and takes a
+// hundred times the text's size, so long texts wait for one another, and those given up on cannot pile up.
+func (s *session) parse(sql string) (text *parsedText, err error) {
+	texts := s.server.texts
+	if len(sql) <= longestCachedText || len(sql) > parse.MaxBytes {
+		return texts.parse(sql)
+	}
+	err = s.interruptible(func(ctx context.Context) error {
+		if err := texts.parsingLong.Acquire(ctx, int64(len(sql))); err != nil {
+			return err
+		}
+		var parsed *parsedText
+		done := make(chan error, 1)
+		go func() {
+			defer texts.parsingLong.Release(int64(len(sql)))
+			done <- guard.Run(func() (err error) {
+				parsed, err = texts.parse(sql)
+				return err
+			})
+		}()
+		select {
+		case err := <-done:
+			text = parsed
+			return err
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	})
+	return text, err
 }
 
 func (c *textCache) add(text *parsedText) {

@@ -20,7 +20,7 @@ func (s *session) onParse(message *pgproto3.Parse) error {
 	}
 	ahead := s.conn.ExecuteAhead()
 	var raw *pg_query.RawStmt
-	text, failure := s.server.texts.parse(message.Query)
+	text, failure := s.parse(message.Query)
 	switch {
 	case failure != nil || len(text.statements) == 0:
 	case len(text.statements) == 1:

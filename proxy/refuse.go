@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
@@ -14,7 +15,7 @@ import (
 // elsewhere takes each statement that does not run here. With no other database to send it to,
 // it says why not.
 func (s *session) elsewhere(ctx context.Context, r request) (*statement, error) {
-	name := commandName(r.node)
+	name := r.command()
 	for _, target := range writeTargets(r.node) {
 		exists, err := s.tableExists(ctx, target)
 		switch {
@@ -27,7 +28,20 @@ func (s *session) elsewhere(ctx context.Context, r request) (*statement, error) 
 			return nil, pgerr.At(pgerr.New(pgerr.UndefinedTable, `relation "%s" does not exist`, qualified), target.Location)
 		}
 	}
-	return nil, pgerr.Unsupported("%s", name)
+	return nil, pgerr.Unsupported("%s", name).WithHint("%s", wayOut(r.node))
+}
+
+// wayOut says what to do instead of a statement that does not run here.
+func wayOut(node *pg_query.Node) string {
+	switch {
+	case node.GetViewStmt() != nil || node.GetCreateTableAsStmt().GetObjtype() == pg_query.ObjectType_OBJECT_MATVIEW:
+		return "Declare the view under [[views]] in the configuration file."
+	case node.GetVacuumStmt() != nil || node.GetRefreshMatViewStmt() != nil:
+		return "There is no need: every query sees the files and their statistics as they are."
+	case node.GetGrantStmt() != nil || node.GetCreateRoleStmt() != nil || node.GetAlterRoleStmt() != nil:
+		return "Declare users and what they may read under [[users]] in the configuration file."
+	}
+	return "Start the server with --upstream, and it sends such statements to that PostgreSQL."
 }
 
 func errReadOnly(command string, table *pg_query.RangeVar) error {
@@ -72,11 +86,44 @@ func writeTargets(node *pg_query.Node) (targets []*pg_query.RangeVar) {
 var commandNames = map[string]string{
 	"CreateStmt": "CREATE TABLE", "IndexStmt": "CREATE INDEX", "ViewStmt": "CREATE VIEW", "RenameStmt": "RENAME",
 	"CreateSeqStmt": "CREATE SEQUENCE", "CreatedbStmt": "CREATE DATABASE", "DropdbStmt": "DROP DATABASE",
-	"CreateTrigStmt": "CREATE TRIGGER", "VacuumStmt": "VACUUM or ANALYZE", "GrantStmt": "GRANT or REVOKE",
+	"CreateTrigStmt":     "CREATE TRIGGER",
 	"ConstraintsSetStmt": "SET CONSTRAINTS", "CheckPointStmt": "CHECKPOINT", "CopyStmt": "COPY FROM", "SelectStmt": "a SELECT that writes",
 }
 
 var wordStart = regexp.MustCompile(`\B[A-Z]`)
+
+// Words between CREATE, ALTER or DROP and the kind of object, and words that only start the name of a kind.
+var (
+	modifiers  = strings.Fields("OR REPLACE GLOBAL LOCAL TEMP TEMPORARY UNLOGGED UNIQUE RECURSIVE CONSTRAINT TRUSTED PROCEDURAL")
+	kindStarts = strings.Fields("MATERIALIZED FOREIGN DATA EVENT TEXT SEARCH ACCESS LARGE DEFAULT")
+)
+
+// command names a statement by the keywords with which the client began it, such as DROP MATERIALIZED VIEW.
+func (r request) command() string {
+	if r.raw == nil || r.node.GetCopyStmt() != nil {
+		return commandName(r.node)
+	}
+	sql := r.text.sql[r.raw.StmtLocation:]
+	if r.raw.StmtLen > 0 {
+		sql = sql[:r.raw.StmtLen]
+	}
+	scanned, _ := pg_query.Scan(sql) // It has been parsed.
+	var words []string
+	for _, token := range scanned.GetTokens() {
+		word := strings.ToUpper(sql[token.Start:token.End])
+		if token.KeywordKind == pg_query.KeywordKind_NO_KEYWORD || slices.Contains(modifiers, word) {
+			continue
+		}
+		if word == "WITH" || word == "SELECT" {
+			break
+		}
+		words = append(words, word)
+		if !slices.Contains([]string{"CREATE", "ALTER", "DROP", "REFRESH"}, word) && !slices.Contains(kindStarts, word) {
+			return strings.Join(words, " ")
+		}
+	}
+	return commandName(r.node)
+}
 
 // commandName names a statement's kind, and so repeats none of its text, which may hold a password.
 func commandName(node *pg_query.Node) string {

@@ -16,7 +16,7 @@ func (s *session) onQuery(message *pgproto3.Query) error {
 	s.dropStatement("")
 	s.dropPortal("")
 	s.text = message.String
-	text, err := s.server.texts.parse(message.String)
+	text, err := s.parse(message.String)
 	if err != nil {
 		return err
 	}
