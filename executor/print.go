@@ -15,6 +15,7 @@ import (
 	"splitql-proxy/planner/physical"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
 
@@ -56,6 +57,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	statement.Fetch, statement.Footers = reads.Fetcher(), reads.Footers()
 	delivery := r.planner.Deliver(rel, bytes, r.held)
 	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered
+	statement.PlainCorrelation = rewrite.SlowToDecorrelate(rel)
 	return statement
 }
 

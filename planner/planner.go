@@ -6,6 +6,7 @@ package planner
 
 import (
 	"cmp"
+	"context"
 
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/bind"
@@ -34,7 +35,9 @@ func Bind(in bind.Input, trace *rewrite.Trace) (*Query, error) {
 		if q.ReadsNested() {
 			q.Root = nested.Rewrite(q.Root, q.Extend(in))
 		}
-		q.Root = rewrite.Normalize(q.Root, trace)
+		if q.Root, err = rewrite.Normalize(cmp.Or(in.Context, context.Background()), q.Root, trace); err != nil {
+			return nil, err
+		}
 	}
 	return &Query{q}, nil
 }
@@ -71,7 +74,7 @@ func (q *Query) With(session *bind.Session, params []pgvalue.Value, host *bind.H
 			return m.Map(r)
 		}
 		if copies[read.Source] == nil {
-			copies[read.Source] = &tree.Shared{Name: read.Source.Name, Rel: m.Rel(read.Source.Rel)}
+			copies[read.Source] = &tree.Shared{Name: read.Source.Name, Apart: read.Source.Apart, Rel: m.Rel(read.Source.Rel)}
 		}
 		return &tree.Read{Source: copies[read.Source], Columns: read.Columns, Indexes: read.Indexes}
 	}

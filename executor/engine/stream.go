@@ -24,6 +24,8 @@ type Statement struct {
 	Unordered bool
 	// Footers is nil if it reads no files.
 	Footers Footers
+	// PlainCorrelation is that of duck.Mode.
+	PlainCorrelation bool
 	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
 	Fetch func(ctx context.Context) (release func(), err error)
 }
@@ -108,7 +110,11 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	if s.conn, err = s.instance.take(); err != nil {
 		return nil, err
 	}
-	err = s.conn.SetMode(duck.Mode{Unordered: s.query.Unordered && !s.query.Small, UncachedFooters: !s.instance.cachesFooters(s.query.Footers)})
+	err = s.conn.SetMode(duck.Mode{
+		Unordered:        s.query.Unordered && !s.query.Small,
+		UncachedFooters:  !s.instance.cachesFooters(s.query.Footers),
+		PlainCorrelation: s.query.PlainCorrelation,
+	})
 	switch {
 	case err != nil:
 	case s.query.Repeats && len(s.query.SQL) <= duck.MaxPreparedSQL:

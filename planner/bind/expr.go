@@ -174,7 +174,7 @@ func (b *binder) conjuncts(n *pg.Node, clause string, s *scope) ([]tree.Expr, er
 // condition binds an expression of which only matters whether it is true.
 func (b *binder) condition(n *pg.Node, s *scope) (tree.Expr, error) {
 	if e := n.GetBoolExpr(); e != nil && e.Boolop != pg.BoolExprType_NOT_EXPR {
-		return b.boolExpr(e, s, b.condition)
+		return b.connective(e, s)
 	}
 	if link := n.GetSubLink(); link != nil {
 		e, err := b.subLink(link, s, true)

@@ -115,17 +115,15 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 			b.noteKey(table, r.rel.Outputs(), s.block)
 		}
 		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
-		if hidden := len(table.Named()) - len(table.Visible()); err == nil {
-			it.rowNames = r.names[:len(r.names)-hidden]
+		if r.hidden = len(table.Named()) - len(table.Visible()); err == nil {
+			it.rowNames = r.names[:len(r.names)-r.hidden]
 		}
 	}
 	if err != nil {
 		return source{}, err
 	}
-	it.columns = r.fields()
-	if it.table {
-		it.columns, it.hidden = slices.Clip(it.columns[:len(it.rowNames)]), it.columns[len(it.rowNames):]
-	}
+	fields, visible := r.fields(), len(r.names)-r.hidden
+	it.columns, it.hidden = slices.Clip(fields[:visible]), fields[visible:]
 	return aliased(r.rel, it, n.Alias)
 }
 

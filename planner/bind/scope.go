@@ -145,7 +145,7 @@ func (b *binder) columnRef(n *pg.ColumnRef, s *scope) (tree.Expr, error) {
 	if e, err := b.callAsField(name, b.wholeRow(it), s); e != nil || err != nil {
 		return e, err
 	}
-	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %s.%s does not exist", it.name, name), name, it.columns)
+	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %s.%s does not exist", it.name, name), it.name, name, s)
 }
 
 var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
@@ -159,7 +159,6 @@ func (it *item) refuseSystemColumn(name string) error {
 }
 
 func (b *binder) unqualified(name string, s *scope) (tree.Expr, error) {
-	var visible []field
 	for level := s; level != nil; level = level.parent {
 		if e, err := level.local(name); e != nil || err != nil {
 			return e, err
@@ -169,20 +168,11 @@ func (b *binder) unqualified(name string, s *scope) (tree.Expr, error) {
 				return nil, err
 			}
 		}
-		visible = append(visible, level.star()...)
 	}
 	if it, err := s.item("", name); err == nil && name != "" {
 		return b.wholeRow(it), nil
 	}
-	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", name), name, visible)
-}
-
-// suggest points at a column that differs only in case, as those of Parquet files often do.
-func suggest(err *pgerr.Error, name string, fields []field) error {
-	if i := slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.name, name) }); i >= 0 {
-		return err.WithHint(`Perhaps you meant to reference the column "%s". Names keep their case only in double quotes.`, fields[i].name)
-	}
-	return err
+	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", name), "", name, s)
 }
 
 func isStar(nodes []*pg.Node) bool { return len(nodes) > 0 && nodes[len(nodes)-1].GetAStar() != nil }

@@ -19,6 +19,10 @@ type relation struct {
 	untyped map[int]tree.Expr
 	// collations names each output's explicit collation, if it has one. Only a set operation sees that it is explicit.
 	collations []string
+	// hidden counts the last outputs, which * leaves out.
+	hidden int
+	// withDuplicates is set for a UNION, to its rows before it removes duplicates.
+	withDuplicates tree.Rel
 }
 
 func (r relation) fields() []field {
@@ -79,7 +83,8 @@ func (b *binder) query(n *pg.Node, parent *scope) (relation, error) {
 
 func (b *binder) selectStmt(stmt *pg.SelectStmt, parent *scope, keepUntyped bool) (relation, error) {
 	if stmt.IntoClause != nil {
-		return relation{}, pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT INTO: mapped tables are read-only")
+		return relation{}, pgerr.New(pgerr.ReadOnlySQLTransaction, "cannot execute SELECT INTO: mapped tables are read-only").
+			WithHint("Save the rows with COPY (SELECT …) TO STDOUT.")
 	}
 	s := newScope(parent)
 	if err := b.with(stmt.WithClause, s); err != nil {
@@ -99,7 +104,11 @@ func (b *binder) selectBody(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (re
 		if err != nil {
 			return combined, err
 		}
-		return b.orderOutputs(stmt, combined, s)
+		r, err := b.orderOutputs(stmt, combined, s)
+		if stmt.LimitCount == nil && stmt.LimitOffset == nil {
+			r.withDuplicates = combined.withDuplicates
+		}
+		return r, err
 	case len(stmt.ValuesLists) > 0:
 		values, err := b.values(stmt.ValuesLists, s)
 		if err != nil {

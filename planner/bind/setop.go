@@ -34,9 +34,16 @@ func (b *binder) combine(stmt *pg.SelectStmt, left, right relation) (relation, e
 	sides := []tree.Rel{left.rel, right.rel}
 	result := relation{names: left.names}
 	if stmt.Op == pg.SetOperation_SETOP_UNION {
-		if result.rel = setOp("UNION ALL", sides, cells); !stmt.All {
-			result.rel, err = distinctRows(result.rel)
+		if stmt.All {
+			result.rel = setOp(tree.UnionAll, sides, cells)
+			return result, nil
 		}
+		// A chain of UNIONs removes duplicates once, unless a conversion comes between.
+		if left.withDuplicates != nil && slices.Equal(cells[0], tree.Exprs(left.rel.Outputs())) {
+			sides[0], cells[0] = left.withDuplicates, tree.Exprs(left.withDuplicates.Outputs())
+		}
+		result.withDuplicates = setOp(tree.UnionAll, sides, cells)
+		result.rel, err = distinctRows(result.withDuplicates)
 		return result, err
 	}
 	keys, err := each(cells[0], groupKey)

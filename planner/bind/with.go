@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -26,6 +27,7 @@ type cte struct {
 	work        *tree.Shared
 	workColumns []*tree.Column
 	workReads   int
+	traversal   *traversal
 }
 
 func (s *scope) cte(name string) *cte {
@@ -59,9 +61,6 @@ func (b *binder) bindCTE(c *cte) error {
 	if c.rel != nil {
 		return nil
 	}
-	if c.def.SearchClause != nil || c.def.CycleClause != nil {
-		return pgerr.At(pgerr.Unsupported("SEARCH or CYCLE in a WITH query"), c.def.Location)
-	}
 	outer := *c.underway
 	*c.underway = append(outer, c)
 	defer func() { *c.underway = outer }()
@@ -74,6 +73,9 @@ func (b *binder) bindCTE(c *cte) error {
 	}
 	if err != nil {
 		return err
+	}
+	if hasTraversal(c.def) && c.workReads == 0 {
+		return fail(c.def.Location, pgerr.SyntaxError, "WITH query is not recursive")
 	}
 	if err := c.name(r); err != nil {
 		return err
@@ -102,7 +104,8 @@ func (b *binder) readCTE(c *cte) (relation, error) {
 		if c.workReads++; c.workReads > 1 {
 			return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear more than once", c.def.Ctename)
 		}
-		return relation{rel: tree.ReadAs(c.work, tree.Each(c.workColumns, tree.Fresh)), names: c.names}, nil
+		columns, added := tree.Each(slices.Concat(c.workColumns, c.traversal.columns), tree.Fresh), c.traversal.names()
+		return relation{rel: tree.ReadAs(c.work, columns), names: slices.Concat(c.names, added), hidden: len(added)}, nil
 	case depth >= 0:
 		return relation{}, pgerr.New(pgerr.InvalidRecursion, "recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term", c.def.Ctename)
 	}
@@ -145,7 +148,11 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	work := &tree.Shared{Name: c.def.Ctename}
 	c.work, c.workColumns = work, columns
 	defer func() { c.work = nil }()
-	step, err := b.selectStmt(stmt.Rarg, s, true)
+	if c.traversal, err = b.traversal(c, columns); err != nil {
+		return base, err
+	}
+	term, misplaced := c.traversal.carry(c.def.Ctename, stmt)
+	step, err := b.selectStmt(term, s, true)
 	if err != nil {
 		return step, err
 	}
@@ -156,11 +163,8 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 			return union, err
 		}
 	}
-	if len(stmt.LockingClause)+len(stmt.Larg.LockingClause)+len(stmt.Rarg.LockingClause) > 0 {
-		return step, pgerr.New(pgerr.FeatureNotSupported, "FOR UPDATE/SHARE in a recursive query is not implemented")
-	}
-	if len(stmt.SortClause) > 0 || stmt.LimitCount != nil || stmt.LimitOffset != nil {
-		return step, pgerr.New(pgerr.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
+	if err := cmp.Or(refuseInRecursion(stmt), misplaced); err != nil {
+		return step, err
 	}
 	if place := misplacedWork(step.rel, work); place != "" {
 		return step, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear within %s", c.def.Ctename, place)
@@ -175,11 +179,23 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	if err != nil {
 		return step, err
 	}
-	result := relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}, names: base.names}
+	columns = slices.Concat(columns, c.traversal.columns)
+	result := relation{rel: &tree.Recursion{Base: terms[0], Step: terms[1], Work: work, All: stmt.All, Columns: columns}}
+	result.names = slices.Concat(base.names, c.traversal.names())
 	if exact {
 		result.rel, err = distinctRows(result.rel)
 	}
 	return result, err
+}
+
+func refuseInRecursion(stmt *pg.SelectStmt) error {
+	if len(stmt.LockingClause)+len(stmt.Larg.LockingClause)+len(stmt.Rarg.LockingClause) > 0 {
+		return pgerr.New(pgerr.FeatureNotSupported, "FOR UPDATE/SHARE in a recursive query is not implemented")
+	}
+	if len(stmt.SortClause) > 0 || stmt.LimitCount != nil || stmt.LimitOffset != nil {
+		return pgerr.New(pgerr.FeatureNotSupported, "ORDER BY, LIMIT and OFFSET in a recursive query are not implemented")
+	}
+	return nil
 }
 
 // plainUnion finishes a UNION under RECURSIVE whose terms do not read it.
@@ -215,6 +231,8 @@ func misplacedWork(step tree.Rel, work *tree.Shared) (place string) {
 
 // recursiveTerms gives both terms the working table's types.
 func (b *binder) recursiveTerms(c *cte, asKeys bool, base, step relation) ([]tree.Rel, error) {
+	own := max(0, len(step.names)-len(c.traversal.columns))
+	step.names = step.names[:own]
 	cells, err := b.lineUp("UNION", base, step)
 	if err != nil {
 		return nil, err
@@ -236,5 +254,8 @@ func (b *binder) recursiveTerms(c *cte, asKeys bool, base, step relation) ([]tre
 			}
 		}
 	}
-	return []tree.Rel{projectCells(base.rel, cells[0]), projectCells(step.rel, cells[1])}, nil
+	first := projectCells(base.rel, cells[0])
+	added := tree.Each(c.traversal.start(first.Outputs()), func(e tree.Expr) tree.Item { return tree.Define("", e) })
+	next, err := b.advance(c.traversal, projectCells(step.rel, cells[1]))
+	return []tree.Rel{tree.Extend(first, added), next}, err
 }

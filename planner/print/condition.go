@@ -33,7 +33,7 @@ func (p *printer) filter(b *block, conjuncts []tree.Expr, inputs ...tree.Rel) *b
 func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
 	fallible := fallibleAmong(all)
 	if len(fallible) == 0 {
-		return tree.Each(all, p.expr)
+		return p.bundled(all)
 	}
 	sidesOf := sides(inputs)
 	joins := func(e tree.Expr) bool { return bits.OnesCount64(sidesOf(e)) > 1 }
@@ -68,7 +68,23 @@ func (p *printer) conjuncts(all []tree.Expr, inputs []tree.Rel) []string {
 			others = slices.DeleteFunc(others, func(e tree.Expr) bool { return slices.Contains(guards, e) && !holdsSelect(e) && isHeavy(e) })
 		}
 	}
-	return append(tree.Each(others, p.expr), chains...)
+	return append(p.bundled(others), chains...)
+}
+
+// maxBare bounds the conjuncts that DuckDB is shown as such. Moving them takes it the square of their number.
+const maxBare = 64
+
+// bundled prints conjuncts, and those past maxBare as one, unless they make joins.
+func (p *printer) bundled(conjuncts []tree.Expr) []string {
+	if len(conjuncts) <= maxBare {
+		return tree.Each(conjuncts, p.expr)
+	}
+	joins, rest := tree.Partition(conjuncts[maxBare:], func(e tree.Expr) bool { return tree.IsJoinKey(e) || holdsSelect(e) })
+	printed := tree.Each(slices.Concat(conjuncts[:maxBare], joins), p.expr)
+	if len(rest) > 0 {
+		printed = append(printed, inTurn([]string{strings.Join(tree.Each(rest, p.expr), " AND ")}))
+	}
+	return printed
 }
 
 // areRanges reports whether each conjunct orders a value of one input against a value of another.

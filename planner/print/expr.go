@@ -63,7 +63,7 @@ func (p *printer) template(call *tree.Call) string {
 		if uses[i] == 0 {
 			continue
 		}
-		args[i] = p.expr(arg)
+		args[i] = p.operand(call, arg)
 		switch {
 		case hasLambda && holdsSelect(arg), uses[i] > 1 && (len(args[i]) > maxRepeatedSQL || tree.IsVolatile(arg)):
 			bound = append(bound, i)
@@ -86,6 +86,25 @@ func (p *printer) template(call *tree.Call) string {
 	}
 	body := tree.Expand(call.SQL, func(slot int) string { return args[slot] })
 	return "invoke(lambda " + strings.Join(variables, ", ") + ": " + body + ", " + strings.Join(values, ", ") + ")"
+}
+
+// operand leaves out brackets where a call is sure not to need them. Each pair costs DuckDB's parser kilobytes.
+func (p *printer) operand(call *tree.Call, arg tree.Expr) string {
+	switch arg := arg.(type) {
+	case *tree.Const:
+		if isComparison(call) || call.Name == tree.OpCase || call.Name == tree.OpIn {
+			return arg.SQL()
+		}
+	case *tree.Call:
+		if isComparison(arg) && (call.Name == tree.OpAnd || call.Name == tree.OpOr || call.Name == tree.OpCase) {
+			return p.template(dialect.Fuse(arg))
+		}
+	}
+	return p.expr(arg)
+}
+
+func isComparison(call *tree.Call) bool {
+	return call.Form == tree.Native && slices.Contains(tree.Comparisons, call.Name)
 }
 
 // holdsSelect reports whether e prints as something with a subquery, which no lambda may hold.

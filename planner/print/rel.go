@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -76,8 +78,36 @@ func (p *printer) values(r *tree.Values) *block {
 	if tree.IsOneRow(r) {
 		return &block{}
 	}
+	if r.IsLongLiteral() {
+		lists := tree.Each(tree.Indexes(len(r.Columns)), func(i int) string { return "unnest(" + columnLiteral(r, i) + ")" })
+		return p.relation("SELECT "+strings.Join(lists, ", "), r.Columns)
+	}
 	rows := tree.Each(r.Rows, func(row []tree.Expr) string { return "(" + p.list(row) + ")" })
 	return p.relation("VALUES "+strings.Join(rows, ", "), r.Columns)
+}
+
+// columnLiteral writes a column of constants as one list, which DuckDB reads far faster than as many literals.
+func columnLiteral(r *tree.Values, column int) string {
+	storage := r.Columns[column].Of.Storage()
+	list := vector.New(vector.ListOf(storage))
+	if storage.Kind == vector.Decimal || r.Columns[column].Of.OID == pgtypes.Int8 {
+		// These may differ in their storage, and their text is exact.
+		list = vector.New(vector.ListOf(vector.Of(vector.Text)))
+	}
+	elements := &list.Children[0]
+	for _, row := range r.Rows {
+		cell, ok := tree.Unwidened(row[column]).(*tree.Const)
+		switch {
+		case !ok || cell.IsNull(): // Only an Outline has parameters.
+			elements.AppendNull()
+		case elements.Type.Kind != storage.Kind:
+			elements.AppendText(cell.String())
+		default:
+			elements.AppendRows(&cell.Vector, 0, 1)
+		}
+	}
+	list.EndList(len(r.Rows))
+	return list.Literal(0) + "::" + storage.String() + "[]"
 }
 
 func (p *printer) project(r *tree.Project) *block {
@@ -123,7 +153,28 @@ func isJoinUnder(r tree.Rel) bool {
 	return false
 }
 
+// closeBeforeLateral nests the inputs before a LATERAL one, if a risky key joins them. DuckDB would
+// leave that key above the lateral join, and so pair every row with every other.
+func closeBeforeLateral(r *tree.Join) *tree.Join {
+	if len(r.Inputs) < 3 || !tree.HasRisk(r.On...) {
+		return r
+	}
+	for i := 2; i < len(r.Inputs); i++ {
+		before := &tree.Join{Inputs: r.Inputs[:i]}
+		available := tree.SetOf(before.Outputs())
+		if !available.HasAny(tree.Correlations(r.Inputs[i])) {
+			continue
+		}
+		keys, others := tree.Partition(r.On, func(e tree.Expr) bool { return tree.IsJoinKey(e) && available.HasAll(tree.Uses(e)) })
+		if before.On = keys; tree.HasRisk(keys...) {
+			return closeBeforeLateral(&tree.Join{Inputs: append([]tree.Rel{before}, r.Inputs[i:]...), On: others})
+		}
+	}
+	return r
+}
+
 func (p *printer) join(r *tree.Join) *block {
+	r = closeBeforeLateral(r)
 	return p.filter(&block{outputs: r.Outputs(), from: strings.Join(tree.Each(r.Inputs, p.table), ", ")}, r.On, r.Inputs...)
 }
 

@@ -85,7 +85,7 @@ func (f Fetches) asScans(r tree.Rel, tables map[*Fetch]*catalog.Table, copies ma
 	case !slices.ContainsFunc(tree.Sources(read), func(s *tree.Shared) bool { return tables[f.Of(s)] != nil }):
 		return r
 	case copies[read.Source] == nil:
-		copies[read.Source] = &tree.Shared{Name: read.Source.Name, Rel: f.asScans(read.Source.Rel, tables, copies)}
+		copies[read.Source] = &tree.Shared{Name: read.Source.Name, Apart: read.Source.Apart, Rel: f.asScans(read.Source.Rel, tables, copies)}
 	}
 	return &tree.Read{Source: copies[read.Source], Columns: read.Columns, Indexes: read.Indexes}
 }

@@ -132,8 +132,12 @@ func wantedOf(source *tree.Shared, readers []tree.Rel) []tree.Expr {
 	}
 	var conjuncts []tree.Expr
 	for _, alternatives := range wanted {
-		if len(alternatives) == reads && reads > 0 {
-			conjuncts = append(conjuncts, tree.Or(distinct(alternatives)...))
+		if len(alternatives) != reads || reads == 0 {
+			continue
+		}
+		// A CTE's readers have been given what their own readers want, so along a chain this could double at each.
+		if either := tree.Or(distinct(alternatives)...); tree.Size(either) <= maxGrowth {
+			conjuncts = append(conjuncts, either)
 		}
 	}
 	return conjuncts

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 
 	"splitql-proxy/planner/tree"
@@ -45,7 +46,10 @@ func isExtremes(r tree.Rel) bool {
 
 // constantRow returns the values of a relation that is one row of constants, and nil for any other.
 // Conjuncts that use those can prune: WITH p AS (SELECT current_date - 7 AS since) … WHERE day >= p.since.
-func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
+func constantRow(r tree.Rel) map[*tree.Column]tree.Expr { return singleRow(r, tree.Uniform) }
+
+// singleRow returns the values of a relation that is one row and reads no table, if all are accepted.
+func singleRow(r tree.Rel, accepts func(tree.Expr) bool) map[*tree.Column]tree.Expr {
 	var exprs []tree.Expr
 	switch r := r.(type) {
 	case *tree.Values:
@@ -54,7 +58,7 @@ func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
 		}
 		exprs = r.Rows[0]
 	case *tree.Project:
-		below := constantRow(r.In)
+		below := singleRow(r.In, accepts)
 		if below == nil {
 			return nil
 		}
@@ -64,10 +68,38 @@ func constantRow(r tree.Rel) map[*tree.Column]tree.Expr {
 	}
 	values := map[*tree.Column]tree.Expr{}
 	for i, c := range r.Outputs() {
-		if values[c] = exprs[i]; !tree.Uniform(exprs[i]) {
+		if values[c] = exprs[i]; !accepts(exprs[i]) {
 			return nil
 		}
 	}
+	return values
+}
+
+// lateralValues is constantRow for a row that is computed from the columns of other relations.
+func lateralValues(r tree.Rel) map[*tree.Column]tree.Expr {
+	if values := singleRow(r, tree.Repeatable); values != nil && len(tree.Correlations(r)) > 0 {
+		return values
+	}
+	return nil
+}
+
+// takeLateralValues removes the inputs that only name values of those before them, and returns these values.
+// DuckDB would join the rows with their own distinct values.
+//
+//	FROM t, LATERAL (SELECT t.a + 1 AS b) s WHERE b > 2   →   FROM t WHERE t.a + 1 > 2
+func takeLateralValues(join *tree.Join) map[*tree.Column]tree.Expr {
+	values, kept := map[*tree.Column]tree.Expr{}, join.Inputs[:1:1]
+	for _, in := range join.Inputs[1:] {
+		if len(values) > 0 {
+			in = tree.SubstituteIn(in, values)
+		}
+		if own := lateralValues(in); own != nil {
+			maps.Copy(values, own)
+		} else {
+			kept = append(kept, in)
+		}
+	}
+	join.Inputs = kept
 	return values
 }
 

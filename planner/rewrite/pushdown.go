@@ -111,7 +111,26 @@ func intoUnion(r *tree.SetOp, conjuncts []tree.Expr) tree.Rel {
 		in = pushDown(in, tree.Each(below, func(e tree.Expr) tree.Expr { return tree.Substitute(e, definitions) }))
 		union.Inputs = append(union.Inputs, unionInputs(in)...)
 	}
+	union.Inputs = mergeConstantRows(union.Inputs)
 	return filter(union, above)
+}
+
+// mergeConstantRows makes VALUES of the rows of a long SELECT 1 UNION ALL SELECT 2 …, each of which DuckDB would plan as a query.
+func mergeConstantRows(inputs []tree.Rel) []tree.Rel {
+	values := &tree.Values{Columns: tree.Each(inputs[0].Outputs(), tree.Fresh)}
+	for _, in := range inputs {
+		if constants := constantRow(in); constants != nil {
+			values.Rows = append(values.Rows, tree.Each(in.Outputs(), func(c *tree.Column) tree.Expr { return constants[c] }))
+		} else if more, ok := in.(*tree.Values); ok {
+			values.Rows = append(values.Rows, more.Rows...)
+		} else {
+			return inputs
+		}
+	}
+	if len(values.Columns) == 0 {
+		return inputs
+	}
+	return []tree.Rel{values}
 }
 
 // unionInputs flattens a union of unions, which would otherwise nest as deep as it is long.
@@ -148,6 +167,12 @@ func intoJoin(r *tree.Join, conjuncts []tree.Expr) tree.Rel {
 		join.Inputs = append(join.Inputs, r)
 	}
 	flatten(r)
+	if values := takeLateralValues(join); len(values) > 0 {
+		compute := func(e tree.Expr) tree.Expr { return tree.Substitute(e, values) }
+		merged := tree.Where(joinOn(join.Inputs, nil), tree.Each(slices.Concat(join.On, staying), compute))
+		items := tree.Each(r.Outputs(), func(c *tree.Column) tree.Item { return tree.Item{Column: c, Expr: compute(c)} })
+		return &tree.Project{In: pushDown(merged, nil), Items: items}
+	}
 	inlineSingleRows(join)
 	join.On = append(join.On, carriedOver(join.On, knownOfAll(join.Inputs))...)
 	constants, on := tree.Partition(join.On, func(e tree.Expr) bool { return tree.Uniform(e) })
@@ -173,6 +198,9 @@ func simplifyOuter(r tree.Rel, conjuncts []tree.Expr) tree.Rel {
 	join, ok := r.(*tree.OuterJoin)
 	if !ok {
 		return r
+	}
+	if !join.Full && lateralValues(join.Right) != nil && !slices.ContainsFunc(join.On, func(e tree.Expr) bool { return !tree.Equal(e, tree.Bool(true)) }) {
+		return &tree.Join{Inputs: []tree.Rel{join.Left, join.Right}}
 	}
 	rejected := func(side tree.Rel) bool {
 		columns := tree.SetOf(side.Outputs())

@@ -5,7 +5,9 @@
 package rewrite
 
 import (
+	"context"
 	"slices"
+	"sync"
 
 	"splitql-proxy/planner/tree"
 )
@@ -39,29 +41,41 @@ func passes(wanted []tree.Expr) []pass {
 	}
 }
 
-// These two come before and after the others, and look at the query together with its CTEs.
+// These come before and after the others, and look at the query together with its CTEs.
 const (
-	inlineCTEs = "inline CTEs"
-	dropUnused = "drop unused columns"
+	inlineCTEs  = "inline CTEs"
+	dropUnused  = "drop unused columns"
+	divideLarge = "divide a large query"
 )
 
 // Passes names every pass that a Trace can list, in their order.
 func Passes() []string {
-	return slices.Concat([]string{inlineCTEs}, tree.Each(passes(nil), func(p pass) string { return p.name }), []string{dropUnused, sumWhole, narrowArithmetic, nullsLast})
+	return slices.Concat([]string{inlineCTEs}, tree.Each(passes(nil), func(p pass) string { return p.name }), []string{dropUnused, divideLarge, sumWhole, expandSets, narrowArithmetic, nullsLast})
 }
 
 // Normalize returns a tree with the same rows and outputs. It takes over the Shared relations of root. trace may be nil.
-func Normalize(root tree.Rel, trace *Trace) tree.Rel {
+// It refuses a query of which DuckDB would take too long to plan some part.
+func Normalize(ctx context.Context, root tree.Rel, trace *Trace) (tree.Rel, error) {
+	root = simplifyAll(ctx, root, trace)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	root = trace.run(divideLarge, root, divide)
+	return root, checkSize(root)
+}
+
+// simplifyAll runs the passes on a query and its CTEs. It gives up when ctx ends.
+func simplifyAll(ctx context.Context, root tree.Rel, trace *Trace) tree.Rel {
 	root = trace.run(inlineCTEs, root, inlineShared)
 	sources, outputs := tree.Sources(root), root.Outputs()
 	n := &narrower{read: map[*tree.Shared]tree.Set{}}
-	root = runPasses(root, part{isRoot: true, hasRisk: hasRisk(root)}, nil, trace)
+	root = runPasses(ctx, root, part{isRoot: true, hasRisk: hasRisk(root)}, nil, trace)
 	root = trace.run(dropUnused, root, func(r tree.Rel) tree.Rel { return n.exactly(r, outputs) })
 	readers := []tree.Rel{root}
 	// Readers come before their sources here, so all of a source's uses are known.
 	for _, source := range slices.Backward(sources) {
 		outputs, needed := source.Rel.Outputs(), n.read[source]
-		if needed == nil {
+		if needed == nil || ctx.Err() != nil {
 			continue
 		}
 		items := tree.Pass(outputs)
@@ -71,16 +85,16 @@ func Normalize(root tree.Rel, trace *Trace) tree.Rel {
 				items[i] = tree.Define(c.Name, tree.Bool(false))
 			}
 		}
-		rel := runPasses(source.Rel, part{hasRisk: hasRisk(source.Rel)}, wantedOf(source, readers), trace)
+		rel := runPasses(ctx, source.Rel, part{hasRisk: hasRisk(source.Rel)}, wantedOf(source, readers), trace)
 		source.Rel = &tree.Project{In: n.narrow(rel, needed), Items: items}
 		readers = append(readers, source.Rel)
 	}
 	return root
 }
 
-func runPasses(r tree.Rel, of part, wanted []tree.Expr, trace *Trace) tree.Rel {
+func runPasses(ctx context.Context, r tree.Rel, of part, wanted []tree.Expr, trace *Trace) tree.Rel {
 	for _, p := range passes(wanted) {
-		if p.applies == nil || p.applies(of) {
+		if ctx.Err() == nil && (p.applies == nil || p.applies(of)) {
 			r = trace.run(p.name, r, p.apply)
 		}
 	}
@@ -96,9 +110,10 @@ func inlineShared(root tree.Rel) tree.Rel {
 	sources, reads := tree.Sources(root), map[*tree.Shared]int{}
 	fences := map[*tree.Shared]bool{}
 	for _, r := range append(tree.Each(sources, func(s *tree.Shared) tree.Rel { return s.Rel }), root) {
+		risky := sync.OnceValue(func() bool { return hasRisk(r) })
 		for _, read := range tree.Find[*tree.Read](r) {
 			reads[read.Source]++
-			fences[read.Source] = read.Source.Materialized && hasRisk(r)
+			fences[read.Source] = read.Source.Materialized && risky()
 		}
 	}
 	var inline func(tree.Rel) tree.Rel

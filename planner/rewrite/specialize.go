@@ -20,6 +20,7 @@ func NewStatistics(snapshot func(*catalog.Table) *catalog.Snapshot, trace *Trace
 // The names of those passes.
 const (
 	sumWhole         = "sum numerics whole"
+	expandSets       = "expand grouping sets"
 	narrowArithmetic = "narrow arithmetic"
 	nullsLast        = "sort absent NULLs last"
 )
@@ -39,6 +40,7 @@ func (s *Statistics) BeforeSplitting(root tree.Rel) tree.Rel {
 // signatures are taken, so that a new file with a NULL or a larger value leaves those as they were.
 func (s *Statistics) Specialize(statement tree.Rel) tree.Rel {
 	statement = s.trace.run(narrowArithmetic, statement, withCTEs(s.arithmetic.narrow))
+	statement = s.trace.run(expandSets, statement, withCTEs(groupOnce))
 	return s.trace.run(nullsLast, statement, withCTEs(s.nulls.relax))
 }
 

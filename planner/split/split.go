@@ -219,7 +219,7 @@ func (s *splitter) read(r *tree.Read) tree.Rel {
 		return r
 	}
 	if s.shared[r.Source] == nil {
-		s.shared[r.Source] = &tree.Shared{Name: r.Source.Name, Rel: s.plan(r.Source.Rel), Step: slices.Contains(s.Steps, r.Source)}
+		s.shared[r.Source] = &tree.Shared{Name: r.Source.Name, Rel: s.plan(r.Source.Rel), Step: r.Source.Apart || slices.Contains(s.Steps, r.Source)}
 	}
 	return &tree.Read{Source: s.shared[r.Source], Columns: r.Columns, Indexes: r.Indexes}
 }

@@ -9,6 +9,7 @@ import (
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
 )
 
 // Expr is a typed expression.
@@ -98,7 +99,7 @@ func Equal(a, b Expr) bool {
 	switch a := a.(type) {
 	case *Const:
 		b, ok := b.(*Const)
-		return ok && a.Type().OID == b.Type().OID && a.SQL() == b.SQL()
+		return ok && a.Type().OID == b.Type().OID && sameValue(a, b)
 	case *Param:
 		b, ok := b.(*Param)
 		return ok && a.Index == b.Index && a.Session == b.Session
@@ -113,6 +114,20 @@ func Equal(a, b Expr) bool {
 		return ok && a.Kind == b.Kind && sameRel(a.Rel, b.Rel) && Equal(a.Test, b.Test)
 	}
 	return a == b
+}
+
+// sameValue prints constants only if it must: long select lists compare each with each.
+func sameValue(a, b *Const) bool {
+	kind := a.Vector.Type.Kind
+	switch {
+	case kind != b.Vector.Type.Kind || a.IsNull() != b.IsNull():
+		return false
+	case kind == vector.Text:
+		return a.IsNull() || a.Vector.Text(0) == b.Vector.Text(0)
+	case kind == vector.Int32 || kind == vector.Int64 || kind == vector.Date:
+		return a.IsNull() || a.Vector.Integer(0) == b.Vector.Integer(0)
+	}
+	return a.SQL() == b.SQL()
 }
 
 // Same reports whether two calls compute the same value.

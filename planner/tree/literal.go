@@ -1,0 +1,43 @@
+package tree
+
+import (
+	"slices"
+
+	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
+)
+
+// minLongLiteral is the number of rows from which VALUES are printed by column.
+const minLongLiteral = 64
+
+// IsLongLiteral reports whether r has many rows, and each cell is a constant or a parameter that is at most widened.
+func (r *Values) IsLongLiteral() bool {
+	if len(r.Rows) < minLongLiteral || len(r.Columns) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(r.Rows, func(row []Expr) bool {
+		return slices.ContainsFunc(row, func(cell Expr) bool {
+			switch Unwidened(cell).(type) {
+			case *Const, *Param:
+				return false
+			}
+			return true
+		})
+	})
+}
+
+// Unwidened returns e without the casts around it that keep its bytes, or give an exact number more room.
+func Unwidened(e Expr) Expr {
+	cast, ok := e.(*Call)
+	if !ok || cast.Name != OpCast {
+		return e
+	}
+	from, to := cast.Args[0].Type(), cast.Of
+	integer := from.OID == pgtypes.Int2 || from.OID == pgtypes.Int4 || from.OID == pgtypes.Int8
+	exact := integer || from.OID == pgtypes.Numeric && from.Storage().Kind == vector.Decimal
+	toDecimal := to.OID == pgtypes.Numeric && to.Mod == pgtypes.NoMod && to.Storage().Kind == vector.Decimal
+	if cast.Relabels() || exact && toDecimal || integer && to.OID == pgtypes.Int8 {
+		return Unwidened(cast.Args[0])
+	}
+	return e
+}
