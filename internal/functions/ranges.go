@@ -67,7 +67,7 @@ func appendRangeBound(r argRow, out *vector.Vector) error {
 func buildRanges(args *vector.Batch, out *vector.Vector) error {
 	var stored []byte
 	for row := range args.Len {
-		r := argRow{args.Columns, row}
+		r := argRow{args.Columns, row, args.Stop}
 		if r.args[2].IsNull(row) {
 			return pgerr.New(pgerr.DataException, "range constructor flags argument must not be null")
 		}

@@ -121,7 +121,7 @@ func searching[R any](name string, params []vector.Type, f func(textsearch.Vecto
 		var stored string
 		var q *textsearch.Query
 		return func(row int) (R, error) {
-			r := argRow{args, row}
+			r := argRow{args: args, row: row}
 			if r.text(1) != stored {
 				stored = r.text(1)
 				q = textsearch.StoredQuery(stored)

@@ -71,7 +71,7 @@ func TestAutomatonOutgrowsItsCache(t *testing.T) {
 
 func TestLike(t *testing.T) {
 	for pattern, want := range map[string]bool{`h_llo 5\%`: true, `%l%\%`: true, `%`: true, `h__llo%`: false, `%5`: false, ``: false, `x\`: false} {
-		if got, err := Like("héllo 5%", pattern, false); got != want || err != nil {
+		if got, err := Like("héllo 5%", pattern, false, nil); got != want || err != nil {
 			t.Errorf("LIKE %q = %v, %v", pattern, got, err)
 		}
 	}
