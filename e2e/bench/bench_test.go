@@ -20,8 +20,8 @@ import (
 
 // sizes says how much the suites do.
 type sizes struct {
-	days, rowsPerDay, files, streamRows, runs, clients, tables, largeRows, clickRows, clickFiles int
-	scale                                                                                        float64
+	days, rowsPerDay, files, streamRows, runs, clients, tables, largeRows, clickRows, clickFiles, shopRows int
+	scale                                                                                                  float64
 	// only is a regular expression for the names of the queries to run.
 	only string
 	// cache is the server's cache size in the hot suite.
@@ -42,7 +42,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, nested, clicks, lookups, flights, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, analyst, expressions, nested, clicks, lookups, flights, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -50,6 +50,7 @@ var suites = map[string]func(*run){
 	"dashboard": dashboardSuite, "tenfold": tenfoldSuite, "clients": clientsSuite, "fairness": fairnessSuite, "files": filesSuite,
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
+	"analyst": analystSuite, "expressions": expressionsSuite,
 	"flights": flightsSuite, "nested": nestedSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"clicks": clicksSuite, "lookups": lookupsSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
@@ -65,6 +66,7 @@ func TestMain(m *testing.M) {
 	flag.IntVar(&asked.largeRows, "large", 10_000_000, "rows in the large and clickbench suites")
 	flag.IntVar(&asked.clickRows, "clickrows", 25_000_000, "rows in the clicks and lookups suites")
 	flag.IntVar(&asked.clickFiles, "clickfiles", visitDays, "files in the clicks and lookups suites")
+	flag.IntVar(&asked.shopRows, "shoprows", 4_000_000, "rows in the analyst and expressions suites")
 	flag.StringVar(&asked.limits, "limits", "", "a line of the server's [limits] in the clicks suite")
 	flag.StringVar(&asked.clickBench, "clickbench", "", "the folder postgresql of a copy of ClickHouse/ClickBench")
 	flag.StringVar(&asked.flights, "flights", "", "a copy of flights-3m.parquet from vega-datasets")
@@ -102,7 +104,7 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, clickRows: 4000, clickFiles: 8, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, clickRows: 4000, clickFiles: 8, shopRows: 4000, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		if (name == "chdb" || name == "tpcds") && !harness.Full() {

@@ -14,10 +14,12 @@ import (
 var adhocSQL string
 
 // namedQueries reads queries that each follow a blank line and a comment with their name.
+// After a line "-- DuckDB" may come that engine's way to write one.
 func namedQueries(text string) (queries []query) {
 	for _, entry := range strings.Split(text, "\n\n-- ")[1:] {
 		name, sql, _ := strings.Cut(entry, "\n")
-		queries = append(queries, query{name: name, sql: sql, unordered: true})
+		sql, inDuckDB, _ := strings.Cut(sql, "\n-- DuckDB\n")
+		queries = append(queries, query{name: name, sql: sql, peer: inDuckDB, unordered: true})
 	}
 	return queries
 }
