@@ -55,6 +55,9 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	}})
 	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
 	statement.Fetch, statement.Footers = reads.Fetcher(), reads.Footers()
+	if statement.Rows >= scan.MinStatisticsRows {
+		statement.PerfectHashBits = r.planner.PerfectHashBits(rel)
+	}
 	delivery := r.planner.Deliver(rel, bytes, r.held)
 	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered
 	statement.PlainCorrelation = rewrite.SlowToDecorrelate(rel)

@@ -74,7 +74,7 @@ func (e *Executor) newRun(ctx context.Context, req *request, tables *snapshots) 
 	params := cost.Perturbed(req.session.CostSeed)
 	r.planner = &physical.Planner{Model: cost.New(params, e.options.Threads, r.snapshot), Settings: r.settings()}
 	r.calendar = sync.OnceValue(r.newCalendar)
-	r.passes = rewrite.NewStatistics(r.snapshot, req.trace)
+	r.passes = rewrite.NewStatistics(r.snapshot, params, req.trace)
 	r.pruner = &skip.Pruner{Run: r, Context: ctx, Session: &req.session.Session, Planner: r.planner}
 	if req.session.keepsIndexes() {
 		r.pruner.Indexes = e.cache.Indexes

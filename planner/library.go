@@ -69,7 +69,7 @@ func Split(sql string, session *bind.Session, tables ...*catalog.Snapshot) (*spl
 		return nil, err
 	}
 	snapshot := func(t *catalog.Table) *catalog.Snapshot { return snapshots[t] }
-	passes := rewrite.NewStatistics(snapshot, nil)
+	passes := rewrite.NewStatistics(snapshot, &cost.Default, nil)
 	plan := split.Split(passes.BeforeSplitting(root), split.Options{Mode: split.Always, Params: &cost.Default, Snapshot: snapshot})
 	for _, step := range plan.Steps {
 		step.Rel = passes.Specialize(step.Rel)

@@ -262,7 +262,7 @@ func (e *Engine) confinement() string {
 		"allowed_paths = [" + strings.Join(files, ", ") + "]",
 		fmt.Sprintf("memory_limit = '%dB'", e.mostBuffers()),
 		fmt.Sprintf("threads = %d", e.options.Threads),
-		"allowed_configs = ['max_streaming_buffer_size', 'preserve_insertion_order', 'memory_limit', 'max_memory', 'parquet_metadata_cache', 'delim_join_as_cte']",
+		"allowed_configs = ['max_streaming_buffer_size', 'preserve_insertion_order', 'memory_limit', 'max_memory', 'parquet_metadata_cache', 'delim_join_as_cte', 'perfect_ht_threshold']",
 		"max_expression_depth = 2000",
 		// Without them, freed buffers go back to the system at once, and the next scan faults them in again.
 		"allocator_background_threads = true",

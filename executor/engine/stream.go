@@ -26,6 +26,8 @@ type Statement struct {
 	Footers Footers
 	// PlainCorrelation is that of duck.Mode.
 	PlainCorrelation bool
+	// PerfectHashBits is that of duck.Mode.
+	PerfectHashBits int
 	// Fetch, if set, makes the statement's files readable until release. It runs outside any turn.
 	Fetch func(ctx context.Context) (release func(), err error)
 }
@@ -114,6 +116,7 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 		Unordered:        s.query.Unordered && !s.query.Small,
 		UncachedFooters:  !s.instance.cachesFooters(s.query.Footers),
 		PlainCorrelation: s.query.PlainCorrelation,
+		PerfectHashBits:  s.query.PerfectHashBits,
 	})
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -129,7 +130,11 @@ type Mode struct {
 	// PlainCorrelation runs correlated subqueries as they are first planned. Otherwise DuckDB improves
 	// on that, in a time that grows with about the cube of the columns around each subquery.
 	PlainCorrelation bool
+	// PerfectHashBits is the widest range of keys that is grouped in an array. 0 is DuckDB's default.
+	PerfectHashBits int
 }
+
+const defaultPerfectHashBits = 12
 
 // SetMode changes the settings that differ.
 func (c *Conn) SetMode(mode Mode) error {
@@ -145,6 +150,9 @@ func (c *Conn) SetMode(mode Mode) error {
 	}
 	if mode.PlainCorrelation != c.mode.PlainCorrelation {
 		sql += fmt.Sprintf("SET SESSION delim_join_as_cte = %t;", !mode.PlainCorrelation)
+	}
+	if mode.PerfectHashBits != c.mode.PerfectHashBits {
+		sql += fmt.Sprintf("SET SESSION perfect_ht_threshold = %d;", cmp.Or(mode.PerfectHashBits, defaultPerfectHashBits))
 	}
 	err := c.Exec(context.Background(), sql)
 	if err == nil {

@@ -5,11 +5,12 @@ import (
 
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/vector"
 )
 
 func init() {
 	provide(
-		go4("pg_float_bucket", floatBucket),
+		kernel(floatBuckets).plain().function("pg_float_bucket", vector.Int32, vector.Float64, vector.Float64, vector.Float64, vector.Int32),
 		go4("pg_numeric_bucket", numericBucket),
 	)
 }
@@ -38,6 +39,28 @@ func bucketAfter(count int32) (int32, error) {
 	return count + 1, nil
 }
 
+// floatBuckets calls floatBucket only for the rows that are outside the bounds, or in error.
+func floatBuckets(r *rowRun) (err error) {
+	buckets := vector.Extend[int32](r.out, r.to-r.from)
+	r.passNulls()
+	xs, lows, highs := vector.Values[float64](&r.args[0])[r.from:], vector.Values[float64](&r.args[1])[r.from:], vector.Values[float64](&r.args[2])[r.from:]
+	for i, count := range vector.Values[int32](&r.args[3])[r.from:r.to] {
+		x, low, high := xs[i], lows[i], highs[i]
+		if low <= x && x < high && high-low <= math.MaxFloat64 && count > 0 {
+			buckets[i] = bucketWithin(x, low, high, count)
+		} else if !r.nulls.IsNull(r.from + i) {
+			if buckets[i], err = floatBucket(x, low, high, count); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func bucketWithin(x, low, high float64, count int32) int32 {
+	return min(int32(float64(count)*((x-low)/(high-low))), count-1) + 1
+}
+
 func floatBucket(x, low, high float64, count int32) (int32, error) {
 	anyNaN := math.IsNaN(x) || math.IsNaN(low) || math.IsNaN(high)
 	if err := checkBuckets(count, anyNaN, !math.IsInf(low, 0) && !math.IsInf(high, 0), low == high); err != nil {
@@ -54,7 +77,7 @@ func floatBucket(x, low, high float64, count int32) (int32, error) {
 	case math.IsInf(high-low, 0):
 		x, low, high = x/2, low/2, high/2
 	}
-	return min(int32(float64(count)*((x-low)/(high-low))), count-1) + 1, nil
+	return bucketWithin(x, low, high, count), nil
 }
 
 func numericBucket(x, low, high numeric.Number, count int32) (int32, error) {

@@ -12,7 +12,7 @@ func init() {
 	provide(floatOperators[float32]()...)
 	provide(floatOperators[float64]()...)
 	provide(
-		floatFunction("pg_round_even", total1(math.RoundToEven)),
+		kernel(roundToEven).plain().function("pg_round_even", vector.Float64, vector.Float64),
 		floatFunction("pg_degrees", func(x float64) (float64, error) { return floatResult('/', x, radiansPerDegree, x/radiansPerDegree) }),
 		floatFunction("pg_radians", func(x float64) (float64, error) { return floatResult('*', x, radiansPerDegree, x*radiansPerDegree) }),
 		floatFunction("pg_erf", total1(math.Erf)),
@@ -33,6 +33,15 @@ func init() {
 
 func floatFunction(name string, f func(float64) (float64, error)) vector.Function {
 	return map1(f).plain().function(name, vector.Float64, vector.Float64)
+}
+
+func roundToEven(r *rowRun) error {
+	results := vector.Extend[float64](r.out, r.to-r.from)
+	r.passNulls()
+	for i, x := range vector.Values[float64](&r.args[0])[r.from:r.to] {
+		results[i] = math.RoundToEven(x)
+	}
+	return nil
 }
 
 const radiansPerDegree = math.Pi / 180

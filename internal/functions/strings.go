@@ -127,6 +127,10 @@ func repeatText(dst []byte, r argRow) ([]byte, error) {
 
 func reverseText(dst []byte, r argRow) ([]byte, error) {
 	for text := r.text(0); text != ""; {
+		if last := text[len(text)-1]; last < utf8.RuneSelf {
+			dst, text = append(dst, last), text[:len(text)-1]
+			continue
+		}
 		last, size := utf8.DecodeLastRuneInString(text)
 		dst, text = utf8.AppendRune(dst, last), text[:len(text)-size]
 	}

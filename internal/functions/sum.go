@@ -44,7 +44,12 @@ func cutNumerics(f *numeric.Formula, rows int, nulls, out *vector.Vector) error 
 	for i := range limbs {
 		limbs[i] = vector.Extend[int64](&out.Children[FirstLimbField+i], rows)
 	}
-	err := f.Run(rows, func(from int, values []numeric.Number) error {
+	out.Len = rows
+	defer padWithNulls(rest, rows)
+	if f.CutQuotients(scales, &limbs) {
+		return nil
+	}
+	return f.Run(rows, func(from int, values []numeric.Number) error {
 		for i := range values {
 			n, row := &values[i], from+i
 			if scales[row] = int32(n.Scale()); !nulls.IsNull(row) && !n.Cut(&limbs, row) {
@@ -54,9 +59,6 @@ func cutNumerics(f *numeric.Formula, rows int, nulls, out *vector.Vector) error 
 		}
 		return nil
 	})
-	padWithNulls(rest, rows)
-	out.Len = rows
-	return err
 }
 
 // padWithNulls lengthens a vector of text to n rows.

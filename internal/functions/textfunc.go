@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"iter"
@@ -115,30 +114,46 @@ func goList(name string, params []vector.Type, element vector.Type, f rowWriter)
 }
 
 // goWrite is the general form. Its first argument is a string or a list. start runs before each batch, and done after it.
+// Results are remembered, so they must depend on nothing but the arguments.
 func goWrite(name string, params []vector.Type, result vector.Type, start func() (write rowWriter, done func())) vector.Function {
+	remembered := &memos{result: result}
 	return vector.Function{Name: name, Args: params, Result: result, Run: func(args *vector.Batch, out *vector.Vector) error {
 		write, done := start()
 		defer done()
-		skipped, repeats := nullRows(args), newRepeatFinder(args)
+		memo, release := remembered.take(args)
+		defer release()
+		skipped, limit := nullRows(args), maxBatchBytes()
 		for row := range args.Len {
 			if args.Stop.Raised() {
 				return interrupt.ErrStopped
 			}
 			if skipped.IsNull(row) {
 				out.AppendNull()
-			} else if earlier := repeats.find(row); earlier >= 0 {
-				out.AppendRows(out, earlier, earlier+1)
-			} else if err := write(argRow{args.Columns, row, args.Stop}, out); errors.Is(err, errNull) {
-				out.AppendNull()
-			} else if err != nil {
+			} else if err := writeRow(write, argRow{args.Columns, row, args.Stop}, out, memo); err != nil {
 				return err
 			}
-			if limit := maxBatchBytes(); len(out.Heap) > limit || len(out.Children) > 0 && out.Size() > 2*limit {
+			if len(out.Heap) > limit || len(out.Children) > 0 && out.Size() > 2*limit {
 				return errBatchTooLarge
 			}
 		}
 		return nil
 	}}
+}
+
+// writeRow may be given no memo.
+func writeRow(write rowWriter, r argRow, out *vector.Vector, memo *memo) error {
+	if memo != nil && memo.recall(r.text(0), out) {
+		return nil
+	}
+	if err := write(r, out); errors.Is(err, errNull) {
+		out.AppendNull()
+	} else if err != nil {
+		return err
+	}
+	if memo != nil {
+		memo.remember(r.text(0), out)
+	}
+	return nil
 }
 
 var batchLimit atomic.Int64
@@ -172,38 +187,6 @@ func sized(f vector.Function, size func(argRow) int) vector.Function {
 		return run(args, out)
 	}
 	return f
-}
-
-// repeatFinder spots the rows that repeat an earlier row's arguments. The values of a column that
-// Parquet stored with a dictionary arrive as copies of a few slots.
-type repeatFinder struct {
-	slots [][2]uint64 // nil unless the first argument is a string and the others are constants
-	rows  [256]int32  // 1 more than the last row with each hash
-}
-
-func newRepeatFinder(args *vector.Batch) *repeatFinder {
-	for i := range args.Columns {
-		column := &args.Columns[i]
-		size := column.Type.Size()
-		if column.Type.Kind == vector.List || i > 0 && !bytes.HasPrefix(column.Data, column.Data[min(size, len(column.Data)):]) {
-			return &repeatFinder{}
-		}
-	}
-	return &repeatFinder{slots: vector.Values[[2]uint64](&args.Columns[0])}
-}
-
-// find returns an earlier row with the same arguments, or -1.
-func (f *repeatFinder) find(row int) int {
-	if f.slots == nil {
-		return -1
-	}
-	slot := f.slots[row]
-	last := &f.rows[(slot[0]^slot[1])*0x9e3779b97f4a7c15>>56]
-	if *last > 0 && f.slots[*last-1] == slot {
-		return int(*last - 1)
-	}
-	*last = int32(row + 1)
-	return -1
 }
 
 func checkSize(bytes int) error {

@@ -32,6 +32,8 @@ type term struct {
 	exact func(stack []block, from, rows int) error
 	// rough is nil if the term cannot be estimated.
 	rough func(stack []block, from, rows int)
+	// words is set for an operand of integers or DECIMALs, and the others for a quotient of two of those.
+	words, dividend, divisor *words
 }
 
 // blockRows is small enough for a formula's values to stay in the processor's nearest cache.
@@ -114,7 +116,11 @@ func NewFormula(text string, columns []vector.Vector, nulls *vector.Vector) (*Fo
 	for word := range strings.FieldsSeq(text) {
 		if op, ok := operationNamed(word); ok && len(held) >= op.takes {
 			first := len(held) - op.takes
-			held = append(held[:first], f.apply(op, slices.Clone(held[first:])))
+			result := f.apply(op, slices.Clone(held[first:]))
+			if word == "/" {
+				result.dividend, result.divisor = held[first].words, held[first+1].words
+			}
+			held = append(held[:first], result)
 		} else if word == Operand && len(columns) > 0 {
 			held, columns = append(held, f.operand(&columns[0])), columns[1:]
 		} else if n, err := Parse(word); err == nil {
@@ -159,6 +165,7 @@ func constant(n Number) term {
 			return nil
 		},
 		rough: func(stack []block, _, rows int) { fill(stack[0].rough[:rows], rough) },
+		words: constantWords(n),
 	}
 }
 
@@ -169,7 +176,7 @@ func fill[T any](values []T, value T) {
 }
 
 func (f *Formula) operand(v *vector.Vector) term {
-	t := term{exact: func(stack []block, from, rows int) error {
+	t := term{words: columnWords(v), exact: func(stack []block, from, rows int) error {
 		load(stack[0].exact[:rows], v, from)
 		f.skipNulls(stack[0].exact[:rows], from)
 		return nil

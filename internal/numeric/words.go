@@ -57,12 +57,7 @@ func (n *Number) divideWords(m *Number) bool {
 	if !bothSmall(n, m) || n.small.hi|m.small.hi|(a|b)>>63 != 0 || b == 0 {
 		return false
 	}
-	aWeight, aGroup := leadingGroupOfWord(a, int(n.scale))
-	bWeight, bGroup := leadingGroupOfWord(b, int(m.scale))
-	if a == 0 {
-		aWeight = 0
-	}
-	scale := inexactScale(quotientMagnitude(aWeight-bWeight, aGroup, bGroup), int(max(n.scale, m.scale)))
+	scale := quotientScaleOfWords(a, b, int(n.scale), int(m.scale))
 	shift := scale - int(n.scale) + int(m.scale)
 	if uint(shift) > maxSmallDigits || scale == maxInexactScale {
 		return false
@@ -77,6 +72,15 @@ func (n *Number) divideWords(m *Number) bool {
 	n.small, _ = uint128{hi, lo}.quoRem(b)
 	n.scale, n.negative = int32(scale), n.negative != m.negative && !n.small.isZero()
 	return true
+}
+
+func quotientScaleOfWords(a, b uint64, aScale, bScale int) int {
+	aWeight, aGroup := leadingGroupOfWord(a, aScale)
+	bWeight, bGroup := leadingGroupOfWord(b, bScale)
+	if a == 0 {
+		aWeight = 0
+	}
+	return inexactScale(quotientMagnitude(aWeight-bWeight, aGroup, bGroup), max(aScale, bScale))
 }
 
 // groupFactors divide four digits by 1000, 100, 10 and 1, as multiples of 2^-32.

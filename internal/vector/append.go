@@ -92,7 +92,7 @@ func (v *Vector) AppendRows(src *Vector, from, to int) {
 		}
 		v.Data = slices.Grow(v.Data, (to-from)*v.Type.Size())
 		for row := from; row < to; row++ {
-			v.appendVariable(src, row)
+			v.AppendRow(src, row)
 		}
 		return
 	case Struct:
@@ -121,7 +121,8 @@ func (v *Vector) allInline(from, to int) bool {
 	return true
 }
 
-func (v *Vector) appendVariable(src *Vector, row int) {
+// AppendRow copies one row of a vector of the same type.
+func (v *Vector) AppendRow(src *Vector, row int) {
 	switch {
 	case src.IsNull(row):
 		v.AppendNull()
@@ -129,7 +130,12 @@ func (v *Vector) appendVariable(src *Vector, row int) {
 		from, to := src.Span(row)
 		v.Children[0].AppendRows(&src.Children[0], from, to)
 		v.EndList(to - from)
-	default:
+	case v.Type.Kind == Text || v.Type.Kind == Blob:
 		v.AppendBytes(src.Bytes(row))
+	case v.Type.Kind == Struct:
+		v.AppendRows(src, row, row+1)
+	default:
+		size := v.Type.Size()
+		v.Data, v.Len = append(v.Data, src.Data[row*size:][:size]...), v.Len+1
 	}
 }

@@ -234,6 +234,9 @@ func lower(part dialect.Part, shape tree.Func, args []tree.Expr) tree.Func {
 	if part.Uncast {
 		args = tree.Each(args, func(cast tree.Expr) tree.Expr { return cast.(*tree.Call).Args[0] })
 	}
+	if part.Term != nil {
+		f.Args = []tree.Expr{part.Term(tree.Each(args, guard))}
+	}
 	for _, template := range part.Args {
 		arg := tree.Instantiate(template, args)
 		if slices.Contains(args, arg) {

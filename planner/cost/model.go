@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -204,9 +205,33 @@ func (m *Model) aggregate(r *tree.Aggregate) Estimate {
 	m.define(r.Keys)
 	groups := m.Groups(r, e.Rows).Count
 	perRow := float64(len(r.Keys))*m.HashedValue + float64(len(r.Funcs))*m.AggregatedValue
+	// DuckDB groups by a lone column once for each entry of its dictionary.
+	if len(r.Keys) != 1 || !readsDictionary(r) {
+		perRow += textKeys(r) * m.HashedText
+	}
 	e.Work += m.evaluating(e.Rows, tree.OwnExprs(r)...) + e.Rows*perRow*float64(max(1, len(r.Sets))) + m.Holding(groups, m.Width(r.Outputs()))
 	e.Rows = groups
 	return e
+}
+
+func textKeys(r *tree.Aggregate) (count float64) {
+	for _, key := range r.Keys {
+		if t := key.Expr.Type(); t.Supported() && t.Storage().Kind >= vector.Text {
+			count++
+		}
+	}
+	return count
+}
+
+func readsDictionary(r *tree.Aggregate) bool {
+	_, scans := r.In.(*tree.Scan)
+	_, plain := r.Keys[0].Expr.(*tree.Column)
+	return scans && plain
+}
+
+// Regrouping is what it adds to have an aggregate that the query did not ask for: its threads' groups must be brought together.
+func (m *Model) Regrouping(r *tree.Aggregate) float64 {
+	return m.Estimate(r).Rows * (m.Group + textKeys(r)*m.TextGroup)
 }
 
 func (m *Model) sort(r *tree.Sort) Estimate {

@@ -21,6 +21,10 @@ type Params struct {
 	Light, Moderate, Heavy float64
 	// HashedValue is the time to look a row up by one key, and AggregatedValue that to add it to one aggregate.
 	HashedValue, AggregatedValue float64
+	// HashedText is added to look a row up by a string, and TextGroup to hold a group that has one.
+	HashedText, TextGroup float64
+	// RankedValue is the time for a percentile to hold one more value, and to select among them.
+	RankedValue float64
 	// Group is the time to hold one more group, or one more row of a join's smaller side.
 	Group float64
 	// Comparison is the time of one step of a sort.
@@ -88,6 +92,9 @@ type Params struct {
 	// A fetched file is read in parts if that leaves out MinSavedBytes, in at most MaxParts scans in all.
 	MinSavedBytes, MaxParts int64
 
+	// An aggregate may group in an array of at most SlotsPerGroup for each group, if each thread has RowsPerSlot.
+	SlotsPerGroup, RowsPerSlot float64
+
 	// SmallResult is the most rows of a result that is not worth streaming.
 	SmallResult int64
 	// MinUnorderedBytes is the input from which PostgreSQL too scans in parallel, and gives up the rows' order.
@@ -113,7 +120,7 @@ type Params struct {
 var Default = Params{
 	Statement: 300_000, Loan: 60_000, ListedFile: 4_000, OpenedFile: 100_000,
 	Value: 1.5, Byte: 1, FetchedByte: 10, Light: 0.7, Moderate: 12, Heavy: 80,
-	HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4,
+	RankedValue: 15, HashedText: 8, TextGroup: 400, HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4,
 
 	RangeSelectivity: 1.0 / 3, OtherSelectivity: 0.25, VariableWidth: 32, UnknownRows: 100,
 
@@ -126,6 +133,8 @@ var Default = Params{
 	BuildTime: 40_000_000, SummaryGain: 3, SummaryShare: 0.25, Payback: 100, Patience: 4,
 
 	FewPieces: 32, MinUnfiltered: 8, MinLinkedPieces: 3, MaxLinkedRows: 200_000, LinkedShare: 32, MinSavedBytes: 64 << 10, MaxParts: 64,
+
+	SlotsPerGroup: 8, RowsPerSlot: 4,
 
 	SmallResult: 100_000, MinUnorderedBytes: 8 << 20,
 

@@ -15,6 +15,9 @@ func init() {
 	})
 }
 
+// NudgedBucket is the template of width_bucket in doubles, with $5 added to the value.
+const NudgedBucket = "pg_float_bucket($1::DOUBLE + $5, $2::DOUBLE, $3::DOUBLE, $4)"
+
 // translateThresholds counts the thresholds that the value has reached. They must be sorted.
 func translateThresholds(c Call) (Translation, error) {
 	keys, err := comparisonKeys(c.Args[0].Type, c.Args[1].Type.Element(), true, c.Settings)

@@ -9,6 +9,7 @@ package dialect
 import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/tree"
 )
 
 // Settings are what a translation may depend on besides its arguments. They are comparable.
@@ -103,6 +104,8 @@ type Part struct {
 	Name string
 	// Args are templates over the call's arguments.
 	Args []string
+	// Term, if set, builds the only argument instead.
+	Term func(args []tree.Expr) tree.Expr
 	// Uncast is set if they are over the arguments as they were before their casts.
 	Uncast   bool
 	Distinct bool

@@ -40,14 +40,23 @@ var takesAnyDecimal = regexp.MustCompile(`^(\$1 [<=>]+ \$2|(struct_extract\()?pg
 // heavyWords mark the templates that call a function in Go, a regular expression or a lambda.
 var heavyWords = []string{"pg_", "regexp_", "lambda "}
 
+func isFixedSize(e tree.Expr) bool {
+	return e.Type().Supported() && e.Type().Storage().Kind < vector.Text
+}
+
 func effortOf(call *tree.Call) tree.Effort {
 	isText := func(e tree.Expr) bool { return e.Type().Supported() && e.Type().Storage().Kind == vector.Text }
 	switch {
 	case call.Form != tree.Opaque:
 		return tree.Light
+	case call.Name == "extract" || call.Name == "date_part" || call.Name == "date_trunc":
+		return tree.Moderate
 	case slices.ContainsFunc(heavyWords, func(word string) bool { return strings.Contains(call.SQL, word) }):
+		if isFixedSize(call) && !slices.ContainsFunc(call.Args, func(arg tree.Expr) bool { return !isFixedSize(arg) }) {
+			return tree.Moderate
+		}
 		return tree.Heavy
-	case isText(call), slices.ContainsFunc(call.Args, isText), strings.Contains(call.SQL, "date_"):
+	case isText(call), slices.ContainsFunc(call.Args, isText):
 		return tree.Moderate
 	}
 	return tree.Light

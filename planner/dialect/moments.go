@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,7 +33,7 @@ func fromExactMoments(c AggregateCall) (AggregateTranslation, bool) {
 	if !listed || c.Distinct || slices.ContainsFunc(c.Args, func(arg Arg) bool { return !wasInteger(arg) }) {
 		return AggregateTranslation{}, false
 	}
-	m := moments{call: c}
+	m := moments{call: c, wasCast: true}
 	y, x := 0, len(c.Args)-1
 	values := []func() string{
 		m.count,
@@ -51,21 +50,37 @@ func wasInteger(arg Arg) bool {
 
 // moments collects the parts that a final template asks for. Its methods return templates over them.
 type moments struct {
-	call  AggregateCall
-	parts []Part
+	call AggregateCall
+	// wasCast is set if the integers were cast to doubles.
+	wasCast bool
+	parts   []Part
 }
+
+// These name the calls by which the exact sums take bigints apart, so that bounds can spare them.
+const (
+	// OpLowHalf and OpHighHalf cut a bigint into signed terms of 32 bits. The high one counts 2^32 times.
+	OpLowHalf  = "LOW HALF"
+	OpHighHalf = "HIGH HALF"
+	// OpHalvesProduct multiplies one or two such terms.
+	OpHalvesProduct = "PRODUCT OF HALVES"
+)
+
+// A factor makes a bigint from the call's arguments.
+type factor = func(args []tree.Expr) tree.Expr
 
 // value is an argument, or NULL in the rows where the other one is.
-func (m *moments) value(arg int) string {
-	if len(m.call.Args) == 1 {
-		return "$1::BIGINT"
+func (m *moments) value(arg int) factor {
+	return func(args []tree.Expr) tree.Expr {
+		if len(args) == 1 {
+			return &tree.Call{Name: tree.OpCast, SQL: "$1::BIGINT", Args: args, Of: bigint, Strict: true}
+		}
+		// DuckDB computes this once for all parts, as it would not a CASE.
+		return &tree.Call{Name: tree.OpUnlessNull, SQL: "$1::BIGINT | ($2::BIGINT & 0)", Args: []tree.Expr{args[arg], args[1-arg]}, Of: bigint, Strict: true}
 	}
-	// DuckDB computes this once for all parts, as it would not a CASE.
-	return fmt.Sprintf("($%d::BIGINT | ($%d::BIGINT & 0))", arg+1, 2-arg)
 }
 
-func (m *moments) part(name, term string) string {
-	m.parts = append(m.parts, Part{Name: name, Args: []string{term}, Uncast: true})
+func (m *moments) part(name string, term factor) string {
+	m.parts = append(m.parts, Part{Name: name, Term: term, Uncast: m.wasCast})
 	return "$" + strconv.Itoa(len(m.parts))
 }
 
@@ -77,32 +92,54 @@ func (m *moments) mean(arg int) string {
 
 // deviations is the sum of the products of two arguments' distances from their means.
 func (m *moments) deviations(a, b int) string {
-	var products []limb
-	for _, left := range m.limbs(a) {
-		for _, right := range m.limbs(b) {
-			// In one order, the same product is the same part.
-			products = append(products, limb{min(left.term, right.term) + " * " + max(left.term, right.term), left.place + right.place})
-		}
-	}
 	n := m.count()
-	return expand(formulaCall("pg_numeric_double", "_ _ * _ _ * - _ /"), n, m.total(products), m.total(m.limbs(a)), m.total(m.limbs(b)), n)
+	return expand(formulaCall("pg_numeric_double", "_ _ * _ _ * - _ /"), n, m.products(a, b), m.total(m.limbs(a)), m.total(m.limbs(b)), n)
 }
 
-// A limb is a term that counts 2^32 times as much for each place.
+// products is the sum of the products of two arguments.
+func (m *moments) products(a, b int) string {
+	var products []limb
+	// In one order, the same product is the same part.
+	for _, left := range m.limbs(min(a, b)) {
+		for _, right := range m.limbs(max(a, b)) {
+			factors := slices.Concat(left.factors, right.factors)
+			if a == b && left.place > right.place {
+				slices.Reverse(factors)
+			}
+			products = append(products, limb{factors, left.place + right.place})
+		}
+	}
+	return m.total(products)
+}
+
+// A limb is a product that counts 2^32 times as much for each place.
 type limb struct {
-	term  string
-	place int
+	factors []factor
+	place   int
+}
+
+func (l limb) term(args []tree.Expr) tree.Expr {
+	factors := tree.Each(l.factors, func(f factor) tree.Expr { return f(args) })
+	return &tree.Call{Name: OpHalvesProduct, SQL: tree.Slots(1, len(factors), " * "), Args: factors, Of: bigint, Strict: true}
 }
 
 // limbs cuts an argument into signed terms of 32 bits, whose products fit a BIGINT.
 func (m *moments) limbs(arg int) []limb {
-	value := m.value(arg)
-	if m.call.Args[arg].Operands[0].OID != pgtypes.Int8 {
-		return []limb{{value, 0}}
+	value, t := m.value(arg), m.call.Args[arg].Type
+	if m.wasCast {
+		t = m.call.Args[arg].Operands[0]
+	}
+	if t.OID != pgtypes.Int8 {
+		return []limb{{[]factor{value}, 0}}
+	}
+	half := func(name, template string) []factor {
+		return []factor{func(args []tree.Expr) tree.Expr {
+			return &tree.Call{Name: name, SQL: template, Args: []tree.Expr{value(args)}, Of: bigint, Strict: true}
+		}}
 	}
 	return []limb{
-		{expand("(xor($1 & 4294967295, 2147483648) - 2147483648)", value), 0},
-		{expand("(($1 >> 32) + (($1 >> 31) & 1))", value), 1},
+		{half(OpLowHalf, "xor($1 & 4294967295, 2147483648) - 2147483648"), 0},
+		{half(OpHighHalf, "($1 >> 32) + (($1 >> 31) & 1)"), 1},
 	}
 }
 

@@ -43,6 +43,22 @@ func regression(final string, parts ...string) aggregateRule {
 	}
 }
 
+// correlationFields says where the state of DuckDB's corr holds the values of other aggregates.
+var correlationFields = map[string]string{
+	"regr_sxy": "['cov_pop']['co_moment']", "regr_sxx": "['dev_pop_x']['dsquared']", "regr_syy": "['dev_pop_y']['dsquared']",
+}
+
+// InCorrelation returns the template that takes an aggregate's value from that state, or "" if it is not there.
+func InCorrelation(aggregate string) string {
+	const state = "($1::STRUCT(cov_pop STRUCT(count UBIGINT, meanx DOUBLE, meany DOUBLE, co_moment DOUBLE), " +
+		"dev_pop_x STRUCT(count UBIGINT, mean DOUBLE, dsquared DOUBLE), dev_pop_y STRUCT(count UBIGINT, mean DOUBLE, dsquared DOUBLE)))"
+	field := correlationFields[aggregate]
+	if field == "" {
+		return ""
+	}
+	return "CASE WHEN " + state + "['cov_pop']['count'] > 0 THEN " + state + field + " END"
+}
+
 // spreadOf tells which of the variances and standard deviations a name stands for.
 func spreadOf(name string) (root, population bool) {
 	return strings.HasPrefix(name, "stddev"), strings.HasSuffix(name, "_pop")
@@ -87,10 +103,13 @@ func (t *AggregateTranslation) sumOfSquares(c AggregateCall) string {
 	case c.Distinct:
 		key, _ := numericKey(term)
 		return t.sumOfKeys(expand(eachElement(exactSquare), t.part("list", true, key)), exactSquare)
+	case c.Args[0].Type.OID != pgtypes.Numeric:
+		m := moments{call: c, parts: t.Parts}
+		squares := m.products(0, 0)
+		t.Parts = m.parts
+		return squares
 	case term.Precision == 0 || term.Precision > widestNativeTerm:
 		return t.sum(exactSquare, pgtypes.Of(pgtypes.Numeric), false)
-	case c.Args[0].Type.OID != pgtypes.Numeric:
-		return t.part("sum", false, "$1::BIGINT * $1::BIGINT")
 	}
 	square := numericArithmetic("*", Arg{Type: term}, Arg{Type: term})
 	return t.part("sum", false, expand(square.SQL, "$1", "$1"))

@@ -85,11 +85,14 @@ const (
 	RestPart  = "REST OF TERM"
 	UnitsPart = "UNITS OF TERM"
 	LimbPart  = "LIMB OF TERM"
+	// OuterLimbPart is the lowest limb or the highest, which few terms reach.
+	OuterLimbPart = "OUTER LIMB OF TERM"
 )
 
 // sumParts gives those names by template.
 var sumParts = func() map[string]string {
 	named := map[int]string{functions.ScaleField: ScalePart, functions.RestField: RestPart, functions.FirstLimbField + numeric.UnitsLimb: UnitsPart}
+	named[functions.FirstLimbField], named[functions.FirstLimbField+numeric.SumLimbs-1] = OuterLimbPart, OuterLimbPart
 	parts := map[string]string{}
 	for i, field := range functions.CutType().Names {
 		parts[cutField(identity, field)] = cmp.Or(named[i], LimbPart)
@@ -99,7 +102,7 @@ var sumParts = func() map[string]string {
 
 // IsPartOfSum reports whether a call takes one of those parts of its argument.
 func IsPartOfSum(call *tree.Call) bool {
-	return slices.Contains([]string{ScalePart, RestPart, UnitsPart, LimbPart}, call.Name)
+	return slices.Contains([]string{ScalePart, RestPart, UnitsPart, LimbPart, OuterLimbPart}, call.Name)
 }
 
 // ScaleOfQuotient is the template of scale($1 / $2).

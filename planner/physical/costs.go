@@ -176,7 +176,11 @@ func (c *costs) unsplit() float64 {
 	if plain, changed := withoutBitmaps(c.fragment); changed {
 		groups = max(groups, c.groupsOf(plain, c.rows).Count)
 	}
-	return (c.scan.of(c.pieces) + c.Holding(groups, c.width)) / c.Threads
+	work := c.scan.of(c.pieces) + c.Holding(groups, c.width)
+	if c.stage.Ranked {
+		work += c.rows * c.RankedValue
+	}
+	return work / c.Threads
 }
 
 // withoutBitmaps groups by each value in place of its bitmap's word, as DuckDB's own DISTINCT does.

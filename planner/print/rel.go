@@ -1,6 +1,7 @@
 package print
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -202,6 +203,10 @@ func (p *printer) aggregate(r *tree.Aggregate) *block {
 	}
 	var sorted keyColumns
 	funcs := tree.Each(r.Funcs, sorted.aggregate)
+	if risky := slices.IndexFunc(funcs, func(f tree.Func) bool { return tree.HasRisk(f.Args...) }); risky >= 0 && len(keys) > 0 && isJoinUnder(in) {
+		// Unless some call has a FILTER, DuckDB may aggregate before the join, and so fail on rows that the join drops.
+		funcs[risky].Filter = cmp.Or(funcs[risky].Filter, tree.Bool(true))
+	}
 	b := p.below(sorted, in)
 	b.outputs, b.computed, b.grouped = r.Outputs(), p.items(keys), true
 	keyList := func(indexes []int) string {

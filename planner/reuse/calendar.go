@@ -1,15 +1,14 @@
 package reuse
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/bind"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -46,11 +45,6 @@ var inequalities = []string{"<", "<=", ">", ">="}
 // farOff is a number of microseconds beyond which times may be infinite, or overflow.
 const farOff = 1 << 60
 
-var fieldsOfDate = []string{"day", "dow", "isodow", "doy", "week", "month", "quarter", "year", "isoyear", "decade", "century", "millennium"}
-
-// formatOfDate matches the patterns of to_char that show no time of day and no zone.
-var formatOfDate = regexp.MustCompile(`^(FM|YYYY|IYYY|YY|MONTH|Month|month|MON|Mon|mon|MM|DDD|DD|DAY|Day|day|DY|Dy|dy|IW|WW|Q|"[^"\\]*"|[-/., ])*$`)
-
 func isTimestamp(e tree.Expr) bool {
 	return e.Type().OID == pgtypes.Timestamp || e.Type().OID == pgtypes.TimestampTZ
 }
@@ -82,7 +76,7 @@ func (c *Calendar) findPeriods(call *tree.Call) (periods []period) {
 		if grain.micros < pgtime.Day && time.Type().OID == pgtypes.TimestampTZ && !c.Zone.IsFixed() {
 			break
 		}
-		if !compares && resolution(call) < grain.micros {
+		if !compares && dialect.Resolution(call) < grain.micros {
 			continue
 		}
 		start, err := c.Operators.Function("date_trunc", &tree.Const{Value: pgvalue.OfText(pgtypes.Text, grain.unit)}, time)
@@ -92,34 +86,6 @@ func (c *Calendar) findPeriods(call *tree.Call) (periods []period) {
 		periods = append(periods, period{subject, start, grain.micros, func() bool { return !compares || c.cutsBetween(call, subject, grain.micros) }})
 	}
 	return periods
-}
-
-// resolution returns the longest of the grains within which a function of a time cannot change, or 0.
-func resolution(call *tree.Call) int64 {
-	text := func(e tree.Expr) string {
-		if c, ok := e.(*tree.Const); ok && !c.IsNull() && c.Type().OID == pgtypes.Text {
-			return c.Text()
-		}
-		return "?"
-	}
-	switch {
-	case len(call.Args) == 1 && (call.Name == tree.OpCast || call.Name == "date") && call.Of.OID == pgtypes.Date:
-		return pgtime.Day
-	case len(call.Args) != 2:
-	case call.Name == "to_char" && formatOfDate.MatchString(text(call.Args[1])):
-		return pgtime.Day
-	case call.Name == "date_trunc" || call.Name == "extract" || call.Name == "date_part":
-		field := strings.ToLower(text(call.Args[0]))
-		if slices.Contains(fieldsOfDate, field) {
-			return pgtime.Day
-		}
-		for _, grain := range grains {
-			if grain.unit == field {
-				return grain.micros
-			}
-		}
-	}
-	return 0
 }
 
 // cutsBetween reports whether a comparison of a time with a constant never parts two times of one period.

@@ -3,7 +3,6 @@ package reuse
 import (
 	"slices"
 
-	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/aggregate"
 	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/tree"
@@ -134,7 +133,7 @@ func (r *deriver) overKeys(e tree.Expr, byValue bool) tree.Expr {
 	if tree.IsFixed(e) {
 		return e
 	}
-	if hash := r.hashOf(e); slices.Contains(r.keys, hash) && (byValue || equalMeansSame(e)) {
+	if hash := r.hashOf(e); slices.Contains(r.keys, hash) && (byValue || tree.EqualMeansSame(e)) {
 		return r.column(hash, e)
 	}
 	call, ok := e.(*tree.Call)
@@ -159,17 +158,6 @@ func withArg(call *tree.Call, i int, arg tree.Expr) tree.Expr {
 	args := slices.Clone(call.Args)
 	args[i] = arg
 	return call.WithArgs(args...)
-}
-
-// equalMeansSame reports whether the rows of a group all have the very same value of a key. That is not so
-// of 0 and -0, or of a day and 24 hours.
-func equalMeansSame(key tree.Expr) bool {
-	var exact func(vector.Type) bool
-	exact = func(t vector.Type) bool {
-		inexact := []vector.Kind{vector.Float32, vector.Float64, vector.Interval, vector.TimeTZ}
-		return !slices.Contains(inexact, t.Kind) && !slices.ContainsFunc(t.Children, func(child vector.Type) bool { return !exact(child) })
-	}
-	return key.Type().Supported() && exact(key.Type().Storage())
 }
 
 // shareOf is partialsOf for one of the stage's calls.

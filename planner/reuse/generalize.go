@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -118,7 +119,7 @@ func (g generalizer) dayOf(e tree.Expr) tree.Expr {
 		return nil
 	}
 	if periods := g.calendar.periodsOf(call); len(periods) > 0 {
-		if resolution(call) == 0 || resolution(call) == grains[0].micros {
+		if dialect.Resolution(call) == 0 || dialect.Resolution(call) == grains[0].micros {
 			return periods[0].start
 		}
 		return nil
@@ -140,7 +141,7 @@ func (g generalizer) keysOf(test tree.Expr) (keys []tree.Expr) {
 	}
 	call, ok := test.(*tree.Call)
 	// A cast is left out, since a column is compared with constants of several types.
-	if !ok || call.Of.OID != pgtypes.Bool && (call.Name != tree.OpCast || !equalMeansSame(call.Args[0])) {
+	if !ok || call.Of.OID != pgtypes.Bool && (call.Name != tree.OpCast || !tree.EqualMeansSame(call.Args[0])) {
 		return []tree.Expr{test}
 	}
 	for _, arg := range call.Args {

@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
+	"splitql-proxy/planner/interval"
 	"splitql-proxy/planner/tree"
 )
 
@@ -18,74 +19,68 @@ const (
 	widestDigits = 38
 )
 
-// arithmetic spares the work that the snapshots' bounds prove needless.
-type arithmetic struct{ magnitudes }
+// arithmetic spares the work in one operator that the snapshots' bounds prove needless.
+type arithmetic struct{ *interval.Scope }
 
-// narrow computes numerics in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
-// twice the time, and the product of two numeric(38, 2) is unbounded. Floats are not searched for infinities.
-func (n *arithmetic) narrow(r tree.Rel) tree.Rel {
-	return n.withCalls(r, func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr {
-		if f.Name == "bool_or" && arg.Name == tree.OpIsInfinite && n.finite(arg.Args[0]) {
-			return tree.Bool(false)
-		}
-		// A sum's type depends only on its term's scale.
-		if f.Name == "sum" {
-			f.Args = []tree.Expr{n.inAnyStorage(n.shifted(arg))}
-		}
-		agg.Funcs = append(agg.Funcs, f)
-		return nil
-	}, n.expr)
+// magnitude bounds the absolute value of a number.
+func (n arithmetic) magnitude(e tree.Expr) float64 {
+	if constant, ok := e.(*tree.Const); ok && constant.IsNull() {
+		return 0
+	}
+	return n.Of(e).Magnitude()
 }
 
-// shifted adds two integers with the operator if that cannot overflow, so that DuckDB can move a constant out of a sum.
-func (n *arithmetic) shifted(term *tree.Call) tree.Expr {
-	const exactInFloat = 1 << 52
-	limits := map[pgtypes.OID]float64{pgtypes.Int2: math.MaxInt16, pgtypes.Int4: math.MaxInt32, pgtypes.Int8: exactInFloat}
-	if term.Name != "+" || len(term.Args) != 2 || n.magnitude(term.Args[0])+n.magnitude(term.Args[1]) >= limits[term.Of.OID] {
-		return term
+// narrow computes numerics in 64 bits where they fit: by declared precisions, price * (1 - discount) needs 128, at
+// twice the time, and the product of two numeric(38, 2) is unbounded.
+func (n arithmetic) narrow(r tree.Rel) tree.Rel {
+	if agg, ok := r.(*tree.Aggregate); ok {
+		for i, f := range agg.Funcs {
+			// A sum's type depends only on its term's scale.
+			if f.Name == "sum" {
+				agg.Funcs[i].Args = []tree.Expr{n.inAnyStorage(f.Args[0])}
+			}
+		}
 	}
-	return &tree.Call{Name: "+", SQL: "$1 + $2", Args: term.Args, Of: term.Of, Strict: true, Form: tree.Native}
+	return tree.Mapper{Expr: n.expr}.Map(r)
 }
 
 // sums has DuckDB add the terms of an unbounded numeric whole, where they fit a DECIMAL.
-func (n *arithmetic) sums(r tree.Rel) tree.Rel {
-	return n.withCalls(r, func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr {
-		if dialect.IsPartOfSum(arg) {
+func (n arithmetic) sums(r tree.Rel) tree.Rel {
+	return withCalls(r, func(f tree.Func, agg *tree.Aggregate) tree.Expr {
+		if arg, ok := first(f.Args).(*tree.Call); ok && dialect.IsPartOfSum(arg) {
 			if term := n.term(arg.Args[0]); term != nil {
 				return term.part(f, arg.Name, agg)
 			}
 		}
 		agg.Funcs = append(agg.Funcs, f)
 		return nil
-	}, nil)
+	})
 }
 
-// withCalls passes each call of an aggregate whose argument is computed to replace, which adds it or a cheaper form to
-// agg, or returns its value if that needs no call of its own. Then the operator's expressions go through rest.
-func (n *arithmetic) withCalls(r tree.Rel, replace func(f tree.Func, arg *tree.Call, agg *tree.Aggregate) tree.Expr, rest func(tree.Expr) tree.Expr) tree.Rel {
-	if scan, ok := r.(*tree.Scan); ok {
-		n.scans = append(n.scans, scan)
-	}
-	var known []tree.Item
-	outputs := r.Outputs()
-	if agg, ok := r.(*tree.Aggregate); ok {
-		funcs := agg.Funcs
-		agg.Funcs = nil
-		for _, f := range funcs {
-			if arg, computed := first(f.Args).(*tree.Call); !computed {
-				agg.Funcs = append(agg.Funcs, f)
-			} else if value := replace(f, arg, agg); value != nil {
-				known = append(known, tree.Item{Column: f.Column, Expr: value})
-			}
-		}
-	}
-	if rest != nil {
-		r = tree.Mapper{Expr: rest}.Map(r)
-	}
-	if len(known) == 0 {
+// withCalls passes each call of an aggregate to replace, which adds it or a cheaper form to
+// agg, or returns its value if that needs no call of its own.
+func withCalls(r tree.Rel, replace func(f tree.Func, agg *tree.Aggregate) tree.Expr) tree.Rel {
+	agg, ok := r.(*tree.Aggregate)
+	if !ok {
 		return r
 	}
-	values := tree.Definitions(known)
+	var known []tree.Item
+	outputs, funcs := agg.Outputs(), agg.Funcs
+	agg.Funcs = nil
+	for _, f := range funcs {
+		if value := replace(f, agg); value != nil {
+			known = append(known, tree.Item{Column: f.Column, Expr: value})
+		}
+	}
+	return withValues(agg, outputs, known)
+}
+
+// withValues gives r these outputs, of which some are computed from its own.
+func withValues(r tree.Rel, outputs []*tree.Column, computed []tree.Item) tree.Rel {
+	if len(computed) == 0 {
+		return r
+	}
+	values := tree.Definitions(computed)
 	return &tree.Project{In: r, Items: tree.Each(outputs, func(c *tree.Column) tree.Item {
 		return tree.Item{Column: c, Expr: cmp.Or(values[c], tree.Expr(c))}
 	})}
@@ -99,7 +94,7 @@ func first(exprs []tree.Expr) tree.Expr {
 }
 
 // expr keeps the storage of e.
-func (n *arithmetic) expr(e tree.Expr) tree.Expr {
+func (n arithmetic) expr(e tree.Expr) tree.Expr {
 	return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
 		call, ok := e.(*tree.Call)
 		if !ok {
@@ -129,7 +124,7 @@ func isWide(e tree.Expr) bool {
 }
 
 // inAnyStorage returns e in 64 bits if it fits, and otherwise as it is.
-func (n *arithmetic) inAnyStorage(e tree.Expr) tree.Expr {
+func (n arithmetic) inAnyStorage(e tree.Expr) tree.Expr {
 	if isWide(e) {
 		if d := n.decimal(e, narrowDigits); d != nil {
 			return d.expr
@@ -170,7 +165,7 @@ func storage(digits, scale uint8) pgtypes.Type {
 }
 
 // decimal returns e as a DECIMAL of its scale, or nil if it may have more digits or its scale varies.
-func (n *arithmetic) decimal(e tree.Expr, digits uint8) *decimal {
+func (n arithmetic) decimal(e tree.Expr, digits uint8) *decimal {
 	t := e.Type()
 	if t.OID != pgtypes.Numeric {
 		return nil
@@ -193,7 +188,7 @@ func (n *arithmetic) decimal(e tree.Expr, digits uint8) *decimal {
 	return &decimal{castTo(e, storage(digits, t.Scale)), d.bound}
 }
 
-func (n *arithmetic) decimalCall(call *tree.Call, digits uint8) *decimal {
+func (n arithmetic) decimalCall(call *tree.Call, digits uint8) *decimal {
 	values, isChoice := choices(call)
 	operands := make([]*decimal, 0, len(values))
 	for _, i := range values {

@@ -50,7 +50,9 @@ const (
 
 // Passes names every pass that a Trace can list, in their order.
 func Passes() []string {
-	return slices.Concat([]string{inlineCTEs}, tree.Each(passes(nil), func(p pass) string { return p.name }), []string{dropUnused, divideLarge, sumWhole, expandSets, narrowArithmetic, nullsLast})
+	normalizing := tree.Each(passes(nil), func(p pass) string { return p.name })
+	specializing := tree.Each(rules, func(r rule) string { return r.name })
+	return slices.Concat([]string{inlineCTEs}, normalizing, []string{dropUnused, divideLarge, sumWhole}, specializing)
 }
 
 // Normalize returns a tree with the same rows and outputs. It takes over the Shared relations of root. trace may be nil.

@@ -2,34 +2,53 @@ package rewrite
 
 import (
 	"splitql-proxy/catalog"
+	"splitql-proxy/planner/cost"
+	"splitql-proxy/planner/interval"
 	"splitql-proxy/planner/tree"
 )
 
 // Statistics holds the passes that depend on what the files of one run hold. It is not safe for concurrent use.
 type Statistics struct {
-	arithmetic arithmetic
-	nulls      nullFinder
-	trace      *Trace
+	snapshot  func(*catalog.Table) *catalog.Snapshot
+	params    *cost.Params
+	intervals *interval.Analysis
+	trace     *Trace
 }
 
 // NewStatistics returns the passes for the given snapshots. trace may be nil.
-func NewStatistics(snapshot func(*catalog.Table) *catalog.Snapshot, trace *Trace) *Statistics {
-	return &Statistics{arithmetic{magnitudes{snapshot: snapshot, known: map[*tree.Column]float64{}}}, nullFinder{snapshot}, trace}
+func NewStatistics(snapshot func(*catalog.Table) *catalog.Snapshot, params *cost.Params, trace *Trace) *Statistics {
+	return &Statistics{snapshot, params, interval.New(snapshot), trace}
 }
 
-// The names of those passes.
-const (
-	sumWhole         = "sum numerics whole"
-	expandSets       = "expand grouping sets"
-	narrowArithmetic = "narrow arithmetic"
-	nullsLast        = "sort absent NULLs last"
-)
+const sumWhole = "sum numerics whole"
+
+// A rule rewrites one operator, which is a copy that it may change.
+type rule struct {
+	name  string
+	apply func(*Statistics, tree.Rel) tree.Rel
+}
+
+// rules lists the passes of Specialize in their order.
+var rules = []rule{
+	{"avoid quotients", byBounds(arithmetic.withoutQuotients)},
+	{"narrow arithmetic", byBounds(arithmetic.narrow)},
+	{"drop needless checks", byBounds(arithmetic.withoutChecks)},
+	{"lighten aggregate calls", byBounds(arithmetic.cheaperCalls)},
+	{"group before computing", (*Statistics).groupBeforeComputing},
+	{"group before joining", (*Statistics).groupBeforeJoining},
+	{"expand grouping sets", func(_ *Statistics, r tree.Rel) tree.Rel { return groupOnce(r) }},
+	{"sort absent NULLs last", func(s *Statistics, r tree.Rel) tree.Rel { return nullFinder{s.snapshot}.relax(r) }},
+}
+
+func byBounds(apply func(arithmetic, tree.Rel) tree.Rel) func(*Statistics, tree.Rel) tree.Rel {
+	return func(s *Statistics, r tree.Rel) tree.Rel { return apply(arithmetic{s.intervals.In(r)}, r) }
+}
 
 // BeforeSplitting runs the one pass that changes which partials an aggregate has. Its outcome
 // changes only if a new file's values have far more digits than any before. It takes over the Shared relations of root.
 func (s *Statistics) BeforeSplitting(root tree.Rel) tree.Rel {
 	var apply func(tree.Rel) tree.Rel
-	apply = func(r tree.Rel) tree.Rel { return s.arithmetic.sums(tree.MapChildren(r, apply)) }
+	apply = func(r tree.Rel) tree.Rel { return byBounds(arithmetic.sums)(s, tree.MapChildren(r, apply)) }
 	for _, source := range tree.Sources(root) {
 		source.Rel = s.trace.run(sumWhole, source.Rel, apply)
 	}
@@ -39,9 +58,10 @@ func (s *Statistics) BeforeSplitting(root tree.Rel) tree.Rel {
 // Specialize makes one statement cheaper, and keeps the types of its outputs. It comes after
 // signatures are taken, so that a new file with a NULL or a larger value leaves those as they were.
 func (s *Statistics) Specialize(statement tree.Rel) tree.Rel {
-	statement = s.trace.run(narrowArithmetic, statement, withCTEs(s.arithmetic.narrow))
-	statement = s.trace.run(expandSets, statement, withCTEs(groupOnce))
-	return s.trace.run(nullsLast, statement, withCTEs(s.nulls.relax))
+	for _, rule := range rules {
+		statement = s.trace.run(rule.name, statement, withCTEs(func(r tree.Rel) tree.Rel { return rule.apply(s, r) }))
+	}
+	return statement
 }
 
 // withCTEs applies a rule from the bottom up to each operator of a relation, and of copies of its CTEs. Steps stay as they are.

@@ -15,7 +15,7 @@ type term struct {
 	dividend, divisor tree.Expr
 }
 
-func (n *arithmetic) term(e tree.Expr) *term {
+func (n arithmetic) term(e tree.Expr) *term {
 	for _, digits := range []uint8{narrowDigits, summedDigits} {
 		if d := n.decimal(e, digits); d != nil && d.fits(digits) {
 			return &term{decimal: d}
@@ -28,7 +28,7 @@ func (n *arithmetic) term(e tree.Expr) *term {
 }
 
 // quotient makes cents / 100.0 a product. That is exact if it has no more than 17 digits, which any quotient keeps.
-func (n *arithmetic) quotient(dividend, divisor tree.Expr) *term {
+func (n arithmetic) quotient(dividend, divisor tree.Expr) *term {
 	constant, ok := divisor.(*tree.Const)
 	if !ok || constant.IsNull() {
 		return nil
@@ -58,7 +58,7 @@ func (t *term) part(f tree.Func, part string, agg *tree.Aggregate) tree.Expr {
 		return nil
 	case part == dialect.RestPart:
 		return tree.Null(pgtypes.Of(pgtypes.Text))
-	case part == dialect.LimbPart:
+	case part == dialect.LimbPart || part == dialect.OuterLimbPart:
 		return tree.Int(0)
 	case t.divisor == nil:
 		return &tree.Const{Value: pgvalue.Fixed(integer.OID, int32(t.scale()))}

@@ -80,6 +80,8 @@ const (
 	OpWhen = "WHEN"
 	// OpNullIf has a condition and then the value that it makes NULL.
 	OpNullIf = "NULLIF"
+	// OpUnlessNull is its first argument, or NULL where the second is.
+	OpUnlessNull = "UNLESS NULL"
 	// OpExtreme is GREATEST or LEAST.
 	OpExtreme = "EXTREME"
 	// OpIsInfinite is the test by which a float total looks for infinite terms.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/vector"
 )
 
 // Set is a set of columns.
@@ -226,4 +227,15 @@ func IsFixed(e Expr) bool {
 		read, reads := s.Rel.(*Read)
 		return !reads || !read.Source.Step
 	}, e)
+}
+
+// EqualMeansSame reports whether the rows of a group all have the very same value of a key. That is not so
+// of 0 and -0, or of a day and 24 hours.
+func EqualMeansSame(key Expr) bool {
+	var exact func(vector.Type) bool
+	exact = func(t vector.Type) bool {
+		inexact := []vector.Kind{vector.Float32, vector.Float64, vector.Interval, vector.TimeTZ}
+		return !slices.Contains(inexact, t.Kind) && !slices.ContainsFunc(t.Children, func(child vector.Type) bool { return !exact(child) })
+	}
+	return key.Type().Supported() && exact(key.Type().Storage())
 }
