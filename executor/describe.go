@@ -19,7 +19,7 @@ import (
 // describe completes the report of a run that has ended, so that EXPLAIN has no say in its plan or its times.
 func (r *run) describe() error {
 	report := r.report
-	report.HotFiles = r.reader.HotFiles
+	report.HotFiles, report.CodedScans = r.reader.HotFiles, r.reader.CodedScans
 	if r.portable {
 		r.describePortable()
 	}

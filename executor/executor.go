@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -14,6 +15,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/cache"
+	"splitql-proxy/executor/cache/hot"
 	"splitql-proxy/executor/cluster"
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/scan"
@@ -99,7 +101,7 @@ func New(options Options) (*Executor, error) {
 	var err error
 	e.engine, err = engine.New(engine.Options{
 		MemoryLimit: options.MemoryLimit, TempLimit: options.TempLimit, TempDir: options.TempDir,
-		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: append(functions.All(), scan.Runtime()...),
+		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: slices.Concat(functions.All(), scan.Runtime(), hot.Runtime()),
 	}, options.Roots)
 	if err != nil {
 		return nil, err

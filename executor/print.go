@@ -20,7 +20,14 @@ import (
 )
 
 // statementFor prints a pruned relation, and notes the pieces that it reads.
-func (r *run) statementFor(rel tree.Rel) engine.Statement { return r.print(r.passes.Specialize(rel)) }
+func (r *run) statementFor(rel tree.Rel) engine.Statement {
+	rel = r.passes.Specialize(rel)
+	// Codes come with whole pieces, and a lookup reads only parts of them.
+	if r.reader.Hot != nil && !r.pruner.UsedFilters() {
+		rel = r.reader.Hot.GroupByCodes(rel, r.scanRequest, r.planner.MinCodedRows)
+	}
+	return r.print(rel)
+}
 
 func (r *run) print(rel tree.Rel) engine.Statement {
 	var statement engine.Statement
@@ -43,6 +50,10 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		for _, piece := range s.Pieces {
 			statement.Rows, bytes = statement.Rows+piece.Rows, bytes+piece.Bytes
 		}
+		counts := !r.dry && !r.builds && !physical.CopiesOut(rel)
+		if sql := r.reader.CodedRelation(s, counts); sql != "" {
+			return sql
+		}
 		request := r.scanRequest(s)
 		if !r.dry {
 			request.Parts = r.pruner.Parts(s, physical.EnoughRows(rel, s))
@@ -51,7 +62,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		if catalog.RowsOf(s.Pieces) >= scan.MinStatisticsRows {
 			request.MostKeys = r.mostKeys(s, links()[s])
 		}
-		return r.reader.Relation(request, !r.dry && !r.builds && !physical.CopiesOut(rel))
+		return r.reader.Relation(request, counts)
 	}})
 	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
 	statement.Fetch, statement.Footers = reads.Fetcher(), reads.Footers()

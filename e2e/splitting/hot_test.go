@@ -1,6 +1,7 @@
 package splitting
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -64,4 +65,51 @@ func TestATableLargerThanTheBudgetStaysPartlyHot(t *testing.T) {
 		}
 	}
 	expectSame(t, conn, plainly(t, proxy), sql)
+}
+
+func TestHotTextsAreGroupedByTheirCodes(t *testing.T) {
+	dir := dailyLake(t, 0, 0)
+	write := func(day int, kinds string) {
+		harness.WriteParquet(t, dayPath(dir, day), fmt.Sprintf(`SELECT ts, shop, amount, [%s][1 + id %% 5] AS kind, 'a longer name, number ' || id %% 11 AS name, code FROM (%s)`,
+			kinds, dayFile(day, 6000)))
+	}
+	for day := range 30 {
+		write(day, "'view', 'View', '', 'é'")
+	}
+	proxy := harness.Start(t, dir)
+	conn, reference := proxy.Connect(t, "splitql.cache = columns"), plainly(t, proxy)
+	queries := []string{
+		"SELECT kind, name, sum(amount), max(kind) FROM sales GROUP BY 1, 2 HAVING count(*) > 1",
+		"SELECT DISTINCT kind::varchar, shop FROM sales WHERE name LIKE '%1'",
+		"SELECT kind, name, grouping(kind), count(*) FROM sales GROUP BY CUBE (1, 2)",
+		"SELECT kind, region, count(*) FROM shops LEFT JOIN sales ON sales.shop = shops.shop AND sales.shop > 0 GROUP BY 1, 2",
+		"SELECT k, name, count(*) FROM (SELECT kind AS k, name FROM sales WHERE ts BETWEEN '2026-01-02 12:00' AND '2026-01-29 12:00') s GROUP BY 1, 2 ORDER BY 1, 2",
+	}
+	expectCodes := func() {
+		t.Helper()
+		for _, sql := range queries {
+			for range 2 {
+				expectSame(t, conn, reference, sql)
+			}
+			conn.AwaitBuilder(t)
+			if analyze(t, conn, sql).CodedScans == 0 {
+				t.Errorf("no codes in %s", sql)
+			}
+			expectSame(t, conn, reference, sql)
+		}
+	}
+	expectCodes()
+	write(30, "'new', 'view'")
+	expectCodes()
+	const shown = "SELECT keys, bytes > 0, hits > 0 FROM splitql.cached WHERE kind = 'column' AND table_name = 'sales' AND keys IN ('kind', 'code')"
+	if got := conn.Must(t, shown).String(); got != "kind|t|t" {
+		t.Errorf("the hot columns are %s", got)
+	}
+	const unique = "SELECT count(*) FROM (SELECT DISTINCT code, shop FROM sales) s"
+	awaitHot(t, conn, unique, 31)
+	conn.AwaitBuilder(t)
+	if analyze(t, conn, unique).CodedScans > 0 {
+		t.Error("texts that all differ have codes")
+	}
+	expectSame(t, conn, reference, unique)
 }

@@ -38,6 +38,7 @@ type analysis struct {
 	Files        files
 	RowsGathered int `json:"Rows Gathered"`
 	HotFiles     int `json:"Hot Files"`
+	CodedScans   int `json:"Scans Grouped By Codes"`
 	BytesRead    int `json:"Bytes Read"`
 	Plan         struct {
 		Plans []struct {

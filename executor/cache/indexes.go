@@ -19,9 +19,6 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// KindIndex is filters of the values that a column has.
-const KindIndex Kind = "index"
-
 // Indexed names the column that an entry is a filter of.
 type Indexed struct {
 	Table  catalog.Name

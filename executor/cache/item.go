@@ -10,8 +10,15 @@ import (
 // Kind is a kind of derived data, as users see it.
 type Kind string
 
-// KindSummary is partial aggregates.
-const KindSummary Kind = "summary"
+// The kinds.
+const (
+	// KindSummary is partial aggregates.
+	KindSummary Kind = "summary"
+	// KindIndex is filters of the values that a column has.
+	KindIndex Kind = "index"
+	// KindColumn is a hot column.
+	KindColumn Kind = "column"
+)
 
 // Item describes one thing that is cached, or that the builder is to make.
 type Item struct {
@@ -48,6 +55,12 @@ func (c *Cache) Items() (items []Item) {
 		item := summaryItem(definition)
 		item.Building = true
 		items = append(items, item)
+	}
+	for _, column := range c.Hot.Columns() {
+		items = append(items, Item{
+			Kind: KindColumn, Tables: []catalog.Name{column.Table}, Columns: []string{column.Name},
+			Bytes: column.Bytes, Hits: column.Hits, Saved: column.Saved, LastUsed: column.LastUsed, Building: column.Loading,
+		})
 	}
 	return append(items, c.Indexes.items()...)
 }

@@ -45,6 +45,7 @@ func (r *Report) JSON() []byte {
 	if r.Analyze {
 		top.set("Rows Gathered", r.RowsGathered())
 		top.set("Hot Files", r.HotFiles)
+		top.set("Scans Grouped By Codes", r.CodedScans)
 		top.set("Bytes Read", r.BytesRead())
 		top.set("Planning Time", milliseconds(r.PlanningTime))
 		top.set("Execution Time", milliseconds(r.ExecutionTime))

@@ -102,6 +102,8 @@ type Report struct {
 
 	// HotFiles counts the scans of files that were served from decoded columns.
 	HotFiles int
+	// CodedScans counts the scans whose rows were grouped by the codes of hot texts.
+	CodedScans int
 
 	PlanningTime, ExecutionTime time.Duration
 }

@@ -36,6 +36,9 @@ func (r *Report) Text() []string {
 	if r.Analyze {
 		p.add(0, "Rows Gathered: %d", r.RowsGathered())
 		p.add(0, "Hot Files: %d", r.HotFiles)
+		if r.CodedScans > 0 {
+			p.add(0, "Scans Grouped By Codes: %d", r.CodedScans)
+		}
 		p.add(0, "Bytes Read: %s", size(r.BytesRead()))
 		p.add(0, "Planning Time: %.3f ms", milliseconds(r.PlanningTime))
 		p.add(0, "Execution Time: %.3f ms", milliseconds(r.ExecutionTime))

@@ -10,6 +10,7 @@ import (
 	"splitql-proxy/executor/engine"
 	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/planner/tree"
 )
 
 // ErrChanged means that a file changed while it was read, so the rows may be a mixture.
@@ -22,18 +23,31 @@ type Reader struct {
 	// Cold holds what the relations read from files, in the order asked for, and HotFiles counts the other pieces.
 	Cold     Set
 	HotFiles int
+	// CodedScans counts those whose rows are grouped by the codes of their texts.
+	CodedScans int
+}
+
+// CodedRelation returns the SELECT of a scan that has columns of codes, and "" for any other. See hot.Reader.GroupByCodes.
+func (r *Reader) CodedRelation(s *tree.Scan, counts bool) (sql string) {
+	if r.Hot != nil {
+		sql = r.Hot.CodedRelation(s, counts)
+	}
+	if sql != "" {
+		r.HotFiles, r.CodedScans = r.HotFiles+len(s.Pieces), r.CodedScans+1
+	}
+	return sql
 }
 
 // Relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
 func (r *Reader) Relation(request scan.Request, counts bool) (sql string) {
-	cold := request.Pieces
+	cold := request
 	if r.Hot != nil {
 		sql, cold = r.Hot.Relation(request, counts)
 	} else {
 		sql = scan.Relation(request)
 	}
-	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold, Parts: request.Parts, Columns: request.Columns})
-	r.HotFiles += len(request.Pieces) - len(cold)
+	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold.Pieces, Parts: cold.Parts, Columns: request.Columns})
+	r.HotFiles += len(request.Pieces) - len(cold.Pieces)
 	return sql
 }
 

@@ -207,9 +207,12 @@ func rowsLeft(findings []*finding, snapshot *catalog.Snapshot, piece *catalog.Pi
 	return left
 }
 
+// UsedFilters reports whether LookUp has asked any.
+func (p *Pruner) UsedFilters() bool { return len(p.findings) > 0 }
+
 // FilteredParts narrows the result of Parts to the zones that LookUp has left. links is called only if there are any.
 func (p *Pruner) FilteredParts(scan *tree.Scan, links func() []prune.Link, parts map[*catalog.Piece][]*catalog.Piece) map[*catalog.Piece][]*catalog.Piece {
-	if len(p.findings) == 0 {
+	if !p.UsedFilters() {
 		return parts
 	}
 	findings, snapshot := p.findingsOf(scan, links()), p.Planner.Snapshot(scan.Table)

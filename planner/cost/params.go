@@ -114,6 +114,8 @@ type Params struct {
 	IndexGain float64
 	// MinSoughtRows is the size from which a table is worth running a subquery first, for a value to look up in it.
 	MinSoughtRows int64
+	// MinCodedRows is the input from which grouping by the codes of hot texts gains more than looking those up costs.
+	MinCodedRows int64
 }
 
 // Default was fitted to DuckDB 2.0 on an AMD EPYC, with files in the page cache.
@@ -140,7 +142,7 @@ var Default = Params{
 
 	FewRemoteRows: 10_000, ScannedPerFetched: 100, CheapKeyRows: 1_000_000, WaveBytes: 16 << 20,
 
-	IndexedValue: 60, ProbedKey: 40, IndexGain: 1, MinSoughtRows: 2_000_000,
+	IndexedValue: 60, ProbedKey: 40, IndexGain: 1, MinSoughtRows: 2_000_000, MinCodedRows: 50_000,
 }
 
 // perturbedDigits is by how many powers of ten Perturbed may move a number either way.

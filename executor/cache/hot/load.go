@@ -8,12 +8,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/executor/engine"
-	"splitql-proxy/executor/scan"
 	"splitql-proxy/internal/vector"
 )
 
@@ -27,79 +25,99 @@ const (
 	unusedFor = 5 * time.Minute
 	// guessedLength stands in for a string's length until some have been loaded.
 	guessedLength = 32
+	// placeBytes is about what a row's slot and number take once they are compressed.
+	placeBytes = 2
 )
 
-// batch is the next pieces to load.
-type batch struct {
-	table   *table
-	into    *decoded
-	request scan.Request
-	slot    int
-	rows    int64
+// target is the decoded table that a job changes, and the snapshot whose files it reads.
+type target struct {
+	*decoded
+	table    *table
+	snapshot *catalog.Snapshot
 }
+
+// job is one change of a decoded table. Only the builder runs jobs, so it may read the table's fields without the lock.
+type job interface {
+	// run makes the change in DuckDB, and returns the pieces that it has read.
+	run(ctx context.Context) (read []*catalog.Piece, err error)
+	// finish has queries see the change if err is nil, and returns an error that is worth reporting. It has the store's lock.
+	finish(s *Store, err error) error
+}
+
+var errChanged = errors.New("a file changed while it was read")
 
 // LoadNext loads some more of the columns that have become hot, if there are any. Ending ctx gives that up.
 func (s *Store) LoadNext(ctx context.Context) error {
-	b := s.nextBatch()
-	if b == nil {
+	to, j := s.nextJob()
+	if j == nil {
 		return nil
 	}
-	bytes, err := b.load(ctx)
-	interrupted := errors.Is(err, context.Canceled)
-	s.finish(b, bytes, err, interrupted)
-	if err == nil || interrupted {
-		return nil
+	read, err := j.run(ctx)
+	switch {
+	case err != nil && ctx.Err() != nil && !errors.Is(err, errLeftRows):
+		err = context.Canceled
+	case to.snapshot.Changed != nil && to.snapshot.Changed(read):
+		err = errChanged
 	}
-	return fmt.Errorf("table %s: %w", b.request.Snapshot.Table.Name, err)
-}
-
-// nextBatch serves small tables first, so that a large one cannot crowd them out.
-func (s *Store) nextBatch() *batch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tables := slices.SortedFunc(maps.Values(s.tables), func(a, b *table) int { return int(a.snapshot.Rows - b.snapshot.Rows) })
+	defer s.release(to.decoded)
+	err = j.finish(s, err)
+	if err != nil && to.table.snapshot == to.snapshot {
+		to.table.broken = true
+	}
+	if err == nil || errors.Is(err, errChanged) {
+		return nil
+	}
+	return fmt.Errorf("table %s: %w", to.snapshot.Table.Name, err)
+}
+
+// nextJob serves small tables first, so that a large one cannot crowd them out.
+func (s *Store) nextJob() (target, job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tables := slices.SortedFunc(maps.Values(s.tables), func(a, b *table) int { return cmp.Compare(a.snapshot.Rows, b.snapshot.Rows) })
 	for _, t := range tables {
 		if !t.settled && !t.broken {
-			if b := s.batchFor(t); b != nil {
-				b.into.users++
-				return b
+			if to, j := s.jobFor(t); j != nil {
+				to.users++
+				return to, j
 			}
 		}
-		if t.settled = true; t.next != nil && len(t.next.slots) > 0 {
+		t.settled = true
+		if t.next != nil && len(t.next.pieces) > 0 {
 			s.release(t.serving)
 			t.serving, t.next = t.next, nil
 		}
 	}
-	return nil
+	return target{}, nil
 }
 
-func (s *Store) batchFor(t *table) *batch {
-	var columns []int
-	for _, column := range slices.Sorted(maps.Keys(t.columnUses)) {
-		if t.columnUses[column] >= hotAfter {
-			columns = append(columns, column)
-		}
-	}
-	wanted := t.hotPieces()
+// jobFor gives a table the columns that it lacks, and then the rows. It starts a new
+// one if a column cannot be added, or half the rows are stale.
+func (s *Store) jobFor(t *table) (target, job) {
+	columns, wanted := t.hotColumns(), t.hotPieces()
 	if len(columns) == 0 || len(wanted) == 0 {
-		return nil
+		return target{}, nil
 	}
-	d := s.target(t, columns, wanted)
-	b := &batch{table: t, into: d, slot: d.filled, request: scan.Request{Snapshot: t.snapshot, Columns: columns, Ordinal: true}}
-	rows := int64(0)
-	for _, piece := range wanted {
-		if _, loaded := d.slots[piece.ID]; loaded {
-			continue
+	to := target{cmp.Or(t.next, t.serving), t, t.snapshot}
+	if to.decoded != nil && 2*to.liveRows(wanted) >= to.rows {
+		lacking := slices.IndexFunc(columns, to.lacks)
+		if lacking < 0 {
+			return to, s.batchFor(to, wanted)
 		}
-		if rows >= batchRows || !s.makeRoom(t, d, (rows+piece.Rows)*d.rowBytes(t.snapshot.Table)) {
-			break
+		if j := s.additionOf(to, columns[lacking]); j != nil {
+			return to, j
 		}
-		b.request.Pieces, rows = append(b.request.Pieces, piece), rows+piece.Rows
 	}
-	if b.rows = rows; rows == 0 {
-		return nil
-	}
-	return b
+	s.release(t.next)
+	t.next = s.newDecoded(t.snapshot.Table, columns)
+	to.decoded = t.next
+	return to, s.batchFor(to, wanted)
+}
+
+func (t *table) hotColumns() []int {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.columnUses)), func(column int) bool { return t.columnUses[column] < hotAfter })
 }
 
 // hotPieces lists the pieces worth loading, and forgets the uses of those that are gone.
@@ -118,28 +136,34 @@ func (t *table) hotPieces() []*catalog.Piece {
 	return hot
 }
 
-// target returns the table to extend: a new one if columns must be added, or half the rows are stale.
-func (s *Store) target(t *table, columns []int, wanted []*catalog.Piece) *decoded {
-	d := t.next
-	if d == nil {
-		d = t.serving
+func (d *decoded) liveRows(wanted []*catalog.Piece) (rows int64) {
+	for _, piece := range wanted {
+		rows += d.pieces[piece.ID].rows.Len()
 	}
-	if d != nil && slices.Equal(d.columns, columns) {
-		live := int64(0)
-		for _, piece := range wanted {
-			if _, loaded := d.slots[piece.ID]; loaded {
-				live += piece.Rows
-			}
-		}
-		if 2*live >= d.rows {
-			return d
-		}
-	}
-	s.release(t.next)
+	return rows
+}
+
+// lacks reports whether the table is without a column or, if that is text, its codes.
+func (to target) lacks(column int) bool {
+	c := to.columns[column]
+	return c == nil || c.words == nil && to.storage(column).Kind == vector.Text
+}
+
+func (to target) storage(column int) vector.Type {
+	return to.snapshot.Table.Columns[column].Type.Storage()
+}
+
+func (s *Store) newDecoded(table *catalog.Table, columns []int) *decoded {
 	s.made++
 	s.instance.Retain()
-	t.next = &decoded{instance: s.instance, name: engine.Compressed + ".hot_" + strconv.Itoa(s.made), columns: columns, slots: map[uint64]int{}, users: 1}
-	return t.next
+	d := &decoded{instance: s.instance, name: engine.Compressed + ".hot_" + strconv.Itoa(s.made), columns: map[int]*column{}, pieces: map[uint64]held{}, users: 1}
+	for _, i := range columns {
+		d.columns[i] = &column{}
+		if table.Columns[i].Type.Storage().Kind == vector.Text {
+			d.columns[i].words = newDictionary()
+		}
+	}
+	return d
 }
 
 func (s *Store) hasIdleTable() bool {
@@ -151,10 +175,10 @@ func (s *Store) hasIdleTable() bool {
 	return false
 }
 
-// makeRoom reports whether d may grow by bytes. No table takes the whole budget.
-func (s *Store) makeRoom(t *table, d *decoded, bytes int64) bool {
-	budget := s.budget()
-	if d.bytes+bytes > budget/8*7 {
+// makeRoom reports whether a table may grow by bytes.
+func (s *Store) makeRoom(to target, bytes int64) bool {
+	budget, t := s.budget(), to.table
+	if to.bytes+bytes > largestTable(budget) {
 		return false
 	}
 	for name, other := range s.tables {
@@ -162,98 +186,21 @@ func (s *Store) makeRoom(t *table, d *decoded, bytes int64) bool {
 			s.forget(name)
 		}
 	}
-	if s.used+bytes > budget && d == t.next {
+	if s.used+bytes > budget && to.decoded == t.next {
 		s.release(t.serving)
 		t.serving = nil
 	}
 	return s.used+bytes <= budget
 }
 
-// rowBytes estimates the memory of one more row.
-func (d *decoded) rowBytes(table *catalog.Table) int64 {
-	if d.rows > 0 {
-		return d.bytes/d.rows + 1
-	}
-	bytes := int64(4)
-	for _, column := range d.columns {
-		if size, fixed := storedSize(table.Columns[column].Type.Storage()); fixed {
-			bytes += size
-		} else {
-			bytes += size + guessedLength
-		}
-	}
-	return bytes
-}
+// largestTable keeps one table from taking the whole budget.
+func largestTable(budget int64) int64 { return budget / 8 * 7 }
 
-// storedSize is what a value takes in a table, apart from the bytes of a string or list.
-func storedSize(t vector.Type) (bytes int64, fixed bool) {
-	if t.Kind == vector.Text || t.Kind == vector.Blob || t.Kind == vector.List {
-		return 4, false
-	}
-	return int64(t.Size()), true
-}
+// grow counts more bytes for a table.
+func (s *Store) grow(d *decoded, bytes int64) { d.bytes, s.used = d.bytes+bytes, s.used+bytes }
 
-// load appends the batch, and returns the bytes that it takes before compression.
-func (b *batch) load(ctx context.Context) (bytes int64, err error) {
-	d, table := b.into, b.request.Snapshot.Table
-	var definitions []string
-	size := "4"
-	for i, column := range d.columns {
-		storage := table.Columns[column].Type.Storage()
-		definitions = append(definitions, fmt.Sprintf("c%d %s", i, storage))
-		stored, fixed := storedSize(storage)
-		if size += " + " + strconv.FormatInt(stored, 10); !fixed {
-			size += fmt.Sprintf(" + coalesce(strlen(c%d::VARCHAR), 0)", i)
-		}
-	}
-	release, err := b.request.Fetch(ctx)
-	if err != nil {
-		return 0, err
-	}
-	defer release()
-	lasting := context.WithoutCancel(ctx)
-	if err := d.instance.Exec(lasting, "CREATE TABLE IF NOT EXISTS "+d.name+" ("+strings.Join(definitions, ", ")+", slot INTEGER)"); err != nil {
-		return 0, err
-	}
-	err = d.instance.ExecOnFiles(ctx, fmt.Sprintf("INSERT INTO %s SELECT * REPLACE (piece + %d AS piece) FROM (%s)", d.name, b.slot, scan.Relation(b.request)), b.request.Footers)
-	if errors.Is(err, context.Canceled) {
-		// An interrupt can come too late to roll the rows back.
-		err = cmp.Or(d.instance.Exec(lasting, fmt.Sprintf("DELETE FROM %s WHERE slot >= %d", d.name, b.slot)), err)
-	}
-	if err != nil {
-		return 0, err
-	}
-	sizes, err := d.instance.Collect(lasting, engine.Statement{
-		SQL: fmt.Sprintf("SELECT coalesce(sum(%s), 0)::BIGINT FROM %s WHERE slot >= %d", size, d.name, b.slot), Small: true,
-	})
-	if err != nil {
-		return 0, err
-	}
-	// Strings are compared and grouped much faster from a dictionary. Rows that a busy
-	// database keeps from being compressed now are taken up by the next batch.
-	if d.rows/rowGroup != (d.rows+b.rows)/rowGroup {
-		_ = d.instance.Exec(lasting, "CHECKPOINT "+engine.Compressed)
-	}
-	return vector.Values[int64](&sizes.Columns[0])[0], nil
-}
-
-// finish makes a loaded batch visible, unless one of its files changed meanwhile.
-func (s *Store) finish(b *batch, bytes int64, err error, interrupted bool) {
-	snapshot, d := b.request.Snapshot, b.into
-	changed := !interrupted && snapshot.Changed != nil && snapshot.Changed(b.request.Pieces)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	defer s.release(d)
-	if (changed || err != nil && !interrupted) && b.table.snapshot == snapshot {
-		b.table.broken = true
-	}
-	if interrupted {
-		return
-	}
-	d.filled, d.bytes, s.used = b.slot+len(b.request.Pieces), d.bytes+bytes, s.used+bytes
-	for i, piece := range b.request.Pieces {
-		if d.rows += piece.Rows; !changed && err == nil {
-			d.slots[piece.ID] = b.slot + i
-		}
-	}
+// compress leaves rows that a busy database keeps from being compressed now to the next time.
+// Strings are compared and grouped much faster from a dictionary.
+func (d *decoded) compress(ctx context.Context) {
+	_ = d.instance.Exec(context.WithoutCancel(ctx), "CHECKPOINT "+engine.Compressed)
 }
