@@ -73,7 +73,7 @@ func TestHotTextsAreGroupedByTheirCodes(t *testing.T) {
 		harness.WriteParquet(t, dayPath(dir, day), fmt.Sprintf(`SELECT ts, shop, amount, [%s][1 + id %% 5] AS kind, 'a longer name, number ' || id %% 11 AS name, code FROM (%s)`,
 			kinds, dayFile(day, 6000)))
 	}
-	for day := range 30 {
+	for day := range 12 {
 		write(day, "'view', 'View', '', 'é'")
 	}
 	proxy := harness.Start(t, dir)
@@ -83,7 +83,7 @@ func TestHotTextsAreGroupedByTheirCodes(t *testing.T) {
 		"SELECT DISTINCT kind::varchar, shop FROM sales WHERE name LIKE '%1'",
 		"SELECT kind, name, grouping(kind), count(*) FROM sales GROUP BY CUBE (1, 2)",
 		"SELECT kind, region, count(*) FROM shops LEFT JOIN sales ON sales.shop = shops.shop AND sales.shop > 0 GROUP BY 1, 2",
-		"SELECT k, name, count(*) FROM (SELECT kind AS k, name FROM sales WHERE ts BETWEEN '2026-01-02 12:00' AND '2026-01-29 12:00') s GROUP BY 1, 2 ORDER BY 1, 2",
+		"SELECT k, name, count(*) FROM (SELECT kind AS k, name FROM sales WHERE ts BETWEEN '2026-01-02 12:00' AND '2026-01-11 12:00') s GROUP BY 1, 2 ORDER BY 1, 2",
 	}
 	expectCodes := func() {
 		t.Helper()
@@ -99,17 +99,18 @@ func TestHotTextsAreGroupedByTheirCodes(t *testing.T) {
 		}
 	}
 	expectCodes()
-	write(30, "'new', 'view'")
+	write(12, "'new', 'view'")
 	expectCodes()
 	const shown = "SELECT keys, bytes > 0, hits > 0 FROM splitql.cached WHERE kind = 'column' AND table_name = 'sales' AND keys IN ('kind', 'code')"
 	if got := conn.Must(t, shown).String(); got != "kind|t|t" {
 		t.Errorf("the hot columns are %s", got)
 	}
 	const unique = "SELECT count(*) FROM (SELECT DISTINCT code, shop FROM sales) s"
-	awaitHot(t, conn, unique, 31)
+	conn.Must(t, unique)
+	conn.Must(t, unique)
 	conn.AwaitBuilder(t)
-	if analyze(t, conn, unique).CodedScans > 0 {
-		t.Error("texts that all differ have codes")
+	if got := analyze(t, conn, unique); got.CodedScans > 0 || got.HotFiles < 13 {
+		t.Errorf("with texts that all differ: %+v", got)
 	}
 	expectSame(t, conn, reference, unique)
 }

@@ -11,8 +11,8 @@ import (
 	"splitql-proxy/planner/tree"
 )
 
-// GroupByCodes has aggregates group by the codes of their text keys, where those come from a scan of at least minRows that
-// is all hot, and look the texts up once for each group. DuckDB groups by a single text as fast by itself.
+// GroupByCodes has aggregates over at least minRows group by the codes of their text keys, where those come from a scan
+// that is all hot, and look the texts up once for each group. DuckDB groups by a single text as fast by itself.
 //
 //	SELECT a, b, sum(n) FROM t GROUP BY a, b   →   SELECT word(ka), word(kb), s FROM (SELECT ka, kb, sum(n) AS s FROM t GROUP BY ka, kb)
 func (r *Reader) GroupByCodes(rel tree.Rel, requestOf func(*tree.Scan) scan.Request, minRows int64) tree.Rel {
@@ -63,10 +63,17 @@ func textKeys(agg *tree.Aggregate) (texts []*tree.Column) {
 	return texts
 }
 
+func scannedRows(rel tree.Rel) (rows int64) {
+	for _, s := range tree.Find[*tree.Scan](rel) {
+		rows += catalog.RowsOf(s.Pieces)
+	}
+	return rows
+}
+
 func (g *grouper) rel(rel tree.Rel) tree.Rel {
 	rel = tree.MapChildren(rel, g.rel)
 	agg, ok := rel.(*tree.Aggregate)
-	if !ok || textKeys(agg) == nil {
+	if !ok || textKeys(agg) == nil || scannedRows(agg) < g.minRows {
 		return rel
 	}
 	in, codes := g.withCodes(agg.In, textKeys(agg))
@@ -88,9 +95,7 @@ func (g *grouper) rel(rel tree.Rel) tree.Rel {
 func (g *grouper) withCodes(rel tree.Rel, texts []*tree.Column) (_ tree.Rel, codes []code) {
 	switch rel := rel.(type) {
 	case *tree.Scan:
-		if catalog.RowsOf(rel.Pieces) >= g.minRows {
-			return g.scan(rel, texts)
-		}
+		return g.scan(rel, texts)
 	case *tree.Project:
 		return g.project(rel, texts)
 	case *tree.SetOp:
@@ -123,25 +128,28 @@ func (g *grouper) project(p *tree.Project, texts []*tree.Column) (_ tree.Rel, co
 	return wider, codes
 }
 
-// union takes the scans that pruning has made of one.
+// union needs the same dictionaries in all inputs, as the scans have that pruning makes of one.
 func (g *grouper) union(u *tree.SetOp, texts []*tree.Column) (_ tree.Rel, codes []code) {
-	wider, rows := &tree.SetOp{Op: u.Op}, int64(0)
-	for i, in := range u.Inputs {
-		s, isScan := in.(*tree.Scan)
-		if u.Op != tree.UnionAll || !isScan || !slices.Equal(s.Columns, u.Columns) {
-			return u, nil
-		}
-		in, own := g.scan(s, texts)
-		if i == 0 {
-			wider.Columns, codes = in.Outputs(), own
-		}
-		if !slices.EqualFunc(own, codes, func(a, b code) bool { return a.words == b.words }) {
-			return u, nil
-		}
-		wider.Inputs, rows = append(wider.Inputs, in), rows+catalog.RowsOf(s.Pieces)
-	}
-	if rows < g.minRows {
+	if u.Op != tree.UnionAll {
 		return u, nil
+	}
+	places, _ := tree.Partition(tree.Indexes(len(u.Columns)), func(i int) bool { return slices.Contains(texts, u.Columns[i]) })
+	wider := &tree.SetOp{Op: u.Op, Columns: slices.Clone(u.Columns)}
+	for i, in := range u.Inputs {
+		outputs := slices.Clone(in.Outputs())
+		in, found := g.withCodes(in, tree.Each(places, func(place int) *tree.Column { return outputs[place] }))
+		for n, place := range places {
+			at := slices.IndexFunc(found, func(c code) bool { return c.text == outputs[place] })
+			if at < 0 || i > 0 && found[at].words != codes[n].words {
+				return u, nil
+			}
+			if i == 0 {
+				codes = append(codes, code{u.Columns[place], tree.Fresh(found[at].column), found[at].words})
+				wider.Columns = append(wider.Columns, codes[n].column)
+			}
+			outputs = append(outputs, found[at].column)
+		}
+		wider.Inputs = append(wider.Inputs, tree.Select(in, outputs))
 	}
 	return wider, codes
 }
