@@ -15,7 +15,7 @@ import (
 const ordersPerCustomer = 10
 
 // orderKeys gives the unique keys of the order i: a number, a text and a uuid.
-const orderKeys = "(hash(i) >> 1)::BIGINT AS id, 'R-' || hex(hash(i, 1) >> 12) AS reference, (hex(hash(i, 2) | 1::UBIGINT << 63) || hex(hash(i, 3) | 1::UBIGINT << 63))::UUID AS token"
+const orderKeys = "(hash(i) >> 1)::BIGINT AS id, 'R-' || hex(hash(i, 1) >> 12) AS reference, (hex(hash(i, 2) | (1::UBIGINT << 63)) || hex(hash(i, 3) | (1::UBIGINT << 63)))::UUID AS token"
 
 // orders writes rows in the order of time, which none of their keys follows.
 func (r *run) orders() string {
