@@ -35,6 +35,8 @@ type Snapshot struct {
 	// Changed reports whether any of the given pieces may no longer be what the snapshot saw,
 	// in which case the next snapshot is a new one. It is nil where data cannot change.
 	Changed func(pieces []*Piece) bool
+	// Holder is nil where files cannot be held.
+	Holder Holder
 	// Fetch is nil where pieces can always be read. A statement should read pieces of about
 	// FetchBytes in all, unless that is 0.
 	Fetch      Fetch

@@ -37,6 +37,8 @@ type Options struct {
 	Threads                 int
 	// Connections is how many long statements run at once.
 	Connections int
+	// HoldsFiles lets queries read files through their descriptors. A worker, which runs SQL from outside, leaves it off.
+	HoldsFiles bool
 	// Disk is where summaries outlast the process, if it is not nil.
 	Disk *cache.Disk
 	// Cluster runs the fragments of large stages, if it is not nil.
@@ -53,6 +55,8 @@ type Session struct {
 	Fragments    int
 	// CostSeed, unless it is 0, perturbs the cost model. See cost.Perturbed.
 	CostSeed uint64
+	// Cursor is set for the query of a DECLARE.
+	Cursor bool
 	// Progress, if set, is kept current while a query runs.
 	Progress *Progress
 }
@@ -98,11 +102,15 @@ func New(options Options) (*Executor, error) {
 	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Disk, options.Logger)}
 	e.budget = memory.NewBudget(options.MemoryLimit/4, options.MemoryLimit)
 	functions.LimitBatches(options.MemoryLimit / 16)
+	roots := options.Roots
+	if options.HoldsFiles {
+		roots = append(slices.Clip(roots), catalog.HeldFolder)
+	}
 	var err error
 	e.engine, err = engine.New(engine.Options{
 		MemoryLimit: options.MemoryLimit, TempLimit: options.TempLimit, TempDir: options.TempDir,
 		Threads: options.Threads, Connections: options.Connections, Logger: options.Logger, Functions: slices.Concat(functions.All(), scan.Runtime(), hot.Runtime()),
-	}, options.Roots)
+	}, roots)
 	if err != nil {
 		return nil, err
 	}

@@ -54,6 +54,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		if sql := r.reader.CodedRelation(s, counts); sql != "" {
 			return sql
 		}
+		r.holdScanned(rel, s)
 		request := r.scanRequest(s)
 		if !r.dry {
 			request.Parts = r.pruner.Parts(s, physical.EnoughRows(rel, s))
@@ -65,7 +66,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		return r.reader.Relation(request, counts)
 	}})
 	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
-	statement.Fetch, statement.Footers = reads.Fetcher(), reads.Footers()
+	statement.Fetch, statement.Footers, statement.PassingNames = reads.Fetcher(), reads.Footers(), reads.HoldsMany()
 	if statement.Rows >= scan.MinStatisticsRows {
 		statement.PerfectHashBits = r.planner.PerfectHashBits(rel)
 	}

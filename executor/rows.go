@@ -70,7 +70,7 @@ func (r *Rows) next() (*vector.Batch, error) {
 	if err == nil || r.run.ctx.Err() != nil {
 		return batch, err
 	}
-	if r.run.reader.Cold.Changed() {
+	if !r.run.settled && r.run.reader.Cold.Changed() {
 		return nil, reading.ErrChanged
 	}
 	if damaged := r.run.reader.Cold.Blame(r.run.ctx, r.run.engine, engine.ClientError(err)); damaged != nil {
@@ -102,7 +102,7 @@ func (r *Rows) fetch() (*vector.Batch, error) {
 		if err == nil && r.run.more != nil {
 			r.statements, err = r.run.more()
 		}
-		if err == nil && len(r.statements) == 0 && r.run.reader.Cold.Changed() {
+		if err == nil && len(r.statements) == 0 && !r.run.settled && r.run.reader.Cold.Changed() {
 			err = reading.ErrChanged
 		}
 		if err != nil {

@@ -61,6 +61,8 @@ type run struct {
 	relay    func() (*vector.Batch, error)
 	more     func() ([]engine.Statement, error)
 	cleanups []func()
+	// answering is set once the statements that are printed are those of the answer, and settled once no change of a file can spoil that.
+	answering, settled bool
 	// changed is set if the run failed, and a file that it read has changed.
 	changed bool
 }
@@ -110,6 +112,7 @@ func (r *run) start() (rows *Rows, err error) {
 	if err != nil {
 		return nil, err
 	}
+	r.holdRecent()
 	defer r.busy()()
 	if err := r.prepare(); err != nil {
 		return nil, err
@@ -135,6 +138,7 @@ func (r *run) start() (rows *Rows, err error) {
 	if result.first != nil && r.reader.Cold.Changed() {
 		return nil, reading.ErrChanged
 	}
+	r.settled = r.readsNoMore(statements)
 	if r.relay != nil && len(r.tables.of) == 0 {
 		r.statement.instant.Store(true)
 	}

@@ -257,6 +257,9 @@ func (s *stageRun) scanAndKeep(tasks []*task) error {
 	if err == nil {
 		_, err = s.keep(tasks)
 	}
+	if err != nil {
+		s.salvage(tasks)
+	}
 	return err
 }
 

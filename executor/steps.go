@@ -30,6 +30,7 @@ func (r *run) compute() ([]engine.Statement, error) {
 			return nil, err
 		}
 	}
+	r.answering = true
 	reduce, err := r.whole(r.logical.Root, &r.report.Reduce)
 	// With no file in it, the reduce has few of the constants that tell one click from the next.
 	files := r.report.Files()
@@ -80,7 +81,7 @@ func (r *run) stream(step *tree.Shared, report *explain.Step) (first []engine.St
 		!isRead || read.Source != step || !slices.Equal(read.Indexes, tree.Indexes(len(stage.Rel.Outputs()))) {
 		return nil, false, nil
 	}
-	report.Streamed = true
+	report.Streamed, r.answering = true, true
 	if r.fedBy(stage) != nil {
 		w, err := r.startWaves(stage, report)
 		if err != nil {

@@ -21,6 +21,9 @@ const (
 	cursorHold     = 0x20
 )
 
+// declaring marks the context in which a cursor's query starts.
+type declaring struct{}
+
 // routeDeclare starts the query at DECLARE, so that the cursor reads the files as they were then.
 func (s *session) routeDeclare(ctx context.Context, r request, declare *pg_query.DeclareCursorStmt) (*statement, error) {
 	has := func(option int32) bool { return declare.Options&option != 0 }
@@ -42,7 +45,7 @@ func (s *session) routeDeclare(ctx context.Context, r request, declare *pg_query
 		if err := s.addPortal(declare.Portalname, p); err != nil {
 			return outcome{}, err
 		}
-		if err := p.start(ctx); err != nil {
+		if err := p.start(context.WithValue(ctx, declaring{}, true)); err != nil {
 			return outcome{}, err
 		}
 		if has(cursorScroll) {

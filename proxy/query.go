@@ -97,7 +97,7 @@ func (s *session) start(ctx context.Context, query *executor.Statement, params [
 	life, end := context.WithCancelCause(s.ctx)
 	defer forward(ctx, end)()
 	env := s.environment()
-	env.Progress = &executor.Progress{}
+	env.Progress, env.Cursor = &executor.Progress{}, ctx.Value(declaring{}) != nil
 	s.update(func(p *presence) { p.activity.Progress = env.Progress })
 	system := env.Host.(*pgcatalog.Session)
 	rows, err := s.options.Executor.Run(life, env, query, params[:len(query.Params)])

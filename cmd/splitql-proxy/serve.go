@@ -113,6 +113,7 @@ func serve(ctx context.Context, settings *config.Config, load func() (*config.Co
 	}
 	defer func() { s.tables.Close() }()
 	execution := executorOptions(settings, s.tables, s.logger)
+	execution.HoldsFiles = true
 	if execution.Cluster, err = openCluster(ctx, settings, s.logger); err != nil {
 		return err
 	}

@@ -43,7 +43,13 @@ var monitorURL = regexp.MustCompile(`url=(\S+)/metrics`)
 // start serves a folder under the given lines of [limits].
 func start(t *testing.T, dir string, limits ...string) server {
 	t.Helper()
-	config := harness.Config(t, "[monitor]\nlisten = '127.0.0.1:0'\n[limits]\n"+strings.Join(limits, "\n"))
+	return startWith(t, dir, "[limits]\n"+strings.Join(limits, "\n"))
+}
+
+// startWith takes the configuration that follows the monitor's address.
+func startWith(t *testing.T, dir, toml string) server {
+	t.Helper()
+	config := harness.Config(t, "[monitor]\nlisten = '127.0.0.1:0'\n"+toml)
 	proxy := harness.Start(t, "--config", config, dir)
 	return server{proxy, monitorURL.FindStringSubmatch(proxy.Log())[1]}
 }

@@ -58,3 +58,16 @@ func TestHealthFailsWhileDraining(t *testing.T) {
 	conn.Must(t, "COMMIT")
 	harness.Eventually(t, "the server ends", s.Exited)
 }
+
+func TestTheProfilerIsOptIn(t *testing.T) {
+	const heap = "/debug/pprof/heap"
+	if status, _ := start(t, t.TempDir()).get(t, heap); status != http.StatusNotFound {
+		t.Errorf("by default it gives %d", status)
+	}
+	s := startWith(t, t.TempDir(), "profiler = true")
+	for path, want := range map[string]int{heap: http.StatusOK, "/debug/pprof/cmdline": http.StatusNotFound} {
+		if status, _ := s.get(t, path); status != want {
+			t.Errorf("%s gives %d, want %d", path, status, want)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -23,6 +22,7 @@ import (
 const (
 	soakFiles, soakRows, soakGroups = 24, 5000, 10
 	changeEvery                     = 100 * time.Millisecond
+	soakLimitMiB                    = 256
 	// longQuery cannot be answered from statistics.
 	longQuery = "SELECT count(*) FROM readings a, readings b, readings c WHERE (a.n + b.n + c.n) % 7 = a.g"
 )
@@ -67,6 +67,7 @@ var soakQueries = map[string]int64{
 type soak struct {
 	endpoint                             harness.Endpoint
 	lake                                 *changingLake
+	steady                               *steadyLake
 	answers, retries, cancelled, dropped atomic.Int64
 }
 
@@ -130,6 +131,9 @@ func (s *soak) session(ctx context.Context, random *rand.Rand) error {
 	settings := fmt.Sprintf("SET splitql.split = %s; SET splitql.cache = %s",
 		[]string{"auto", "always", "always", "off"}[random.IntN(4)], []string{"'all'", "'all'", "partials", "columns"}[random.IntN(4)])
 	err = conn.Exec(ctx, settings).Close()
+	if err == nil {
+		err = s.askSteady(ctx, conn)
+	}
 	for range 3 {
 		for query := range soakQueries {
 			if err == nil {
@@ -172,19 +176,22 @@ func (s *soak) run(t *testing.T, round uint64, length time.Duration) {
 		time.Sleep(changeEvery)
 		return s.lake.replace(random.IntN(soakFiles))
 	})
+	repeat(*soakClients+1, func(random *rand.Rand) error {
+		time.Sleep(compactEvery)
+		return s.steady.rewrite(random)
+	})
 	must(t, group.Wait())
 }
 
-// atRest returns a server's goroutines, descriptors and megabytes once its clients have gone.
-func (s server) atRest(t *testing.T) (goroutines, descriptors, megabytes float64) {
+// atRest returns a server's goroutines and descriptors once its clients have gone.
+func (s server) atRest(t *testing.T) (goroutines, descriptors float64) {
 	harness.Eventually(t, "the server is at rest", func() bool {
 		return s.metric(t, "splitql_connections")+s.metric(t, "splitql_open_cursors")+s.metric(t, `splitql_engine_calls{state="running"}`) == 0
 	})
-	// The allocator takes some seconds to return what was freed.
-	for before := math.Inf(1); harness.Full() && s.residentMB(t) < before-1; time.Sleep(3 * time.Second) {
-		before = s.residentMB(t)
-	}
-	return s.metric(t, "go_goroutines"), s.metric(t, "process_open_fds"), s.residentMB(t)
+	conn := s.Connect(t)
+	conn.AwaitBuilder(t)
+	must(t, conn.Close(t.Context()))
+	return s.metric(t, "go_goroutines"), s.metric(t, "process_open_fds")
 }
 
 func TestSoak(t *testing.T) {
@@ -193,18 +200,25 @@ func TestSoak(t *testing.T) {
 	for file := range soakFiles {
 		must(t, lake.replace(file))
 	}
-	// The caches are small, so that they have filled by the first measurement.
-	server := start(t, lake.dir, `cache = "16MB"`)
-	s := &soak{endpoint: server.Endpoint, lake: lake}
+	steady := newSteadyLake(t, lake.dir)
+	server := startCapped(t, lake.dir, soakLimitMiB, `cache = "16MB"`)
+	s := &soak{endpoint: server.Endpoint, lake: lake, steady: steady}
 	s.run(t, 0, *soakFor/3)
-	goroutines, descriptors, megabytes := server.atRest(t)
+	goroutines, descriptors := server.atRest(t)
 	s.run(t, 1, *soakFor-*soakFor/3)
-	g, d, m := server.atRest(t)
+	g, d := server.atRest(t)
 	t.Logf("%d right answers, %d asked to retry, %d cancelled, %d dropped", s.answers.Load(), s.retries.Load(), s.cancelled.Load(), s.dropped.Load())
-	t.Logf("after a third and at the end: goroutines %v and %v, descriptors %v and %v, MB %.0f and %.0f", goroutines, g, descriptors, d, megabytes, m)
-	// Background loading may be under way at either moment, and allocators keep some of what is freed.
-	if g > goroutines+5 || d > descriptors+5 || m > megabytes*1.25+64 && !harness.Race() {
+	t.Logf("after a third and at the end: goroutines %v and %v, descriptors %v and %v", goroutines, g, descriptors, d)
+	if g > goroutines+5 || d > descriptors+5 {
 		t.Error("the server has grown")
+	}
+	// Only the builder makes columns hot.
+	conn := server.Connect(t, "splitql.cache = columns")
+	for range 3 {
+		must(t, s.askSteady(t.Context(), conn.PgConn))
+	}
+	if conn.AwaitBuilder(t); server.metric(t, `splitql_cache_bytes{cache="columns"}`) == 0 {
+		t.Error("the builder has made nothing")
 	}
 	if s.answers.Load() == 0 {
 		t.Error("no query was answered")

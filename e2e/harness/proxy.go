@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -36,6 +37,13 @@ func Start(t testing.TB, args ...string) *Proxy {
 		proxy.Database = upstream.Database
 	}
 	return proxy
+}
+
+// StartWithDescriptors is Start for a server that may have only so many files open.
+func StartWithDescriptors(t testing.TB, limit int, args ...string) *Proxy {
+	t.Helper()
+	shell := []string{"-c", `ulimit -n "$0" && exec "$@"`, strconv.Itoa(limit), Program(t), "serve", "--listen", "127.0.0.1:0"}
+	return start(t, exec.Command("sh", append(shell, args...)...))
 }
 
 // StartWorker is Start for `splitql-proxy worker`, which a test may also kill.

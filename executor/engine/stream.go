@@ -24,6 +24,8 @@ type Statement struct {
 	Unordered bool
 	// Footers is nil if it reads no files.
 	Footers Footers
+	// PassingNames is set if no other statement will know its files by the same names, so that their footers are not worth caching.
+	PassingNames bool
 	// PlainCorrelation is that of duck.Mode.
 	PlainCorrelation bool
 	// PerfectHashBits is that of duck.Mode.
@@ -114,7 +116,7 @@ func (s *Stream) start() (batch *vector.Batch, err error) {
 	}
 	err = s.conn.SetMode(duck.Mode{
 		Unordered:        s.query.Unordered && !s.query.Small,
-		UncachedFooters:  !s.instance.cachesFooters(s.query.Footers),
+		UncachedFooters:  s.query.PassingNames || !s.instance.cachesFooters(s.query.Footers),
 		PlainCorrelation: s.query.PlainCorrelation,
 		PerfectHashBits:  s.query.PerfectHashBits,
 	})

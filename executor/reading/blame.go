@@ -47,7 +47,7 @@ func decode(ctx context.Context, e *engine.Engine, request scan.Request, pieces 
 		return err
 	}
 	defer instance.Release()
-	request.Pieces = pieces
+	request.Pieces, request.Held = pieces, nil // They may have been closed.
 	relation := scan.Relation(request)
 	_, err = instance.Collect(ctx, engine.Statement{SQL: "SELECT max(hash(COLUMNS(*))) FROM (" + relation + ")", Rows: catalog.RowsOf(pieces), Fetch: request.Fetch, Footers: request.Footers})
 	return err

@@ -25,6 +25,8 @@ type Reader struct {
 	HotFiles int
 	// CodedScans counts those whose rows are grouped by the codes of their texts.
 	CodedScans int
+	// held holds open files by their pieces' locations.
+	held map[string]catalog.HeldFile
 }
 
 // CodedRelation returns the SELECT of a scan that has columns of codes, and "" for any other. See hot.Reader.GroupByCodes.
@@ -40,13 +42,14 @@ func (r *Reader) CodedRelation(s *tree.Scan, counts bool) (sql string) {
 
 // Relation returns the SELECT that reads pieces, from memory where they are hot. With counts, this use can make them so.
 func (r *Reader) Relation(request scan.Request, counts bool) (sql string) {
+	request.Held = r.heldOf(request.Pieces)
 	cold := request
 	if r.Hot != nil {
 		sql, cold = r.Hot.Relation(request, counts)
 	} else {
 		sql = scan.Relation(request)
 	}
-	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold.Pieces, Parts: cold.Parts, Columns: request.Columns})
+	r.Cold = append(r.Cold, scan.Request{Snapshot: request.Snapshot, Pieces: cold.Pieces, Parts: cold.Parts, Held: request.Held, Columns: request.Columns})
 	r.HotFiles += len(request.Pieces) - len(cold.Pieces)
 	return sql
 }
@@ -55,9 +58,7 @@ func (r *Reader) Relation(request scan.Request, counts bool) (sql string) {
 type Set []scan.Request
 
 // Changed reports whether any piece is no longer as its snapshot saw it.
-func (set Set) Changed() bool {
-	return slices.ContainsFunc(set, func(r scan.Request) bool { return r.Snapshot.Changed != nil && r.Snapshot.Changed(r.Pieces) })
-}
+func (set Set) Changed() bool { return slices.ContainsFunc(set, changed) }
 
 // UsesDiskCache reports whether any of the tables is in object storage.
 func (set Set) UsesDiskCache() bool {

@@ -41,7 +41,11 @@ func (r Request) Footers(yield func(name string, bytes int64) bool) {
 	}
 	bytes := FooterBytes(r.Snapshot.Table)
 	for _, piece := range r.Pieces {
-		if !yield(piece.Location, bytes(piece)) {
+		name := piece.Location
+		if held := r.Held[name]; held != nil {
+			name = held.Location()
+		}
+		if !yield(name, bytes(piece)) {
 			return
 		}
 	}

@@ -20,6 +20,8 @@ type Request struct {
 	Pieces []*catalog.Piece
 	// Parts holds, for some of the pieces, the Partial copies that are read in their place.
 	Parts map[*catalog.Piece][]*catalog.Piece
+	// Held holds, by Location, the open files through which some of the pieces are read.
+	Held map[string]catalog.HeldFile
 	// Columns are positions in the table. The i-th is named c<i> and has its type's storage.
 	Columns []int
 	// Ordinal adds a last column, piece, which is the INTEGER position in Pieces of a row's piece.
@@ -120,6 +122,10 @@ func (r *Request) groups() []*group {
 	add := func(piece *catalog.Piece, ordinal int) {
 		if last == nil || piece.Mapping != last.Mapping || !slices.Equal(piece.Quirks, last.Quirks) {
 			last, m = piece, r.mannerOf(piece, columns)
+		}
+		if held := r.Held[piece.Location]; held != nil {
+			piece = new(*piece)
+			piece.Location = held.Location()
 		}
 		g := open[m]
 		if g == nil || len(g.pieces) == maxGroup || piece.Partial || g.pieces[0].Partial {
