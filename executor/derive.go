@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"cmp"
 	"slices"
 
 	"splitql-proxy/executor/cache"
@@ -19,25 +20,32 @@ import (
 type derived struct {
 	*reuse.Derivation
 	summary cache.Summary
-	entries []*cache.Entry
-	pieces  int
+	cover
 	// rows is what selection has left of the entries.
 	selection *reuse.Selection
 	rows      []*vector.Packed
-	// remainder scans what the ends of a window leave of their periods. It may be nil.
+	// rest, if set, is the condition for the rows that the ends of a window leave of their periods, and remainder scans for those.
+	rest      tree.Expr
 	remainder *task
+}
+
+// cover is some entries, and those of the wanted pieces that they have.
+type cover struct {
+	entries []*cache.Entry
+	covered []prune.Candidate
 }
 
 func (r *run) newCalendar() *reuse.Calendar {
 	return &reuse.Calendar{Operators: bind.OperatorsFor(&r.session.Session), Zone: pgtime.SessionZone(r.session.Settings.TimeZone), Evaluate: r.evaluate}
 }
 
-// derive moves to Cached the missing pieces that other summaries cover, taking the smallest of those first.
+// derive moves to Cached the missing pieces that other summaries cover, taking the coarsest of those first.
 func (a *assessment) derive() error {
 	f := a.facts
 	if a.signature == nil || !a.signature.Derives() {
 		return nil
 	}
+	var patchy []*derived
 	for _, summary := range a.run.cache.SummariesOf(a.signature) {
 		if len(f.Missing) == 0 {
 			return nil
@@ -47,70 +55,102 @@ func (a *assessment) derive() error {
 			continue
 		}
 		d := &derived{Derivation: derivation, summary: summary}
-		var remainder tree.Expr
 		if prune.NeedsOf(f.Missing)&d.Unmet != 0 {
-			remainder = d.KeepWholePeriods()
+			d.rest = d.KeepWholePeriods()
 		}
-		wanted, _ := tree.Partition(f.Missing, func(c prune.Candidate) bool { return c.Needs&d.Unmet == 0 })
-		lacking := a.cover(d, wanted, nil)
-		if len(lacking) > 0 && d.Unmet == 0 {
-			// Its filters drop the rows of pruned pieces, so a run may reach into those.
-			lacking = a.cover(d, lacking, without(a.run.pruner.All(a.driver), a.left))
-		}
-		covered := without(wanted, lacking)
-		if len(covered) == 0 {
-			continue
-		}
-		d.rows = a.run.selectRows(d)
-		for _, rows := range d.rows {
-			f.SearchedRows += int64(rows.Stored)
-			f.DerivedValues += int64(rows.Len() * len(rows.Columns))
-		}
-		d.pieces, a.derived, f.Derivations = len(covered), append(a.derived, d), f.Derivations+1
-		f.Cached, f.Missing = append(f.Cached, covered...), without(f.Missing, covered)
-		if remainder != nil {
-			if err := a.planRemainder(d, remainder, covered); err != nil {
+		// One that has few of the pieces comes last, since taking those would break up the long runs of another.
+		if a.coverMissing(d); 2*len(d.covered) > len(f.Missing) {
+			if err := a.take(d); err != nil {
 				return err
 			}
+		} else if len(d.covered) > 0 {
+			patchy = append(patchy, d)
+		}
+	}
+	for _, d := range patchy {
+		a.coverMissing(d)
+		if err := a.take(d); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
+// coverMissing finds d's entries for the missing pieces.
+func (a *assessment) coverMissing(d *derived) {
+	wanted, _ := tree.Partition(a.facts.Missing, func(c prune.Candidate) bool { return c.Needs&d.Unmet == 0 })
+	d.cover = a.coverOf(d, wanted, nil)
+	if d.Unmet != 0 || len(d.entries) == 1 && len(d.covered) == len(wanted) {
+		return
+	}
+	// Its filters drop the rows of pruned pieces, so a run may reach into those.
+	reaching := a.coverOf(d, wanted, without(a.run.pruner.All(a.driver), a.left))
+	if cmp.Or(len(reaching.covered)-len(d.covered), cmp.Compare(a.searchTime(d.entries), a.searchTime(reaching.entries))) > 0 {
+		d.cover = reaching
+	}
+}
+
+func (a *assessment) searchTime(entries []*cache.Entry) (time float64) {
+	for _, entry := range entries {
+		time += a.run.planner.SearchedEntry + float64(entry.Rows.Len())*a.run.planner.Light
+	}
+	return time
+}
+
+// take has d supply the pieces that it covers.
+func (a *assessment) take(d *derived) error {
+	f := a.facts
+	if len(d.covered) == 0 {
+		return nil
+	}
+	d.rows = a.run.selectRows(d)
+	f.SearchTime += a.searchTime(d.entries)
+	for _, rows := range d.rows {
+		f.DerivedValues += int64(rows.Len() * len(rows.Columns))
+	}
+	a.derived, f.Derivations = append(a.derived, d), f.Derivations+1
+	f.Cached, f.Missing = append(f.Cached, d.covered...), without(f.Missing, d.covered)
+	if d.rest == nil {
+		return nil
+	}
+	return a.planRemainder(d)
+}
+
 // planRemainder finds those of the covered pieces that may have rows which d leaves out.
-func (a *assessment) planRemainder(d *derived, condition tree.Expr, covered []prune.Candidate) error {
+func (a *assessment) planRemainder(d *derived) error {
 	narrowed := *a.driver
-	narrowed.Where = []tree.Expr{condition}
+	narrowed.Where = []tree.Expr{d.rest}
 	touched, err := a.run.pruner.Candidates(&narrowed, nil)
-	parts, _ := tree.Partition(covered, func(c prune.Candidate) bool {
+	parts, _ := tree.Partition(d.covered, func(c prune.Candidate) bool {
 		_, found := slices.BinarySearchFunc(touched, c, byIndex)
 		return found
 	})
 	if len(parts) > 0 {
-		d.remainder = &task{Task: physical.Task{Parts: parts}, only: condition}
+		d.remainder = &task{Task: physical.Task{Parts: parts}, only: d.rest}
 		a.facts.Remainders = append(a.facts.Remainders, parts...)
 	}
 	return err
 }
 
-// cover adds entries for the wanted pieces to d, and returns the pieces that none covers. Entries may also have harmless pieces.
-func (a *assessment) cover(d *derived, wanted, harmless []prune.Candidate) (lacking []prune.Candidate) {
-	allowed := slices.SortedFunc(slices.Values(slices.Concat(wanted, harmless)), byIndex)
-	found, _ := a.run.cache.Summaries.Recall(d.summary.Key, d.Columns, prune.IDs(allowed))
-	isLacking := make(map[uint64]bool, len(wanted))
-	for _, c := range wanted {
-		isLacking[c.Piece.ID] = true
+// coverOf finds entries of d's summary for the wanted pieces. They may also have harmless ones.
+func (a *assessment) coverOf(d *derived, wanted, harmless []prune.Candidate) (c cover) {
+	allowed := wanted
+	if harmless != nil {
+		allowed = slices.SortedFunc(slices.Values(slices.Concat(wanted, harmless)), byIndex)
 	}
-	for _, entry := range found {
-		if slices.ContainsFunc(entry.Pieces, func(id uint64) bool { return isLacking[id] }) {
-			d.entries = append(d.entries, entry)
-			for _, id := range entry.Pieces {
-				delete(isLacking, id)
+	found, isCovered := a.run.cache.Summaries.Recall(d.summary.Key, d.Columns, prune.IDs(allowed))
+	needed := make(map[uint64]bool, len(wanted))
+	for i, piece := range allowed {
+		if len(wanted) > 0 && wanted[0].Index == piece.Index {
+			if wanted = wanted[1:]; isCovered[i] {
+				c.covered, needed[piece.Piece.ID] = append(c.covered, piece), true
 			}
 		}
 	}
-	lacking, _ = tree.Partition(wanted, func(c prune.Candidate) bool { return isLacking[c.Piece.ID] })
-	return lacking
+	c.entries, _ = tree.Partition(found, func(e *cache.Entry) bool {
+		return slices.ContainsFunc(e.Pieces, func(id uint64) bool { return needed[id] })
+	})
+	return c
 }
 
 func byIndex(x, y prune.Candidate) int { return x.Index - y.Index }

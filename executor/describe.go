@@ -72,7 +72,8 @@ func (a *assessment) cacheNote() string {
 		return "expected to have its files, if the steps that it reads give the same rows"
 	case len(a.derived) > 0:
 		d := a.derived[0]
-		note := fmt.Sprintf("%s, %d of them derived from a summary by (%s)", explain.Count(len(f.Cached), "file"), d.pieces, explain.Identifiers(d.summary.KeyColumns()))
+		note := fmt.Sprintf("%s, %d of them derived from %s of a summary by (%s)", explain.Count(len(f.Cached), "file"), len(d.covered),
+			explain.Count(int(countRows(d.rows)), "row"), explain.Identifiers(d.summary.KeyColumns()))
 		if len(f.Remainders) > 0 {
 			note += fmt.Sprintf(", with %d also scanned for the ends of its window", len(f.Remainders))
 		}

@@ -224,7 +224,7 @@ func (s *stageRun) deriveRuns(build *physical.Build, lacking [][]prune.Candidate
 		var covered []coveredRun
 		d := &derived{Derivation: derivation, summary: summary}
 		lacking = slices.DeleteFunc(slices.Clone(lacking), func(run []prune.Candidate) bool {
-			if d.entries = nil; len(s.cover(d, run, nil)) > 0 {
+			if d.cover = s.coverOf(d, run, nil); len(d.covered) < len(run) {
 				return false
 			}
 			covered = append(covered, coveredRun{run, s.selectRows(d)})

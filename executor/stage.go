@@ -134,8 +134,8 @@ func (s *stageRun) countHits() {
 		s.cache.Definitions.Hit(s.signature.Source, id, time.Duration(s.plan.Saved*float64(pieces)/float64(len(s.facts.Cached))))
 	}
 	for _, d := range s.derived {
-		hit(d.summary.ID, d.pieces, d.entries)
-		own -= d.pieces
+		hit(d.summary.ID, len(d.covered), d.entries)
+		own -= len(d.covered)
 	}
 	if len(s.recalled) > 0 {
 		hit(s.signature.ID(s.common), own, s.recalled)

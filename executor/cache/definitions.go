@@ -118,10 +118,11 @@ func (d *Definitions) all() (copies []Defined) {
 // Summary is a definition that has entries.
 type Summary struct {
 	Defined
-	Bytes int64
+	// Bytes is what its own entries take, and keyBytes that with those of other measures, which may serve it too.
+	Bytes, keyBytes int64
 }
 
-// SummariesOf lists those of a signature's source that were built on the present rows of its other tables, the smallest first.
+// SummariesOf lists those of a signature's source that were built on the present rows of its other tables, the coarsest first.
 func (c *Cache) SummariesOf(s *reuse.Signature) []Summary {
 	return c.withEntries(slices.DeleteFunc(c.Definitions.of(s.Source), func(d Defined) bool { return d.Data != s.Data }))
 }
@@ -129,11 +130,11 @@ func (c *Cache) SummariesOf(s *reuse.Signature) []Summary {
 func (c *Cache) withEntries(definitions []Defined) (summaries []Summary) {
 	for _, defined := range definitions {
 		if bytes := c.Summaries.bytesOf(defined.WithColumns); bytes > 0 {
-			summaries = append(summaries, Summary{defined, bytes})
+			summaries = append(summaries, Summary{defined, bytes, c.Summaries.bytesOf(defined.Key)})
 		}
 	}
 	slices.SortFunc(summaries, func(a, b Summary) int {
-		return cmp.Or(cmp.Compare(a.Bytes, b.Bytes), a.ID.Compare(b.ID), cmp.Compare(b.Hits, a.Hits))
+		return cmp.Or(len(a.Keys)-len(b.Keys), cmp.Compare(a.keyBytes, b.keyBytes), a.ID.Compare(b.ID), cmp.Compare(b.Hits, a.Hits))
 	})
 	return summaries
 }

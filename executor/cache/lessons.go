@@ -10,6 +10,7 @@ import (
 type Lesson struct {
 	Family reuse.Hash
 	History
+	Built         reuse.Hash
 	Setbacks, Due int
 	Topic         reuse.Topic
 }
@@ -37,7 +38,7 @@ func (a *Advisor) lessons() (lessons []Lesson) {
 	families, topics := a.histories.Keys(), 0
 	for _, family := range slices.Backward(families[max(0, len(families)-maxLessons):]) {
 		h, _ := a.histories.Peek(family)
-		lesson := Lesson{Family: family, History: h.History, Setbacks: h.setbacks, Due: h.due}
+		lesson := Lesson{Family: family, History: h.History, Built: h.built, Setbacks: h.setbacks, Due: h.due}
 		if h.topic != nil && topics < maxSavedTopics {
 			lesson.Topic, topics = h.topic, topics+1
 		}
@@ -52,7 +53,7 @@ func (a *Advisor) relearn(lessons []Lesson) {
 	defer a.mu.Unlock()
 	for _, lesson := range slices.Backward(lessons) {
 		if !a.histories.Contains(lesson.Family) {
-			a.histories.Add(lesson.Family, &history{History: lesson.History, setbacks: lesson.Setbacks, due: lesson.Due, topic: lesson.Topic})
+			a.histories.Add(lesson.Family, &history{History: lesson.History, built: lesson.Built, setbacks: lesson.Setbacks, due: lesson.Due, topic: lesson.Topic})
 		}
 	}
 }

@@ -32,8 +32,8 @@ type Params struct {
 	// GatheredRow and CopiedByte are the times to take a partial out of DuckDB or to give it back.
 	GatheredRow, CopiedByte float64
 
-	// DerivedValue is the time to read one value of a summary, test it and merge it into a coarser one.
-	DerivedValue float64
+	// DerivedValue is the time to read one value of a summary, test it and merge it into a coarser one. SearchedEntry is that to start on one of its entries.
+	DerivedValue, SearchedEntry float64
 
 	// RangeSelectivity and OtherSelectivity are the shares of rows that pass an inequality and any other test.
 	RangeSelectivity, OtherSelectivity float64
@@ -122,7 +122,7 @@ type Params struct {
 var Default = Params{
 	Statement: 300_000, Loan: 60_000, ListedFile: 4_000, OpenedFile: 100_000,
 	Value: 1.5, Byte: 1, FetchedByte: 10, Light: 0.7, Moderate: 12, Heavy: 80,
-	RankedValue: 15, HashedText: 8, TextGroup: 400, HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4,
+	RankedValue: 15, HashedText: 8, TextGroup: 400, HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4, SearchedEntry: 10_000,
 
 	RangeSelectivity: 1.0 / 3, OtherSelectivity: 0.25, VariableWidth: 32, UnknownRows: 100,
 

@@ -124,7 +124,7 @@ func (c *costs) price(plan *Plan) *Plan {
 		work, scanned = work+scan.of(task.Parts)+c.Holding(groups, c.width), scanned+groups
 	}
 	if s.Derivations > 0 {
-		work += float64(s.SearchedRows)*c.Light + float64(s.DerivedValues)*c.DerivedValue
+		work += s.SearchTime + float64(s.DerivedValues)*c.DerivedValue
 		work += c.scan.over(float64(len(s.Remainders)), float64(prune.Rows(s.Remainders))*c.RangeSelectivity)
 		scanned += min(float64(s.DerivedValues), c.groups(float64(prune.Rows(s.Cached))).Count)
 	}

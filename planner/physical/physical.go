@@ -53,9 +53,11 @@ type Stage struct {
 	// The pieces that pruning has left are Known from statistics, Cached in CachedRows partial rows, or Missing.
 	Known, Cached, Missing []prune.Candidate
 	CachedRows             int64
-	// Derivations counts the other summaries that some of the Cached pieces come from. Of their SearchedRows, DerivedValues are left to merge.
-	Derivations                 int
-	SearchedRows, DerivedValues int64
+	// Derivations counts the other summaries that some of the Cached pieces come from.
+	// It took SearchTime to find the DerivedValues that are left to merge.
+	Derivations   int
+	SearchTime    float64
+	DerivedValues int64
 	// Remainders holds those of the Cached pieces that are also scanned, for the rows in the periods at the ends of a window.
 	Remainders []prune.Candidate
 	// General is set for a stage that no query has, whose summary is only for deriving theirs.
