@@ -91,8 +91,12 @@ func (s *Statistics) pregroup(agg *tree.Aggregate, large tree.Rel, above func(gr
 	}
 	before := p.model.Estimate(agg)
 	p.rows = p.model.Estimate(large).Rows
-	// A join that drops most rows has DuckDB skip them in the scan.
-	if p.model.Estimate(agg.In).Rows*s.params.IsolatedMargin < p.rows {
+	// DuckDB skips in the scan the rows that a join would drop, so the other tables must be there nearly whole.
+	thins := func(in tree.Rel) bool {
+		whole := s.scannedRows(in)
+		return in != large && (whole == 0 || p.model.Estimate(in).Rows*s.params.IsolatedMargin < whole)
+	}
+	if p.joined && (slices.ContainsFunc(tree.Inputs(agg.In), thins) || p.model.Estimate(agg.In).Rows*s.params.IsolatedMargin < p.rows) {
 		return agg
 	}
 	merged := p.merge(agg, above)
