@@ -68,7 +68,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
 	statement.Fetch, statement.Footers, statement.PassingNames = reads.Fetcher(), reads.Footers(), reads.HoldsMany()
 	if statement.Rows >= scan.MinStatisticsRows {
-		statement.PerfectHashBits = r.planner.PerfectHashBits(rel)
+		statement.PerfectHashBits = r.planner.PerfectHashBits(rel, statement.Rows)
 	}
 	delivery := r.planner.Deliver(rel, bytes, r.held)
 	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered

@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"splitql-proxy/e2e/harness"
@@ -14,6 +15,8 @@ import (
 var (
 	//go:embed testdata/analyst_tuned.sql
 	tunedSQL string
+	//go:embed testdata/analyst_unseen.sql
+	unseenSQL string
 	//go:embed testdata/expressions.txt
 	expressionList string
 )
@@ -90,11 +93,22 @@ func (d *draws) shopEvent(rows, users int) []string {
 	}
 }
 
-// analystSuite times first runs of an analyst's questions.
+// analystSuite times first runs of an analyst's questions, in two halves that are reported apart.
 func analystSuite(r *run) {
 	dir := r.shop()
-	p := r.openPeer(dir)
-	r.firstRuns(fmt.Sprintf("An analyst's queries over %d rows, those that the planner was tuned on", r.shopRows), dir, p, r.selected(namedQueries(tunedSQL)))
+	p, tuned := r.openPeer(dir), namedQueries(tunedSQL)
+	halves := map[bool][]query{}
+	for _, q := range r.selected(slices.Concat(tuned, namedQueries(unseenSQL))) {
+		wasTuned := slices.Contains(tuned, q)
+		halves[wasTuned] = append(halves[wasTuned], q)
+	}
+	report := func(which string, queries []query) {
+		if len(queries) > 0 {
+			r.firstRuns(fmt.Sprintf("An analyst's queries over %d rows, %s", r.shopRows, which), dir, p, queries)
+		}
+	}
+	report("the half that the planner was tuned on", halves[true])
+	report("the half that it was not tuned on", halves[false])
 }
 
 // expressionsSuite times one expression at a time. Caches are off, or one would make the columns of the next hot.

@@ -64,6 +64,7 @@ SELECT corr(x, x), regr_sxx(1, x), regr_syy(1, x), regr_slope(x, 1) FROM reading
 SELECT kind, percentile_cont(0.37) WITHIN GROUP (ORDER BY size), percentile_cont(ARRAY[0.25, 0.5]) WITHIN GROUP (ORDER BY signed) FROM sales GROUP BY 1
 SELECT kind, sum(extract(epoch FROM ts - old))::text, avg(extract(epoch FROM old)), sum(DISTINCT extract(epoch FROM ts)) FROM sales GROUP BY 1
 SELECT sum(price * n) FILTER (WHERE kind = 'cart'), count(n + 1) FILTER (WHERE signed > 0) FROM sales
+SELECT shop, round(stddev(size) / avg(size), 3), stddev(size) / avg(size) > 0.57 FROM sales GROUP BY 1
 
 -- - lighten aggregate calls
 SELECT sum(near + n) FILTER (WHERE near < 2147483645 AND n < 3) FROM sales
@@ -92,6 +93,8 @@ SELECT region, name, count(*), sum(price), avg(size), max(ts), count(n), sum(pri
 SELECT region, name, count(*), count(fee), sum(fee), min(fee), count(DISTINCT shop), sum(price) FROM sales LEFT JOIN shops USING (shop) GROUP BY 1, 2
 SELECT region, name, sum(fee * n), sum(price) FILTER (WHERE n > 3) FROM sales JOIN shops USING (shop) GROUP BY 1, 2
 SELECT region, name, sum(100 / (sales.shop - 7)) FROM sales JOIN shops USING (shop) GROUP BY 1, 2
+SELECT part, place, count(*), sum(price) FROM sales, unnest(string_to_array(url, '/')) WITH ORDINALITY u(part, place) GROUP BY 1, 2
+SELECT part, sum(100 / length(code)), count(*) FROM sales, regexp_split_to_table(nullif(code, '7'), '1') part GROUP BY 1
 
 -- - group before joining
 SELECT region, name, sum(id / (sales.shop - 7)) FROM sales JOIN shops USING (shop) GROUP BY 1, 2

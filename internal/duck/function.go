@@ -95,7 +95,10 @@ func callFunction(info api.FunctionInfo, input api.DataChunk, output api.Vector)
 func (f *function) call(input api.DataChunk, output api.Vector, stop *interrupt.Flag) (err error) {
 	types := make([]vector.Type, api.DataChunkGetColumnCount(input))
 	for i := range types {
-		// A declared type may be Any.
+		// Asking costs several calls, and is needed only where the declared type leaves something open.
+		if types[i] = f.Args[min(i, len(f.Args)-1)]; types[i].Kind != vector.Any && types[i].Children == nil {
+			continue
+		}
 		if types[i], err = consumeType(api.VectorGetColumnType(api.DataChunkGetVector(input, api.IdxT(i)))); err != nil {
 			return err
 		}

@@ -43,10 +43,17 @@ func estimateOf(n Number) estimate {
 	return nonzero(n.Float64(), arithmeticSlack)
 }
 
-// loadEstimates reads a run of integers, DECIMALs or doubles.
+// loadEstimates reads a run of integers, DECIMALs, stored numbers or doubles.
 func loadEstimates(out []estimate, v *vector.Vector, from int) {
 	unit := math.Pow10(-int(v.Type.Scale))
 	switch {
+	case v.Type.Kind == vector.Blob:
+		for i := range out {
+			out[i] = estimate{value: math.NaN()}
+			if !v.IsNull(from + i) {
+				out[i] = estimateOf(At(v, from+i))
+			}
+		}
 	case v.Type.Kind == vector.Float64:
 		for i, value := range vector.Values[float64](v)[from : from+len(out)] {
 			out[i] = bounded(value, 10*arithmeticSlack) // The cast keeps 15 digits.

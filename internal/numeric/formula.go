@@ -32,6 +32,8 @@ type term struct {
 	exact func(stack []block, from, rows int) error
 	// rough is nil if the term cannot be estimated.
 	rough func(stack []block, from, rows int)
+	// stored is set for an operand of stored numbers, which are no faster to estimate than to round or compare.
+	stored bool
 	// words is set for an operand of integers or DECIMALs, and the others for a quotient of two of those.
 	words, dividend, divisor *words
 }
@@ -181,7 +183,8 @@ func (f *Formula) operand(v *vector.Vector) term {
 		f.skipNulls(stack[0].exact[:rows], from)
 		return nil
 	}}
-	if v.Type.Kind != vector.Blob && v.Type.Kind != vector.Float32 {
+	t.stored = v.Type.Kind == vector.Blob
+	if v.Type.Kind != vector.Float32 {
 		t.rough = func(stack []block, from, rows int) { loadEstimates(stack[0].rough[:rows], v, from) }
 	}
 	return t
@@ -203,7 +206,7 @@ func (f *Formula) apply(op operation, args []term) term {
 		}
 		return op.compute(stack[0].exact[:rows], stack[1].exact[:rows], f.Stop)
 	}}
-	if slices.ContainsFunc(args, func(arg term) bool { return arg.rough == nil }) {
+	if slices.ContainsFunc(args, func(arg term) bool { return arg.rough == nil || arg.stored && op.settle != nil }) {
 		return t
 	}
 	roughly := func(last func(a, b []estimate)) func([]block, int, int) {

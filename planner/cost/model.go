@@ -216,7 +216,7 @@ func (m *Model) aggregate(r *tree.Aggregate) Estimate {
 
 func textKeys(r *tree.Aggregate) (count float64) {
 	for _, key := range r.Keys {
-		if t := key.Expr.Type(); t.Supported() && t.Storage().Kind >= vector.Text {
+		if isVariable(key.Expr) {
 			count++
 		}
 	}
@@ -264,9 +264,7 @@ func (m *Model) evaluating(rows float64, exprs ...tree.Expr) (work float64) {
 				continue
 			}
 			work += m.evaluating(rows, e.Args...)
-			if e.Form != tree.Identity {
-				work += rows * [...]float64{tree.Light: m.Light, tree.Moderate: m.Moderate, tree.Heavy: m.Heavy}[e.Effort]
-			}
+			work += rows * m.calling(e)
 		case *tree.Lambda:
 			work += m.evaluating(rows, e.Body)
 		case *tree.Subquery:
@@ -275,6 +273,23 @@ func (m *Model) evaluating(rows float64, exprs ...tree.Expr) (work float64) {
 		}
 	}
 	return work
+}
+
+// calling is the work of one call, apart from its arguments.
+func (m *Model) calling(call *tree.Call) float64 {
+	if call.Form == tree.Identity {
+		return 0
+	}
+	work := [...]float64{tree.Light: m.Light, tree.Moderate: m.Moderate, tree.Heavy: m.Heavy}[call.Effort]
+	if call.Effort != tree.Light && slices.ContainsFunc(call.Args, func(arg tree.Expr) bool { return isVariable(arg) && !tree.Uniform(arg) }) {
+		return work * m.TextFactor
+	}
+	return work
+}
+
+// isVariable reports whether the values of e are strings or lists.
+func isVariable(e tree.Expr) bool {
+	return e.Type().Supported() && e.Type().Storage().Kind >= vector.Text
 }
 
 func (m *Model) selectivity(e tree.Expr) float64 {

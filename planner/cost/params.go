@@ -19,6 +19,8 @@ type Params struct {
 	Value, Byte, FetchedByte float64
 	// Light, Moderate and Heavy are the times of one call of each tree.Effort.
 	Light, Moderate, Heavy float64
+	// TextFactor is how many times longer the last two take if they go through a string.
+	TextFactor float64
 	// HashedValue is the time to look a row up by one key, and AggregatedValue that to add it to one aggregate.
 	HashedValue, AggregatedValue float64
 	// HashedText is added to look a row up by a string, and TextGroup to hold a group that has one.
@@ -121,7 +123,7 @@ type Params struct {
 // Default was fitted to DuckDB 2.0 on an AMD EPYC, with files in the page cache.
 var Default = Params{
 	Statement: 300_000, Loan: 60_000, ListedFile: 4_000, OpenedFile: 100_000,
-	Value: 1.5, Byte: 1, FetchedByte: 10, Light: 0.7, Moderate: 12, Heavy: 80,
+	Value: 1.5, Byte: 1, FetchedByte: 10, Light: 0.7, Moderate: 12, Heavy: 80, TextFactor: 2.5,
 	RankedValue: 15, HashedText: 8, TextGroup: 400, HashedValue: 3, AggregatedValue: 1.5, Group: 100, Comparison: 5, GatheredRow: 20, CopiedByte: 0.5, DerivedValue: 4, SearchedEntry: 10_000,
 
 	RangeSelectivity: 1.0 / 3, OtherSelectivity: 0.25, VariableWidth: 32, UnknownRows: 100,

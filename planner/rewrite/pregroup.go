@@ -27,12 +27,16 @@ func (s *Statistics) groupBeforeComputing(r tree.Rel) tree.Rel {
 	return s.pregroup(agg, agg.In, func(groups tree.Rel) tree.Rel { return groups })
 }
 
-// groupBeforeJoining does it for the largest input of a join. The join may drop rows, so what stays below it must never fail.
+// groupBeforeJoining does it for the largest input of a join, or for rows whose lists are unnested. Either may drop rows,
+// so what stays below must never fail.
 //
 //	SELECT p.kind, sum(n) FROM t JOIN p USING (k) GROUP BY 1   →   … sum(s) FROM (SELECT k, sum(n) s FROM t GROUP BY 1) JOIN p USING (k) …
 func (s *Statistics) groupBeforeJoining(r tree.Rel) tree.Rel {
 	agg, ok := r.(*tree.Aggregate)
-	if !ok || !isJoin(agg.In) {
+	if !ok {
+		return r
+	}
+	if _, unnests := agg.In.(*tree.Unnest); !unnests && !isJoin(agg.In) {
 		return r
 	}
 	inputs := tree.Inputs(agg.In)
