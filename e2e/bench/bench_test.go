@@ -104,7 +104,7 @@ func BenchmarkSuites(b *testing.B) {
 
 // TestSuitesGetRightAnswers runs every suite at a size too small to time.
 func TestSuitesGetRightAnswers(t *testing.T) {
-	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, clickRows: 4000, clickFiles: 8, shopRows: 4000, scale: 0.002, cache: "100MB", only: "days|rows|q03"}
+	small := sizes{days: 10, rowsPerDay: 200, files: 300, streamRows: 5000, runs: 1, clients: 4, tables: 3, largeRows: 4000, clickRows: 4000, clickFiles: 8, shopRows: 4000, scale: 0.002, cache: "100MB", only: "days|rows|q03|bucket"}
 	data := t.TempDir()
 	for name, suite := range suites {
 		if (name == "chdb" || name == "tpcds") && !harness.Full() {
