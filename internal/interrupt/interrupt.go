@@ -18,3 +18,9 @@ func (f *Flag) Raise() { f.raised.Store(true) }
 
 // Raised reports whether the work should stop.
 func (f *Flag) Raised() bool { return f != nil && f.raised.Load() }
+
+// GobEncode lets a type that can point to a Flag travel. A flag means nothing in another process.
+func (*Flag) GobEncode() ([]byte, error) { return nil, nil }
+
+// GobDecode leaves the flag as it is.
+func (*Flag) GobDecode([]byte) error { return nil }
