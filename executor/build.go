@@ -31,6 +31,9 @@ func (r *run) inBackground(work func(b *run, edges bool) error) func(ctx context
 	return func(ctx context.Context, edges bool) error {
 		session := &Session{Session: *planner.NewSession(time.Time{}), Cache: cached, CostSeed: seed}
 		session.Settings = settings
+		ctx, job := e.engine.NewJob(ctx)
+		defer job.End()
+		defer job.Work()()
 		b := e.newRun(ctx, &request{session: session, mode: split.Auto, builds: true}, tables)
 		defer b.close()
 		err := b.open()

@@ -14,6 +14,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/tableformat"
 	"splitql-proxy/executor/cache"
 	"splitql-proxy/executor/cache/hot"
 	"splitql-proxy/executor/cluster"
@@ -91,6 +92,9 @@ type Executor struct {
 	builder sync.WaitGroup
 }
 
+// leastMetadataMemory lets DuckDB's buffers for reading a text file fit, however low the limit.
+const leastMetadataMemory = 256 << 20
+
 // New starts an executor.
 func New(options Options) (*Executor, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
@@ -101,6 +105,7 @@ func New(options Options) (*Executor, error) {
 
 	e := &Executor{options: options, cache: cache.New(options.CacheBytes, options.Disk, options.Logger)}
 	e.budget = memory.NewBudget(options.MemoryLimit/4, options.MemoryLimit)
+	tableformat.LimitMemory(max(options.MemoryLimit/2, leastMetadataMemory))
 	functions.LimitBatches(options.MemoryLimit / 16)
 	roots := options.Roots
 	if options.HoldsFiles {

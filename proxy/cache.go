@@ -76,10 +76,16 @@ func (s *session) parse(sql string) (text *parsedText, err error) {
 		if err := texts.parsingLong.Acquire(ctx, int64(len(sql))); err != nil {
 			return err
 		}
+		release, err := s.server.budgets.admitText(ctx, sql)
+		if err != nil {
+			texts.parsingLong.Release(int64(len(sql)))
+			return err
+		}
 		var parsed *parsedText
 		done := make(chan error, 1)
 		go func() {
 			defer texts.parsingLong.Release(int64(len(sql)))
+			defer release()
 			done <- guard.Run(func() (err error) {
 				parsed, err = texts.parse(sql)
 				return err

@@ -6,6 +6,7 @@ import (
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
@@ -32,6 +33,9 @@ func (s *session) addStatement(name string, prepared *statement) error {
 	if name != "" && (len(s.statements) >= limit || s.preparedBytes+size > maxPreparedBytes) {
 		return pgerr.New(pgerr.ConfigurationLimitExceeded, "a connection may have %d prepared statements, of %d MB in all", limit, maxPreparedBytes>>20).
 			WithHint("Close or DEALLOCATE those that are no longer needed.")
+	}
+	if name != "" && s.preparedBytes+size > fewPreparedBytes && s.options.Executor.Full() {
+		return memory.Exhausted("another prepared statement")
 	}
 	s.statements[name] = prepared
 	s.preparedBytes += size

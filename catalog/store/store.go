@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
@@ -204,7 +205,12 @@ func (f failure) Unwrap() []error { return []error{f.client, f.cause} }
 func Failure(path string, cause error) error { return describe(pgerr.IOError, path, cause) }
 
 // Damaged is Failure for an error in a file's content.
-func Damaged(path string, cause error) error { return describe(pgerr.DataCorrupted, path, cause) }
+func Damaged(path string, cause error) error {
+	if errors.As(cause, new(syscall.Errno)) { // The system failed, as for lack of descriptors.
+		return Failure(path, cause)
+	}
+	return describe(pgerr.DataCorrupted, path, cause)
+}
 
 func describe(code, path string, cause error) error {
 	if cause == nil || errors.As(cause, new(*pgerr.Error)) {

@@ -1,13 +1,17 @@
 package tableformat
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/duck"
+	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/vector"
 )
 
@@ -20,7 +24,15 @@ var metadataEngine struct {
 // metadataTurns bounds the statements at once, as callers run as many as they may have requests in flight.
 var metadataTurns = make(chan struct{}, 4)
 
-const metadataSettings = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL memory_limit = '1GiB'; SET GLOBAL temp_directory = ''"
+const metadataSettings = "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL memory_limit = '%dB'; SET GLOBAL temp_directory = ''"
+
+// mostMetadataMemory is the engine's limit, unless metadataMemory is set.
+const mostMetadataMemory = 1 << 30
+
+var metadataMemory atomic.Int64
+
+// LimitMemory bounds the engine that reads metadata, from when it next opens.
+func LimitMemory(bytes int64) { metadataMemory.Store(min(bytes, mostMetadataMemory)) }
 
 func connect(ctx context.Context) (*duck.DB, *duck.Conn, error) {
 	e := &metadataEngine
@@ -36,7 +48,8 @@ func connect(ctx context.Context) (*duck.DB, *duck.Conn, error) {
 	}
 	conn, err := db.Connect()
 	if err == nil {
-		if err = conn.Exec(context.WithoutCancel(ctx), metadataSettings); err == nil {
+		settings := fmt.Sprintf(metadataSettings, cmp.Or(metadataMemory.Load(), mostMetadataMemory))
+		if err = conn.Exec(context.WithoutCancel(ctx), settings); err == nil {
 			e.db = db
 			return db, conn, nil
 		}
@@ -60,6 +73,9 @@ func withConn(ctx context.Context, use func(*duck.Conn) error) error {
 	defer conn.Close()
 	err = use(conn)
 	retireIfInvalid(db, err)
+	if failure, ok := errors.AsType[*duck.Error](err); ok && failure.Kind == duck.OutOfMemory {
+		return memory.Exhausted("reading a table's metadata") // Callers would take it for damage.
+	}
 	return err
 }
 

@@ -180,3 +180,10 @@ func TestLargeParametersWaitOrAreRefused(t *testing.T) {
 	}
 	clients.Wait()
 }
+
+func TestLongTextsAreParsedWithinTheLimit(t *testing.T) {
+	conn := startCapped(t, t.TempDir(), 256).Connect(t)
+	expect(t, conn, "SELECT 2 IN (1"+strings.Repeat(",1", 2_000_000)+")", "53200")
+	expect(t, conn, "SELECT 2 IN (1"+strings.Repeat(",1", 50_000)+")", "f")
+	expect(t, conn, "SELECT length('"+strings.Repeat("1,", 2_000_000)+"')", "4000000")
+}

@@ -17,7 +17,6 @@ var engineErrors = []struct {
 }{
 	{regexp.MustCompile(`^Out of Memory Error: .*(max_temp_directory_size|offload)`), pgerr.DiskFull, "out of space for temporary files"},
 	{regexp.MustCompile(`^IO Error: .*No space left`), pgerr.DiskFull, "out of space for temporary files"},
-	{regexp.MustCompile(`^IO Error: .*Too many open files`), pgerr.InsufficientResources, "the server has too many open files"},
 	{regexp.MustCompile(`^IO Error: .*Cannot allocate memory|^\w+ Error: .*(std::bad_alloc|Allocation failure)`), pgerr.OutOfMemory, "out of memory"},
 	{regexp.MustCompile(`^Out of Memory`), pgerr.OutOfMemory, "out of memory"},
 	{regexp.MustCompile(`^\w+ Error: Max expression depth`), pgerr.StatementTooComplex, "statement is too deeply nested"},

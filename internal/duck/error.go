@@ -13,6 +13,9 @@ const (
 	Internal = "INTERNAL"
 )
 
+// OutOfMemory is the Kind for passing the instance's limit.
+const OutOfMemory = "Out of Memory"
+
 // Error is a failure that DuckDB raised by itself.
 type Error struct {
 	// Kind is DuckDB's name for the class, such as "Conversion" or "Out of Range".
@@ -22,8 +25,8 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Kind + " Error: " + e.Message }
 
-// failure is the context's cause if it ended, a *pgerr.Error if our SQL or Go code raised one,
-// and an *Error otherwise.
+// failure is the context's cause if it ended, a *pgerr.Error if our SQL or Go code raised one
+// or descriptors ran out, and an *Error otherwise.
 func failure(ctx context.Context, message string) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -38,6 +41,9 @@ func failure(ctx context.Context, message string) error {
 	kind, rest, ok := strings.Cut(message, " Error: ")
 	if !ok {
 		return &Error{Kind: "Unknown", Message: message}
+	}
+	if kind == "IO" && strings.Contains(rest, "Too many open files") {
+		return pgerr.New(pgerr.InsufficientResources, "the server has too many open files")
 	}
 	return &Error{Kind: kind, Message: rest}
 }
