@@ -72,14 +72,20 @@ func (w *jobs) matching(test func(job *Job, resident int64) bool) (found []*Job)
 	return found
 }
 
-// roomWait bounds how long a query that ran out of memory waits for those that it ran beside.
-const roomWait = 5 * time.Second
+const (
+	// retryWait bounds how long a query that ran out of memory waits for others that did, which may be endless.
+	retryWait = 30 * time.Second
+	// roomWait bounds how long it waits for those that it ran beside.
+	roomWait = 5 * time.Second
+)
 
 // AwaitRoom is for a query that ran out of memory. Such queries try again one at a time, until done is called,
 // and each first gives those that were working beside it a while to finish.
 func (e *Engine) AwaitRoom(ctx context.Context) (done func()) {
 	failed := time.Now()
-	if e.retries.Acquire(ctx, 1) != nil {
+	waiting, stop := context.WithTimeout(ctx, retryWait)
+	defer stop()
+	if e.retries.Acquire(waiting, 1) != nil {
 		return func() {}
 	}
 	older := func(job *Job, _ int64) bool { return job.arrived.Before(failed) }
