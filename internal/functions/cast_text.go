@@ -73,10 +73,9 @@ func parseRows(form TextForm) kernel {
 }
 
 func checkRows(form TextForm) kernel {
-	parse, scratch := pgvalue.Parser(form.Type, form.Style, nil), vector.New(form.Type.Storage())
+	check := pgvalue.Checker(form.Type, form.Style)
 	return mapRows(func(args []vector.Vector, row int) (bool, error) {
-		scratch.Reset()
-		err := parse(args[0].Text(row), &scratch)
+		err := check(args[0].Text(row))
 		if err != nil && pgerr.From(err).Code == pgerr.FeatureNotSupported {
 			return false, err
 		}

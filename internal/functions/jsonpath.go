@@ -16,9 +16,9 @@ func init() {
 	)
 }
 
-// pathFunction takes a jsonb, a path, its variables, and whether to be silent.
+// pathFunction takes a jsonb, a path, its variables, whether to be silent, the session's zone, and whether to use it.
 func pathFunction(name string, result vector.Type, run func(*jsonpath.Path, argRow, *vector.Vector) error) vector.Function {
-	return goWrite(name, sqlTypes(sqlText, sqlText, sqlText, sqlBoolean), result, func() (rowWriter, func()) {
+	return goWrite(name, sqlTypes(sqlText, sqlText, sqlText, sqlBoolean, sqlText, sqlBoolean), result, func() (rowWriter, func()) {
 		var path *jsonpath.Path
 		var source string
 		return func(r argRow, out *vector.Vector) (err error) {
@@ -37,8 +37,12 @@ func pathFunction(name string, result vector.Type, run func(*jsonpath.Path, argR
 	})
 }
 
+func pathContext(r argRow) jsonpath.Context {
+	return jsonpath.Context{Variables: r.text(2), Zone: r.text(4), UsesZone: r.flag(5)}
+}
+
 func pathItems(path *jsonpath.Path, r argRow) ([]string, error) {
-	items, err := path.Query(r.text(0), r.text(2))
+	items, err := path.Query(r.text(0), pathContext(r))
 	if r.flag(3) && jsonpath.IsSuppressible(err) {
 		return items, nil
 	}
@@ -59,7 +63,7 @@ func appendItems(out *vector.Vector, items []string) {
 }
 
 func pathExists(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-	found, err := path.Exists(r.text(0), r.text(2))
+	found, err := path.Exists(r.text(0), pathContext(r))
 	if err == nil {
 		vector.Append(out, found)
 	}

@@ -2,10 +2,7 @@ package functions
 
 import (
 	"splitql-proxy/internal/jsonb"
-	"splitql-proxy/internal/jsonb/jsonpath"
-	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/pgvalue"
-	"splitql-proxy/internal/vector"
+	"splitql-proxy/internal/pgerr"
 )
 
 // The SQL standard's JSON syntax, which PostgreSQL has no signatures for.
@@ -13,18 +10,11 @@ import (
 func init() {
 	provide(
 		go3("pg_is_json", isJSON),
-		go2("pg_valid_input", func(text string, oid int32) (string, error) {
-			if _, err := pgvalue.Parse(pgtypes.Of(pgtypes.OID(oid)), text, pgvalue.Style{}, nil); err != nil {
-				return "", errNull
+		go1("pg_json_unique_keys", func(value string) (string, error) {
+			if !hasUniqueKeys(value) {
+				return "", pgerr.New(pgerr.DuplicateJSONObjectKeyValue, "duplicate JSON object key value")
 			}
-			return text, nil
-		}),
-		pathFunction("pg_jsonpath_items", sqlTextList, func(path *jsonpath.Path, r argRow, out *vector.Vector) error {
-			items, err := path.Query(r.text(0), r.text(2))
-			if err == nil {
-				appendItems(out, items)
-			}
-			return err
+			return value, nil
 		}),
 	)
 }

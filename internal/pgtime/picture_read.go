@@ -38,10 +38,11 @@ const (
 
 // scanner reads text by a Picture.
 type scanner struct {
-	input string
-	at    int
-	next  *item // nil at the picture's end
-	exact bool  // FX
+	input  string
+	at     int
+	next   *item // nil at the picture's end
+	exact  bool  // FX
+	strict bool
 	// surplus is how many more spaces were skipped than the picture has accounted for.
 	surplus int
 
@@ -75,6 +76,9 @@ func (in *scanner) skipCharacter() {
 }
 
 func (in *scanner) scan(p Picture) error {
+	if in.strict {
+		return in.scanStrictly(p)
+	}
 	for i := 0; i < len(p) && in.at < len(in.input); i++ {
 		it := &p[i]
 		if in.next = nil; i+1 < len(p) {

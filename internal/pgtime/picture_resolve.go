@@ -20,12 +20,16 @@ func (p Picture) ReadTimestamp(text string, zone *Zone) (int64, error) {
 	if err != nil {
 		return 0, explain(err, "timestamp", text)
 	}
-	offset := in.zoneSign * (in.slots[zoneHourSlot]*3600 + in.slots[zoneMinuteSlot]*60)
-	if in.zoneSign == 0 {
-		offset = cmp.Or(in.zone, zone).localOffset(days, clock)
-	}
-	t, err := Join(days, clock-offset*Second)
+	t, err := Join(days, clock-in.offset(zone, days, clock)*Second)
 	return RoundTimestamp(t, cmp.Or(in.precision, 6)), err
+}
+
+// offset is the one that the text gave, or else the zone's.
+func (in *scanner) offset(zone *Zone, days, clock int64) int64 {
+	if in.zoneSign == 0 {
+		return cmp.Or(in.zone, zone).localOffset(days, clock)
+	}
+	return in.zoneSign * (in.slots[zoneHourSlot]*3600 + in.slots[zoneMinuteSlot]*60)
 }
 
 func (in *scanner) resolve(p Picture) (days, clock int64, err error) {

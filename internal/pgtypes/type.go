@@ -45,6 +45,11 @@ func DeclaredDecimal(precision, scale uint8) Type {
 	return Decimal(precision, scale).WithMod(int32(precision)<<16 | int32(scale) + 4)
 }
 
+// DeclaredDigits reads the modifier of a numeric, in which the scale is a signed field of 11 bits.
+func (t Type) DeclaredDigits() (precision, scale int) {
+	return int(t.Mod-4) >> 16, int((t.Mod - 4) << 21 >> 21)
+}
+
 // WithMod returns t with another modifier.
 func (t Type) WithMod(mod int32) Type {
 	t.Mod = mod

@@ -71,7 +71,18 @@ func (b *binder) explicitCast(e tree.Expr, to pgtypes.Type) (tree.Expr, error) {
 	if !signature.CanCast(e.Type().OID, to.OID, signature.Explicit) {
 		return nil, pgerr.New(pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type(), to)
 	}
+	if to.Fields != nil && e.Type().OID == pgtypes.Record {
+		return b.castToRowType(e, to)
+	}
 	return b.cast(e, to, true)
+}
+
+// assign casts as an INSERT would, which cuts no string short.
+func (b *binder) assign(e tree.Expr, to pgtypes.Type) (tree.Expr, error) {
+	if !signature.CanCast(e.Type().OID, to.OID, signature.Assignment) {
+		return nil, pgerr.New(pgerr.CannotCoerce, "cannot cast type %s to %s", e.Type(), to)
+	}
+	return b.cast(e, to, false)
 }
 
 func (b *binder) cast(e tree.Expr, to pgtypes.Type, explicit bool) (tree.Expr, error) {

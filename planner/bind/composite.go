@@ -80,6 +80,10 @@ func fieldsOf(record tree.Expr) []field {
 			continue
 		}
 		extract := fmt.Sprintf("struct_extract($1, 'f%d')", i+1)
+		if tree.Uniform(record) && described.Types[i].Supported() {
+			// DuckDB folds a field of a constant NULL into a NULL of no type.
+			extract += "::" + described.Types[i].Storage().String()
+		}
 		fields[i] = field{name, &tree.Call{SQL: extract, Args: []tree.Expr{record}, Of: described.Types[i], Strict: true}}
 	}
 	return fields

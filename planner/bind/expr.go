@@ -98,8 +98,6 @@ func (b *binder) dispatch(node *pg.Node, s *scope) (tree.Expr, error) {
 }
 
 var constructNames = map[string]string{
-	"JsonArrayQueryConstructor": "JSON_ARRAY over a query", "JsonTable": "JSON_TABLE", "JsonParseExpr": "JSON()",
-	"JsonScalarExpr": "JSON_SCALAR", "JsonSerializeExpr": "JSON_SERIALIZE",
 	"XmlExpr": "XML", "XmlSerialize": "XMLSERIALIZE", "RangeTableFunc": "XMLTABLE",
 }
 

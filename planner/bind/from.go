@@ -78,6 +78,8 @@ func (b *binder) sourceOf(n *pg.Node, s *scope) (source, error) {
 		return b.join(n.JoinExpr, s)
 	case *pg.Node_RangeFunction:
 		return in(s, functionsInFrom, func() (source, error) { return b.functions(n.RangeFunction, s) })
+	case *pg.Node_JsonTable:
+		return in(s, functionsInFrom, func() (source, error) { return b.jsonTable(n.JsonTable, s) })
 	case *pg.Node_RangeTableSample:
 		return b.sample(n.RangeTableSample, s)
 	}

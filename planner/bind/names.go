@@ -56,7 +56,13 @@ func (b *binder) impliedName(n *pg.Node) (name string, firm bool) {
 		name = jsonQueryName(n.JsonFuncExpr)
 	case *pg.Node_JsonObjectConstructor:
 		name = "json_object"
-	case *pg.Node_JsonArrayConstructor:
+	case *pg.Node_JsonParseExpr:
+		name = "json"
+	case *pg.Node_JsonScalarExpr:
+		name = "json_scalar"
+	case *pg.Node_JsonSerializeExpr:
+		name = "json_serialize"
+	case *pg.Node_JsonArrayConstructor, *pg.Node_JsonArrayQueryConstructor:
 		name = "json_array"
 	case *pg.Node_JsonObjectAgg:
 		name = "json_objectagg"

@@ -1,14 +1,15 @@
 package bind
 
 import (
+	"cmp"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/dialect"
-	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
 
@@ -21,6 +22,18 @@ func (b *binder) sqlJSON(node *pg.Node, s *scope) (tree.Expr, error) {
 		return b.isJSON(n.JsonIsPredicate, s)
 	case *pg.Node_JsonFuncExpr:
 		return b.jsonQuery(n.JsonFuncExpr, s)
+	case *pg.Node_JsonParseExpr:
+		return b.parseJSON(n.JsonParseExpr, s)
+	case *pg.Node_JsonSerializeExpr:
+		return b.serializeJSON(n.JsonSerializeExpr, s)
+	case *pg.Node_JsonScalarExpr:
+		e, err := b.typedExpr(n.JsonScalarExpr.Expr, s)
+		if err != nil {
+			return nil, err
+		}
+		return b.Function("to_json", e)
+	case *pg.Node_JsonArrayQueryConstructor:
+		return b.jsonArrayOf(n.JsonArrayQueryConstructor, s)
 	case *pg.Node_JsonObjectConstructor:
 		c := n.JsonObjectConstructor
 		var args []*pg.JsonValueExpr
@@ -53,20 +66,56 @@ func suffix(wanted bool, text string) string {
 // jsonValue binds a value with its FORMAT clause, which says that a text is JSON already.
 func (b *binder) jsonValue(n *pg.JsonValueExpr, s *scope) (tree.Expr, error) {
 	e, err := b.typedExpr(n.RawExpr, s)
-	if err != nil || n.Format.GetFormatType() != pg.JsonFormatType_JS_FORMAT_JSON {
-		return e, err
+	if err != nil {
+		return nil, err
 	}
-	switch t := e.Type(); {
-	case t.OID == pgtypes.Bytea:
-		return nil, pgerr.Unsupported("FORMAT JSON on bytea")
-	case hasEncoding(n.Format):
-		return nil, fail(n.Format.Location, pgerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
-	case isJSONType(t):
+	return b.formatted(e, n.Format)
+}
+
+func isFormatted(format *pg.JsonFormat) bool {
+	return format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON
+}
+
+func (b *binder) formatted(e tree.Expr, format *pg.JsonFormat) (tree.Expr, error) {
+	if !isFormatted(format) {
 		return e, nil
-	case !isText(t):
-		return nil, fail(locationOf(n.RawExpr), pgerr.DatatypeMismatch, "cannot use non-string types with explicit FORMAT JSON clause")
+	}
+	return b.asJSON(e, format)
+}
+
+// asJSON reads a string or bytes as a json.
+func (b *binder) asJSON(e tree.Expr, format *pg.JsonFormat) (tree.Expr, error) {
+	e, err := b.decoded(e, format)
+	switch {
+	case err != nil || isJSONType(e.Type()):
+		return e, err
+	case !isText(e.Type()):
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot use non-string types with FORMAT JSON clause")
 	}
 	return b.explicitCast(e, pgtypes.Of(pgtypes.JSON))
+}
+
+var utf8Name = &tree.Const{Value: pgvalue.OfText(pgtypes.Name, "UTF8")}
+
+// decoded makes text of bytes, and leaves any other value as it is.
+func (b *binder) decoded(e tree.Expr, format *pg.JsonFormat) (tree.Expr, error) {
+	switch isBytes := e.Type().OID == pgtypes.Bytea; {
+	case isBytes && format.GetEncoding() > pg.JsonEncoding_JS_ENC_UTF8:
+		return nil, pgerr.Unsupported("a JSON encoding other than UTF8")
+	case isBytes:
+		return b.Function("convert_from", e, utf8Name)
+	case hasEncoding(format):
+		return nil, fail(format.Location, pgerr.DatatypeMismatch, "JSON ENCODING clause is only allowed for bytea input type")
+	}
+	return e, nil
+}
+
+// returned converts what a constructor built to the type of its RETURNING clause.
+func (b *binder) returned(built tree.Expr, t pgtypes.Type) (tree.Expr, error) {
+	if t.OID == pgtypes.Bytea {
+		return b.Function("convert_to", sameStorage(built, pgtypes.Of(pgtypes.Text)), utf8Name)
+	}
+	return b.assign(built, t)
 }
 
 func hasEncoding(format *pg.JsonFormat) bool {
@@ -86,13 +135,13 @@ func (b *binder) jsonValues(nodes []*pg.JsonValueExpr, s *scope) ([]tree.Expr, e
 
 func (b *binder) isJSON(n *pg.JsonIsPredicate, s *scope) (tree.Expr, error) {
 	e, err := b.typedExpr(n.Expr, s)
+	if err == nil {
+		e, err = b.decoded(e, n.Format)
+	}
 	if err != nil {
 		return nil, err
 	}
-	switch t := e.Type(); {
-	case t.OID == pgtypes.Bytea:
-		return nil, pgerr.Unsupported("IS JSON on bytea")
-	case t.OID != pgtypes.JSON && t.OID != pgtypes.JSONB && (t.IsArray() || !collatable(t)):
+	if t := e.Type(); !isJSONType(t) && !isText(t) {
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot use type %s in IS JSON predicate", t)
 	}
 	kind := strings.ToLower(strings.TrimPrefix(n.ItemType.String(), "JS_TYPE_"))
@@ -109,9 +158,12 @@ func returning(n *pg.JsonOutput, usual pgtypes.OID) (pgtypes.Type, error) {
 	switch {
 	case err != nil:
 		return t, err
-	case t.OID == pgtypes.Bytea || t.IsArray() || t.Mod != pgtypes.NoMod && collatable(t):
+	case !t.Supported() || pgtypes.IsReference(cmp.Or(pgtypes.ElementOf(t.OID), t.OID)):
 		return t, pgerr.Unsupported("RETURNING %s", t)
-	case format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON && !isJSONType(t) && !isText(t):
+	case format.GetEncoding() > pg.JsonEncoding_JS_ENC_UTF8:
+		return t, fail(format.Location, pgerr.FeatureNotSupported, "unsupported JSON encoding")
+	case t.OID == pgtypes.Bytea:
+	case isFormatted(format) && !isJSONType(t) && !isText(t):
 		return t, fail(format.Location, pgerr.FeatureNotSupported, "cannot use JSON format with non-string output types")
 	case hasEncoding(format):
 		return t, fail(format.Location, pgerr.FeatureNotSupported, "cannot set JSON encoding for non-bytea output types")
@@ -152,7 +204,7 @@ func (b *binder) buildJSON(translate func(dialect.Call) (dialect.Translation, er
 	if err != nil {
 		return nil, err
 	}
-	return b.explicitCast(&tree.Call{SQL: t.SQL, Args: args, Of: built}, returned)
+	return b.returned(&tree.Call{SQL: t.SQL, Args: args, Of: built}, returned)
 }
 
 func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, nodes ...*pg.JsonValueExpr) (tree.Expr, error) {
@@ -172,45 +224,73 @@ func (b *binder) aggregateJSON(name string, n *pg.JsonAggConstructor, s *scope, 
 	if err != nil {
 		return nil, err
 	}
-	return b.explicitCast(e, returned)
+	return b.returned(e, returned)
 }
 
-// jsonQuery binds JSON_EXISTS, JSON_QUERY and JSON_VALUE with their usual behaviour on errors.
-func (b *binder) jsonQuery(n *pg.JsonFuncExpr, s *scope) (tree.Expr, error) {
-	name := jsonQueryName(n)
-	for _, on := range []*pg.JsonBehavior{n.OnEmpty, n.OnError} {
-		usual := map[bool]pg.JsonBehaviorType{false: pg.JsonBehaviorType_JSON_BEHAVIOR_NULL, true: pg.JsonBehaviorType_JSON_BEHAVIOR_FALSE}[name == "json_exists"]
-		if on != nil && on.Btype != usual {
-			return nil, pgerr.Unsupported("this ON EMPTY or ON ERROR clause of %s", strings.ToUpper(name))
-		}
-	}
-	if len(n.Passing) > 0 || n.Quotes == pg.JsonQuotes_JS_QUOTES_OMIT || n.Wrapper == pg.JsonWrapper_JSW_CONDITIONAL {
-		return nil, pgerr.Unsupported("%s with PASSING, OMIT QUOTES or a conditional wrapper", strings.ToUpper(name))
-	}
-	if format := n.Output.GetReturning().GetFormat(); name == "json_value" && format.GetFormatType() == pg.JsonFormatType_JS_FORMAT_JSON {
-		return nil, fail(format.Location, pgerr.SyntaxError, "cannot specify FORMAT JSON in RETURNING clause of JSON_VALUE()")
-	}
-	args, err := b.exprs([]*pg.Node{n.ContextItem.RawExpr, n.Pathspec}, s)
+// jsonArrayOf binds JSON_ARRAY over a query.
+func (b *binder) jsonArrayOf(n *pg.JsonArrayQueryConstructor, s *scope) (tree.Expr, error) {
+	r, err := b.query(n.Query, s)
 	if err != nil {
 		return nil, err
 	}
-	if path := args[1].Type(); !signature.CanCast(path.OID, pgtypes.JSONPath, signature.Explicit) {
-		return nil, fail(locationOf(n.Pathspec), pgerr.DatatypeMismatch, "JSON path expression must be of type jsonpath, not of type %s", path)
+	if len(r.names) != 1 {
+		return nil, pgerr.New(pgerr.SyntaxError, "subquery must return only one column")
 	}
-	for i, oid := range []pgtypes.OID{pgtypes.JSONB, pgtypes.JSONPath} {
-		if args[i], err = b.explicitCast(args[i], pgtypes.Of(oid)); err != nil {
-			return nil, err
-		}
-	}
-	usual := map[string]pgtypes.OID{"json_exists": pgtypes.Bool, "json_query": pgtypes.JSONB, "json_value": pgtypes.Text}[name]
-	returned, err := returning(n.Output, usual)
+	element, err := b.formatted(r.rel.Outputs()[0], n.Format)
 	if err != nil {
 		return nil, err
 	}
-	t, err := dialect.JSONQuery(name+suffix(n.Wrapper == pg.JsonWrapper_JSW_UNCONDITIONAL, " wrapped"), returned, b.Session.Settings)
-	return &tree.Call{SQL: t.SQL, Args: args, Of: t.Type, Strict: true}, err
+	built, returned, err := builtAs(n.Output, []tree.Expr{element})
+	if err != nil {
+		return nil, err
+	}
+	c, err := b.resolveFunction(built.Info().Name+"_agg_strict", []tree.Expr{element}, nil, false)
+	if err != nil {
+		return nil, err
+	}
+	t, err := dialect.Aggregate(dialect.AggregateCall{Call: b.dialectCall(c)})
+	if err != nil {
+		return nil, err
+	}
+	agg, list := listOf(r.rel, c.args[0], pgtypes.Type{})
+	return b.returned(scalarOf(agg, tree.Raw(t.Final, built, list)), returned)
 }
 
-func jsonQueryName(n *pg.JsonFuncExpr) string {
-	return strings.ToLower(strings.TrimSuffix(n.Op.String(), "_OP"))
+// parseJSON binds JSON().
+func (b *binder) parseJSON(n *pg.JsonParseExpr, s *scope) (tree.Expr, error) {
+	e, err := b.typedExpr(n.Expr.RawExpr, s)
+	if err == nil {
+		e, err = b.decoded(e, n.Expr.Format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if n.UniqueKeys && !isText(e.Type()) {
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot use non-string types with WITH UNIQUE KEYS clause")
+	}
+	if e, err = b.explicitCast(e, pgtypes.Of(pgtypes.JSON)); err != nil || !n.UniqueKeys {
+		return e, err
+	}
+	return tree.Raw(dialect.WithUniqueKeys, e.Type(), e), nil
+}
+
+func (b *binder) serializeJSON(n *pg.JsonSerializeExpr, s *scope) (tree.Expr, error) {
+	e, err := b.typedExpr(n.Expr.RawExpr, s)
+	if err == nil {
+		e, err = b.asJSON(e, n.Expr.Format)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, err := returning(n.Output, pgtypes.Text)
+	switch {
+	case err != nil:
+		return nil, err
+	case !isText(t) && t.OID != pgtypes.Bytea:
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot use type %s in RETURNING clause of JSON_SERIALIZE()", t)
+	case e.Type().OID == pgtypes.JSONB:
+		// PostgreSQL 17 gives the bytes of its own storage.
+		return nil, pgerr.Unsupported("JSON_SERIALIZE of a jsonb").WithHint("Cast it to text.")
+	}
+	return b.returned(e, t)
 }

@@ -61,9 +61,14 @@ func arrayOf(rel tree.Rel) (tree.Expr, error) {
 		return nil, pgerr.Unsupported("an array of more than one dimension")
 	}
 	t := element.Of.Array()
-	list := tree.Func{Column: &tree.Column{Of: t}, Name: "list", Args: []tree.Expr{element}}
-	agg := &tree.Aggregate{In: rel, Funcs: []tree.Func{list}}
-	return scalarOf(agg, tree.Raw("coalesce($1, [])", t, list.Column)), nil
+	agg, list := listOf(rel, element, t)
+	return scalarOf(agg, tree.Raw("coalesce($1, [])", t, list)), nil
+}
+
+// listOf gathers a value of each row, in the rows' order. With no rows the list is NULL.
+func listOf(rel tree.Rel, value tree.Expr, t pgtypes.Type) (agg tree.Rel, list *tree.Column) {
+	f := tree.Func{Column: &tree.Column{Of: t}, Name: "list", Args: []tree.Expr{value}}
+	return &tree.Aggregate{In: rel, Funcs: []tree.Func{f}}, f.Column
 }
 
 // outputOf returns what a subquery's row is compared with value as.

@@ -62,16 +62,16 @@ func (b *binder) setCall(c *call, s *scope) (tree.Expr, error) {
 
 // functions binds a function in FROM, or several that run side by side.
 func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
-	calls, err := rangeCalls(n)
+	calls, definitions, err := rangeCalls(n)
 	if err != nil {
 		return source{}, err
 	}
 	if src, found, err := b.listing(n, calls[0].GetFuncCall()); found || err != nil {
 		return src, err
 	}
-	sets, err := each(calls, func(call *pg.Node) (rowSet, error) {
-		set, err := b.rangeCall(call, n.Coldeflist, s)
-		return set, pgerr.At(err, locationOf(call))
+	sets, err := each(tree.Indexes(len(calls)), func(i int) (rowSet, error) {
+		set, err := b.rangeCall(calls[i], definitions[i], s)
+		return set, pgerr.At(err, locationOf(calls[i]))
 	})
 	if err != nil {
 		return source{}, err
@@ -121,24 +121,26 @@ func (b *binder) listing(n *pg.RangeFunction, call *pg.FuncCall) (src source, fo
 	return src, true, err
 }
 
-// rangeCalls lists the calls, with unnest(a, b) as unnest(a) and unnest(b).
-func rangeCalls(n *pg.RangeFunction) ([]*pg.Node, error) {
-	var calls []*pg.Node
+// rangeCalls lists the calls, with unnest(a, b) as unnest(a) and unnest(b), and the column definition list of each.
+func rangeCalls(n *pg.RangeFunction) (calls []*pg.Node, definitions [][]*pg.Node, err error) {
 	for _, f := range n.Functions {
 		pair := f.GetList().Items
-		if pair[1].GetList() != nil || len(n.Coldeflist) > 0 && (len(n.Functions) > 1 || n.Ordinality) {
-			return nil, pgerr.At(pgerr.Unsupported("a column definition list with ROWS FROM or WITH ORDINALITY"), locationOf(pair[0]))
-		}
-		call := pair[0].GetFuncCall()
-		if lastName(call.GetFuncname()) != "unnest" || len(call.Args) < 2 {
-			calls = append(calls, pair[0])
+		call, own := pair[0].GetFuncCall(), pair[1].GetList().GetItems()
+		if lastName(call.GetFuncname()) != "unnest" || len(call.Args) < 2 || own != nil {
+			calls, definitions = append(calls, pair[0]), append(definitions, own)
 			continue
 		}
 		for _, arg := range call.Args {
-			calls = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{arg}, call.Location))
+			calls, definitions = append(calls, pg.MakeFuncCallNode(call.Funcname, []*pg.Node{arg}, call.Location)), append(definitions, nil)
 		}
 	}
-	return calls, nil
+	if len(n.Coldeflist) == 0 {
+		return calls, definitions, nil
+	}
+	if len(calls) > 1 || n.Ordinality || definitions[0] != nil {
+		return nil, nil, fail(locationOf(calls[0]), pgerr.SyntaxError, "this column definition list must be put inside ROWS FROM()")
+	}
+	return calls, [][]*pg.Node{n.Coldeflist}, nil
 }
 
 // rangeCall binds one call. One that returns no set gives one row.
@@ -171,19 +173,27 @@ func (b *binder) definedCall(n *pg.FuncCall, definitions []*pg.Node, s *scope) (
 	if n == nil {
 		return rowSet{}, pgerr.Unsupported("a column definition list for anything but a function")
 	}
-	c, err := b.resolve(n, s)
+	c, err := b.resolve(withoutNullBase(n), s)
 	if err != nil {
 		return rowSet{}, err
 	}
-	if c.result.OID != pgtypes.Record || len(c.OutTypes) > 1 {
+	known := c.result.Fields
+	if c.result.OID != pgtypes.Record || len(c.OutTypes) > 1 || known != nil && known.OfTable {
 		return rowSet{}, misplaced
 	}
-	if c.result.Fields != nil {
-		return rowSet{}, pgerr.Unsupported("a column definition list for %s", c.Name)
-	}
-	if c.result.Fields, err = definedFields(definitions); err != nil {
+	defined, err := definedFields(definitions)
+	if err != nil {
 		return rowSet{}, err
 	}
+	c.result.Fields = cmp.Or(known, defined)
+	set, err := b.rowsOf(c)
+	if err != nil || known == nil {
+		return set, err
+	}
+	return nameFields(set, defined)
+}
+
+func (b *binder) rowsOf(c *call) (rowSet, error) {
 	if c.ReturnsSet {
 		return b.rowSet(c)
 	}

@@ -40,8 +40,12 @@ func (b *binder) typeOf(n *pg.TypeName) (pgtypes.Type, error) {
 		return t, err
 	}
 	name := &pg.RangeVar{Relname: lastName(n.Names), Schemaname: lastName(n.Names[:len(n.Names)-1])}
-	if _, missing := b.table(name); missing == nil {
-		return t, pgerr.Unsupported("the row type of table %q", name.Relname)
+	table, missing := b.table(name)
+	if missing != nil || len(n.Typmods) > 0 {
+		return t, err
+	}
+	if t, err = b.rowTypeOf(table); err == nil && len(n.ArrayBounds) > 0 {
+		t = t.Array()
 	}
 	return t, err
 }
@@ -145,7 +149,7 @@ func (b *binder) isInput(text, name tree.Expr) (tree.Expr, error) {
 	}
 	// The catalog's own types are kept as any text, or need the catalog to be read.
 	scalar := cmp.Or(pgtypes.ElementOf(t.OID), t.OID)
-	if !t.Supported() || t.Mod != pgtypes.NoMod || pgtypes.IsReference(scalar) || scalar == pgtypes.ACLItem || scalar == pgtypes.NodeTree {
+	if !t.Supported() || pgtypes.IsReference(scalar) || scalar == pgtypes.ACLItem || scalar == pgtypes.NodeTree {
 		return nil, pgerr.Unsupported("pg_input_is_valid for the type %s", value.Text())
 	}
 	sql, err := dialect.IsInput(t, b.Session.Settings)

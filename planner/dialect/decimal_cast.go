@@ -54,8 +54,7 @@ func numericToDouble(c conversion) (Translation, error) {
 }
 
 func fitNumeric(c conversion) (Translation, error) {
-	// The scale is a signed field of 11 bits.
-	precision, scale := int(c.To.Mod-4)>>16, int((c.To.Mod-4)<<21>>21)
+	precision, scale := c.To.DeclaredDigits()
 	if scale < 0 || scale > precision || precision > maxDigits {
 		return Translation{fmt.Sprintf("pg_numeric_fit($1, %d, %d)", precision, scale), pgtypes.Of(pgtypes.Numeric)}, nil
 	}

@@ -1,21 +1,14 @@
 package dialect
 
 import (
+	"encoding/json"
 	"fmt"
-	"slices"
+	"strings"
 
-	"splitql-proxy/internal/pgerr"
-	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
 )
 
 // The SQL standard's JSON syntax, which PostgreSQL has no signatures for.
-
-func init() {
-	register(family{
-		name: "JSON",
-	})
-}
 
 // IsJSON is the template of IS JSON. The kind is any, object, array or scalar.
 func IsJSON(kind string, uniqueKeys bool) string {
@@ -42,32 +35,15 @@ func JSONArray(absentOnNull bool) func(Call) (Translation, error) {
 	})
 }
 
-// JSONQuery translates json_exists, json_value, json_query or "json_query wrapped" of a jsonb and
-// a path. An error in the path or in the conversion gives NULL, or false.
-func JSONQuery(name string, to pgtypes.Type, s Settings) (Translation, error) {
-	const items = "pg_jsonpath_items($1, $2, '{}', true)"
-	only := "list_extract(list_transform([" + items + "], lambda items: CASE WHEN len(items) = 1 THEN items[1] END), 1)"
-	isText := to.OID == pgtypes.Text || to.OID == pgtypes.Varchar
-	switch {
-	case name == "json_exists":
-		return Translation{"CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN coalesce(pg_jsonpath_exists($1, $2, '{}', true), false) END", to}, nil
-	case name != "json_value" && (isText || to.OID == pgtypes.JSON || to.OID == pgtypes.JSONB):
-		if name == "json_query" {
-			return Translation{only, to}, nil
-		}
-		return Translation{"nullif(pg_json_array(" + items + ", ', '), '[]')", to}, nil
-	case name != "json_value" || !isText && !slices.Contains(plainInput, to.OID) || to.Mod != pgtypes.NoMod:
-		return Translation{}, pgerr.Unsupported("%s returning %s", name, to)
-	}
-	// PostgreSQL writes a boolean as its own output function does.
-	text := "list_extract(list_transform([" + only + "], lambda item: CASE WHEN item IN ('true', 'false') THEN item[1]" +
-		" WHEN item[1] NOT IN ('[', '{') THEN pg_json_path_text(item, []::VARCHAR[]) END), 1)"
-	if isText {
-		return Translation{text, to}, nil
-	}
-	value, err := Cast(Arg{Type: pgtypes.Of(pgtypes.Text)}, to, true, s)
-	return Translation{expand(value.SQL, fmt.Sprintf("pg_valid_input(%s, %d)", text, to.OID)), value.Type}, err
-}
+// WithUniqueKeys is the template that passes on a json, or fails if an object in it repeats a key.
+const WithUniqueKeys = "pg_json_unique_keys($1)"
 
-// plainInput lists the types whose input depends on no setting or clock.
-var plainInput = []pgtypes.OID{pgtypes.Bool, pgtypes.Int2, pgtypes.Int4, pgtypes.Int8, pgtypes.Float4, pgtypes.Float8, pgtypes.Numeric, pgtypes.UUID}
+// SQLJSONCall is the template of a function that takes a document, a path, its clauses, and so many values of PASSING.
+func SQLJSONCall(function string, clauses any, passed int) (string, error) {
+	encoded, err := json.Marshal(clauses)
+	args := []string{"$1", "$2", vector.Quote(string(encoded))}
+	for _, value := range placeholders(2 + passed)[2:] {
+		args = append(args, "coalesce("+value+", 'null')")
+	}
+	return function + "(" + strings.Join(args, ", ") + ")", err
+}

@@ -48,7 +48,6 @@ SELECT p.text FROM products p
 SELECT ctid FROM products -- refused
 SELECT p.xmin FROM products p -- refused
 SELECT xmin FROM (SELECT 1) t
-SELECT NULL::products -- refused
 -- An explicit collation beats an implicit one.
 SELECT a < 'B' COLLATE "C", upper(a || 'é' COLLATE "default") FROM (SELECT 'a' COLLATE "unicode" AS a) t
 SELECT a < 'B', a COLLATE "default" < 'B' FROM (SELECT 'a' COLLATE "unicode" AS a) t

@@ -84,7 +84,6 @@ SELECT jsonb_path_query('{}', 'strict $.a');
 SELECT jsonb_path_query('[]', 'strict $[0]');
 SELECT jsonb_path_query('1', '$x');
 SELECT jsonb_path_match('1', '$');
-SELECT jsonb_path_query('{}', '$.keyvalue()'); -- refused
 SELECT '$.'::jsonpath;
 SELECT '@'::jsonpath;
 SELECT note IS JSON, attrs IS JSON OBJECT, attrs::jsonb IS NOT JSON ARRAY, qty::text IS JSON SCALAR, attrs::json IS JSON WITH UNIQUE KEYS FROM orders WHERE id < 50
@@ -92,7 +91,6 @@ SELECT '' IS JSON, ' [1] ' IS JSON ARRAY, '[{"a": 1, "\u0061": 2}]' IS JSON WITH
 SELECT 1 IS JSON
 SELECT json_value(attrs::jsonb, '$.score' RETURNING int), json_value(attrs, '$.rate' RETURNING int), json_value(attrs::json, '$.rate' RETURNING numeric), json_value(attrs, '$.channel'), json_value(attrs, '$.coupon' NULL ON ERROR), json_value(attrs, '$.tags'), json_value(attrs, '$.tags[*]'), json_value(attrs, '$.ship.express'), json_value(attrs, '$.ship.express' RETURNING bool), json_value(attrs, 'strict $.no') FROM orders WHERE id < 80
 SELECT json_exists(attrs, '$.coupon'), json_exists(attrs, 'strict $.coupon'), json_query(attrs, '$.tags'), json_query(attrs, '$.tags[*]'), json_query(attrs, '$.tags[*]' WITH WRAPPER), json_query(attrs, '$.ship' RETURNING text), json_query(attrs, '$.coupon' RETURNING json) FROM orders WHERE id < 80 AND attrs IS NOT NULL
-SELECT json_value('1', '$' DEFAULT 2 ON EMPTY) -- refused
 SELECT json_object('a': id, 'b' VALUE status), json_object('n': note ABSENT ON NULL), json_object('j': attrs::jsonb), json_object('j': attrs FORMAT JSON RETURNING text), json_object(), json_array(id, note), json_array(note NULL ON NULL RETURNING jsonb), json_array() FROM orders WHERE id < 50
 SELECT json_object('a': 1, 'a': 2 WITH UNIQUE KEYS)
 SELECT json_arrayagg(note ORDER BY id), json_arrayagg(note ORDER BY id NULL ON NULL RETURNING jsonb) FILTER (WHERE id > 1), json_objectagg(id: note ABSENT ON NULL RETURNING jsonb), json_objectagg(id: qty) FILTER (WHERE id = 1) FROM orders WHERE id < 5

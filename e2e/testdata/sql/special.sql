@@ -26,7 +26,6 @@ SELECT hashtext(note), hashtext(left(md5(id::text), id::int % 30)), hashtextexte
 SELECT pg_input_is_valid(left(note, 2), 'integer'), pg_input_is_valid(note, 'json'), pg_input_is_valid('2023-' || qty || '-31', 'date'), pg_input_is_valid(amount::text, 'double precision'), pg_input_is_valid('{1,' || qty * 200 || '}', 'int2[]'), pg_input_is_valid(note, 'inet') FROM orders WHERE id < 600;
 SELECT pg_input_is_valid('1', 'nope');
 SELECT pg_input_is_valid('1', 'int; SELECT 1');
-SELECT pg_input_is_valid('abc', 'varchar(2)'); -- refused
 
 -- Ranges as literals
 SELECT count(*) FILTER (WHERE order_date <@ '(2024-01-01,2024-02-01]'::daterange), count(*) FILTER (WHERE '["2024-01-01 10:00",)'::tstzrange @> paid_at), count(*) FILTER (WHERE numrange '(,5.5)' && numrange(amount, amount + 1)) FROM orders;

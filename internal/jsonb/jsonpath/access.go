@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
 	"splitql-proxy/internal/jsonb"
 	"splitql-proxy/internal/numeric"
@@ -147,22 +145,6 @@ func filter(holds test) accessor {
 	})
 }
 
-var methods = map[string]accessor{
-	"type": func(_ *environment, item string, emit sink) error {
-		return emit(`"` + jsonb.KindOf(item).String() + `"`)
-	},
-	"size":    onArray(func(_ *environment, elements []string, emit sink) error { return emit(strconv.Itoa(len(elements))) }),
-	"abs":     onNumber(numeric.Number.Abs, pgerr.NonNumericSQLJSONItem),
-	"floor":   onNumber(numeric.Number.Floor, pgerr.NonNumericSQLJSONItem),
-	"ceiling": onNumber(numeric.Number.Ceil, pgerr.NonNumericSQLJSONItem),
-	"double":  unwrapping(toDouble),
-}
-
-// refusedMethods are PostgreSQL's others.
-var refusedMethods = []string{
-	"keyvalue", "datetime", "bigint", "boolean", "date", "decimal", "integer", "number", "string", "time", "time_tz", "timestamp", "timestamp_tz",
-}
-
 func onNumber(f func(numeric.Number) numeric.Number, code string) accessor {
 	return unwrapping(func(_ *environment, item string, emit sink) error {
 		if jsonb.KindOf(item) != jsonb.Number {
@@ -181,16 +163,4 @@ func onlyNumbers(_ *environment, item string, emit sink) error {
 		return nil
 	}
 	return emit(item)
-}
-
-func toDouble(_ *environment, item string, emit sink) error {
-	text, _ := jsonb.Text(item)
-	f, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	switch {
-	case err != nil || math.IsInf(f, 0) || math.IsNaN(f):
-		return pgerr.New(pgerr.NonNumericSQLJSONItem, "argument of jsonpath item method .double() is invalid for type double precision")
-	case jsonb.KindOf(item) == jsonb.Number:
-		return emit(item)
-	}
-	return emit(numeric.FromFloat(f, 15).String())
 }

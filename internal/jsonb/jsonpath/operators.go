@@ -43,8 +43,10 @@ func unknownUnlessFatal(err error) (truth, error) {
 	return unknown, err
 }
 
+type pairTest func(e *environment, a, b string) (truth, error)
+
 // anyPair tests every pair of items. Lax mode stops at one that holds, strict mode at one that is unknown.
-func anyPair(left, right producer, unwrapRight bool, holds func(a, b string) (truth, error)) test {
+func anyPair(left, right producer, unwrapRight bool, holds pairTest) test {
 	return func(e *environment) (truth, error) {
 		lefts, leftErr := e.collect(left, true)
 		rights, err := e.collect(right, unwrapRight)
@@ -56,7 +58,7 @@ func anyPair(left, right producer, unwrapRight bool, holds func(a, b string) (tr
 			decisive = unknown
 		}
 		for i := range len(lefts) * len(rights) {
-			pair, err := holds(lefts[i/len(rights)], rights[i%len(rights)])
+			pair, err := holds(e, lefts[i/len(rights)], rights[i%len(rights)])
 			if err = cmp.Or(err, e.step()); err != nil || pair == decisive {
 				return pair, err
 			}
@@ -68,16 +70,19 @@ func anyPair(left, right producer, unwrapRight bool, holds func(a, b string) (tr
 	}
 }
 
-func comparison(operator string) func(a, b string) (truth, error) {
-	return func(a, b string) (truth, error) {
+func comparison(operator string) pairTest {
+	return func(e *environment, a, b string) (truth, error) {
 		kind, other := jsonb.KindOf(a), jsonb.KindOf(b)
 		switch {
 		case kind != other && (kind == jsonb.Null || other == jsonb.Null):
 			return truthOf(operator == "!="), nil
-		case kind != other || kind >= jsonb.Array:
+		case kind != other || kind >= jsonb.Array || isMoment(a) != isMoment(b):
 			return unknown, nil
 		}
-		order := bytes.Compare(jsonb.AppendSortKey(nil, a), jsonb.AppendSortKey(nil, b))
+		order, ordered, err := e.compare(a, b)
+		if !ordered || err != nil {
+			return unknown, err
+		}
 		if operator == "!=" {
 			return truthOf(order != 0), nil
 		}
@@ -85,14 +90,23 @@ func comparison(operator string) func(a, b string) (truth, error) {
 	}
 }
 
-func startsWith(a, b string) (truth, error) {
-	if a[0] != '"' || b[0] != '"' {
+// compare orders two scalars of one kind.
+func (e *environment) compare(a, b string) (order int, ordered bool, err error) {
+	if x, ok := MomentOf(a); ok {
+		y, _ := MomentOf(b)
+		return e.compareMoments(x, y)
+	}
+	return bytes.Compare(jsonb.AppendSortKey(nil, a), jsonb.AppendSortKey(nil, b)), true, nil
+}
+
+func startsWith(_ *environment, a, b string) (truth, error) {
+	if !isString(a) || !isString(b) {
 		return unknown, nil
 	}
 	return truthOf(strings.HasPrefix(a, b[:len(b)-1])), nil
 }
 
-func likeRegex(pattern, flags string) (func(item, _ string) (truth, error), error) {
+func likeRegex(pattern, flags string) (pairTest, error) {
 	has := func(flag string) bool { return strings.Contains(flags, flag) }
 	newlines := map[[2]bool]string{{false, false}: "p", {false, true}: "n", {true, false}: "s", {true, true}: "w"}[[2]bool{has("s"), has("m")}]
 	switch {
@@ -106,8 +120,8 @@ func likeRegex(pattern, flags string) (func(item, _ string) (truth, error), erro
 	options, _ := regex.ParseFlags(newlines)
 	options.IgnoreCase = has("i")
 	re, err := regex.Compile(pattern, options)
-	return func(item, _ string) (truth, error) {
-		if item[0] != '"' {
+	return func(_ *environment, item, _ string) (truth, error) {
+		if !isString(item) {
 			return unknown, nil
 		}
 		text, _ := jsonb.Unquote(item)

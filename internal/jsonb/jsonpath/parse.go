@@ -1,10 +1,15 @@
 package jsonpath
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"splitql-proxy/internal/jsonb"
 	"splitql-proxy/internal/numeric"
@@ -143,20 +148,38 @@ func (p *parser) content(token string) string {
 	if !strings.HasPrefix(token, `"`) {
 		return token
 	}
-	if jsonb.Validate(token) != nil {
-		p.check(len(token) > 1)
-		// A backslash before a character that has no escape is dropped.
-		if token = needlessEscape.ReplaceAllString(token, "$1$2"); jsonb.Validate(token) != nil {
-			p.fail(pgerr.Unsupported("the jsonpath string %s", token))
-			return ""
-		}
+	p.check(len(token) > 1)
+	if token = escapePattern.ReplaceAllStringFunc(token, asJSONEscape); jsonb.Validate(token) != nil {
+		p.fail(pgerr.New(pgerr.SyntaxError, "invalid escape sequence in %s of jsonpath input", token))
+		return ""
 	}
 	text, err := jsonb.Unquote(token)
 	p.fail(err)
 	return text
 }
 
-var needlessEscape = regexp.MustCompile(`(\\["\\bfnrtuvx])|\\(.)`)
+// escapePattern matches an escape, or a control character that JSON would want escaped.
+var escapePattern = regexp.MustCompile(`(?s)\\(?:x[[:xdigit:]]{2}|u\{[[:xdigit:]]{1,6}\}|.)|[\x01-\x1f]`)
+
+// asJSONEscape respells the escapes that JSON lacks. One that is malformed stays so.
+func asJSONEscape(escape string) string {
+	r, _ := utf8.DecodeLastRuneInString(escape)
+	switch {
+	case len(escape) > 2 && (escape[1] == 'x' || escape[1] == 'u'):
+		code, _ := strconv.ParseInt(strings.Trim(escape[2:], "{}"), 16, 32)
+		r = rune(code)
+	case escape == `\v`:
+		r = '\v'
+	case strings.ContainsRune("bfnrtux", r):
+		return escape
+	}
+	if r > unicode.MaxRune {
+		return escape
+	} else if high, low := utf16.EncodeRune(r); r > 0xffff {
+		return fmt.Sprintf(`\u%04x\u%04x`, high, low)
+	}
+	return fmt.Sprintf(`\u%04x`, r)
+}
 
 func (p *parser) quoted() string {
 	p.check(strings.HasPrefix(p.peek(), `"`))
@@ -295,8 +318,11 @@ func (p *parser) primary() expression {
 
 func variable(name string) expression {
 	return expression{text: "$" + quote(name), priority: primary, items: func(e *environment, emit sink) error {
-		if value := jsonb.Field(e.variables, name); value != "" {
+		if value := jsonb.Field(cmp.Or(e.Variables, "{}"), name); value != "" {
 			return emit(value)
+		}
+		if i := slices.IndexFunc(e.Passed, func(v Variable) bool { return v.Name == name }); i >= 0 {
+			return emit(e.Passed[i].Item)
 		}
 		return pgerr.New(pgerr.UndefinedObject, "could not find jsonpath variable \"%s\"", name)
 	}}
@@ -327,11 +353,9 @@ func (p *parser) accessor() (string, accessor) {
 		key := p.content(token)
 		return "." + quote(key), member(key)
 	}
-	if slices.Contains(refusedMethods, name) {
-		p.fail(pgerr.Unsupported("the jsonpath method .%s()", name))
-	}
-	p.check(methods[name] != nil && p.accept(")"))
-	return "." + name + "()", methods[name]
+	arguments, access := p.method(name)
+	p.expect(")")
+	return "." + name + "(" + strings.Join(arguments, ",") + ")", access
 }
 
 func (p *parser) subscript() (string, accessor) {

@@ -38,14 +38,31 @@ func Normalize(text string) (string, error) {
 	return text, nil
 }
 
+// Context is what a run depends on besides its document.
+type Context struct {
+	// Variables is a jsonb object, or empty if Passed has them instead.
+	Variables string
+	Passed    []Variable
+	// Zone is the session's setting. A value may gain or lose a zone by it only with UsesZone.
+	Zone     string
+	UsesZone bool
+}
+
+// Variable is a named item.
+type Variable struct{ Name, Item string }
+
 // environment is the state of one run.
 type environment struct {
-	root, variables, current string
-	last                     int // the last index of the array being subscripted
-	strict                   bool
-	lenient                  bool // a missing key or element is no error
-	steps                    int
-	stop                     *interrupt.Flag
+	Context
+	root, current string
+	// documents and pairs serve .keyvalue().
+	documents []*document
+	pairs     int
+	last      int // the last index of the array being subscripted
+	strict    bool
+	lenient   bool // a missing key or element is no error
+	steps     int
+	stop      *interrupt.Flag
 }
 
 // maxSteps bounds a run, since nested filters and wildcards multiply.
@@ -72,25 +89,39 @@ func truthOf(b bool) truth {
 
 var errFound = errors.New("an item was found")
 
+// fatal marks an error of the path itself that has the code of an error in the data.
+type fatal struct{ error }
+
+func (f fatal) Unwrap() error { return f.error }
+
 // IsSuppressible reports whether an error is about the data, and so is ignored by a filter or a silent call.
 func IsSuppressible(err error) bool {
-	if err == nil {
+	if err == nil || errors.As(err, new(fatal)) {
 		return false
 	}
 	code := pgerr.From(err).Code
 	return strings.HasPrefix(code, "22") && code != pgerr.InvalidParameterValue
 }
 
-func (p *Path) start(value, variables string) (*environment, error) {
-	if jsonb.KindOf(variables) != jsonb.Object {
+func (p *Path) start(value string, context Context) (*environment, error) {
+	if context.Variables != "" && jsonb.KindOf(context.Variables) != jsonb.Object {
 		return nil, pgerr.New(pgerr.InvalidParameterValue, `"vars" argument is not an object`)
 	}
-	return &environment{root: value, variables: variables, strict: p.strict, lenient: !p.strict, stop: p.Stop}, nil
+	return &environment{root: value, Context: context, strict: p.strict, lenient: !p.strict, stop: p.Stop}, nil
 }
 
-// Query returns the items that the path finds. With an error, they are those found before it.
-func (p *Path) Query(value, variables string) ([]string, error) {
-	e, err := p.start(value, variables)
+// Query is Items with each as a jsonb.
+func (p *Path) Query(value string, context Context) ([]string, error) {
+	items, err := p.Items(value, context)
+	for i, item := range items {
+		items[i] = JSON(item)
+	}
+	return items, err
+}
+
+// Items returns what the path finds. With an error, they are those found before it.
+func (p *Path) Items(value string, context Context) ([]string, error) {
+	e, err := p.start(value, context)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +129,8 @@ func (p *Path) Query(value, variables string) ([]string, error) {
 }
 
 // Exists reports whether the path finds anything.
-func (p *Path) Exists(value, variables string) (bool, error) {
-	e, err := p.start(value, variables)
+func (p *Path) Exists(value string, context Context) (bool, error) {
+	e, err := p.start(value, context)
 	if err != nil {
 		return false, err
 	}
