@@ -61,3 +61,12 @@ func TestGeneratedTextSearch(t *testing.T) {
 		})
 	})
 }
+
+func TestSearchSettings(t *testing.T) {
+	c := newComparison(t)
+	for _, setting := range []string{"pg_trgm.similarity_threshold = 0.3", "pg_trgm.similarity_threshold = 0.7", "default_text_search_config = simple"} {
+		c.proxy.Must(t, "SET "+setting)
+		c.postgres.Must(t, "SET "+setting)
+		c.check(t, harness.Text, "UTC", "SELECT to_tsvector('The ' || name), name % 'kettles' FROM products")
+	}
+}

@@ -1,10 +1,12 @@
 package functions
 
 import (
+	"regexp"
 	"strings"
 
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/numeric/picture"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
 
@@ -74,4 +76,27 @@ func prettySize(bytes numeric.Number) string {
 		size, unit = exact.Round(0), larger
 	}
 	return size.String() + " " + unit
+}
+
+func init() { provide(go1("pg_size_bytes", parseSize)) }
+
+var (
+	sizePattern = regexp.MustCompile(`^\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?i:(|bytes|b|kb|mb|gb|tb|pb))\s*$`)
+	sizeShifts  = map[string]int{"kb": 10, "mb": 20, "gb": 30, "tb": 40, "pb": 50}
+)
+
+func parseSize(text string) (int64, error) {
+	match := sizePattern.FindStringSubmatch(text)
+	if match == nil {
+		return 0, invalidParameter(`invalid size: "%s"`, text)
+	}
+	n, err := numeric.Parse(match[1])
+	if err != nil {
+		return 0, err
+	}
+	bytes, fits := n.Mul(numeric.New(1<<sizeShifts[strings.ToLower(match[2])], 0)).Round(0).Int64()
+	if !fits {
+		return 0, pgerr.New(pgerr.NumericValueOutOfRange, "bigint out of range")
+	}
+	return bytes, nil
 }

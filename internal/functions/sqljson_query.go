@@ -24,7 +24,7 @@ func init() {
 	fields := []string{"f1", "f2"}
 	provide(
 		withClauses("pg_json_query", vector.StructOf(fields, sqlTypes(sqlText, sqlText)), prepareJSONQuery),
-		withClauses("pg_json_table", vector.ListOf(vector.StructOf(fields, sqlTypes(sqlTextList, vector.ListOf(sqlInteger)))), prepareJSONTable),
+		withClauses("pg_json_table", vector.ListOf(vector.StructOf(fields, sqlTypes(sqlTextList, sqlIntegerList))), prepareJSONTable),
 	)
 }
 

@@ -80,6 +80,7 @@ const (
 	UndefinedTable                        = "42P01"
 	UndefinedParameter                    = "42P02"
 	UndefinedObject                       = "42704"
+	DuplicateObject                       = "42710"
 	DuplicateColumn                       = "42701"
 	DuplicateCursor                       = "42P03"
 	DuplicatePreparedStatement            = "42P05"

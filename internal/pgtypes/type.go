@@ -4,6 +4,7 @@ package pgtypes
 import (
 	"strconv"
 
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 )
 
@@ -18,6 +19,8 @@ type Type struct {
 	// Precision and Scale say that a numeric is stored as DECIMAL(Precision, Scale).
 	// With Precision 0 it is unbounded, and stored as a BLOB whose bytes sort as the numbers do.
 	Precision, Scale uint8
+	// Nesting counts an array's dimensions after the first. Each is a further level of lists.
+	Nesting uint8 `json:",omitempty"`
 	// Collation names a text value's collation. It is empty for the default one.
 	Collation string
 	// Fields describes a record.
@@ -59,7 +62,7 @@ func (t Type) WithMod(mod int32) Type {
 // Info returns the type's row in pg_type.
 func (t Type) Info() *Info { return byOID[t.OID] }
 
-// IsArray reports whether values are stored as lists. Arrays have one dimension and start at 1.
+// IsArray reports whether values are stored as lists. Arrays start at 1.
 func (t Type) IsArray() bool { return ElementOf(t.OID) != 0 }
 
 // ElementOf returns the element type of an array type, or 0.
@@ -77,7 +80,41 @@ func IsReference(oid OID) bool {
 
 // Element returns the type of an array's elements.
 func (t Type) Element() Type {
-	t.OID = t.Info().Element
+	t.OID, t.Nesting = t.Info().Element, 0
+	return t
+}
+
+// Member returns the type of what an array's outermost list holds: its elements, or arrays of a dimension fewer.
+func (t Type) Member() Type {
+	if t.Nesting == 0 {
+		return t.Element()
+	}
+	t.Nesting--
+	return t
+}
+
+// MaxDimensions is PostgreSQL's limit.
+const MaxDimensions = 6
+
+// CheckDimensions fails for more than MaxDimensions.
+func CheckDimensions(n int) error {
+	if n > MaxDimensions {
+		return pgerr.New(pgerr.ProgramLimitExceeded, "number of array dimensions (%d) exceeds the maximum allowed (%d)", n, MaxDimensions)
+	}
+	return nil
+}
+
+// Dimensions is 0 for a type that is no array.
+func (t Type) Dimensions() int {
+	if !t.IsArray() {
+		return 0
+	}
+	return 1 + int(t.Nesting)
+}
+
+// WithDimensions returns an array type with so many.
+func (t Type) WithDimensions(n int) Type {
+	t.Nesting = uint8(n - 1)
 	return t
 }
 
@@ -122,7 +159,7 @@ func (t Type) Supported() bool {
 func (t Type) Storage() vector.Type {
 	switch {
 	case t.IsArray():
-		return vector.ListOf(t.Element().Storage())
+		return vector.ListOf(t.Member().Storage())
 	case t.OID == Numeric && t.Precision > 0:
 		return vector.DecimalOf(t.Precision, t.Scale)
 	case t.OID == Record:

@@ -1,10 +1,8 @@
 package pgvalue
 
 import (
-	"cmp"
 	"encoding/binary"
-	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 
 	"splitql-proxy/internal/pgerr"
@@ -13,20 +11,22 @@ import (
 )
 
 var (
-	errDimensions = pgerr.Unsupported("an array of more than one dimension")
+	errDimensions = pgerr.Unsupported("an array of more than one dimension in a column or in computed text")
 	errLowerBound = pgerr.Unsupported("an array that does not start at 1")
+	errArraySize  = pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed")
 )
 
 // array converts the values of one array type.
 type array struct {
 	element    codec
 	elementOID pgtypes.OID
+	dimensions int
 	// spaced is set for int2vector and oidvector, which start at 0 and are written without braces.
 	spaced bool
 }
 
 func arrayCodec(t pgtypes.Type) codec {
-	a := &array{codecOf(t.Element()), t.Element().OID, t.OID == pgtypes.Int2Vector || t.OID == pgtypes.OidVector}
+	a := &array{codecOf(t.Element()), t.Element().OID, t.Dimensions(), t.OID == pgtypes.Int2Vector || t.OID == pgtypes.OidVector}
 	return codec{a.parse, a.decode, a.text, a.binary}
 }
 
@@ -37,57 +37,105 @@ func (a *array) lowerBound() int64 {
 	return 1
 }
 
-func (a *array) text(style Style) Encoder {
-	encode, separator := a.element.text(style), byte(',')
-	if a.spaced {
-		separator = ' '
-	}
-	elements := func(dst []byte, v *vector.Vector, row int) []byte {
+// listEncoder writes the members of a list.
+func listEncoder(opening, separator, closing string, member Encoder) Encoder {
+	return func(dst []byte, v *vector.Vector, row int) []byte {
+		dst = append(dst, opening...)
 		from, to := v.Span(row)
 		for i := from; i < to; i++ {
 			if i > from {
-				dst = append(dst, separator)
+				dst = append(dst, separator...)
 			}
-			if v.Children[0].IsNull(i) {
-				dst = append(dst, "NULL"...)
-			} else {
-				dst = arrayQuoting.apply(encode(dst, &v.Children[0], i), len(dst))
-			}
+			dst = member(dst, &v.Children[0], i)
 		}
-		return dst
-	}
-	if a.spaced {
-		return elements
-	}
-	return func(dst []byte, v *vector.Vector, row int) []byte {
-		return append(elements(append(dst, '{'), v, row), '}')
+		return append(dst, closing...)
 	}
 }
 
-func (a *array) binary(dst []byte, v *vector.Vector, row int) []byte {
-	from, to := v.Span(row)
-	header := []uint32{1, 0, a.elementOID, uint32(to - from), uint32(a.lowerBound())}
-	for i := from; i < to && header[1] == 0; i++ {
-		if v.Children[0].IsNull(i) {
-			header[1] = 1
+func (a *array) text(style Style) Encoder {
+	element := a.element.text(style)
+	encode := func(dst []byte, v *vector.Vector, row int) []byte {
+		if v.IsNull(row) {
+			return append(dst, "NULL"...)
 		}
+		return arrayQuoting.apply(element(dst, v, row), len(dst))
 	}
-	if from == to && !a.spaced {
-		header[0], header = 0, header[:3]
+	if a.spaced {
+		return listEncoder("", " ", "", encode)
 	}
-	for _, word := range header {
+	for range a.dimensions {
+		encode = listEncoder("{", ",", "}", encode)
+	}
+	return encode
+}
+
+func (a *array) binary(dst []byte, v *vector.Vector, row int) []byte {
+	dimensions := a.dimensions
+	if from, to := v.Span(row); from == to && !a.spaced {
+		dimensions = 0
+	}
+	flagsAt := len(dst) + 4
+	for _, word := range [...]uint32{uint32(dimensions), 0, a.elementOID} {
 		dst = binary.BigEndian.AppendUint32(dst, word)
 	}
-	for i := from; i < to; i++ {
-		dst = appendSized(dst, a.element.binary, &v.Children[0], i)
+	for level, at, i := v, row, 0; i < dimensions; i++ {
+		from, to := level.Span(at)
+		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, uint32(to-from)), uint32(a.lowerBound()))
+		level, at = &level.Children[0], from
+	}
+	return a.appendElements(dst, v, row, a.dimensions, flagsAt)
+}
+
+// appendElements sets the header's flag if it meets a NULL.
+func (a *array) appendElements(dst []byte, v *vector.Vector, row, dimensions, flagsAt int) []byte {
+	members := &v.Children[0]
+	for i, to := v.Span(row); i < to; i++ {
+		if dimensions > 1 {
+			dst = a.appendElements(dst, members, i, dimensions-1, flagsAt)
+		} else if dst = appendSized(dst, a.element.binary, members, i); members.IsNull(i) {
+			binary.BigEndian.PutUint32(dst[flagsAt:], 1)
+		}
 	}
 	return dst
 }
 
+// elementsIn returns the vector below all of an array's lists.
+func (a *array) elementsIn(out *vector.Vector) *vector.Vector {
+	for range a.dimensions {
+		out = &out.Children[0]
+	}
+	return out
+}
+
+// finish adds an array of the elements that were appended last.
+func (a *array) finish(out *vector.Vector, shape []int) error {
+	switch {
+	case len(shape) == 0 || slices.Contains(shape, 0):
+		out.EndList(0)
+	case len(shape) != a.dimensions:
+		return errDimensions
+	default:
+		appendLists(out, shape, 1)
+	}
+	return nil
+}
+
+// appendLists adds so many lists of one shape.
+func appendLists(out *vector.Vector, shape []int, count int) {
+	if len(shape) > 1 {
+		appendLists(&out.Children[0], shape[1:], count*shape[0])
+	}
+	first := out.Children[0].Len - count*shape[0]
+	for i := range count {
+		vector.Append(out, vector.Span{Offset: uint64(first + i*shape[0]), Len: uint64(shape[0])})
+	}
+}
+
 func (a *array) decode(in *input, data []byte, out *vector.Vector) error {
-	count, data, err := a.decodeHeader(data)
-	for i := int64(0); i < count && err == nil; i++ {
-		data, err = a.decodeElement(in, data, &out.Children[0])
+	var room [pgtypes.MaxDimensions]int
+	shape, count, data, err := a.decodeHeader(data, room[:0])
+	for i, elements := 0, a.elementsIn(out); i < count && err == nil; i++ {
+		data, err = a.decodeElement(in, data, elements)
 	}
 	if err != nil {
 		return err
@@ -95,36 +143,46 @@ func (a *array) decode(in *input, data []byte, out *vector.Vector) error {
 	if len(data) > 0 {
 		return errLongData
 	}
-	out.EndList(int(count))
-	return nil
+	return a.finish(out, shape)
 }
 
-func (a *array) decodeHeader(data []byte) (count int64, rest []byte, err error) {
-	if len(data) < 12 {
-		return 0, nil, errShortData
+func binaryDimensions(data []byte) int {
+	if len(data) < 4 {
+		return 0
 	}
+	return int(signed(data[:4]))
+}
+
+// decodeHeader appends to shape, and counts the elements.
+func (a *array) decodeHeader(data []byte, shape []int) (_ []int, count int, rest []byte, err error) {
 	word := func(i int) int64 { return signed(data[4*i : 4*i+4]) }
-	switch dimensions := word(0); {
+	dimensions := binaryDimensions(data)
+	switch {
 	case dimensions < 0:
 		err = pgerr.New(pgerr.InvalidBinaryRepresentation, "invalid number of dimensions: %d", dimensions)
+	case dimensions > pgtypes.MaxDimensions:
+		err = pgtypes.CheckDimensions(dimensions)
+	case len(data) < 12+8*dimensions:
+		err = errShortData
 	case word(1)&^1 != 0:
 		err = pgerr.New(pgerr.InvalidBinaryRepresentation, "invalid array flags")
 	case pgtypes.OID(word(2)) != a.elementOID:
 		err = pgerr.New(pgerr.DatatypeMismatch, "binary data has array element type %d instead of expected %d", word(2), a.elementOID)
-	case dimensions == 0:
-		return 0, data[12:], nil
-	case dimensions > 1:
-		err = errDimensions
-	case len(data) < 20:
-		err = errShortData
-	case word(3) < 0:
-		err = pgerr.New(pgerr.ProgramLimitExceeded, "array size exceeds the maximum allowed")
-	case word(3) > 0 && word(4) != a.lowerBound():
-		err = errLowerBound
-	default:
-		return word(3), data[20:], nil
 	}
-	return 0, nil, err
+	if err != nil {
+		return nil, 0, nil, err
+	}
+	count = min(dimensions, 1)
+	for i := range dimensions {
+		length, lower := int(word(3+2*i)), word(4+2*i)
+		if count *= length; length < 0 || count >= 1<<31 {
+			return nil, 0, nil, errArraySize
+		}
+		if shape = append(shape, length); length > 0 && lower != a.lowerBound() {
+			return nil, 0, nil, errLowerBound
+		}
+	}
+	return shape, count, data[12+8*dimensions:], nil
 }
 
 func (a *array) decodeElement(in *input, data []byte, out *vector.Vector) (rest []byte, err error) {
@@ -142,11 +200,8 @@ func (a *array) decodeElement(in *input, data []byte, out *vector.Vector) (rest 
 	return data[size:], a.element.decode(in, data[:size], out)
 }
 
-var arrayBounds = regexp.MustCompile(`^\[(?:([-+]?\d+):)?([-+]?\d+)\]\s*(\[|=\s*)`)
-
 func (a *array) parse(in *input, text string, out *vector.Vector) error {
-	elements := &out.Children[0]
-	first := elements.Len
+	elements := a.elementsIn(out)
 	add := func(element string, null bool) error {
 		if null {
 			elements.AppendNull()
@@ -154,78 +209,18 @@ func (a *array) parse(in *input, text string, out *vector.Vector) error {
 		}
 		return a.element.parse(in, element, elements)
 	}
-	if a.spaced {
-		for element := range strings.FieldsSeq(text) {
-			if err := add(element, false); err != nil {
-				return err
-			}
+	if !a.spaced {
+		shape, err := splitArray(text, add)
+		if err != nil {
+			return err
 		}
-	} else if err := splitArray(text, add); err != nil {
-		return err
+		return a.finish(out, shape)
 	}
-	out.EndList(elements.Len - first)
-	return nil
-}
-
-// splitArray passes each element of an array literal to add.
-func splitArray(text string, add func(element string, null bool) error) error {
-	malformed := func() error { return pgerr.New(pgerr.InvalidTextRepresentation, `malformed array literal: "%s"`, text) }
-	rest, declared := strings.Trim(text, spaces), ""
-	if m := arrayBounds.FindStringSubmatch(rest); m != nil {
-		if m[3] == "[" {
-			return errDimensions
-		}
-		lower, _ := strconv.Atoi(cmp.Or(m[1], "1"))
-		if upper, _ := strconv.Atoi(m[2]); upper < lower {
-			return pgerr.New(pgerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
-		}
-		if lower != 1 {
-			return errLowerBound
-		}
-		rest, declared = rest[len(m[0]):], m[2]
-	}
-	rest, ok := strings.CutPrefix(rest, "{")
-	if rest = strings.TrimLeft(rest, spaces); ok && strings.HasPrefix(rest, "{") {
-		return errDimensions
-	}
-	count := 0
-	for more := rest != "}"; ok && more; count++ {
-		element, literal, after := nextElement(rest)
-		rest, more = strings.CutPrefix(after, ",")
-		if ok = (more || rest == "}") && (literal || element != ""); !ok {
-			break
-		}
-		if err := add(element, !literal && strings.EqualFold(element, "null")); err != nil {
+	fields := strings.Fields(text)
+	for _, element := range fields {
+		if err := add(element, false); err != nil {
 			return err
 		}
 	}
-	if !ok || declared != "" && declared != strconv.Itoa(count) {
-		return malformed()
-	}
-	return nil
-}
-
-// nextElement reads up to the first character that cannot be part of an element, and past white
-// space. literal says that the element has quotes or escapes.
-func nextElement(text string) (element string, literal bool, rest string) {
-	text, quoted := strings.CutPrefix(strings.TrimLeft(text, spaces), `"`)
-	var b []byte
-	kept := 0
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\' && i+1 < len(text):
-			i++
-			b, literal = append(b, text[i]), true
-			kept = len(b)
-		case quoted && c == '"':
-			return string(b), true, strings.TrimLeft(text[i+1:], spaces)
-		case !quoted && strings.IndexByte(`,{}"`, c) >= 0:
-			return string(b[:kept]), literal, text[i:]
-		default:
-			if b = append(b, c); strings.IndexByte(spaces, c) < 0 {
-				kept = len(b)
-			}
-		}
-	}
-	return "", false, ""
+	return a.finish(out, []int{len(fields)})
 }

@@ -32,7 +32,7 @@ func checkModifier(t pgtypes.Type, values *vector.Vector) (err error) {
 		return nil
 	}
 	if t.IsArray() {
-		return checkModifier(t.Element(), &values.Children[0])
+		return checkModifier(t.Member(), &values.Children[0])
 	}
 	for row := 0; row < values.Len && err == nil; row++ {
 		switch n := int(t.Mod - lengthHeader); {

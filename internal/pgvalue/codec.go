@@ -70,14 +70,25 @@ func codecOf(t pgtypes.Type) codec {
 }
 
 // Parse is a type's input function. It applies no modifier, except an interval's, which says what
-// a bare number means. A numeric gets the smallest DECIMAL that holds it as written, if there is one.
+// a bare number means. A numeric gets the smallest DECIMAL that holds it as written, if there is one,
+// and an array the dimensions that it has.
 func Parse(t pgtypes.Type, text string, style Style, now Clock) (Value, error) {
+	t = withDimensionsOf(t, text, textDimensions)
 	return read(t, newInput(t, style, now), func(c codec, in *input, out *vector.Vector) error { return c.parse(in, text, out) })
 }
 
 // Decode is Parse for the binary form.
 func Decode(t pgtypes.Type, data []byte, style Style) (Value, error) {
+	t = withDimensionsOf(t, data, binaryDimensions)
 	return read(t, newInput(t, style, nil), func(c codec, in *input, out *vector.Vector) error { return c.decode(in, data, out) })
+}
+
+// withDimensionsOf gives an array type the dimensions of the value that is about to be read.
+func withDimensionsOf[T any](t pgtypes.Type, value T, count func(T) int) pgtypes.Type {
+	if !t.IsArray() || t.OID == pgtypes.Int2Vector || t.OID == pgtypes.OidVector {
+		return t
+	}
+	return t.WithDimensions(min(max(count(value), 1), pgtypes.MaxDimensions))
 }
 
 func read(t pgtypes.Type, in *input, into func(codec, *input, *vector.Vector) error) (Value, error) {

@@ -55,7 +55,7 @@ var textCases = []struct {
 	{"interval", "1 year -2 days 0.5 s", Style{IntervalStyle: "iso_8601"}, "P1Y-2DT0.5S"},
 	{"_text", `{ a b ,"null",NULL,"\"\\"}`, Style{}, `{"a b","null",NULL,"\"\\"}`},
 	{"_numeric", "{1.5,20.5}", Style{}, "{1.5,20.5}"},
-	{"_int4", "{{1}}", Style{}, "0A000"},
+	{"_int4", "{{1}}", Style{}, "{{1}}"},
 	{"oidvector", "1 2", Style{}, "1 2"},
 }
 

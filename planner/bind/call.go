@@ -9,6 +9,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/internal/pgerr"
+	"splitql-proxy/internal/pgtime"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/dialect"
@@ -23,6 +24,8 @@ type call struct {
 	args      []tree.Expr
 	result    pgtypes.Type
 	collation string
+	// spread is set if the last argument is an array marked VARIADIC.
+	spread bool
 }
 
 func (b *binder) funcCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
@@ -83,6 +86,13 @@ func (b *binder) resolvedCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, err
 		return nil, pgerr.New(pgerr.WrongObjectType, "%s is not an aggregate function", c.Name)
 	case c.ReturnsSet:
 		return b.setCall(c, s)
+	case c.Name == "extract" && isFieldOfInfinity(c.args[0], c.args[1]):
+		// Elsewhere a field is a DECIMAL, which cannot be infinite.
+		field, err := b.Function("date_part", c.args...)
+		if err != nil {
+			return nil, err
+		}
+		return b.coerce(field, pgtypes.Numeric)
 	case c.Name == "pg_input_is_valid":
 		return b.isInput(c.args[0], c.args[1])
 	case c.Name == "age" && len(c.args) == 1:
@@ -91,6 +101,17 @@ func (b *binder) resolvedCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, err
 		c.Routine = cmp.Or(signature.OperatorOf(c.Routine), c.Routine)
 	}
 	return b.translate(c)
+}
+
+// isFieldOfInfinity reports whether two literals are the name of a field and an infinite value that has it.
+func isFieldOfInfinity(field, value tree.Expr) bool {
+	name, isName := field.(*tree.Const)
+	literal, isLiteral := value.(*tree.Const)
+	if !isName || !isLiteral || !strings.HasSuffix(literal.String(), "infinity") {
+		return false
+	}
+	_, err := pgtime.FieldNamed(name.String(), value.Type().OID)
+	return err == nil
 }
 
 // specialCall binds the calls that are no functions of their arguments' values. It returns nil for any other.
@@ -220,6 +241,7 @@ func (b *binder) spreadCall(m signature.Match, args []tree.Expr) (*call, error) 
 	if !args[last].Type().IsArray() {
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
 	}
+	args = append(args[:last:last], flattened(args[last]))
 	if elements, listed := b.elementsOf(args[last]); listed && len(elements) > 0 {
 		return b.resolveFunction(m.Name, slices.Concat(args[:last], elements), nil, false)
 	}
@@ -229,7 +251,11 @@ func (b *binder) spreadCall(m signature.Match, args []tree.Expr) (*call, error) 
 	case "concat_ws":
 		return b.resolveFunction("array_to_string", []tree.Expr{args[1], args[0]}, nil, false)
 	}
-	return nil, pgerr.Unsupported("%s with a VARIADIC array of unknown length", m.Name)
+	c, err := b.convertArgs(m, args)
+	if err == nil {
+		c.spread = true
+	}
+	return c, err
 }
 
 // withDefaults puts arguments in the routine's order and fills in the rest.
@@ -315,7 +341,7 @@ func (b *binder) convertArgs(m signature.Match, args []tree.Expr) (*call, error)
 	if c.result.OID == 0 {
 		return nil, pgerr.Unsupported("an array of arrays")
 	}
-	return c, nil
+	return c, b.fitDimensions(c)
 }
 
 func (c *call) resultType(instance signature.Instance) pgtypes.Type {
@@ -362,7 +388,11 @@ func (b *binder) translate(c *call) (tree.Expr, error) {
 		value.Type = collated(value.Type, c.collation)
 		return b.inheritCollation(&tree.Const{Value: value}, c.args)
 	}
-	t, err := dialect.Function(request)
+	translate := dialect.Function
+	if c.spread {
+		translate = dialect.Spread
+	}
+	t, err := translate(request)
 	if b.awaitsParams(err, c.args) {
 		t.Type, err = c.result, supported(c.result)
 	}

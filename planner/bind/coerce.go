@@ -228,6 +228,9 @@ func (b *binder) common(construct string, exprs []tree.Expr) ([]tree.Expr, error
 	if err != nil {
 		return nil, err
 	}
+	if exprs, err = b.sameDimensions(exprs); err != nil {
+		return nil, err
+	}
 	b.adoptCitext(written, exprs)
 	t, err := b.unify(exprs)
 	if err != nil {
@@ -256,5 +259,5 @@ func (b *binder) unify(exprs []tree.Expr) (pgtypes.Type, error) {
 }
 
 func sameShape(a, b pgtypes.Type) bool {
-	return a.OID == b.OID && (a.Fields == nil || b.Fields == nil || slices.EqualFunc(a.Fields.Types, b.Fields.Types, sameShape))
+	return a.OID == b.OID && a.Nesting == b.Nesting && (a.Fields == nil || b.Fields == nil || slices.EqualFunc(a.Fields.Types, b.Fields.Types, sameShape))
 }

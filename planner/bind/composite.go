@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
@@ -91,12 +93,19 @@ func fieldsOf(record tree.Expr) []field {
 
 // array binds ARRAY[...]. Under a cast, element is the type that it asks for.
 func (b *binder) array(n *pg.A_ArrayExpr, s *scope, element *pgtypes.Type) (tree.Expr, error) {
-	elements, err := b.exprs(n.Elements, s)
+	elements, err := each(n.Elements, func(n *pg.Node) (tree.Expr, error) {
+		if inner := n.GetAArrayExpr(); inner != nil {
+			return b.array(inner, s, element)
+		}
+		return b.expr(n, s)
+	})
+	nested := err == nil && slices.ContainsFunc(elements, func(e tree.Expr) bool { return e.Type().IsArray() })
+	if nested && element != nil {
+		element = new(element.Array())
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case slices.ContainsFunc(elements, func(e tree.Expr) bool { return e.Type().IsArray() }):
-		return nil, pgerr.Unsupported("an array of more than one dimension")
 	case len(elements) == 0 && element == nil:
 		return nil, pgerr.New(pgerr.IndeterminateDatatype, "cannot determine type of empty array").
 			WithHint("Explicitly cast to the desired type, for example ARRAY[]::integer[].")
@@ -110,6 +119,9 @@ func (b *binder) array(n *pg.A_ArrayExpr, s *scope, element *pgtypes.Type) (tree
 	if elements, err = b.common("ARRAY", keepScales(elements)); err != nil {
 		return nil, err
 	}
+	if nested {
+		return stack(elements)
+	}
 	if len(elements) > maxListed && elements[0].Type().Mod == pgtypes.NoMod {
 		if constant, ok := b.constantArray(elements); ok {
 			return constant, nil
@@ -121,29 +133,31 @@ func (b *binder) array(n *pg.A_ArrayExpr, s *scope, element *pgtypes.Type) (tree
 
 // keepScales makes an array's numerics unbounded if one DECIMAL would pad some with zeros.
 func keepScales(elements []tree.Expr) []tree.Expr {
-	i := slices.IndexFunc(elements, func(e tree.Expr) bool { return e.Type().OID == pgtypes.Numeric && !isNull(e) })
+	i := slices.IndexFunc(elements, func(e tree.Expr) bool {
+		return cmp.Or(pgtypes.ElementOf(e.Type().OID), e.Type().OID) == pgtypes.Numeric && !isNull(e)
+	})
 	if i < 0 || !slices.ContainsFunc(elements, func(e tree.Expr) bool { return !isNull(e) && e.Type().Scale != elements[i].Type().Scale }) {
 		return elements
 	}
-	elements[i] = store(elements[i], pgtypes.Of(pgtypes.Numeric))
+	elements[i] = store(elements[i], dialect.Widest(elements[i].Type()).WithMod(pgtypes.NoMod))
 	return elements
 }
 
 // indirection binds subscripts and field selections.
 func (b *binder) indirection(arg *pg.Node, steps []*pg.Node, s *scope) (tree.Expr, error) {
 	e, err := b.typedExpr(arg, s)
-	for i, step := range steps {
-		if err != nil {
-			break
+	for len(steps) > 0 && err == nil {
+		// An array takes a run of subscripts at once.
+		var indices []*pg.A_Indices
+		for len(indices) < len(steps) && steps[len(indices)].GetAIndices() != nil && (indices == nil || e.Type().IsArray()) {
+			indices = append(indices, steps[len(indices)].GetAIndices())
 		}
-		switch indices := step.GetAIndices(); {
-		case indices == nil:
-			e, err = b.selectField(e, step.GetString_().GetSval(), s)
-		case i > 0 && steps[i-1].GetAIndices() != nil && e.Type().OID != pgtypes.JSONB:
-			err = pgerr.Unsupported("a subscript in more than one dimension")
-		default:
+		if indices == nil {
+			e, err = b.selectField(e, steps[0].GetString_().GetSval(), s)
+		} else {
 			e, err = b.subscript(e, indices, s)
 		}
+		steps = steps[max(1, len(indices)):]
 	}
 	return e, pgerr.At(err, locationOf(arg))
 }
@@ -178,10 +192,10 @@ func (b *binder) jsonKey(n *pg.Node, s *scope) (tree.Expr, error) {
 	return b.cast(key, pgtypes.Of(pgtypes.Text), true)
 }
 
-func (b *binder) subscript(container tree.Expr, n *pg.A_Indices, s *scope) (tree.Expr, error) {
-	t := container.Type()
-	if t.OID == pgtypes.JSONB && !n.IsSlice {
-		key, err := b.jsonKey(n.Uidx, s)
+func (b *binder) subscript(container tree.Expr, indices []*pg.A_Indices, s *scope) (tree.Expr, error) {
+	t, isSlice := container.Type(), slices.ContainsFunc(indices, (*pg.A_Indices).GetIsSlice)
+	if t.OID == pgtypes.JSONB && !isSlice {
+		key, err := b.jsonKey(indices[0].Uidx, s)
 		if err != nil {
 			return nil, err
 		}
@@ -200,22 +214,25 @@ func (b *binder) subscript(container tree.Expr, n *pg.A_Indices, s *scope) (tree
 		}
 		return b.expect(e, pgtypes.Int4, "array subscript", n)
 	}
-	upper, err := index(n.Uidx, 1<<31-1)
-	if err != nil {
-		return nil, err
-	}
-	if !n.IsSlice {
-		// The vectors of pg_catalog count from 0.
-		if t.OID == pgtypes.Int2Vector || t.OID == pgtypes.OidVector {
+	args := []tree.Expr{container}
+	for _, n := range indices {
+		lower, lowerErr := index(n.Lidx, 1)
+		upper, err := index(n.Uidx, 1<<31-1)
+		switch err = cmp.Or(lowerErr, err, pgtypes.CheckDimensions(len(indices))); {
+		case err != nil:
+			return nil, err
+		case isSlice:
+			args = append(args, lower)
+		case t.OID == pgtypes.Int2Vector || t.OID == pgtypes.OidVector:
+			// The vectors of pg_catalog count from 0.
 			upper = tree.Raw("$1 + 1", upper.Type(), upper)
 		}
-		return b.pseudoCall("subscript", t.Element(), container, upper)
+		args = append(args, upper)
 	}
-	lower, err := index(n.Lidx, 1)
-	if err != nil {
-		return nil, err
+	if isSlice {
+		return b.pseudoCall("slice", t, args...)
 	}
-	return b.pseudoCall("slice", t, container, lower, upper)
+	return b.pseudoCall("subscript", t.Element(), args...)
 }
 
 // pseudoCall asks the dialect for a construct that PostgreSQL has no function for.

@@ -178,7 +178,7 @@ func (b *binder) quantifiedArray(symbol string, value, array tree.Expr, all bool
 		e, err := b.quantifiedArray("=", value, array, false)
 		return negate(e, true), err
 	}
-	return b.overElements(symbol, value, array, all)
+	return b.overElements(symbol, value, flattened(array), all)
 }
 
 func (b *binder) overElements(symbol string, value, array tree.Expr, all bool) (tree.Expr, error) {

@@ -63,7 +63,7 @@ func withoutNullBase(n *pg.FuncCall) *pg.FuncCall {
 // nameFields gives the records of a set the names of a column definition list, whose types must be theirs.
 func nameFields(set rowSet, defined *pgtypes.Fields) (rowSet, error) {
 	column := set.list.Column
-	if !slices.EqualFunc(column.Of.Fields.Types, defined.Types, sameShape) {
+	if !slices.EqualFunc(column.Of.Fields.Types, defined.Types, func(a, b pgtypes.Type) bool { return a.OID == b.OID }) {
 		return set, pgerr.New(pgerr.DatatypeMismatch, "function return row and query-specified return row do not match")
 	}
 	column.Of.Fields = &pgtypes.Fields{Names: defined.Names, Types: column.Of.Fields.Types}

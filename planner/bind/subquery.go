@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -57,12 +58,12 @@ func scalarOf(rel tree.Rel, e tree.Expr) tree.Expr {
 
 func arrayOf(rel tree.Rel) (tree.Expr, error) {
 	element := rel.Outputs()[0]
+	t, sql := element.Of.Array(), "$1"
 	if element.Of.IsArray() {
-		return nil, pgerr.Unsupported("an array of more than one dimension")
+		t, sql = element.Of.WithDimensions(element.Of.Dimensions()+1), dialect.Accumulate(element.Of)
 	}
-	t := element.Of.Array()
 	agg, list := listOf(rel, element, t)
-	return scalarOf(agg, tree.Raw("coalesce($1, [])", t, list)), nil
+	return scalarOf(agg, tree.Raw("coalesce("+sql+", [])", t, list)), pgtypes.CheckDimensions(t.Dimensions())
 }
 
 // listOf gathers a value of each row, in the rows' order. With no rows the list is NULL.

@@ -186,6 +186,9 @@ func (b *binder) definedCall(n *pg.FuncCall, definitions []*pg.Node, s *scope) (
 		return rowSet{}, err
 	}
 	c.result.Fields = cmp.Or(known, defined)
+	if c.Name == "crosstab" {
+		return b.crosstab(c, defined)
+	}
 	set, err := b.rowsOf(c)
 	if err != nil || known == nil {
 		return set, err

@@ -10,6 +10,7 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/signature"
 	"splitql-proxy/planner/tree"
 )
@@ -195,10 +196,13 @@ func (b *binder) widenRange(frame *tree.Frame, def *pg.WindowDef, s *scope) erro
 	wide := map[pgtypes.OID]string{pgtypes.Int2: "HUGEINT", pgtypes.Int4: "HUGEINT", pgtypes.Int8: "HUGEINT", pgtypes.Float4: "DOUBLE", pgtypes.Date: "TIMESTAMP"}[key.Type().OID]
 	if key.Type().OID == pgtypes.Numeric {
 		var scale uint8
+		if key, err = b.boundedDecimal(key); err != nil {
+			return err
+		}
+		if frame.Offsets, err = each(frame.Offsets, b.boundedDecimal); err != nil {
+			return err
+		}
 		for _, e := range append([]tree.Expr{key}, frame.Offsets...) {
-			if t := e.Type(); t.OID == pgtypes.Numeric && t.Precision == 0 && (b.Params != nil || len(b.params) == 0) {
-				return pgerr.Unsupported("a RANGE offset over a numeric of unbounded scale")
-			}
 			scale = max(scale, e.Type().Scale)
 		}
 		wide = vector.DecimalOf(38, scale).String()
@@ -207,6 +211,17 @@ func (b *binder) widenRange(frame *tree.Frame, def *pg.WindowDef, s *scope) erro
 		frame.Order[0].Expr = tree.Raw("$1::"+wide, pgtypes.Type{}, key)
 	}
 	return nil
+}
+
+// boundedDecimal moves an unbounded numeric, such as a quotient, into a DECIMAL that leaves room for adding an offset.
+// A value that it cannot hold exactly is refused. Any other type stays as it is.
+func (b *binder) boundedDecimal(e tree.Expr) (tree.Expr, error) {
+	const whole, scale = 13, 24
+	if t := e.Type(); t.OID != pgtypes.Numeric || t.Precision > 0 {
+		return e, nil
+	}
+	t := pgtypes.Decimal(whole+scale, scale)
+	return tree.Raw(dialect.ExactDecimal(t, "a RANGE offset over a numeric"), t, e), nil
 }
 
 func (b *binder) checkOffset(offset tree.Expr) error {

@@ -11,14 +11,11 @@ func init() {
 	register(family{
 		name: "Arrays",
 		templates: map[string]string{
-			"cardinality(anyarray)":        "len($1)::INTEGER",
-			"array_length(anyarray, int4)": "CASE WHEN $2 = 1 THEN nullif(len($1), 0)::INTEGER END",
-			"array_ndims(anyarray)":        "CASE WHEN len($1) > 0 THEN 1 END",
-			"array_shuffle(anyarray)":      shuffled,
+			"cardinality(anyarray)":   "len($1)::INTEGER",
+			"array_shuffle(anyarray)": shuffled,
 
-			"|| array_append(anycompatiblearray, anycompatible)":   "list_concat($1, [$2])",
-			"|| array_prepend(anycompatible, anycompatiblearray)":  "list_concat([$1], $2)",
-			"|| array_cat(anycompatiblearray, anycompatiblearray)": "CASE WHEN $1 IS NULL THEN $2 ELSE list_concat($1, $2) END",
+			"|| array_append(anycompatiblearray, anycompatible)":  "list_concat($1, [$2])",
+			"|| array_prepend(anycompatible, anycompatiblearray)": "list_concat([$1], $2)",
 
 			"trim_array(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
 				raise(pgerr.ArraySubscriptError, "number of elements to trim must be between 0 and the array's length") +
@@ -26,13 +23,14 @@ func init() {
 			"array_sample(anyarray, int4)": "CASE WHEN ($2 < 0 OR $2 > len($1)) AND $1 IS NOT NULL THEN " +
 				raise(pgerr.InvalidParameterValue, "sample size must be between 0 and the array's length") +
 				" ELSE list_slice(" + shuffled + ", 1, $2) END",
-			"array_fill(anyelement, int4[])": "repeat([$1], pg_fill_length($2))",
 		},
 		computed: map[string]func(Call) (Translation, error){
-			"subscript(*, int4)":   subscript,
-			"slice(*, int4, int4)": slice,
-			"string_to_array(...)": stringToArray,
-			"array_to_string(...)": arrayToString,
+			"subscript(anyarray, ...)":                             subscript,
+			"slice(anyarray, ...)":                                 slice,
+			"array_fill(anyelement, int4[])":                       fill,
+			"|| array_cat(anycompatiblearray, anycompatiblearray)": concatenate,
+			"string_to_array(...)":                                 stringToArray,
+			"array_to_string(...)":                                 arrayToString,
 
 			"@>(anyarray, anyarray)": searching(containsAll),
 			"<@(anyarray, anyarray)": searching(expand(containsAll, "$2", "$1")),
@@ -58,23 +56,6 @@ const (
 	countShared = "CASE WHEN $1 IS NOT NULL THEN len(list_filter($2, lambda item: list_contains($1, item))) END"
 	containsAll = countShared + " = len($2)"
 )
-
-func subscript(c Call) (Translation, error) {
-	element := c.Args[0].Type.Element()
-	return Translation{"list_extract($1, " + atLeast(c, 1, 0) + ")", element}, nil
-}
-
-func slice(c Call) (Translation, error) {
-	return Translation{"list_slice($1, " + atLeast(c, 1, 1) + ", " + atLeast(c, 2, 0) + ")", c.Args[0].Type}, nil
-}
-
-// atLeast raises a subscript, because DuckDB counts a negative one from the end.
-func atLeast(c Call, arg int, least int64) string {
-	if index, ok := c.Args[arg].constant(); ok && index.Int() >= least {
-		return fmt.Sprintf("$%d", arg+1)
-	}
-	return fmt.Sprintf("CASE WHEN $%[1]d < %[2]d THEN %[2]d ELSE $%[1]d END", arg+1, least)
-}
 
 // elementKey is the GroupKey of the elements of a call's first argument, once they are unified with the others.
 func (c Call) elementKey() (string, error) {

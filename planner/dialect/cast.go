@@ -18,8 +18,9 @@ type conversion struct {
 // It chooses the storage of a numeric that has none.
 func Cast(arg Arg, to pgtypes.Type, explicit bool, s Settings) (Translation, error) {
 	if arg.Type.IsArray() && to.IsArray() {
-		element, err := Cast(Arg{Type: arg.Type.Element()}, to.Element(), explicit, s)
-		element.Type.OID = to.OID
+		to.Nesting = arg.Type.Nesting
+		element, err := Cast(Arg{Type: arg.Type.Member()}, to.Member(), explicit, s)
+		element.Type.OID, element.Type.Nesting = to.OID, to.Nesting
 		return Translation{eachElement(element.SQL), element.Type}, err
 	}
 	bare := to.WithMod(pgtypes.NoMod)

@@ -64,6 +64,9 @@ func IsInput(t pgtypes.Type, s Settings) (string, error) {
 	return callWithForm("pg_is_input", t, s.Style)
 }
 
+// OutputText is outputText for other packages.
+func OutputText(t pgtypes.Type, s Settings) (string, error) { return outputText(t, s) }
+
 // outputText is the template of a type's output function, which for a few types is not its cast to text.
 func outputText(t pgtypes.Type, s Settings) (string, error) {
 	switch t.OID {

@@ -17,6 +17,7 @@ func init() {
 				c.Result = storedAs(c.Result, c.Args[0].Type)
 				return collect(c, identity)
 			},
+			"array_agg(anyarray)":    aggregateArrays,
 			"string_agg(text, text)": stringAggregate,
 			"string_agg(bytea, bytea)": func(c AggregateCall) (AggregateTranslation, error) {
 				return collect(c, "pg_concat_bytes("+collectedArg(1, identity)+", "+collectedArg(2, identity)+")")

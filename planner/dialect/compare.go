@@ -68,6 +68,13 @@ func comparisonKeys(left, right pgtypes.Type, ordered bool, s Settings) (keys [2
 	if err := checkComparable(left, right); err != nil {
 		return keys, err
 	}
+	if left.Nesting != right.Nesting {
+		keys, err = comparisonKeys(left.WithDimensions(1), right.WithDimensions(1), ordered, s)
+		for i, side := range []pgtypes.Type{left, right} {
+			keys[i] = byElementsThenShape(side, expand(keys[i], Flatten(side)))
+		}
+		return keys, err
+	}
 	common := Unify([]pgtypes.Type{left, right})
 	if right.OID == pgtypes.Name {
 		common.OID = right.OID // whose collation beats the default one
@@ -100,6 +107,9 @@ func checkComparable(left, right pgtypes.Type) error {
 		other := right.Fields.Types[i]
 		if field.OID != other.OID {
 			return pgerr.New(pgerr.DatatypeMismatch, "cannot compare dissimilar column types %s and %s at record column %d", field, other, i+1)
+		}
+		if field.Nesting != other.Nesting {
+			return pgerr.Unsupported("comparing records whose arrays have different dimensions")
 		}
 		if err := checkComparable(field, other); err != nil {
 			return err

@@ -8,7 +8,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 )
 
-// What is built in of the extensions pg_trgm, fuzzystrmatch, unaccent and pgcrypto.
+// What is built in of the extensions pg_trgm, fuzzystrmatch, unaccent, pgcrypto and tablefunc.
 
 func init() {
 	const (
@@ -63,4 +63,12 @@ func similarEnough(similarity string, setting func(SearchSettings) string) func(
 		}
 		return c.yields(fmt.Sprintf("%s::DOUBLE >= '%g'::DOUBLE", similarity, threshold))
 	}
+}
+
+// Crosstab is the template that pivots the rows $1, each a list of texts, into such rows of a width. $2 has those of the categories.
+func Crosstab(byCategory bool, width int) string {
+	if byCategory {
+		return fmt.Sprintf("pg_crosstab($1, %d, $2)", width)
+	}
+	return fmt.Sprintf("pg_crosstab($1, %d)", width)
 }

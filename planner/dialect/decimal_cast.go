@@ -2,9 +2,11 @@ package dialect
 
 import (
 	"fmt"
+	"strings"
 
 	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/numeric"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 )
 
@@ -72,4 +74,11 @@ func numericKey(t pgtypes.Type) (string, error) {
 		return numericKeyTemplate, nil
 	}
 	return identity, nil
+}
+
+// ExactDecimal is the template that stores an unbounded numeric in a DECIMAL, and refuses a use of one that does not fit.
+func ExactDecimal(t pgtypes.Type, use string) string {
+	refusal := raise(pgerr.FeatureNotSupported, fmt.Sprintf("%s with over %d digits before the point or %d after it is not supported", use, wholeDigits(t), t.Scale))
+	tooLarge := formulaCall("pg_numeric_order", "_ abs 1"+strings.Repeat("0", wholeDigits(t))+" compare") + " >= 0"
+	return fmt.Sprintf("CASE WHEN %s OR pg_min_scale($1) > %d THEN %s ELSE %s END", tooLarge, t.Scale, refusal, roundToDecimal(t, numeric.HalfAway).SQL)
 }

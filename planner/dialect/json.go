@@ -40,7 +40,7 @@ func init() {
 			"json_extract_path jsonb_extract_path(...)":           withTextList("pg_json_path"),
 			"json_extract_path_text jsonb_extract_path_text(...)": withTextList("pg_json_path_text"),
 			"json_to_record jsonb_to_record(*)": func(c Call) (Translation, error) {
-				return fromJSON(c.Args[0].Type, c.Result, c.Settings)
+				return fromJSON(c.Args[0].Type, withArraysOf(c.Args[0], c.Result), c.Settings)
 			},
 		},
 		sets: map[string]func(Call) (SetTranslation, error){
@@ -50,7 +50,7 @@ func init() {
 			"json_each_text jsonb_each_text(*)":                     setOfTemplate("pg_json_each_text($1)"),
 			"json_object_keys jsonb_object_keys(*)":                 setOfTemplate("list_transform(pg_json_each($1), lambda item: struct_extract(item, 'f1'))"),
 			"json_to_recordset jsonb_to_recordset(*)": setFrom(func(c Call) (Translation, error) {
-				row, err := fromJSON(c.Args[0].Type, c.Result, c.Settings)
+				row, err := fromJSON(c.Args[0].Type, withArraysOf(c.Args[0], c.Result), c.Settings)
 				return Translation{expand(eachElement(row.SQL), "pg_json_elements($1)"), row.Type}, err
 			}),
 		},
@@ -115,13 +115,16 @@ func fromJSON(source, t pgtypes.Type, s Settings) (Translation, error) {
 	case pgtypes.Record:
 		return recordFromJSON(source, t, s)
 	}
+	if t.Dimensions() > 1 {
+		return arraysFromJSON(source, t, s)
+	}
 	parsed, err := Cast(Arg{Type: pgtypes.Of(pgtypes.Text)}, t, false, s)
 	parsed.SQL = expand(parsed.SQL, TextOfJSON)
 	if err != nil || !t.IsArray() {
 		return parsed, err
 	}
 	element, err := fromJSON(source, t.Element(), s)
-	element.SQL = "CASE WHEN prefix($1, '[') THEN " + raise(pgerr.FeatureNotSupported, "an array of more than one dimension is not supported") +
+	element.SQL = "CASE WHEN prefix($1, '[') THEN " + raise(pgerr.FeatureNotSupported, "an array of more than one dimension in computed JSON is not supported") +
 		" ELSE " + element.SQL + " END"
 	elements := expand(eachElement(element.SQL), "pg_json_elements($1)")
 	return Translation{"CASE WHEN prefix($1, '[') THEN " + elements + " ELSE " + parsed.SQL + " END", parsed.Type}, err

@@ -67,7 +67,7 @@ func toJSON(t pgtypes.Type, s Settings) (string, error) {
 
 func containerToJSON(t pgtypes.Type, s Settings, separator string) (string, error) {
 	if t.IsArray() {
-		element, err := toJSON(t.Element(), s)
+		element, err := toJSON(t.Member(), s)
 		return "pg_json_array(" + eachElement(element) + ", " + vector.Quote(separator) + ")", err
 	}
 	parts, before := []string{"'{'"}, ""
@@ -137,10 +137,21 @@ func buildObject(c Call) (string, error) {
 	return c.objectTemplate(textList(lists[0]), textList(lists[1])), nil
 }
 
+const (
+	oddElements  = "list_filter($1, lambda item, place: place % 2 = 1)"
+	evenElements = "list_filter($1, lambda item, place: place % 2 = 0)"
+)
+
 func objectOfTexts(c Call) (string, error) {
 	keys, values := "$1", "$2"
-	if len(c.Args) == 1 {
-		keys, values = "list_filter($1, lambda item, place: place % 2 = 1)", "list_filter($1, lambda item, place: place % 2 = 0)"
+	switch dimensions := max(c.Args[0].Type.Dimensions(), c.Args[len(c.Args)-1].Type.Dimensions()); {
+	case len(c.Args)+dimensions > 3:
+		return "", pgerr.New(pgerr.ArraySubscriptError, "wrong number of array subscripts")
+	case dimensions == 2:
+		keys = eachElement("CASE WHEN len($1) = 2 THEN list_extract($1, 1) ELSE " + raise(pgerr.ArraySubscriptError, "array must have two columns") + " END")
+		values = eachElement("list_extract($1, 2)")
+	case len(c.Args) == 1:
+		keys, values = oddElements, evenElements
 	}
 	quoted := eachElement("pg_json_quote($1)")
 	return c.objectTemplate(expand(quoted, keys), expand(quoted, values)), nil

@@ -77,7 +77,7 @@ func wholeDigits(t pgtypes.Type) int { return int(t.Precision) - int(t.Scale) }
 func Store(from, to pgtypes.Type) string {
 	switch {
 	case from.IsArray() && to.IsArray():
-		return eachElement(Store(from.Element(), to.Element()))
+		return eachElement(Store(from.Member(), to.Member()))
 	case from.Fields != nil && to.Fields != nil && len(from.Fields.Types) == len(to.Fields.Types):
 		fields := make([]string, len(from.Fields.Types))
 		for i, field := range from.Fields.Types {
@@ -107,7 +107,7 @@ func Widest(t pgtypes.Type) pgtypes.Type {
 
 // SortKey returns a template whose order in DuckDB is the type's order in PostgreSQL.
 func SortKey(t pgtypes.Type, s Settings) (string, error) {
-	return keyOf(t, func(member pgtypes.Type) (string, error) {
+	return keyOf(t, true, func(member pgtypes.Type) (string, error) {
 		if collate.KindOf(member.Collation) != collate.Native {
 			return foreignSortKey(member.Collation, s)
 		}
@@ -120,7 +120,7 @@ func SortKey(t pgtypes.Type, s Settings) (string, error) {
 
 // GroupKey returns a template of the same storage under which equal values are identical.
 func GroupKey(t pgtypes.Type) (string, error) {
-	return keyOf(t, func(member pgtypes.Type) (string, error) {
+	return keyOf(t, false, func(member pgtypes.Type) (string, error) {
 		if key, err := foreignGroupKey(member.Collation); key != "" || err != nil {
 			return key, err
 		}
@@ -139,16 +139,22 @@ func fixedGroupKey(template string) func(pgtypes.Type) (string, error) {
 	return func(pgtypes.Type) (string, error) { return template, nil }
 }
 
-func keyOf(t pgtypes.Type, scalarKey func(pgtypes.Type) (string, error)) (string, error) {
+func keyOf(t pgtypes.Type, ordered bool, scalarKey func(pgtypes.Type) (string, error)) (string, error) {
 	switch {
 	case t.IsArray():
-		element, err := keyOf(t.Element(), scalarKey)
-		return eachElement(element), err
+		element, err := keyOf(t.Element(), ordered, scalarKey)
+		for range t.Dimensions() {
+			element = eachElement(element)
+		}
+		if ordered && t.Dimensions() > 1 {
+			element = byElementsThenShape(t, expand(Flatten(t), element))
+		}
+		return element, err
 	case t.Fields != nil:
 		fields := make([]string, len(t.Fields.Types))
 		for i, field := range t.Fields.Types {
 			var err error
-			if fields[i], err = keyOf(field, scalarKey); err != nil {
+			if fields[i], err = keyOf(field, ordered, scalarKey); err != nil {
 				return "", err
 			}
 		}

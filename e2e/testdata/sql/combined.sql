@@ -47,7 +47,6 @@ SELECT count(*) FROM orders WHERE note LIKE 'Caf_ %' OR note LIKE '東_都%' OR 
 SELECT left(note, -2147483648), right(note, 2147483647), substr(note, -2147483648, 2147483647), split_part(note, ' ', -2147483648) FROM orders WHERE id < 5;
 SELECT note::varchar(20) || 'x', note::varchar ~ 'a', note::varchar LIKE 'a', max(note::varchar(3)) OVER () FROM orders WHERE id < 5;
 SELECT trim(BOTH FROM E' \ta\n '), trim(E'\u00a0a'), length(E'e\u0301'), lpad(E'e\u0301', 1), left(E'e\u0301', 1), right(E'e\u0301x', 2), substr(E'e\u0301x', 2, 1), translate(E'e\u0301', 'e', 'a'), rtrim(E'ae\u0301', E'\u0301');
-SELECT array_agg(ARRAY[id]) FROM products; -- refused
 SELECT array_length(ARRAY[]::int[], 1), '{1,2}'::int[] = ARRAY[1,2], '{a,"b c"}'::text[], ARRAY[1,2]::text[], ARRAY['1']::int[], array_cat('{1}', ARRAY[2]);
 SELECT pg_typeof(ARRAY[1] || 2), (ARRAY[note::varchar(3)])[1], (ARRAY[amount])[1:1], unnest(ARRAY[amount]), array_agg(amount) OVER () FROM orders WHERE id = 3;
 SELECT json_array_length(NULL), json_typeof(' 1 '), json_each(NULL);

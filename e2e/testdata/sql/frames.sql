@@ -10,3 +10,6 @@ SELECT id, count(*) OVER (ORDER BY created_at - '2024-01-01' RANGE '-1 day +49 h
 -- A partitioned window leaves its rows sorted.
 SELECT customer_id, array_agg(id) FROM (SELECT customer_id, id, row_number() OVER (PARTITION BY customer_id ORDER BY id DESC) AS n FROM orders) t WHERE n <= 3 GROUP BY 1
 SELECT id, lag(n) OVER (PARTITION BY status) FROM (SELECT id, status, sum(qty) OVER (PARTITION BY status ORDER BY id DESC) AS n FROM orders WHERE id < 200) t
+SELECT id, count(*) OVER (ORDER BY price / 3 RANGE BETWEEN 12 PRECEDING AND 12 FOLLOWING) AS n FROM products WHERE id < 6 ORDER BY 1
+SELECT customer_id, count(*) OVER (ORDER BY avg(amount) DESC RANGE 10 / 3.0 PRECEDING) FROM orders GROUP BY 1
+SELECT count(*) OVER (ORDER BY price / 3 * 1e20 RANGE 1 PRECEDING) FROM products -- refused

@@ -105,6 +105,5 @@ SELECT JSON_ARRAY('1' FORMAT JSON ENCODING UTF8)
 SELECT JSON_ARRAY('1' FORMAT JSON ENCODING ebcdic)
 SELECT JSON_VALUE('1', '$' RETURNING text FORMAT JSON)
 SELECT JSON_OBJECT(true: 1, 'true': 2 WITH UNIQUE)
-SELECT * FROM jsonb_to_record('{"a": [[1]]}') t(a text[]) -- refused
 SELECT JSON_EXISTS('[1]', 1)
 SELECT '$.**{0x2 to 1_0}'::jsonpath

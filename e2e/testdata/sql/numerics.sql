@@ -90,3 +90,6 @@ SELECT ln(amount)::text, log(amount)::text, exp(-amount / 100)::text, power(amou
 SELECT (amount * amount * amount)::numeric(38,20) FROM orders;
 SELECT round((1 + 2e-400) ^ 3e400, 20), round((1 - 1e-320) ^ 5e321, 30)
 SELECT variance(x) FROM (VALUES (1e-9000), (1)) t(x) -- refused
+SELECT pg_size_bytes('1.5 GB') AS n, pg_size_bytes(' -.5kb '), pg_size_bytes('1e3'), pg_size_bytes('2 Bytes')
+SELECT pg_size_bytes('1 XB')
+SELECT pg_size_bytes('1e9 PB')

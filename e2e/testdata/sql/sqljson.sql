@@ -6,8 +6,9 @@ SELECT * FROM JSON_TABLE('1', '$' AS a COLUMNS (a int)) t
 SELECT id, JSON_VALUE(attrs::jsonb, '$.coupon' DEFAULT 'none' ON EMPTY) AS coupon FROM orders WHERE id < 4 ORDER BY 1
 SELECT JSON_VALUE('{"d": "2024-02-29"}'::jsonb, '$.d' RETURNING date) AS d
 SELECT count(*) AS n FROM orders WHERE JSON_EXISTS(attrs::jsonb, '$.score ? (@ > $least)' PASSING 95 AS least)
-SELECT j, JSON_VALUE(j, '$[*]' RETURNING numeric(3, 1) DEFAULT 0 ON EMPTY DEFAULT -1.5 ON ERROR), JSON_VALUE(j, '$' RETURNING char(3)), JSON_VALUE(j, '$' RETURNING jsonb), JSON_EXISTS(j, 'strict $[0]' UNKNOWN ON ERROR) FROM unnest(ARRAY[NULL, '1.55', '100', '"ab"', 'true', 'null', '[]', '[1, 2]', '{}']::jsonb[]) j
+SELECT j, JSON_VALUE(j, '$[*]' RETURNING numeric(3, 1) DEFAULT 0 ON EMPTY DEFAULT -1.5 ON ERROR), JSON_VALUE(j, '$' RETURNING char(3)), JSON_EXISTS(j, 'strict $[0]' UNKNOWN ON ERROR) FROM unnest(ARRAY['1.55', '100', '"ab"', 'true', 'null', '[]', '[1, 2]', '{}']::jsonb[]) j
 SELECT j, JSON_QUERY(j, '$[*]' WITH CONDITIONAL WRAPPER EMPTY OBJECT ON EMPTY), JSON_QUERY(j, '$' RETURNING text OMIT QUOTES), JSON_QUERY(j, '$' RETURNING int[] DEFAULT '{0}' ON ERROR), JSON_QUERY(j, '$[*]' RETURNING bytea EMPTY ARRAY ON ERROR) FROM unnest(ARRAY[NULL, '1', '"{1}"', 'null', '[]', '[1, null, "2"]', '{}']::jsonb[]) j
+SELECT JSON_VALUE('"a"', '$' RETURNING jsonb), JSON_VALUE(NULL, '$' DEFAULT 'x' ON ERROR)
 SELECT JSON_VALUE('[]', '$[0]' ERROR ON EMPTY)
 SELECT JSON_VALUE('"x"', '$' RETURNING int ERROR ON ERROR)
 SELECT JSON_QUERY('[1, 2]', '$[*]' ERROR ON ERROR)

@@ -42,7 +42,6 @@ SELECT u, date_part(u, interval '-1234 years -5 mons 6 days 70:08:09.5') FROM un
 SELECT extract(epoch FROM time '24:00'), extract(hour FROM timetz '10:00+02'), extract(epoch FROM timetz '10:00+02'), extract(month FROM date 'infinity'), date_part('year', timestamp '-infinity'), date_part('hour', date '2024-01-01');
 SELECT extract(hour FROM order_date) FROM orders;
 SELECT extract(fortnight FROM created_at) FROM orders;
-SELECT extract(year FROM date 'infinity'); -- refused
 SELECT u, date_trunc(u, t), date_trunc(u, t::timestamptz), date_trunc(u, t::timestamptz, 'Asia/Kathmandu') FROM unnest('{ms,second,minute,hour,day,week,month,quarter,year,decade,century,millennium}'::text[]) u, unnest('{2024-03-10 10:20:30.456789,2023-11-05 00:30,0101-12-31 BC,2000-01-01,infinity}'::timestamp[]) t;
 SELECT u, date_trunc(u, interval '-1234 years -5 mons 6 days 70:08:09.5') FROM unnest('{second,hour,day,month,quarter,year,century}'::text[]) u;
 SELECT id, date_bin('15 min', created_at, '2024-01-01 00:07'), date_bin('7 days', paid_at, '2001-01-01') FROM orders WHERE id % 400 = 1;
@@ -77,7 +76,6 @@ SELECT 1e23::float8::text, 33554448::float4::text, 1e15::float8::text, 0.0001::f
 SELECT note::date FROM orders WHERE id = 3;
 SELECT (status || '')::interval FROM orders WHERE id = 3;
 SELECT ('to' || 'day')::date; -- refused
-SELECT '{{1},{2}}'::int[]; -- refused
 SELECT '[0:1]={1,2}'::int[]; -- refused
 
 -- DuckDB's own functions before 1970 and before Christ
@@ -132,3 +130,5 @@ SELECT x AT TIME ZONE 'MSK', (x::text || ' MSK')::timestamptz FROM unnest('{2011
 SELECT x < y, y <= x FROM (VALUES ('4714-11-24 00:30 BC'::timestamp, '2000-01-01'::timestamptz)) t(x, y)
 SELECT '2147483647 mons 2147483647 days 9223372036854775807 microseconds'::interval
 SELECT '2007-12-09 02:45 VET'::timestamptz, '2016-05-01 02:45 VET'::timestamptz
+SELECT extract(epoch FROM 'infinity'::timestamp) AS e, extract(year FROM date '-infinity'), extract(month FROM timestamptz 'infinity'), extract(day FROM interval 'infinity')
+SELECT extract(year FROM d) FROM (VALUES (date 'infinity')) t(d) -- refused
