@@ -24,7 +24,8 @@ func (s *Summaries) hasUnsaved() bool {
 	return len(s.unsaved) > 0 || s.writing
 }
 
-// nextUnsaved gives a new segment about as many of the unsaved entries of one density as it should hold. Call saved once they are written.
+// nextUnsaved gives a new segment about as many of the unsaved entries of one density as it should hold, and
+// returns copies of them. Call saved once they are written.
 func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -39,7 +40,7 @@ func (s *Summaries) nextUnsaved(seg *segment) (entries []*Entry) {
 		seg.density = e.density()
 		delete(s.unsaved, e)
 		e.segment, seg.bytes, seg.live = seg, seg.bytes+e.size, seg.live+e.size
-		entries = append(entries, e)
+		entries = append(entries, new(*e))
 	}
 	return entries
 }

@@ -1,13 +1,10 @@
 package cache
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
-	"encoding/binary"
-	"encoding/gob"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -47,14 +44,6 @@ type segment struct {
 
 func (seg *segment) name() string { return fmt.Sprintf(segmentFile, seg.number, seg.density) }
 
-// contents is what a file holds.
-type contents struct {
-	Entries []*Entry
-	// The file of notes has these two instead.
-	Definitions []Defined
-	Lessons     []Lesson
-}
-
 const (
 	segmentFile, notesFile = "%d-%d.entries", "notes"
 	// segmentBytes is about the most that one file holds, so that writing it keeps no query waiting.
@@ -63,41 +52,40 @@ const (
 	maxSmallSegments = 64
 )
 
-var errDamaged = errors.New("it is damaged, or of another version")
-
-// sum covers the version too, which so needs no check of its own.
-func (s *store) sum(data []byte) uint32 {
-	table := crc32.MakeTable(crc32.Castagnoli)
-	return crc32.Update(crc32.Checksum([]byte(s.Version), table), table, data)
-}
-
-func (s *store) encode(c contents) ([]byte, error) {
-	var encoded bytes.Buffer
-	err := gob.NewEncoder(&encoded).Encode(c)
-	return binary.LittleEndian.AppendUint32(encoded.Bytes(), s.sum(encoded.Bytes())), err
-}
-
-func (s *store) write(name string, data []byte) error {
+func (s *store) write(name string, parts [][]byte) error {
 	path := filepath.Join(s.Dir, name)
-	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriterSize(file, 64<<10)
+	for _, part := range parts {
+		_, _ = out.Write(part) // Flush reports it.
+	}
+	if err := errors.Join(out.Flush(), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)
 }
 
-func (s *store) read(name string) (c contents, err error) {
-	data, err := os.ReadFile(filepath.Join(s.Dir, name))
+func lengthOf(parts [][]byte) (length int64) {
+	for _, part := range parts {
+		length += int64(len(part))
+	}
+	return length
+}
+
+func (s *store) read(name string) (contents, error) {
+	file, err := os.Open(filepath.Join(s.Dir, name))
 	if err != nil {
-		return c, err
-	}
-	end := len(data) - crc32.Size
-	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != s.sum(data[:end]) {
-		return c, errDamaged
-	}
-	if err := gob.NewDecoder(bytes.NewReader(data[:end])).Decode(&c); err != nil {
 		return contents{}, err
 	}
-	return c, nil
+	defer func() { _ = file.Close() }()
+	info, err := file.Stat()
+	if err != nil {
+		return contents{}, err
+	}
+	return decode(file, info.Size(), s.Version)
 }
 
 func (s *store) remove(name string) { _ = os.RemoveAll(filepath.Join(s.Dir, name)) } // It only takes room.
@@ -187,19 +175,19 @@ func (c *Cache) writeNext() error {
 	}
 	c.unsavedSince = time.Time{}
 	c.Definitions.markSaved()
-	data, err := s.encode(contents{Definitions: c.Definitions.all(), Lessons: c.Advisor.lessons()})
-	if err != nil || int64(len(data)) > s.Limit {
+	data, err := encode(contents{Definitions: c.Definitions.all(), Lessons: c.Advisor.lessons()}, s.Version)
+	if err != nil || lengthOf(data) > s.Limit {
 		return err
 	}
-	s.notesBytes = int64(len(data))
+	s.notesBytes = lengthOf(data)
 	s.trim()
 	return s.write(notesFile, data)
 }
 
 // writeSegment leaves out one that is over the limit by itself.
 func (s *store) writeSegment(seg *segment, entries []*Entry) error {
-	data, err := s.encode(contents{Entries: entries})
-	if seg.fileBytes = int64(len(data)); err != nil || seg.fileBytes > s.Limit {
+	data, err := encode(contents{Entries: entries}, s.Version)
+	if seg.fileBytes = lengthOf(data); err != nil || seg.fileBytes > s.Limit {
 		return err
 	}
 	s.segments[seg] = true
