@@ -108,10 +108,12 @@ func TestSortsSpillWhateverTheirInput(t *testing.T) {
 	sorts("", rows)
 }
 
-func TestLongSeriesAreStreamed(t *testing.T) {
+func TestLongSeriesAreStreamedOrRefused(t *testing.T) {
 	conn := startCapped(t, wideLake(t, 1000), 128).Connect(t)
 	expect(t, conn, "SELECT count(*), max(n) FROM wide, generate_series(1, id * 100) n", "49950000|99900")
 	expect(t, conn, "SELECT count(*), max(place) FROM wide, generate_series(id * 200, 1, -2) WITH ORDINALITY s(n, place)", "49950000|99900")
+	expect(t, conn, "SELECT count(*) FROM wide, generate_series(timestamp '2020-01-01', timestamp '2020-01-01' + id * interval '1 day', '1 minute')", "53200")
+	expect(t, conn, "SELECT count(*) FROM wide, generate_series(0.5, id * 15)", "53200")
 }
 
 // TestWhatDuckDBDoesNotCountIsStopped relies on the server measuring itself.

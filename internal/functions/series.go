@@ -25,6 +25,14 @@ func checkSeriesStep(isZero bool) error {
 	return nil
 }
 
+// checkElements keeps the series of one batch within its share of the memory.
+func checkElements(elements *vector.Vector) error {
+	if len(elements.Data)+len(elements.Heap) > 2*maxBatchBytes() {
+		return errBatchTooLarge
+	}
+	return nil
+}
+
 func numericSeries(args *vector.Batch, out *vector.Vector) error {
 	elements := &out.Children[0]
 	return vector.EachRow(args, out, func(row int) error {
@@ -44,6 +52,9 @@ func numericSeries(args *vector.Batch, out *vector.Vector) error {
 				return interrupt.ErrStopped
 			}
 			n.AppendTo(elements)
+			if err := checkElements(elements); err != nil {
+				return err
+			}
 		}
 		out.EndList(elements.Len - first)
 		return nil

@@ -81,7 +81,7 @@ func appendTimeSeries(z *pgtime.Zone, stop *interrupt.Flag) kernel {
 			if vector.Append(steps, t); steps.Len > maxTimeSeries {
 				return pgerr.Unsupported("a series of over %d timestamps", maxTimeSeries)
 			}
-			return nil
+			return checkElements(steps)
 		})
 		out.EndList(steps.Len - first)
 		return err
