@@ -21,6 +21,7 @@ func hashing(rounds int, salt any) string {
 
 // TestAShorterQueryGoesAheadOfACrowd counts how many of the crowd end first, which no load on the machine changes.
 func TestAShorterQueryGoesAheadOfACrowd(t *testing.T) {
+	onlyInFull(t)
 	const rows, crowd = 200_000, 50
 	s := start(t, eventsLake(t, rows), "threads = 2")
 	conn := s.Connect(t, "splitql.cache = off")

@@ -32,6 +32,12 @@ func sized[T any](usual, full T) T {
 	return usual
 }
 
+func onlyInFull(t *testing.T) {
+	if !harness.Full() {
+		t.Skip("a long run: set SPLITQL_TEST_FULL")
+	}
+}
+
 // server is a proxy with its monitor on.
 type server struct {
 	*harness.Proxy

@@ -77,10 +77,11 @@ func eventsLake(t *testing.T, rows int) string {
 }
 
 func TestPartialsOfManyClientsShareTheLimit(t *testing.T) {
-	rows := sized(400_000, 1_000_000)
-	s := startCapped(t, eventsLake(t, rows), sized(128, 512))
+	onlyInFull(t)
+	const rows = 1_000_000
+	s := startCapped(t, eventsLake(t, rows), 512)
 	var clients sync.WaitGroup
-	for client := range sized(24, 50) {
+	for client := range 50 {
 		conn := s.Connect(t, "splitql.split = always")
 		sql := fmt.Sprintf("SELECT sum(n) FROM (SELECT count(DISTINCT visitor # %d) AS n FROM events GROUP BY g) groups", client)
 		clients.Go(func() { expect(t, conn, sql, fmt.Sprint(rows)) })
@@ -129,7 +130,8 @@ func TestWhatDuckDBDoesNotCountIsStopped(t *testing.T) {
 }
 
 func TestRetiredInstancesShareTheLimit(t *testing.T) {
-	dir, rows := t.TempDir(), sized(800_000, 2_000_000)
+	onlyInFull(t)
+	dir, rows := t.TempDir(), 2_000_000
 	content, err := os.ReadFile(wideLake(t, rows) + "/wide.parquet")
 	must(t, err)
 	flip := func() {
@@ -139,7 +141,7 @@ func TestRetiredInstancesShareTheLimit(t *testing.T) {
 		must(t, os.Rename(dir+"/.next", dir+"/wide"))
 	}
 	flip()
-	s := startCapped(t, dir, sized(320, 512))
+	s := startCapped(t, dir, 512)
 	for version := range 5 {
 		result := s.Connect(t).Query(t, harness.Text, "DECLARE c CURSOR WITH HOLD FOR "+sortAll)
 		if result.Err != nil && (version < 2 || result.SQLState() != "53200") {
