@@ -27,6 +27,8 @@ type Table struct {
 	Columns []Column
 	// PrimaryKey holds the places of the columns that are known to identify a row, if there are any.
 	PrimaryKey []int
+	// Order holds the places of the columns that sort its rows for a query that asks for no order, if clients count on one.
+	Order []int
 	// InDatabase is set for a table of another database, whose rows its clients can change.
 	InDatabase bool
 	// Locale is the default collation of the other database that a table is in. A column's own collation beats it.

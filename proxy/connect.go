@@ -100,7 +100,8 @@ func (s *session) open(socket net.Conn) error {
 	if err := s.identify(params); err != nil {
 		return err
 	}
-	if !hello.Encrypted {
+	s.update(func(p *presence) { p.activity.TLS, p.activity.Server = hello.TLS, hello.Server })
+	if hello.TLS == nil {
 		if certificate != nil && !s.options.AllowPlaintext {
 			return pgerr.New(pgerr.InvalidAuthorizationSpecification, "this server takes only connections that use TLS")
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -32,6 +33,7 @@ type portal struct {
 	usage
 
 	serial uint64
+	made   time.Time
 	// hold is set for a cursor that outlives its transaction.
 	hold bool
 }
@@ -81,7 +83,7 @@ func (s *session) addPortal(name string, p *portal) (err error) {
 		return err
 	}
 	s.serial++
-	s.portals[name], p.serial = p, s.serial
+	s.portals[name], p.serial, p.made = p, s.serial, s.started
 	return nil
 }
 

@@ -37,7 +37,7 @@ func (s *session) addStatement(name string, prepared *statement) error {
 	if name != "" && s.preparedBytes+size > fewPreparedBytes && s.options.Executor.Full() {
 		return memory.Exhausted("another prepared statement")
 	}
-	s.statements[name] = prepared
+	s.statements[name], prepared.made = prepared, s.started
 	s.preparedBytes += size
 	return nil
 }

@@ -30,6 +30,9 @@ type presence struct {
 	key link.Key
 	// cancelUpstream, if set, stops the statement that the upstream is running for the session.
 	cancelUpstream func(cause error)
+	// transactionID is 0, and exported empty, until the present transaction is asked for them.
+	transactionID int64
+	exported      exportedSnapshot
 	// interrupt stops the running statement. It is nil between statements.
 	interrupt context.CancelCauseFunc
 }
@@ -144,6 +147,12 @@ func (s *Server) Sessions() []Activity {
 
 // Started returns when the server was made.
 func (s *Server) Started() time.Time { return s.started }
+
+// Transactions counts those that have ended.
+func (s *Server) Transactions() (committed, rolledBack int64) {
+	rolledBack = s.rolledBack.Load()
+	return max(s.ended.Load()-rolledBack, 0), rolledBack
+}
 
 // Cancel stops a session's running statement, and reports whether there is such a session.
 func (s *Server) Cancel(pid int32) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
@@ -46,6 +47,8 @@ type statement struct {
 	text string
 	// source is the client's whole statement. For one made by PREPARE, it is that PREPARE.
 	source request
+	// made is when it got its name.
+	made time.Time
 	// size is its share of the text, which may hold other statements.
 	size   int
 	node   *pg_query.Node
@@ -140,6 +143,10 @@ func (s *session) choose(ctx context.Context, r request) (*statement, error) {
 		return s.routeExecute(node.ExecuteStmt), nil
 	case *pg_query.Node_DeallocateStmt:
 		return command(func(context.Context) (string, error) { return s.deallocate(node.DeallocateStmt) }), nil
+	case *pg_query.Node_LockStmt:
+		if s.up == nil && node.LockStmt.Mode == accessShareLock {
+			return command(func(ctx context.Context) (string, error) { return "LOCK TABLE", s.lockToRead(ctx, node.LockStmt) }), nil
+		}
 	case *pg_query.Node_UnlistenStmt:
 		// Pools send it to reset a connection, and nothing can have been listened to.
 		return command(func(context.Context) (string, error) { return "UNLISTEN", nil }), nil

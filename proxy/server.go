@@ -58,6 +58,8 @@ type Server struct {
 	started    time.Time
 	// sockets counts connections, logged in or not, and cursors the results that are open.
 	sockets, cursors atomic.Int64
+	// ended counts transactions, and rolledBack those of them that did not commit.
+	ended, rolledBack atomic.Int64
 }
 
 // New returns a server that is ready to Serve.

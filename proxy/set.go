@@ -38,6 +38,10 @@ func (s *session) set(node *pg_query.VariableSetStmt) (string, error) {
 	case "TRANSACTION":
 		s.warnOutsideBlock("SET TRANSACTION")
 		return "SET", s.setModes("", node.Args, node.IsLocal)
+	case "TRANSACTION SNAPSHOT":
+		if s.up == nil {
+			return "SET", s.importSnapshot(node.Args[0].GetAConst().GetSval().GetSval())
+		}
 	case "SESSION CHARACTERISTICS":
 		return "SET", s.setModes("default_", node.Args, node.IsLocal)
 	}

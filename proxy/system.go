@@ -1,9 +1,12 @@
 package proxy
 
 import (
+	"slices"
+
 	"splitql-proxy/executor"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/proxy/encode"
 	"splitql-proxy/proxy/pgcatalog"
 	"splitql-proxy/proxy/settings"
 )
@@ -12,7 +15,7 @@ import (
 func (s *session) system() *pgcatalog.Session {
 	return &pgcatalog.Session{
 		Catalog: s.options.Tables, Tables: s.tables(), User: s.user, Database: s.database, Rights: s.rights(), Users: s.options.Users,
-		Unproven: len(s.options.Users) > 0 && !s.proven, Server: s.server, Statistics: s.server.statistics,
+		Unproven: len(s.options.Users) > 0 && !s.proven, Server: s.server, Statistics: s.server.statistics, Client: catalogClient{s, s.tx.pins},
 		PID: s.pid(), Executor: s.options.Executor, Context: s.ctx, Settings: s.settings,
 		Change: func(in *settings.Session, name, value string, local bool) error {
 			return changeSetting(in, name, value, local, true)
@@ -49,4 +52,46 @@ func (r actingRows) Next() (*vector.Batch, error) {
 		return nil, err
 	}
 	return batch, nil
+}
+
+// catalogClient is a session in its present transaction. It implements pgcatalog.Client.
+type catalogClient struct {
+	s    *session
+	pins *pins
+}
+
+func (c catalogClient) TransactionID(assign bool) (id int64) {
+	c.s.update(func(p *presence) {
+		if assign && p.transactionID == 0 {
+			p.transactionID = pgcatalog.NextTransactionID()
+		}
+		id = p.transactionID
+	})
+	return id
+}
+
+func (c catalogClient) Prepared() (all []pgcatalog.Prepared) {
+	for name, st := range c.s.statements {
+		if name == "" || st.columns == nil {
+			continue
+		}
+		columns, _ := st.columns()
+		fromSQL := st.source.node.GetPrepareStmt() != nil
+		all = append(all, pgcatalog.Prepared{Name: name, SQL: st.text, Made: st.made, Params: st.params, Columns: columns, FromSQL: fromSQL})
+	}
+	return all
+}
+
+func (c catalogClient) Cursors() (all []pgcatalog.Cursor) {
+	for name, p := range c.s.portals {
+		if name == "" {
+			continue
+		}
+		rows, _ := p.rows.(*cursor)
+		all = append(all, pgcatalog.Cursor{
+			Name: name, SQL: p.statement.text, Made: p.made, Holdable: p.hold,
+			Binary: slices.Contains(p.formats, encode.Binary), Scrollable: rows != nil && rows.kept != nil,
+		})
+	}
+	return all
 }

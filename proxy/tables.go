@@ -32,6 +32,8 @@ type pins struct {
 	snapshots map[catalog.Name]*catalog.Snapshot
 }
 
+func newPins() *pins { return &pins{snapshots: map[catalog.Name]*catalog.Snapshot{}} }
+
 // pinnedTables gives REPEATABLE READ: new files stay unseen, and the loss of an old one is an error.
 type pinnedTables struct {
 	source catalog.Source

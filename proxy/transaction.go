@@ -5,7 +5,6 @@ import (
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/settings"
 	"splitql-proxy/proxy/upstream"
@@ -100,9 +99,14 @@ func (s *session) markQueried() {
 		return
 	}
 	s.tx.queried = true
-	if level := s.settings.Text(settings.TransactionIsolation); level == "repeatable read" || level == "serializable" {
-		s.tx.pins = &pins{snapshots: map[catalog.Name]*catalog.Snapshot{}}
+	if s.repeatsReads() {
+		s.tx.pins = newPins()
 	}
+}
+
+func (s *session) repeatsReads() bool {
+	level := s.settings.Text(settings.TransactionIsolation)
+	return level == "repeatable read" || level == "serializable"
 }
 
 func (s *session) savepoint(name string) savepoint { return savepoint{name, s.settings, s.serial} }
@@ -122,11 +126,14 @@ func (s *session) commit() {
 	s.dropPortals(func(p *portal) bool { return !p.hold })
 	s.tx.stopTimer()
 	s.tx = transaction{}
+	s.update(func(p *presence) { p.transactionID, p.exported = 0, exportedSnapshot{} })
+	s.server.ended.Add(1)
 }
 
 func (s *session) rollback() {
 	s.restore(s.tx.origin)
 	s.commit()
+	s.server.rolledBack.Add(1)
 }
 
 // abort follows any error. In a block it undoes the work since the last savepoint, but the

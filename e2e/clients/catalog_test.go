@@ -12,20 +12,27 @@ import (
 func TestCatalogQueries(t *testing.T) {
 	p := newPair(t)
 	proxy, postgres := p.proxy.Connect(t), p.postgres.Connect(t)
-	queries, err := os.ReadFile("testdata/catalog.sql")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for sql := range strings.Lines(string(queries)) {
-		if sql = strings.TrimSpace(sql); sql == "" || strings.HasPrefix(sql, "--") {
-			continue
+	for _, file := range []string{"testdata/browse.sql", "testdata/catalog.sql"} {
+		queries, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
 		}
-		if diff := harness.Diff(proxy.Query(t, harness.Text, sql), postgres.Query(t, harness.Text, sql), false); diff != "" {
-			t.Errorf("%s\n%s", sql, diff)
+		for sql := range strings.Lines(string(queries)) {
+			if sql = strings.TrimSpace(sql); sql != "" && !strings.HasPrefix(sql, "--") {
+				same(t, proxy, postgres, sql)
+			}
 		}
 	}
 	expect(t, proxy, "SELECT $1::regclass, $2::regtype", "sales.regions|integer", "SALES.regions", "int")
 	expect(t, proxy, "DELETE FROM pg_class", "25006")
+}
+
+// same checks that two servers give a query the same rows, in any order, or the same SQLSTATE.
+func same(t *testing.T, proxy, postgres *harness.Conn, sql string) {
+	t.Helper()
+	if diff := harness.Diff(proxy.Query(t, harness.Text, sql), postgres.Query(t, harness.Text, sql), false); diff != "" {
+		t.Errorf("%s\n%.2000s", sql, diff)
+	}
 }
 
 // expect checks a query's rows, or its SQLSTATE.

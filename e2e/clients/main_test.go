@@ -57,9 +57,10 @@ var twin = []string{
 	`ALTER TABLE customers ADD PRIMARY KEY (id)`, `ALTER TABLE sales.regions ADD PRIMARY KEY (zone, country)`,
 	`ALTER TABLE orders ADD PRIMARY KEY (id), ADD FOREIGN KEY (customer_id) REFERENCES customers`,
 	`COMMENT ON TABLE orders IS 'One row for each order'`, `COMMENT ON COLUMN orders.total IS 'In euros'`, `COMMENT ON SCHEMA public IS NULL`,
+	`SET allow_system_table_mods = on`, `CREATE EXTENSION pg_stat_statements SCHEMA pg_catalog`,
 	`DO $$ DECLARE o record; BEGIN
 		IF to_regrole('reader') IS NULL THEN CREATE ROLE splitql; CREATE ROLE reader LOGIN; END IF;
-		FOR o IN SELECT oid::regclass AS name FROM pg_class WHERE relkind IN ('r', 'v') AND oid >= 16384 LOOP
+		FOR o IN SELECT oid::regclass AS name FROM pg_class WHERE relkind IN ('r', 'v') AND oid >= 16384 AND relnamespace <> 11 LOOP
 			EXECUTE format('ALTER TABLE %s OWNER TO splitql; REVOKE ALL ON %1$s FROM splitql; GRANT SELECT ON %1$s TO splitql, reader', o.name);
 		END LOOP;
 		FOR o IN SELECT unnest('{public,sales,splitql}'::text[]) AS name LOOP

@@ -46,9 +46,7 @@ func TestStatementsAreCountedAsInPostgres(t *testing.T) {
 		"SELECT pg_stat_statements_reset(minmax_only => true) IS NULL",
 		"SELECT query, calls, max_exec_time, minmax_stats_since > stats_since FROM pg_stat_statements WHERE query LIKE '%orders%'",
 	} {
-		if diff := harness.Diff(proxy.Query(t, harness.Text, sql), postgres.Query(t, harness.Text, sql), false); diff != "" {
-			t.Errorf("%s\n%s", sql, diff)
-		}
+		same(t, proxy, postgres, sql)
 	}
 }
 

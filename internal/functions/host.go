@@ -27,6 +27,8 @@ type HostFunction struct {
 	Result pgtypes.OID
 	// Strict functions are never called with NULL.
 	Strict bool
+	// Field picks one of a record. For a set, Result is the array of that field's values.
+	Field string `json:",omitempty"`
 }
 
 // Key spells the function for a template's first argument.

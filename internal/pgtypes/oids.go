@@ -16,7 +16,9 @@ const (
 	Regproc       OID = 24
 	Text          OID = 25
 	Oid           OID = 26
+	Tid           OID = 27
 	Xid           OID = 28
+	Cid           OID = 29
 	OidVector     OID = 30
 	JSON          OID = 114
 	NodeTree      OID = 194
@@ -38,6 +40,9 @@ const (
 	Bit           OID = 1560
 	Varbit        OID = 1562
 	Numeric       OID = 1700
+	Regprocedure  OID = 2202
+	Regoper       OID = 2203
+	Regoperator   OID = 2204
 	Regclass      OID = 2205
 	Regtype       OID = 2206
 	Record        OID = 2249
@@ -51,6 +56,8 @@ const (
 	JSONPath      OID = 4072
 	Regnamespace  OID = 4089
 	Regrole       OID = 4096
+	Regcollation  OID = 4191
+	Xid8          OID = 5069
 
 	Any                   OID = 2276
 	AnyArray              OID = 2277

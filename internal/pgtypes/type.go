@@ -75,7 +75,11 @@ func ElementOf(oid OID) OID {
 
 // IsReference reports whether a type is regclass or one of its kin, which name objects of the catalog.
 func IsReference(oid OID) bool {
-	return oid == Regclass || oid == Regtype || oid == Regproc || oid == Regnamespace || oid == Regrole
+	switch oid {
+	case Regclass, Regtype, Regproc, Regprocedure, Regoper, Regoperator, Regnamespace, Regrole, Regcollation:
+		return true
+	}
+	return false
 }
 
 // Element returns the type of an array's elements.
@@ -143,6 +147,8 @@ var storage = map[OID]vector.Kind{
 	Timestamp: vector.Timestamp, TimestampTZ: vector.TimestampTZ, Interval: vector.Interval,
 	Oid: vector.Int64, Xid: vector.Int64, Regproc: vector.Int64, Regclass: vector.Int64,
 	Regtype: vector.Int64, Regnamespace: vector.Int64, Regrole: vector.Int64,
+	Regprocedure: vector.Int64, Regoper: vector.Int64, Regoperator: vector.Int64, Regcollation: vector.Int64,
+	Cid: vector.Int64, Xid8: vector.Int64,
 }
 
 // Supported reports whether values of the type can be stored.

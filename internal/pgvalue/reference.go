@@ -12,9 +12,14 @@ import (
 // referenceCodec is for the reg* types: OIDs that are read and written by name. Without Style.Names
 // only types have names, and only on output.
 func referenceCodec(t pgtypes.OID) codec {
+	// An operator can be named "-".
+	none := "-"
+	if t == pgtypes.Regoper || t == pgtypes.Regoperator {
+		none = "0"
+	}
 	parse := func(in *input, text string, out *vector.Vector) error {
 		switch {
-		case text == "-":
+		case text == none:
 			text = "0"
 		case text != "" && strings.Trim(text, "0123456789") == "":
 		case in.names == nil:
@@ -30,7 +35,7 @@ func referenceCodec(t pgtypes.OID) codec {
 		return func(dst []byte, v *vector.Vector, row int) []byte {
 			switch object := vector.Values[int64](v)[row]; {
 			case object == 0:
-				return append(dst, '-')
+				return append(dst, none...)
 			case t == pgtypes.Regtype && pgtypes.ByOID(pgtypes.OID(object)) != nil:
 				return append(dst, pgtypes.ByOID(pgtypes.OID(object)).SQLName...)
 			case style.Names != nil:

@@ -95,6 +95,8 @@ func (b *binder) resolvedCall(n *pg.FuncCall, c *call, s *scope) (tree.Expr, err
 		return b.coerce(field, pgtypes.Numeric)
 	case c.Name == "pg_input_is_valid":
 		return b.isInput(c.args[0], c.args[1])
+	case c.Name == "age" && c.args[0].Type().OID == pgtypes.Xid && b.Session.Host != nil:
+		return b.hostCall(&signature.Routine{Name: "age(xid)", Strict: true}, c.result, c.args...)
 	case c.Name == "age" && len(c.args) == 1:
 		return b.Function("age", sessionParam("current_date"), c.args[0])
 	case !dialect.HasFunction(c.Name, c.Declared):

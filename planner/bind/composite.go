@@ -201,7 +201,7 @@ func (b *binder) subscript(container tree.Expr, indices []*pg.A_Indices, s *scop
 		}
 		return b.pseudoCall("subscript", t, container, key)
 	}
-	if !t.IsArray() {
+	if !t.IsArray() && (t.OID != pgtypes.Name || isSlice || len(indices) > 1) {
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", t)
 	}
 	index := func(n *pg.Node, omitted int32) (tree.Expr, error) {

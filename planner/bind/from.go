@@ -115,8 +115,9 @@ func (b *binder) named(n *pg.RangeVar, s *scope) (source, error) {
 		}
 		if r, err = b.readTable(table); err == nil {
 			b.noteKey(table, r.rel.Outputs(), s.block)
+			s.block.noteOrder(table, r.rel.Outputs())
 		}
-		it.schema, it.table, it.lockable, it.rowNames = table.Schema, true, r.rel, r.names
+		it.schema, it.table, it.lockable, it.rowNames = table.Schema, table, r.rel, r.names
 		if r.hidden = len(table.Named()) - len(table.Visible()); err == nil {
 			it.rowNames = r.names[:len(r.names)-r.hidden]
 		}

@@ -1,9 +1,12 @@
 package bind
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
@@ -31,22 +34,68 @@ const (
 
 // hostCall binds a call whose first argument is the routine's key.
 func (b *binder) hostCall(r *signature.Routine, result pgtypes.Type, args ...tree.Expr) (tree.Expr, error) {
+	if result.Fields == nil {
+		return b.hostField(r, "", result, args)
+	}
+	fields, err := each(tree.Indexes(len(r.OutNames)), func(i int) (field, error) {
+		value, err := b.hostField(r, r.OutNames[i], result.Fields.Types[i], args)
+		return field{r.OutNames[i], value}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return row(fields), nil
+}
+
+// hostSet lists the rows of a call. The host gives an array for each of their columns.
+func (b *binder) hostSet(c *call) (tree.Expr, error) {
+	if c.result.Fields == nil {
+		return b.hostField(c.Routine, "", c.result.Array(), c.args)
+	}
+	var packed []string
+	columns, err := each(tree.Indexes(len(c.OutNames)), func(i int) (tree.Expr, error) {
+		packed = append(packed, fmt.Sprintf("f%d := zipped[%[1]d]", i+1))
+		return b.hostField(c.Routine, c.OutNames[i], c.result.Fields.Types[i].Array(), c.args)
+	})
+	sql := "list_transform(list_zip(" + tree.Slots(1, len(columns), ", ") + "), lambda zipped: struct_pack(" + strings.Join(packed, ", ") + "))"
+	return &tree.Call{Name: c.Name, SQL: sql, Args: columns, Of: c.result.Array()}, err
+}
+
+func (b *binder) hostField(r *signature.Routine, field string, result pgtypes.Type, args []tree.Expr) (tree.Expr, error) {
 	if err := supported(result); err != nil {
 		return nil, err
 	}
-	key := functions.HostFunction{Name: r.Name, Args: oids(args), Result: result.OID, Strict: r.Strict}.Key()
+	key := functions.HostFunction{Name: r.Name, Args: oids(args), Result: result.OID, Strict: r.Strict, Field: field}.Key()
+	// DuckDB's own text of a list is not an array's.
+	args, err := each(args, func(e tree.Expr) (tree.Expr, error) {
+		if !e.Type().IsArray() {
+			return e, nil
+		}
+		return b.cast(e, pgtypes.Of(pgtypes.Text), true)
+	})
+	if err != nil {
+		return nil, err
+	}
 	sql, err := dialect.HostTemplate(len(args), result)
 	b.needs.hostActs = b.needs.hostActs || r.Volatile
 	args = append([]tree.Expr{&tree.Const{Value: pgvalue.OfText(pgtypes.Text, key)}}, args...)
 	return &tree.Call{Name: tree.OpHost, SQL: sql, Args: args, Of: result, Strict: r.Strict, Volatile: r.Volatile}, err
 }
 
-// holdsNames reports whether writing a type as text needs the catalog. Types' own names are built in.
+// needsNames reports whether writing a value as text needs the catalog. A constant type, as pg_typeof gives, is built in.
+func (b *binder) needsNames(e tree.Expr) bool {
+	_, constant := e.(*tree.Const)
+	if t := e.Type(); cmp.Or(pgtypes.ElementOf(t.OID), t.OID) == pgtypes.Regtype && (constant || b.Session.Host == nil) {
+		return false
+	}
+	return holdsNames(e.Type())
+}
+
 func holdsNames(t pgtypes.Type) bool {
 	if t.IsArray() {
 		t = t.Element()
 	}
-	return pgtypes.IsReference(t.OID) && t.OID != pgtypes.Regtype || t.Fields != nil && slices.ContainsFunc(t.Fields.Types, holdsNames)
+	return pgtypes.IsReference(t.OID) || t.Fields != nil && slices.ContainsFunc(t.Fields.Types, holdsNames)
 }
 
 func isText(t pgtypes.Type) bool {
@@ -74,7 +123,7 @@ func (b *binder) castByName(e tree.Expr, to pgtypes.Type, explicit bool) (tree.E
 			return nil, err
 		}
 		return b.eachName(nameToOID, names, to)
-	case holdsNames(from) && isText(target):
+	case b.needsNames(e) && isText(target):
 		names, err := b.spelled(e)
 		if err != nil {
 			return nil, err
@@ -87,7 +136,7 @@ func (b *binder) castByName(e tree.Expr, to pgtypes.Type, explicit bool) (tree.E
 // spelled replaces references by their names, and returns anything else as it is.
 func (b *binder) spelled(e tree.Expr) (tree.Expr, error) {
 	switch t, text := e.Type(), pgtypes.Of(pgtypes.Text); {
-	case !holdsNames(t):
+	case !b.needsNames(e):
 		return e, nil
 	case t.Fields == nil && t.IsArray():
 		return b.eachName(oidToName, e, text.Array())

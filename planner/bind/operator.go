@@ -24,6 +24,9 @@ func (b *binder) operatorExpr(n *pg.A_Expr, s *scope) (tree.Expr, error) {
 			return e, err
 		}
 	}
+	if e, err := b.pageRange(n, symbol, s); e != nil || err != nil {
+		return e, err
+	}
 	nodes := []*pg.Node{n.Lexpr, n.Rexpr}
 	if list := n.Rexpr.GetList(); list != nil {
 		nodes = append(nodes[:1], list.Items...)

@@ -14,7 +14,7 @@ func (b *binder) sample(n *pg.RangeTableSample, s *scope) (source, error) {
 	if err != nil {
 		return src, err
 	}
-	if !src.top().table {
+	if src.top().table == nil {
 		return src, fail(locationOf(n.Relation), pgerr.FeatureNotSupported, "TABLESAMPLE clause can only be applied to tables and materialized views")
 	}
 	method := lastName(n.Method)

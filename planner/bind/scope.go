@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/planner/tree"
 )
@@ -31,7 +32,7 @@ type item struct {
 	// scalar is set for a function that returns one column, which the item's name then means.
 	scalar bool
 	// table is set for a table or a view.
-	table bool
+	table *catalog.Table
 	// rowNames names the fields of a table's whole row, which column aliases do not change.
 	rowNames []string
 	// lockable is the relation of a table, a view or a subquery, which FOR UPDATE can name.
@@ -139,8 +140,8 @@ func (b *binder) columnRef(n *pg.ColumnRef, s *scope) (tree.Expr, error) {
 	if i := slices.IndexFunc(it.hidden, func(f field) bool { return f.name == name }); i >= 0 {
 		return it.hidden[i].expr, nil
 	}
-	if err := it.refuseSystemColumn(name); err != nil {
-		return nil, err
+	if it.hasSystemColumn(name) {
+		return b.systemColumn(it, name)
 	}
 	if e, err := b.callAsField(name, b.wholeRow(it), s); e != nil || err != nil {
 		return e, err
@@ -148,25 +149,13 @@ func (b *binder) columnRef(n *pg.ColumnRef, s *scope) (tree.Expr, error) {
 	return nil, suggest(pgerr.New(pgerr.UndefinedColumn, "column %s.%s does not exist", it.name, name), it.name, name, s)
 }
 
-var systemColumns = []string{"ctid", "tableoid", "xmin", "xmax", "cmin", "cmax"}
-
-// refuseSystemColumn fails if PostgreSQL would give the item a hidden column of that name.
-func (it *item) refuseSystemColumn(name string) error {
-	if it.table && slices.Contains(systemColumns, name) {
-		return pgerr.Unsupported("the system column %q", name)
-	}
-	return nil
-}
-
 func (b *binder) unqualified(name string, s *scope) (tree.Expr, error) {
 	for level := s; level != nil; level = level.parent {
 		if e, err := level.local(name); e != nil || err != nil {
 			return e, err
 		}
-		for _, it := range level.items {
-			if err := it.refuseSystemColumn(name); err != nil && !it.joined {
-				return nil, err
-			}
+		if e, err := b.onlySystemColumn(level, name); e != nil || err != nil {
+			return e, err
 		}
 	}
 	if it, err := s.item("", name); err == nil && name != "" {
@@ -182,7 +171,7 @@ func (b *binder) wholeRow(it *item) tree.Expr {
 		return it.columns[0].expr
 	}
 	record := row(it.columns)
-	if it.table {
+	if it.table != nil {
 		record.Of.Fields.OfTable, record.Of.Fields.Names = true, it.rowNames
 	}
 	var whole tree.Expr = record

@@ -43,7 +43,10 @@ type block struct {
 	windows    []tree.Func
 	windowDefs []*pg.WindowDef
 	// keyed holds the tables of FROM that have a primary key.
-	keyed                       []keyedTable
+	keyed []keyedTable
+	// usualOrder is that of the tables of FROM that have one, and hasFunction is set if FROM has a function.
+	usualOrder                  []tree.SortKey
+	hasFunction                 bool
 	aggregateDraws, windowDraws draws
 	// seeksTarget is set while an item of ORDER BY or DISTINCT ON is bound, which may repeat one of the select list.
 	seeksTarget bool
@@ -162,7 +165,7 @@ func (b *binder) selectBlock(stmt *pg.SelectStmt, s *scope, keepUntyped bool) (r
 	if err := b.checkWindows(s); err != nil {
 		return relation{}, err
 	}
-	rel = tree.Where(rel, where)
+	rel = s.block.inUsualOrder(tree.Where(rel, where), sel)
 	if sel.grouping != nil {
 		if rel, err = b.group(rel, sel, s.block); err != nil {
 			return relation{}, err

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -25,6 +26,10 @@ type rowSet struct {
 }
 
 func (b *binder) rowSet(c *call) (rowSet, error) {
+	if b.Session.Host != nil && b.Session.Host.Provides(c.Name) {
+		list, err := b.hostSet(c)
+		return rowSet{list: tree.Item{Column: &tree.Column{Name: c.Name, Of: c.result}, Expr: list}, outName: c.onlyOutName()}, err
+	}
 	t, err := dialect.SetFunction(b.dialectCall(c))
 	if b.awaitsParams(err, c.args) {
 		t.Type, err = c.result, nil
@@ -36,10 +41,15 @@ func (b *binder) rowSet(c *call) (rowSet, error) {
 	if t.Table != "" && len(tree.Uses(c.args...)) == 0 && !tree.HasSubquery(c.args...) && !tree.IsVolatile(c.args...) {
 		set.table = &tree.Call{SQL: t.Table, Args: c.args}
 	}
-	if len(c.OutNames) == 1 {
-		set.outName = c.OutNames[0]
-	}
+	set.outName = c.onlyOutName()
 	return set, err
+}
+
+func (c *call) onlyOutName() string {
+	if len(c.OutNames) == 1 {
+		return c.OutNames[0]
+	}
+	return ""
 }
 
 // setCall binds a set-returning call in a select list.
@@ -66,6 +76,7 @@ func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
+	s.block.hasFunction = true
 	if src, found, err := b.listing(n, calls[0].GetFuncCall()); found || err != nil {
 		return src, err
 	}
@@ -104,13 +115,21 @@ func (b *binder) functions(n *pg.RangeFunction, s *scope) (source, error) {
 	return aliased(expand, it, n.Alias)
 }
 
-// listing binds a function such as pg_get_keywords(), whose rows the catalog holds under that name.
+// listing binds a function such as pg_get_keywords(), whose rows the catalog holds under that name. It may be given a flag.
 func (b *binder) listing(n *pg.RangeFunction, call *pg.FuncCall) (src source, found bool, err error) {
-	if call == nil || len(call.Args) > 0 || len(n.Functions) > 1 || n.Ordinality {
+	if call == nil || len(call.Args) > 1 || len(n.Functions) > 1 || n.Ordinality {
 		return src, false, nil
 	}
+	flag := ""
+	for _, arg := range call.Args {
+		given := cmp.Or(arg.GetNamedArgExpr().GetArg(), arg).GetAConst().GetBoolval()
+		if given == nil {
+			return src, false, nil
+		}
+		flag = strconv.FormatBool(given.Boolval)
+	}
 	name, ok := builtin(call.Funcname)
-	table, err := b.lookup("pg_catalog", name+"()")
+	table, err := b.lookup("pg_catalog", name+"("+flag+")")
 	if !ok || table == nil {
 		return src, false, err
 	}

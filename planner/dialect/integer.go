@@ -3,7 +3,7 @@ package dialect
 // Sets of types, for patterns.
 const (
 	integerTypes    = "int2|int4|int8"
-	identifierTypes = "oid|regproc|regclass|regtype|regnamespace|regrole"
+	identifierTypes = "oid|regproc|regclass|regtype|regnamespace|regrole|regprocedure|regoper|regoperator|regcollation"
 	twoIntegers     = "(" + integerTypes + ", " + integerTypes + ")"
 )
 
@@ -48,11 +48,11 @@ func init() {
 			"int2|int4|float4|float8 -> int8":      "$1::BIGINT",
 			"int4 -> bool":                         "$1 <> 0",
 
-			"int2|int4 -> " + identifierTypes:     "$1::BIGINT & 4294967295",
-			"int8 -> " + identifierTypes:          "$1::UINTEGER::BIGINT",
-			identifierTypes + " -> int4":          "(xor($1, 2147483648) - 2147483648)::INTEGER",
-			identifierTypes + " -> int8|oid":      "$1",
-			"oid -> " + identifierTypes + "|int8": "$1",
+			"int2|int4 -> " + identifierTypes:               "$1::BIGINT & 4294967295",
+			"int8 -> " + identifierTypes:                    "$1::UINTEGER::BIGINT",
+			identifierTypes + " -> int4":                    "(xor($1, 2147483648) - 2147483648)::INTEGER",
+			identifierTypes + " -> int8|" + identifierTypes: "$1",
+			"xid8 -> xid": "$1 & 4294967295",
 		},
 	})
 }

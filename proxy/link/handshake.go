@@ -26,8 +26,10 @@ var silent = slog.New(slog.DiscardHandler)
 type Hello struct {
 	// Cancel is the key of the session whose statement should stop, or nil.
 	Cancel *Key
-	// Encrypted is set if the connection uses TLS.
-	Encrypted bool
+	// TLS is nil unless the connection is encrypted.
+	TLS *tls.ConnectionState
+	// Server is the address that the client reached.
+	Server string
 
 	version types.Version
 }
@@ -75,7 +77,10 @@ func Handshake(ctx context.Context, socket net.Conn, certificate *tls.Certificat
 		return nil, hello, gone(err)
 	}
 	c.input = c.frames.Buffer.(*bufio.Reader)
-	_, hello.Encrypted = c.socket.(*tls.Conn)
+	if encrypted, ok := c.socket.(*tls.Conn); ok {
+		hello.TLS = new(encrypted.ConnectionState())
+	}
+	hello.Server = socket.LocalAddr().String()
 	context.AfterFunc(ctx, c.hurry)
 	return c, hello, nil
 }

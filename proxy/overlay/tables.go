@@ -38,7 +38,8 @@ type mappedTables struct {
 // listTables returns nil if the client is to see none.
 func (o *Overlay) listTables(ctx context.Context) (*mappedTables, error) {
 	listing, all := o.Local.Settings.Text(settings.Catalog), o.Local.Catalog.Names()
-	if listing == "upstream" || len(all) == 0 || isDump(o.Local.Settings.Values) {
+	// pg_dump dumps only what the upstream stores, so a pattern must not match a mapped table, or it would succeed with an empty dump.
+	if listing == "upstream" || len(all) == 0 || o.Local.Settings.IsDump() {
 		return nil, nil
 	}
 	m := &mappedTables{Overlay: o, ctx: ctx, oids: map[catalog.Name]string{}}
@@ -56,7 +57,7 @@ func (o *Overlay) listTables(ctx context.Context) (*mappedTables, error) {
 	}
 	m.asViews = listing == "views" || listing == "both" && mayCreate
 	for _, class := range m.classes {
-		maps.Copy(class, row{"relnamespace": namespaces[class["relnamespace"]]["oid"], "relhasindex": "f", "relhasrules": "f", "relhastriggers": "f"})
+		maps.Copy(class, row{"relnamespace": namespaces[class["relnamespace"]]["oid"], "relhasindex": "f", "relhasrules": "f", "relhastriggers": "f", "reltype": "0"})
 		if m.asViews {
 			maps.Copy(class, row{"relkind": "v", "relam": "0", "relreplident": "n"})
 		}
@@ -66,12 +67,6 @@ func (o *Overlay) listTables(ctx context.Context) (*mappedTables, error) {
 		m.objects = append(m.objects, m.object(name, m.oids[name], mapped))
 	}
 	return m, nil
-}
-
-// isDump knows pg_dump, under any application name, by how it sets its session up. It dumps only what the
-// upstream stores, so a pattern must not match a mapped table, or it would succeed with an empty dump.
-func isDump(values *settings.Values) bool {
-	return values.Text("synchronize_seqscans") == "off" && values.Text("extra_float_digits") == "3" && values.StatementTimeout == 0
 }
 
 // object gives a table its bare name too, if it is the first mapped table of that name in search_path.
@@ -200,7 +195,9 @@ func (m *mappedTables) rows(relation string) (rows []row, keep string, err error
 		for _, oid := range m.oids {
 			oids[oid] = true
 		}
-		rows, err = m.read(relation, func(r row) bool { return oids[r["attrelid"]] || oids[r["objoid"]] })
+		rows, err = m.read(relation, func(r row) bool {
+			return oids[r["attrelid"]] && !strings.HasPrefix(r["attnum"], "-") || oids[r["objoid"]]
+		})
 		return rows, "", err
 	case "information_schema.schemata":
 		for _, schema := range m.schemas {

@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"strings"
 	"sync"
 
 	"splitql-proxy/internal/pgtypes"
@@ -8,53 +9,105 @@ import (
 
 // fixedFillers are for what is built in.
 func fixedFillers() map[string]filler {
-	collation := row{"collnamespace": catalogOID, "collowner": ownerOID, "collisdeterministic": true, "collencoding": -1}
-	return map[string]filler{
-		"pg_type": generated("pg_type", row{"typnamespace": catalogOID, "typowner": ownerOID, "typisdefined": true, "typtypmod": -1}),
-		"pg_proc": generated("pg_proc", row{
-			"pronamespace": catalogOID, "proowner": ownerOID, "prolang": internalOID, "procost": "1", "prorows": "0", "proparallel": "s", "prosrc": "",
-		}),
-		"pg_aggregate":      generated("pg_aggregate", row{}),
-		"pg_cast":           generated("pg_cast", row{}),
-		"pg_range":          generated("pg_range", row{}),
-		"pg_opclass":        generated("pg_opclass", row{"opcnamespace": catalogOID, "opcowner": ownerOID}),
-		"pg_get_keywords()": generated("pg_get_keywords", row{}),
-		"pg_am":             listed([]row{{"oid": heapOID, "amname": "heap", "amtype": "t"}, {"oid": btreeOID, "amname": "btree", "amtype": "i"}}, row{}),
-		"pg_language":       listed([]row{{"oid": internalOID, "lanname": "internal"}}, row{"lanowner": ownerOID}),
-		"pg_tablespace":     listed([]row{{"oid": tablespaceOID, "spcname": "pg_default"}}, row{"spcowner": ownerOID}),
-		"pg_collation": listed([]row{
-			{"oid": defaultCollationOID, "collname": "default", "collprovider": "d"},
-			{"oid": 950, "collname": "C", "collprovider": "c", "collcollate": "C", "collctype": "C"},
-			{"oid": 951, "collname": "POSIX", "collprovider": "c", "collcollate": "POSIX", "collctype": "POSIX"},
-		}, collation),
+	all := map[string]filler{"pg_get_keywords()": generated("pg_get_keywords")}
+	for name := range strings.FieldsSeq(`pg_aggregate pg_am pg_amop pg_amproc pg_auth_members pg_cast pg_collation pg_conversion pg_language
+		pg_opclass pg_operator pg_opfamily pg_proc pg_range pg_tablespace pg_timezone_abbrevs pg_ts_config pg_ts_config_map pg_ts_dict
+		pg_ts_parser pg_ts_template pg_wait_events`) {
+		all[name] = generated(name)
 	}
+	for name := range strings.FieldsSeq("sql_features sql_implementation_info sql_parts sql_sizing") {
+		all[informationSchema+"."+name] = generated(name)
+	}
+	all["pg_extension"] = eachExtension(func(e row) row { return e })
+	all["pg_available_extensions"] = eachExtension(func(e row) row {
+		return row{"name": e["extname"], "default_version": e["extversion"], "installed_version": e["extversion"]}
+	})
+	all["pg_available_extension_versions"] = eachExtension(func(e row) row {
+		return row{"name": e["extname"], "version": e["extversion"], "installed": true, "superuser": true, "trusted": false, "relocatable": e["extrelocatable"]}
+	})
+	return all
 }
 
-const internalOID = 12
+func generated(name string) filler { return eachBuiltin(name, func(r row) row { return r }) }
 
-func listed(rows []row, common row) filler {
+func eachBuiltin(name string, describe func(row) row) filler {
 	return filler{forever, func(_ *Session, _ *visible, add func(row)) {
-		for _, r := range rows {
-			add(r.with(common))
+		for _, r := range builtinRows(name) {
+			add(describe(r))
 		}
 	}}
 }
 
-func generated(name string, common row) filler {
-	return filler{forever, func(s *Session, v *visible, add func(row)) { listed(builtinRows(name), common).rows(s, v, add) }}
+func eachExtension(describe func(row) row) filler {
+	return filler{forever, func(_ *Session, _ *visible, add func(row)) {
+		for _, r := range append(builtinRows("pg_extension"), statementsExtension) {
+			add(describe(r))
+		}
+	}}
 }
 
-func byOID(name string) func() map[int64]row {
-	return sync.OnceValue(func() map[int64]row {
-		rows := map[int64]row{}
-		for _, r := range builtinRows(name) {
-			rows[number(r["oid"].(string))] = r
+// builtinRows reads a file of builtin/, whose values are all in text form.
+func builtinRows(name string) (rows []row) {
+	text, _ := builtin.ReadFile("builtin/" + name + ".tsv") // it is embedded
+	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	header := strings.Split(lines[0], "\t")
+	for _, line := range lines[1:] {
+		r := make(row, len(header))
+		for i, value := range strings.Split(line, "\t") {
+			if r[header[i]] = value; value == `\N` {
+				r[header[i]] = null{}
+			}
 		}
-		return rows
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// builtins is a file of builtin/ that functions look things up in. It is read on first need.
+type builtins func() *indexed
+
+type indexed struct {
+	rows   []row
+	byOID  map[int64]row
+	byName map[string][]row
+}
+
+func builtinsOf(file, nameColumn string) builtins {
+	return sync.OnceValue(func() *indexed {
+		x := &indexed{rows: builtinRows(file), byOID: map[int64]row{}, byName: map[string][]row{}}
+		for _, r := range x.rows {
+			x.byOID[r.number("oid")] = r
+			x.byName[r.text(nameColumn)] = append(x.byName[r.text(nameColumn)], r)
+		}
+		return x
 	})
 }
 
-var typeRows, functionRows, operatorClassRows = byOID("pg_type"), byOID("pg_proc"), byOID("pg_opclass")
+// at returns nil if there is no such object.
+func (b builtins) at(oid int64) row { return b().byOID[oid] }
+
+func (b builtins) named(name string) []row { return b().byName[name] }
+
+func (b builtins) all() []row { return b().rows }
+
+var (
+	builtinTypes           = builtinsOf("pg_type", "typname")
+	builtinFunctions       = builtinsOf("pg_proc", "proname")
+	builtinOperators       = builtinsOf("pg_operator", "oprname")
+	builtinOperatorClasses = builtinsOf("pg_opclass", "opcname")
+	builtinCollations      = builtinsOf("pg_collation", "collname")
+	builtinLanguages       = builtinsOf("pg_language", "lanname")
+	builtinSchemas         = builtinsOf("pg_namespace", "nspname")
+	builtinRoles           = builtinsOf("roles", "rolname")
+	builtinSettings        = builtinsOf("settings", "name")
+	builtinEncodings       = builtinsOf("encodings", "name")
+	builtinIndexProperties = builtinsOf("index_properties", "")
+)
+
+// builtinSchema names the schema that a column of a built-in row refers to.
+func builtinSchema(r row, column string) string {
+	return builtinSchemas.at(r.number(column)).text("nspname")
+}
 
 // operatorClass finds the class by which a B-tree would order a type.
 func operatorClass(t pgtypes.Type) int64 {
@@ -64,9 +117,9 @@ func operatorClass(t pgtypes.Type) int64 {
 	case t.IsArray():
 		t.OID = pgtypes.AnyArray
 	}
-	for oid, r := range operatorClassRows() {
-		if number(r["opcintype"].(string)) == int64(t.OID) {
-			return oid
+	for _, r := range builtinOperatorClasses.all() {
+		if r.number("opcintype") == int64(t.OID) && r.number("opcmethod") == btreeOID && r.flag("opcdefault") {
+			return r.number("oid")
 		}
 	}
 	return 0

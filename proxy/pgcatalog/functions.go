@@ -6,16 +6,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/tree"
-	"splitql-proxy/proxy/settings"
 )
 
 // A function serves every overload of its names. It returns nil for NULL, or a value that prints as its text form.
+// A record is a row, and a set is a slice of rows, whose one column is "" unless they are records.
 type function func(*call) (any, error)
 
 // call is one call of a function. visible is set only for those that read the catalog.
@@ -49,32 +48,52 @@ func (c *call) class(arg int) (_ *class, err error) {
 	return c.byOID[oid], err
 }
 
-var functionsByName = sync.OnceValue(func() map[string]function {
+var functionsByName = sync.OnceValue(allFunctions)
+
+func allFunctions() map[string]function {
 	all := map[string]function{}
-	for names, f := range sessionFunctions() {
-		for name := range strings.FieldsSeq(names) {
-			all[name] = f
-		}
-	}
-	for names, f := range catalogFunctions() {
-		for name := range strings.FieldsSeq(names) {
-			all[name] = func(c *call) (_ any, err error) {
-				if c.visible, err = c.view(c.ctx); err != nil {
-					return nil, err
+	add := func(wrap func(function) function, groups ...map[string]function) {
+		for _, group := range groups {
+			for names, f := range group {
+				for name := range strings.FieldsSeq(names) {
+					all[name] = wrap(f)
 				}
-				return f(c)
 			}
 		}
 	}
+	add(func(f function) function { return f }, sessionFunctions(), absentFunctions(), clientFunctions(), routineFunctions(), standardFunctions())
+	add(withListing, catalogFunctions(), counterFunctions())
 	return all
-})
+}
+
+func withListing(f function) function {
+	return func(c *call) (_ any, err error) {
+		if c.visible, err = c.view(c.ctx); err != nil {
+			return nil, err
+		}
+		return f(c)
+	}
+}
+
+func functionNamed(name string) function {
+	if f := functionsByName()[name]; f != nil {
+		return f
+	}
+	return idleCounter(name)
+}
 
 // Provides implements bind.Host.
-func (*Session) Provides(name string) bool { return functionsByName()[name] != nil }
+func (*Session) Provides(name string) bool { return functionNamed(name) != nil }
 
 // Call implements bind.Host.
 func (s *Session) Call(ctx context.Context, f functions.HostFunction, args []*string) (*string, error) {
-	value, err := functionsByName()[f.Name](&call{Session: s, ctx: ctx, types: f.Args, result: f.Result, args: args})
+	value, err := functionNamed(f.Name)(&call{Session: s, ctx: ctx, types: f.Args, result: f.Result, args: args})
+	switch whole := value.(type) {
+	case row:
+		value = whole[f.Field]
+	case []row:
+		value = braced(tree.Each(whole, func(r row) any { return r[f.Field] }))
+	}
 	if value == nil || err != nil {
 		return nil, err
 	}
@@ -92,37 +111,51 @@ func sessionFunctions() map[string]function {
 		"pg_stat_statements_reset": resetStatements,
 		"pg_cancel_backend":        signal("cancel query", Server.Cancel),
 		"pg_terminate_backend":     signal("terminate process", Server.Terminate),
-		"pg_postmaster_start_time": func(c *call) (any, error) {
-			return c.Server.Started().Format(time.RFC3339Nano), nil
-		},
-		"format_type": func(c *call) (any, error) {
-			mod := -1
-			if c.args[1] != nil {
-				mod = int(c.number(1))
+		"pg_postmaster_start_time pg_conf_load_time": func(c *call) (any, error) { return instant(c.Server.Started()), nil },
+
+		"format_type":        formatAnyType,
+		"pg_type_is_visible": typeIsVisible,
+		"to_regtypemod": func(c *call) (any, error) {
+			_, mod, err := c.findType(c.text(0))
+			if err != nil && pgerr.From(err).Code == pgerr.UndefinedObject {
+				return nil, nil
 			}
-			return when(c.args[0] != nil, formatType(pgtypes.OID(c.number(0)), mod, c.args[1] != nil)), nil
+			return mod, err
 		},
-		"pg_encoding_to_char":    encoding(fmt.Sprint(utf8Encoding), "UTF8"),
-		"pg_char_to_encoding":    encoding("UTF8", utf8Encoding),
-		"pg_encoding_max_length": encoding(fmt.Sprint(utf8Encoding), 4),
+		"pg_encoding_to_char":    func(c *call) (any, error) { return builtinEncodings.at(c.number(0)).text("name"), nil },
+		"pg_encoding_max_length": func(c *call) (any, error) { return builtinEncodings.at(c.number(0))["max_length"], nil },
+		"pg_char_to_encoding":    encodingNumber,
 
 		"pg_client_encoding getdatabaseencoding": always("UTF8"),
-		"oidvectortypes":                         func(c *call) (any, error) { return typeList(c.text(0)), nil },
-		"pg_get_function_result": ofFunction(func(r row) any {
-			return map[any]string{"t": "SETOF "}[r["proretset"]] + typeList(r["prorettype"].(string))
-		}),
-		"pg_get_function_arguments pg_get_function_identity_arguments": ofFunction(func(r row) any { return typeList(r["proargtypes"].(string)) }),
-		"pg_function_is_visible": ofFunction(func(row) any { return true }),
-		"pg_type_is_visible":     func(c *call) (any, error) { return when(typeRows()[c.number(0)] != nil, true), nil },
-		"pg_collation_is_visible pg_opclass_is_visible pg_operator_is_visible": always(true),
+		"oidvectortypes":                         func(c *call) (any, error) { return strings.Join(typeNames(strings.Fields(c.text(0))), ", "), nil },
+		"pg_indexam_has_property":                methodHasProperty,
+		"pg_options_to_table":                    splitOptions,
+		// The catalog keeps an expression as its text.
+		"pg_get_expr": func(c *call) (any, error) { return c.text(0), nil },
+		// Objects of these kinds are all in pg_catalog.
+		`pg_collation_is_visible pg_conversion_is_visible pg_opclass_is_visible pg_operator_is_visible pg_opfamily_is_visible
+			pg_ts_config_is_visible pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible`: always(true),
+		"ts_token_type": func(*call) (any, error) { return builtinRows("ts_token_type"), nil },
+	}
+}
 
-		// There are no such objects, so no OID stands for one.
-		`pg_get_expr pg_get_ruledef pg_get_triggerdef pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef
-			pg_get_statisticsobjdef_columns pg_statistics_obj_is_visible pg_get_function_sqlbody pg_partition_root
-			pg_relation_filenode pg_relation_filepath has_sequence_privilege has_server_privilege shobj_description`: always(nil),
-		"pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable pg_column_is_updatable has_tablespace_privilege": always(false),
-		"pg_my_temp_schema pg_relation_is_updatable":    always(0),
-		"pg_tablespace_location pg_advisory_unlock_all": always(""),
+// absentFunctions ask about what there is none of here, such as triggers, partitions, locks and replication.
+func absentFunctions() map[string]function {
+	return map[string]function{
+		`pg_get_ruledef pg_get_triggerdef pg_get_partkeydef pg_get_partition_constraintdef pg_get_statisticsobjdef
+			pg_get_statisticsobjdef_columns pg_get_statisticsobjdef_expressions pg_statistics_obj_is_visible pg_get_function_sqlbody
+			pg_partition_root pg_relation_filenode pg_relation_filepath pg_filenode_relation pg_sequence_last_value has_sequence_privilege
+			has_server_privilege has_foreign_data_wrapper_privilege shobj_description pg_last_xact_replay_timestamp pg_current_logfile
+			pg_collation_actual_version pg_database_collation_actual_version`: always(nil),
+		`pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable pg_column_is_updatable has_tablespace_privilege
+			has_parameter_privilege row_security_active pg_jit_available`: always(false),
+		"pg_my_temp_schema pg_relation_is_updatable pg_trigger_depth pg_notification_queue_usage":  always(0),
+		"pg_tablespace_location pg_advisory_unlock_all pg_stat_clear_snapshot":                     always(""),
+		"pg_blocking_pids pg_safe_snapshot_blocking_pids":                                          always("{}"),
+		"pg_partition_tree pg_partition_ancestors pg_listening_channels pg_extension_update_paths": always([]row{}),
+		"pg_is_wal_replay_paused pg_get_wal_replay_pause_state": func(*call) (any, error) {
+			return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "recovery is not in progress")
+		},
 	}
 }
 
@@ -132,7 +165,33 @@ func catalogFunctions() map[string]function {
 		"current_schemas": func(c *call) (any, error) { return braced(c.path(c.flag(0))), nil },
 		"regclass":        func(c *call) (any, error) { return c.Find(c.result, c.text(0)) },
 
-		"to_regclass to_regtype to_regproc to_regnamespace to_regrole": findIfThere,
+		"to_regclass to_regtype to_regproc to_regprocedure to_regoper to_regoperator to_regcollation to_regnamespace to_regrole": findIfThere,
+
+		"xmin": writerOf, "acldefault": defaultACL, "aclexplode": explodeACL,
+		"pg_describe_object": ofObject(func(o identity) any { return orNull(o.description) }),
+		"pg_identify_object": ofObject(func(o identity) any {
+			return row{"type": o.kind, "schema": orNull(o.schema), "name": orNull(o.name), "identity": orNull(o.identity)}
+		}),
+		"pg_tablespace_databases": func(c *call) (any, error) {
+			if c.number(0) != tablespaceOID {
+				return []row{}, nil
+			}
+			return []row{{"": c.databaseOID}}, nil
+		},
+		"pg_get_replica_identity_index": ofClass(func(_ *call, t *class) any {
+			if t.primary == nil {
+				return nil
+			}
+			return t.primary.index.oid
+		}),
+		"information_schema._pg_index_position": ofIndex(func(c *call, k *key) any {
+			place := slices.Index(k.columns, int(c.number(1)))
+			return when(place >= 0, place+1)
+		}),
+		"pg_index_has_property": ofIndex(func(c *call, _ *key) any { return indexProperties[strings.ToLower(c.text(1))] }),
+		"pg_index_column_has_property": ofIndex(func(c *call, k *key) any {
+			return when(c.number(1) >= 1 && c.number(1) <= int64(len(k.columns)), indexColumnProperties[strings.ToLower(c.text(2))])
+		}),
 
 		"pg_get_userbyid": func(c *call) (any, error) {
 			if name, ok := c.roles.of(c.number(0)); ok {
@@ -141,7 +200,7 @@ func catalogFunctions() map[string]function {
 			return "unknown (OID=" + c.text(0) + ")", nil
 		},
 		"pg_table_is_visible":    ofClass(func(c *call, t *class) any { return c.search(t.Name.Name) == t }),
-		"pg_get_viewdef":         ofClass(func(_ *call, t *class) any { return orNull(t.view) }),
+		"pg_get_viewdef":         ofClass(func(c *call, t *class) any { return c.definition(t, c.path(true)) }),
 		"pg_get_serial_sequence": ofClass(func(*call, *class) any { return nil }),
 		"col_description":        ofClass(func(c *call, t *class) any { return orNull(t.comment(int(c.number(1)))) }),
 		"obj_description": ofClass(func(c *call, t *class) any {
@@ -176,28 +235,21 @@ func ofClass(describe func(*call, *class) any) function {
 	}
 }
 
-func ofFunction(describe func(row) any) function {
-	return func(c *call) (any, error) {
-		if found := functionRows()[c.number(0)]; found != nil {
-			return describe(found), nil
+func encodingNumber(c *call) (any, error) {
+	plain := strings.NewReplacer("-", "", "_", "").Replace
+	for _, r := range builtinEncodings.all() {
+		if strings.EqualFold(plain(r.text("name")), plain(c.text(0))) {
+			return r["oid"], nil
 		}
-		return nil, nil
 	}
+	return -1, nil
 }
 
-// typeList names the types in a list of OIDs, whatever separates them.
-func typeList(oids string) string {
-	numbers := strings.FieldsFunc(oids, func(r rune) bool { return r < '0' || r > '9' })
-	return strings.Join(tree.Each(numbers, func(oid string) string { return formatType(pgtypes.OID(number(oid)), -1, false) }), ", ")
-}
-
-func encoding(utf8 string, answer any) function {
-	return func(c *call) (any, error) {
-		if !strings.EqualFold(strings.ReplaceAll(c.text(0), "-", ""), utf8) {
-			return nil, pgerr.Unsupported("an encoding other than UTF8")
-		}
-		return answer, nil
-	}
+func splitOptions(c *call) (any, error) {
+	return tree.Each(unbraced(c.text(0)), func(option string) row {
+		name, value, hasValue := strings.Cut(option, "=")
+		return row{"option_name": name, "option_value": when(hasValue, value)}
+	}), nil
 }
 
 func findIfThere(c *call) (any, error) {
@@ -232,52 +284,4 @@ func totalSize(c *call) (any, error) {
 		total += bytes
 	}
 	return total, nil
-}
-
-func currentSetting(c *call) (_ any, err error) {
-	name := c.text(0)
-	c.mu.Lock()
-	own, ok := c.Settings.Get(name)
-	changed := c.changed[strings.ToLower(name)]
-	c.mu.Unlock()
-	var value *string
-	if ok {
-		value = &own
-	}
-	if c.Authority != nil && !changed {
-		if value, err = c.Authority.Setting(c.ctx, name, value); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case value != nil:
-		return *value, nil
-	case c.flag(1):
-		return nil, nil
-	}
-	return nil, settings.Unrecognized(name)
-}
-
-// setConfig changes the statement's own copy of the settings. The session takes the changes over
-// between batches, since this runs on the engine's threads.
-func setConfig(c *call) (any, error) {
-	if c.args[0] == nil {
-		return nil, pgerr.New(pgerr.NullValueNotAllowed, "SET requires parameter name")
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	change := SettingChange{c.text(0), c.text(1), c.flag(2)}
-	if c.args[1] == nil {
-		change.Value = c.Settings.Initial(change.Name)
-	}
-	if err := c.Change(&c.Settings, change.Name, change.Value, change.Local); err != nil {
-		return nil, err
-	}
-	if c.changed == nil {
-		c.changed = map[string]bool{}
-	}
-	c.changed[strings.ToLower(change.Name)] = true
-	// Only the last change of a setting counts, however many rows call for one.
-	c.changes = append(slices.DeleteFunc(c.changes, func(old SettingChange) bool { return old.Name == change.Name && old.Local == change.Local }), change)
-	return c.Settings.Text(change.Name), nil
 }

@@ -31,6 +31,7 @@ func keyFillers() map[string]filler {
 				add(v.keyNames(k, k.index.indexOf.table).with(row{"column_name": name}))
 			}
 		}),
+		"information_schema.constraint_table_usage": eachKey(func(v *visible, k *key, add func(row)) { add(v.keyNames(k, k.index.indexOf.table)) }),
 		"information_schema.referential_constraints": eachKey(func(v *visible, k *key, add func(row)) {
 			if k.target != nil {
 				add(v.keyNames(k, k.table).with(row{
@@ -74,7 +75,7 @@ func describeIndex(c *class) row {
 		"indexrelid": c.oid, "indrelid": k.table.oid, "indnatts": len(k.columns), "indnkeyatts": len(k.columns),
 		"indisunique": true, "indisprimary": true, "indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
 		"indkey": spaced(k.columns), "indoption": spaced(make([]int, len(k.columns))),
-		"indcollation": spaced(tree.Each(c.columns, func(c catalog.Column) any { return typeRows()[int64(c.Type.OID)]["typcollation"] })),
+		"indcollation": spaced(tree.Each(c.columns, func(c catalog.Column) any { return builtinTypes.at(int64(c.Type.OID))["typcollation"] })),
 		"indclass":     spaced(tree.Each(c.columns, func(c catalog.Column) int64 { return operatorClass(c.Type) })),
 	}
 }
@@ -124,4 +125,29 @@ func indexDefinition(c *call) (any, error) {
 		return index.indexDefinition(c.className(index.indexOf.table)), nil
 	}
 	return index.indexDefinition(qualified(index.indexOf.table.Name)), nil
+}
+
+func ofIndex(describe func(*call, *key) any) function {
+	return ofClass(func(c *call, index *class) any {
+		if index.indexOf == nil {
+			return nil
+		}
+		return describe(c, index.indexOf)
+	})
+}
+
+// What holds of a B-tree and of each of its columns. Any other property is NULL.
+var (
+	indexProperties       = row{"clusterable": true, "index_scan": true, "bitmap_scan": true, "backward_scan": true}
+	indexColumnProperties = row{
+		"asc": true, "desc": false, "nulls_first": false, "nulls_last": true, "orderable": true, "distance_orderable": false,
+		"returnable": true, "search_array": true, "search_nulls": true,
+	}
+)
+
+func methodHasProperty(c *call) (any, error) {
+	property, method := strings.ToLower(c.text(1)), builtinIndexProperties.at(c.number(0))
+	// A B-tree has every property that there is.
+	known := slices.Contains(builtinIndexProperties.at(btreeOID).list("properties"), property)
+	return when(known && method != nil, slices.Contains(method.list("properties"), property)), nil
 }

@@ -1,7 +1,7 @@
 package pgcatalog
 
 import (
-	"fmt"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,8 +11,6 @@ import (
 	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/planner/bind"
-	"splitql-proxy/planner/parse"
 )
 
 func qualified(name catalog.Name) string {
@@ -33,9 +31,24 @@ func (c *call) path(implicit bool) (schemas []string) {
 	return schemas
 }
 
-func (c *call) search(name string) *class {
-	for _, schema := range c.path(true) {
-		if found := c.byName[catalog.Name{Schema: schema, Name: name}]; found != nil {
+// onPath reports whether the session finds what is in a built-in schema by its bare name.
+func (c *call) onPath(schema string) bool {
+	return schema == pgCatalog || slices.Contains(c.settings().SearchPath, schema)
+}
+
+// reaches reports whether a dotted name can stand for something in a built-in schema.
+func (c *call) reaches(parts []string, schema string) bool {
+	if len(parts) == 1 {
+		return c.onPath(schema)
+	}
+	return parts[len(parts)-2] == schema
+}
+
+func (c *call) search(name string) *class { return c.searchIn(c.path(true), name) }
+
+func (v *visible) searchIn(path []string, name string) *class {
+	for _, schema := range path {
+		if found := v.byName[catalog.Name{Schema: schema, Name: name}]; found != nil {
 			return found
 		}
 	}
@@ -52,18 +65,33 @@ func (c *call) className(of *class) string {
 
 // NameOf implements pgvalue.Names. An object that is not there has only its number.
 func (s *Session) NameOf(t pgtypes.OID, object int64) string {
-	if t == pgtypes.Regproc && functionRows()[object] != nil {
-		return functions.QuoteIdentifier(functionRows()[object]["proname"].(string))
-	}
-	if v, err := s.view(s.Context); err == nil {
-		if class := v.byOID[object]; t == pgtypes.Regclass && class != nil {
-			return (&call{Session: s, visible: v}).className(class)
+	name, _ := (&call{Session: s, ctx: s.Context}).nameOf(t, object) // it fails only once the session has ended
+	return cmp.Or(name, strconv.FormatInt(object, 10))
+}
+
+func (c *call) nameOf(t pgtypes.OID, object int64) (_ string, err error) {
+	switch t {
+	case pgtypes.Regtype:
+		return c.typeName(object, pgtypes.NoMod, false)
+	case pgtypes.Regproc, pgtypes.Regprocedure:
+		return functionKind.nameOf(c, object, t == pgtypes.Regprocedure), nil
+	case pgtypes.Regoper, pgtypes.Regoperator:
+		return operatorKind.nameOf(c, object, t == pgtypes.Regoperator), nil
+	case pgtypes.Regcollation:
+		if found := builtinCollations.at(object); found != nil {
+			return functions.QuoteIdentifier(found.text("collname")), nil
 		}
-		if name, ok := v.namesOf(t).of(object); ok {
-			return functions.QuoteIdentifier(name)
-		}
 	}
-	return strconv.FormatInt(object, 10)
+	if c.visible, err = c.view(c.ctx); err != nil {
+		return "", err
+	}
+	if class := c.byOID[object]; t == pgtypes.Regclass && class != nil {
+		return c.className(class), nil
+	}
+	if name, ok := c.namesOf(t).of(object); ok {
+		return functions.QuoteIdentifier(name), nil
+	}
+	return "", nil
 }
 
 func (v *visible) namesOf(t pgtypes.OID) names {
@@ -72,27 +100,35 @@ func (v *visible) namesOf(t pgtypes.OID) names {
 
 // Find implements pgvalue.Names.
 func (s *Session) Find(t pgtypes.OID, text string) (int64, error) {
-	if t == pgtypes.Regtype {
-		found, err := findType(text)
-		return int64(found.OID), err
+	c := &call{Session: s, ctx: s.Context}
+	switch t {
+	case pgtypes.Regtype:
+		oid, _, err := c.findType(text)
+		return oid, err
+	case pgtypes.Regproc, pgtypes.Regprocedure:
+		return functionKind.find(c, text, t == pgtypes.Regprocedure)
+	case pgtypes.Regoper, pgtypes.Regoperator:
+		return operatorKind.find(c, text, t == pgtypes.Regoperator)
 	}
 	parts, err := splitName(text)
 	if err != nil {
 		return 0, err
 	}
-	if t == pgtypes.Regproc {
-		return findFunction(parts)
+	if t == pgtypes.Regcollation {
+		if found := builtinCollations.named(parts[len(parts)-1]); len(found) > 0 && c.reaches(parts, pgCatalog) {
+			return found[0].number("oid"), nil
+		}
+		return 0, pgerr.New(pgerr.UndefinedObject, `collation "%s" for encoding "UTF8" does not exist`, strings.Join(parts, "."))
 	}
-	v, err := s.view(s.Context)
-	switch {
+	switch c.visible, err = s.view(s.Context); {
 	case err != nil:
 		return 0, err
 	case t == pgtypes.Regclass:
-		return (&call{Session: s, visible: v}).findClass(parts)
+		return c.findClass(parts)
 	case len(parts) > 1:
 		return 0, errNameSyntax
 	}
-	return v.findNamed(t, parts[0])
+	return c.findNamed(t, parts[0])
 }
 
 func (v *visible) findNamed(t pgtypes.OID, name string) (int64, error) {
@@ -120,36 +156,6 @@ func (c *call) findClass(parts []string) (int64, error) {
 	return found.oid, nil
 }
 
-func findFunction(parts []string) (found int64, err error) {
-	name := strings.TrimPrefix(strings.Join(parts, "."), pgCatalog+".")
-	for oid, r := range functionRows() {
-		if r["proname"] != name {
-			continue
-		}
-		if found != 0 {
-			return 0, pgerr.New(pgerr.AmbiguousFunction, `more than one function named "%s"`, name)
-		}
-		found = oid
-	}
-	if found == 0 {
-		err = pgerr.New(pgerr.UndefinedFunction, `function "%s" does not exist`, name)
-	}
-	return found, err
-}
-
-func findType(text string) (pgtypes.Type, error) {
-	const before = "SELECT CAST(NULL AS "
-	statements, err := parse.Statements(before + text + "\n)")
-	if err == nil && len(statements) == 1 && statements[0].Stmt.GetSelectStmt().GetFromClause() == nil {
-		if targets := statements[0].Stmt.GetSelectStmt().GetTargetList(); len(targets) == 1 {
-			if cast := targets[0].GetResTarget().GetVal().GetTypeCast(); cast.GetArg().GetAConst() != nil {
-				return bind.TypeOf(cast.TypeName)
-			}
-		}
-	}
-	return pgtypes.Type{}, pgerr.New(pgerr.SyntaxError, `invalid type name "%s"`, text)
-}
-
 var (
 	namePart      = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")*)"|([^\s."][^\s.]*))\s*`)
 	upperCase     = regexp.MustCompile(`[A-Z]+`)
@@ -170,50 +176,4 @@ func splitName(text string) (parts []string, err error) {
 		return nil, errNameSyntax
 	}
 	return parts, nil
-}
-
-// lengthHeader is what PostgreSQL adds to the modifiers of numeric and the character types.
-const lengthHeader = 4
-
-func numericDigits(mod int) (precision, scale int) {
-	mod -= lengthHeader
-	return mod >> 16 & 0xffff, (mod&0x7ff ^ 1024) - 1024
-}
-
-// intervalFields is keyed by the parser's mask of fields.
-var intervalFields = map[int]string{
-	4: " year", 2: " month", 8: " day", 1024: " hour", 2048: " minute", 4096: " second", 6: " year to month", 1032: " day to hour",
-	3080: " day to minute", 7176: " day to second", 3072: " hour to minute", 7168: " hour to second", 6144: " minute to second",
-}
-
-// formatType writes a type as in a declaration. With given, a modifier of -1 says that there is none.
-func formatType(oid pgtypes.OID, mod int, given bool) string {
-	info := pgtypes.ByOID(oid)
-	switch {
-	case oid == 0:
-		return "-"
-	case info == nil:
-		return "???"
-	case strings.HasSuffix(info.SQLName, "[]"):
-		return formatType(info.Element, mod, given) + "[]"
-	case mod < 0 && given && oid == pgtypes.Bpchar:
-		return info.Name
-	case mod < 0:
-		return info.SQLName
-	}
-	switch oid {
-	case pgtypes.Numeric:
-		precision, scale := numericDigits(mod)
-		return fmt.Sprintf("numeric(%d,%d)", precision, scale)
-	case pgtypes.Varchar, pgtypes.Bpchar:
-		return fmt.Sprintf("%s(%d)", info.SQLName, mod-lengthHeader)
-	case pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ:
-		return strings.Replace(info.SQLName, " ", fmt.Sprintf("(%d) ", mod), 1)
-	case pgtypes.Interval:
-		if mod&0xffff == 0xffff {
-			return info.SQLName + intervalFields[mod>>16]
-		}
-		return fmt.Sprintf("interval%s(%d)", intervalFields[mod>>16], mod&0xffff)
-	}
-	return info.SQLName
 }

@@ -11,15 +11,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgtypes"
-	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/signature"
 )
 
 //go:embed builtin
@@ -32,17 +30,8 @@ const (
 	ownSchema         = "splitql"
 )
 
-// A row gives values by column name. In a table of pg_catalog, a column that is left out is zero,
-// unless it is text or an array. In a view it is NULL.
-type row map[string]any
-
-// null is NULL even in a table.
-type null struct{}
-
-func (r row) with(more row) row {
-	joined := maps.Clone(r)
-	maps.Copy(joined, more)
-	return joined
+func isSystem(schema string) bool {
+	return schema == pgCatalog || schema == informationSchema || schema == ownSchema
 }
 
 // lifetime says for how long a relation's rows stay true.
@@ -67,23 +56,43 @@ type filler struct {
 // relation is a system table or view.
 type relation struct {
 	*catalog.Table
-	// oid is 0 where PostgreSQL has no fixed one.
-	oid  int64
-	kind string
+	// The OIDs of the relation, its row type and arrays of that are 0 where PostgreSQL has no fixed ones.
+	oid, typeOID, arrayOID int64
+	kind                   string
 	filler
 	fixed func() (*catalog.Snapshot, error)
 }
 
 // isFunction reports whether the relation stands for a function's result, as pg_get_keywords() does.
-func (r *relation) isFunction() bool { return strings.HasSuffix(r.Name, "()") }
+func (r *relation) isFunction() bool { return strings.HasSuffix(r.Name, ")") }
 
 // fillers is keyed by name, with the schema unless that is pg_catalog.
 func fillers() map[string]filler {
 	all := map[string]filler{}
-	for _, group := range []map[string]filler{fixedFillers(), tableFillers(), keyFillers(), standardFillers(), serverFillers(), statementFillers()} {
+	for _, group := range []map[string]filler{
+		fixedFillers(), tableFillers(), roleFillers(), keyFillers(), viewFillers(), standardFillers(), routineFillers(),
+		serverFillers(), clientFillers(), counterFillers(), distributionFillers(), statementFillers(),
+	} {
 		maps.Copy(all, group)
 	}
 	return all
+}
+
+// rowOrders gives the order in which PostgreSQL happens to return the rows that list columns, which clients rely on.
+var rowOrders = map[string][]string{
+	"pg_attribute":     {"attrelid", "attnum"},
+	"columns":          {"table_schema", "table_name", "ordinal_position"},
+	"key_column_usage": {"table_schema", "table_name", "constraint_name", "ordinal_position"},
+	"parameters":       {"specific_name", "ordinal_position"},
+}
+
+// viewsOfFunctions names the view that has the rows of each call.
+var viewsOfFunctions = map[string]string{
+	"pg_show_all_settings()": "pg_settings", "pg_timezone_names()": "pg_timezone_names", "pg_timezone_abbrevs()": "pg_timezone_abbrevs",
+	"pg_lock_status()": "pg_locks", "pg_cursor()": "pg_cursors", "pg_prepared_statement()": "pg_prepared_statements",
+	"pg_get_wait_events()": "pg_wait_events", "pg_available_extensions()": "pg_available_extensions",
+	"pg_available_extension_versions()": "pg_available_extension_versions", "pg_stat_statements_info()": "pg_stat_statements_info",
+	"pg_stat_statements(true)": statementsView, "pg_stat_statements(false)": statementsView,
 }
 
 // relations is set by init, since some fillers refer to it.
@@ -96,25 +105,38 @@ func readRelations() map[catalog.Name]*relation {
 	shapes, _ := builtin.ReadFile("builtin/relations.tsv") // it is embedded
 	for line := range strings.Lines(string(shapes) + ownRelations) {
 		f := strings.Split(strings.TrimSpace(line), "\t")
-		r := &relation{Table: &catalog.Table{Schema: f[0], Name: f[1], Columns: readColumns(f[4])}, oid: number(f[2]), kind: f[3]}
+		r := &relation{Table: &catalog.Table{Schema: f[0], Name: f[1], Columns: readColumns(f[4])}, kind: f[3]}
+		_, _ = fmt.Sscan(f[2], &r.oid, &r.typeOID, &r.arrayOID) // those left out stay 0
+		for _, name := range rowOrders[r.Name] {
+			r.Order = append(r.Order, r.place(name))
+		}
 		r.filler = fillers[strings.TrimPrefix(f[0]+"."+f[1], pgCatalog+".")]
 		r.fixed = sync.OnceValues(func() (*catalog.Snapshot, error) { return r.fill(nil, nil) })
 		all[catalog.Name{Schema: r.Schema, Name: r.Name}] = r
 	}
 	for _, key := range builtinRows("primary_keys") {
-		if r := all[catalog.Name{Schema: pgCatalog, Name: key["relname"].(string)}]; r != nil {
-			r.PrimaryKey = append(r.PrimaryKey, slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == key["attname"] }))
+		if r := all[catalog.Name{Schema: pgCatalog, Name: key.text("relname")}]; r != nil {
+			r.PrimaryKey = append(r.PrimaryKey, r.place(key.text("attname")))
 		}
 	}
-	settings := *all[catalog.Name{Schema: pgCatalog, Name: "pg_settings"}]
-	settings.Table = &catalog.Table{Schema: pgCatalog, Name: "pg_show_all_settings()", Columns: settings.Columns}
-	all[catalog.Name{Schema: pgCatalog, Name: settings.Name}] = &settings
+	for call, view := range viewsOfFunctions {
+		all[catalog.Name{Schema: pgCatalog, Name: call}] = all[catalog.Name{Schema: pgCatalog, Name: view}].asFunction(call)
+	}
 	return all
 }
 
-func number(text string) int64 {
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
+func (r *relation) place(column string) int {
+	return slices.IndexFunc(r.Columns, func(c catalog.Column) bool { return c.Name == column })
+}
+
+// asFunction gives a view the name of a call, and only the columns that the function has.
+func (r *relation) asFunction(call string) *relation {
+	f := &relation{Table: &catalog.Table{Schema: pgCatalog, Name: call, Columns: r.Columns}, kind: r.kind, filler: r.filler}
+	for _, routine := range signature.Functions(strings.TrimSuffix(call, "()")) {
+		f.Columns = slices.DeleteFunc(slices.Clone(r.Columns), func(c catalog.Column) bool { return !slices.Contains(routine.OutNames, c.Name) })
+	}
+	f.fixed = sync.OnceValues(func() (*catalog.Snapshot, error) { return f.fill(nil, nil) })
+	return f
 }
 
 // readColumns reads name:type pairs. A type that cannot be stored, such as pg_lsn, becomes text.
@@ -131,21 +153,6 @@ func readColumns(list string) (columns []catalog.Column) {
 		columns = append(columns, catalog.Column{Name: name, Type: t})
 	}
 	return columns
-}
-
-// builtinRows reads a file of builtin/, whose values are all in text form.
-func builtinRows(name string) (rows []row) {
-	text, _ := builtin.ReadFile("builtin/" + name + ".tsv") // it is embedded
-	lines := strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
-	header := strings.Split(lines[0], "\t")
-	for _, line := range lines[1:] {
-		r := row{}
-		for i, value := range strings.Split(line, "\t") {
-			r[header[i]] = value
-		}
-		rows = append(rows, r)
-	}
-	return rows
 }
 
 func (r *relation) fill(s *Session, v *visible) (_ *catalog.Snapshot, err error) {
@@ -165,76 +172,4 @@ func (r *relation) fill(s *Session, v *visible) (_ *catalog.Snapshot, err error)
 		})
 	}
 	return &catalog.Snapshot{Table: r.Table, Memory: batch, Rows: int64(batch.Len)}, err
-}
-
-// writer appends Go values to a column. Strings are in the type's text form.
-func writer(t pgtypes.Type, zeroIfMissing bool) func(any, *vector.Vector) error {
-	parse, kind := pgvalue.Parser(t, pgvalue.Style{}, nil), t.Storage().Kind
-	var missing any
-	switch {
-	case !zeroIfMissing:
-	case kind == vector.Bool:
-		missing = false
-	case kind == vector.Int16, kind == vector.Int32, kind == vector.Int64:
-		missing = 0
-	case t.OID == pgtypes.Char:
-		missing = ""
-	}
-	appendInteger := func(n int64, out *vector.Vector) error {
-		if kind != vector.Int16 && kind != vector.Int32 && kind != vector.Int64 {
-			return parse(strconv.FormatInt(n, 10), out)
-		}
-		out.AppendInteger(vector.Int128{Lo: uint64(n)})
-		return nil
-	}
-	return func(value any, out *vector.Vector) error {
-		if value == nil {
-			value = missing
-		}
-		switch value := value.(type) {
-		case nil, null:
-			out.AppendNull()
-		case string:
-			return parse(strings.ToValidUTF8(value, "\uFFFD"), out)
-		case bool:
-			vector.Append(out, value)
-		case int:
-			return appendInteger(int64(value), out)
-		case int64:
-			return appendInteger(value, out)
-		case time.Time:
-			if vector.Append(out, value.UnixMicro()); value.IsZero() {
-				out.SetNull(out.Len - 1)
-			}
-		default:
-			return parse(fmt.Sprint(value), out)
-		}
-		return nil
-	}
-}
-
-// orNull makes the empty string NULL.
-func orNull(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
-}
-
-// when gives NULL unless the condition holds.
-func when(condition bool, value any) any {
-	if condition {
-		return value
-	}
-	return nil
-}
-
-func spaced[T any](values []T) string { return strings.Trim(fmt.Sprint(values), "[]") }
-
-func braced[T any](values []T) string {
-	quoted := make([]string, len(values))
-	for i, value := range values {
-		quoted[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(fmt.Sprint(value)) + `"`
-	}
-	return "{" + strings.Join(quoted, ",") + "}"
 }

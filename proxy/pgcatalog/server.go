@@ -2,7 +2,7 @@ package pgcatalog
 
 import (
 	"context"
-	"net"
+	"crypto/tls"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +16,6 @@ import (
 
 // ownRelations adds to builtin/relations.tsv.
 const ownRelations = `pg_catalog	pg_get_keywords()	0	v	word:text catcode:char barelabel:bool catdesc:text baredesc:text
-pg_catalog	pg_available_extensions()	0	v	name:name default_version:text comment:text
 splitql	tables	0	v	table_schema:name table_name:name files:int8 rows:int8 bytes:int8 problem:text
 splitql	files	0	v	table_schema:name table_name:name path:text rows:int8 bytes:int8 row_groups:int4
 splitql	cache	0	v	bytes:int8 limit_bytes:int8 queries_split:int8 queries_unsplit:int8 fallbacks:int8 files_pruned:int8 files_from_statistics:int8 files_cached:int8 files_scanned:int8 building:bool
@@ -30,22 +29,17 @@ func serverFillers() map[string]filler {
 		"pg_settings":       {perStatement, fillSettings},
 		"pg_timezone_names": {perStatement, fillZones},
 		"pg_stat_activity":  {perStatement, fillActivity},
-		"splitql.queries":   {perStatement, fillQueries},
-		"splitql.cache":     {perStatement, fillCache},
-		"splitql.cached":    {perStatement, fillCached},
-		"splitql.tables":    {whileData, fillTables},
-		"splitql.files":     {whileData, fillFiles},
-	}
-}
-
-func fillSettings(s *Session, _ *visible, add func(row)) {
-	for _, setting := range s.settings().All() {
-		value, unit := setting.InBaseUnit()
-		context := "user"
-		if setting.Fixed {
-			context = "internal"
-		}
-		add(row{"name": setting.Name, "setting": value, "unit": orNull(unit), "short_desc": setting.About, "context": context, "pending_restart": false})
+		"pg_stat_ssl":       {perStatement, fillEncryption},
+		"pg_stat_gssapi": {perStatement, func(s *Session, _ *visible, add func(row)) {
+			for _, a := range s.Watched() {
+				add(row{"pid": int(a.PID), "gss_authenticated": false, "encrypted": false, "credentials_delegated": false})
+			}
+		}},
+		"splitql.queries": {perStatement, fillQueries},
+		"splitql.cache":   {perStatement, fillCache},
+		"splitql.cached":  {perStatement, fillCached},
+		"splitql.tables":  {whileData, fillTables},
+		"splitql.files":   {whileData, fillFiles},
 	}
 }
 
@@ -77,13 +71,25 @@ func (s *Session) Watched() []Activity {
 
 func fillActivity(s *Session, _ *visible, add func(row)) {
 	for _, a := range s.Watched() {
-		host, port, _ := net.SplitHostPort(a.Client)
-		host, _, _ = strings.Cut(host, "%") // An inet has no zone.
+		host, port := splitAddress(a.Client)
 		add(row{
 			"datid": databaseOID(a.Database), "datname": a.Database, "pid": int(a.PID), "usesysid": roleOID(a.User), "usename": a.User,
-			"application_name": a.Application, "client_addr": orNull(host), "client_port": orNull(port), "backend_start": a.Connected,
+			"application_name": a.Application, "client_addr": host, "client_port": port, "backend_start": a.Connected,
 			"xact_start": a.TransactionStart, "query_start": a.QueryStart, "state": orNull(a.State), "query": a.Query, "backend_type": "client backend",
 		})
+	}
+}
+
+func fillEncryption(s *Session, _ *visible, add func(row)) {
+	for _, a := range s.Watched() {
+		r := row{"pid": int(a.PID), "ssl": a.TLS != nil}
+		if a.TLS != nil {
+			r["version"], r["cipher"] = strings.Replace(tls.VersionName(a.TLS.Version), " ", "v", 1), tls.CipherSuiteName(a.TLS.CipherSuite)
+			if r["bits"] = 256; strings.Contains(r.text("cipher"), "_128_") {
+				r["bits"] = 128
+			}
+		}
+		add(r)
 	}
 }
 

@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"context"
+	"crypto/tls"
 	"sync"
 	"time"
 
@@ -16,8 +17,11 @@ import (
 type Activity struct {
 	PID int32
 	// LoginPID is what the client was told. PID differs once the session has lost its process upstream, or got one late.
-	LoginPID                            int32
-	User, Database, Application, Client string
+	LoginPID                    int32
+	User, Database, Application string
+	// Client and Server are the two ends of its connection, and TLS is nil unless that is encrypted.
+	Client, Server string
+	TLS            *tls.ConnectionState
 	// State is "active", "idle", "idle in transaction" or "idle in transaction (aborted)".
 	State string
 	// Query is the running statement's text, or the last one's.
@@ -37,6 +41,8 @@ type Server interface {
 	Cancel(pid int32) bool
 	Terminate(pid int32) bool
 	Started() time.Time
+	// Transactions counts those that have ended since.
+	Transactions() (committed, rolledBack int64)
 }
 
 // Authority is another server, whose settings and roles count rather than the proxy's.
@@ -60,6 +66,7 @@ type Session struct {
 	// Unproven is set for a session from before there were users, whose name is only a claim.
 	Unproven   bool
 	Server     Server
+	Client     Client
 	Statistics *querystats.Table
 	Executor   *executor.Executor
 	// Context ends with the client's connection.
@@ -110,14 +117,14 @@ func (s *Session) view(ctx context.Context) (_ *visible, err error) {
 				roles = append(roles, user.Name)
 			}
 		}
-		s.visible, err = s.Catalog.visibleTo(ctx, viewer{s.User, s.Database, s.Rights}, roles)
+		s.visible, err = s.Catalog.visibleTo(ctx, viewer{s.User, s.Database, s.Rights, s.Settings.IsDump()}, roles)
 	}
 	return s.visible, err
 }
 
 // Snapshot implements catalog.Source.
 func (s *Session) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
-	if schema != pgCatalog && schema != informationSchema && schema != ownSchema {
+	if !isSystem(schema) {
 		return s.Tables.Snapshot(ctx, schema, name)
 	}
 	r := relations()[catalog.Name{Schema: schema, Name: name}]

@@ -1,7 +1,9 @@
 package pgcatalog
 
 import (
+	"fmt"
 	"maps"
+	"strings"
 
 	"splitql-proxy/internal/pgtypes"
 )
@@ -23,17 +25,112 @@ func standardFillers() map[string]filler {
 		}),
 		"information_schema.views": eachClass("v", func(v *visible, c *class) row {
 			return v.tableNames(c).with(row{
-				"view_definition": orNull(c.view), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
+				"view_definition": v.definition(c, usualPath), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
 				"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO",
 			})
 		}),
-		"information_schema.columns":           eachColumn(describeColumn),
-		"information_schema.table_privileges":  eachClass("rv", (*visible).grant),
-		"information_schema.role_table_grants": eachClass("rv", (*visible).grant),
-		"information_schema.column_privileges": eachColumn(func(v *visible, c *class, i int) row {
-			return v.grant(c).with(row{"column_name": c.columns[i].Name})
+		"information_schema.columns":            eachColumn(describeColumn),
+		"information_schema.table_privileges":   eachClass("rv", (*visible).grant),
+		"information_schema.role_table_grants":  eachClass("rv", (*visible).grant),
+		"information_schema.column_privileges":  eachColumn((*visible).columnGrant),
+		"information_schema.role_column_grants": eachColumn((*visible).columnGrant),
+		"information_schema.column_udt_usage":   eachColumn(describeColumn),
+		"information_schema.element_types": eachColumn(func(v *visible, c *class, i int) row {
+			if !c.columns[i].Type.IsArray() {
+				return nil
+			}
+			return v.objectNames(c).with(v.describeType(c.columns[i].Type.Element())).with(row{
+				"collection_type_identifier": i + 1, "dtd_identifier": fmt.Sprint("a", i+1),
+			})
 		}),
+		"information_schema.data_type_privileges": eachColumn(func(v *visible, c *class, i int) row {
+			return v.objectNames(c).with(row{"dtd_identifier": i + 1})
+		}),
+		"information_schema.udt_privileges": eachClass("rv", func(v *visible, c *class) row {
+			return publicGrant("TYPE USAGE").with(row{"udt_catalog": v.database, "udt_schema": c.Schema, "udt_name": c.Name.Name})
+		}),
+		"information_schema.collations":                            eachOf(builtinCollations, describeCollation),
+		"information_schema.collation_character_set_applicability": eachOf(builtinCollations, describeCollation),
+		"information_schema.usage_privileges": eachOf(builtinCollations, func(v *visible, r row) row {
+			return publicGrant("USAGE").with(row{"object_catalog": v.database, "object_schema": pgCatalog, "object_name": r["collname"], "object_type": "COLLATION"})
+		}),
+		"information_schema.domains":          eachOf(builtinTypes, describeDomain),
+		"information_schema.domain_udt_usage": eachOf(builtinTypes, describeDomain),
 	}
+}
+
+// standardFunctions are those that information_schema's own views are made of in PostgreSQL, and that tools borrow.
+func standardFunctions() map[string]function {
+	all := map[string]function{}
+	for name, column := range map[string]string{
+		"char_max_length": "character_maximum_length", "char_octet_length": "character_octet_length", "numeric_precision": "numeric_precision",
+		"numeric_precision_radix": "numeric_precision_radix", "numeric_scale": "numeric_scale", "datetime_precision": "datetime_precision",
+		"interval_type": "interval_type",
+	} {
+		all["information_schema._pg_"+name] = func(c *call) (any, error) {
+			return extent(pgtypes.Of(pgtypes.OID(c.number(0))).WithMod(int32(c.number(1))))[column], nil
+		}
+	}
+	return all
+}
+
+// eachOf leaves out the built-in rows that describe gives nil for.
+func eachOf(file builtins, describe func(*visible, row) row) filler {
+	return filler{whileShape, func(_ *Session, v *visible, add func(row)) {
+		for _, r := range file.all() {
+			if described := describe(v, r); described != nil {
+				add(described)
+			}
+		}
+	}}
+}
+
+func describeCollation(v *visible, r row) row {
+	return row{
+		"collation_catalog": v.database, "collation_schema": pgCatalog, "collation_name": r["collname"], "pad_attribute": "NO PAD", "character_set_name": "UTF8",
+	}
+}
+
+func describeDomain(v *visible, r row) row {
+	if r.text("typtype") != "d" {
+		return nil
+	}
+	base := pgtypes.Of(pgtypes.OID(r.number("typbasetype"))).WithMod(int32(r.number("typtypmod")))
+	described := v.describeType(base).with(row{
+		"domain_catalog": v.database, "domain_schema": informationSchema, "domain_name": r["typname"], "domain_default": r["typdefault"], "dtd_identifier": 1,
+	})
+	maps.Copy(described, extent(base))
+	if collation := builtinCollations.at(r.number("typcollation")); collation != nil {
+		maps.Copy(described, row{"collation_catalog": v.database, "collation_schema": pgCatalog, "collation_name": collation["collname"]})
+	}
+	return described
+}
+
+func (v *visible) describeType(t pgtypes.Type) row {
+	r := row{"data_type": t.String(), "udt_catalog": v.database, "udt_schema": pgCatalog, "udt_name": t.Info().Name}
+	if t.IsArray() {
+		r["data_type"] = "ARRAY"
+	}
+	return r
+}
+
+func (v *visible) objectNames(c *class) row {
+	return row{"object_catalog": v.database, "object_schema": c.Schema, "object_name": c.Name.Name, "object_type": "TABLE"}
+}
+
+func publicGrant(privilege string) row {
+	return row{"grantor": owner, "grantee": "PUBLIC", "privilege_type": privilege, "is_grantable": "NO"}
+}
+
+func (v *visible) columnGrant(c *class, i int) row {
+	return v.grant(c).with(row{"column_name": c.columns[i].Name})
+}
+
+func yesOrNo(holds bool) string {
+	if holds {
+		return "YES"
+	}
+	return "NO"
 }
 
 func (v *visible) tableNames(c *class) row {
@@ -44,12 +141,16 @@ func (v *visible) grant(c *class) row {
 	return v.tableNames(c).with(row{"grantor": owner, "grantee": v.user, "privilege_type": "SELECT", "is_grantable": "NO", "with_hierarchy": "YES"})
 }
 
+// eachColumn leaves out what describe gives nil for.
 func eachColumn(describe func(v *visible, c *class, i int) row) filler {
 	return filler{whileShape, func(_ *Session, v *visible, add func(row)) {
 		for _, c := range v.classes {
+			if c.kind == "i" {
+				continue
+			}
 			for i := range c.columns {
-				if c.kind != "i" {
-					add(describe(v, c, i))
+				if r := describe(v, c, i); r != nil {
+					add(r)
 				}
 			}
 		}
@@ -57,20 +158,13 @@ func eachColumn(describe func(v *visible, c *class, i int) row) filler {
 }
 
 func describeColumn(v *visible, c *class, i int) row {
-	t := c.columns[i].Type
 	r := row{
 		"table_catalog": v.database, "table_schema": c.Schema, "table_name": c.Name.Name, "column_name": c.columns[i].Name,
-		"ordinal_position": i + 1, "dtd_identifier": spaced([]int{i + 1}), "is_nullable": "YES", "data_type": t.String(),
-		"udt_catalog": v.database, "udt_schema": pgCatalog, "udt_name": t.Info().Name,
+		"ordinal_position": i + 1, "dtd_identifier": i + 1, "is_nullable": yesOrNo(!c.notNull(i + 1)),
 		"is_self_referencing": "NO", "is_identity": "NO", "identity_cycle": "NO", "is_generated": "NEVER", "is_updatable": "NO",
 	}
-	if c.notNull(i + 1) {
-		r["is_nullable"] = "NO"
-	}
-	if t.IsArray() {
-		r["data_type"] = "ARRAY"
-	}
-	maps.Copy(r, extent(t))
+	maps.Copy(r, v.describeType(c.columns[i].Type))
+	maps.Copy(r, extent(c.columns[i].Type))
 	return r
 }
 
@@ -95,8 +189,11 @@ func extent(t pgtypes.Type) row {
 		return row{"character_octet_length": 1 << 30}
 	case pgtypes.Date:
 		return row{"datetime_precision": 0}
-	case pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ, pgtypes.Interval:
+	case pgtypes.Time, pgtypes.TimeTZ, pgtypes.Timestamp, pgtypes.TimestampTZ:
 		return row{"datetime_precision": min(mod&0xffff, maxSecondDigits)}
+	case pgtypes.Interval:
+		_, fields, _ := strings.Cut(formatType(int64(t.OID), mod, true), " ")
+		return row{"datetime_precision": min(mod&0xffff, maxSecondDigits), "interval_type": orNull(strings.ToUpper(fields))}
 	}
 	return nil
 }

@@ -2,18 +2,17 @@ package pgcatalog
 
 import (
 	"slices"
-	"time"
 
-	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/proxy/querystats"
 )
 
-const (
-	statementsView = "pg_stat_statements"
-	// statementsOID is below those that users' objects get, so that dumps leave the extension out.
-	statementsOID = 16000
-)
+const statementsView = "pg_stat_statements"
+
+// statementsExtension has an OID below those that users' objects get, so that dumps leave it out.
+var statementsExtension = row{
+	"oid": 16000, "extname": statementsView, "extowner": ownerOID, "extnamespace": catalogOID, "extrelocatable": true, "extversion": "1.11",
+}
 
 // statementFillers are for the extension pg_stat_statements.
 func statementFillers() map[string]filler {
@@ -29,9 +28,6 @@ func statementFillers() map[string]filler {
 			info := s.Statistics.Info()
 			add(row{"dealloc": info.Dropped, "stats_reset": info.Reset})
 		}},
-		"pg_extension": listed([]row{{
-			"oid": statementsOID, "extname": statementsView, "extowner": ownerOID, "extnamespace": catalogOID, "extrelocatable": true, "extversion": "1.11",
-		}}, row{}),
 	}
 }
 
@@ -42,11 +38,7 @@ func (s *Session) WatchedStatements() []querystats.Entry {
 
 // DescribeStatement gives an entry's columns but userid and dbid. Those about buffers, the log and JIT are 0.
 func DescribeStatement(e querystats.Entry) map[string]any {
-	r := row{}
-	for _, column := range relations()[catalog.Name{Schema: pgCatalog, Name: statementsView}].Columns[2:] {
-		r[column.Name] = 0
-	}
-	return r.with(row{
+	return zeroCounters(statementsView).with(row{
 		"toplevel": true, "queryid": e.ID, "query": e.SQL, "calls": e.Calls, "rows": e.Rows, "total_exec_time": e.Total,
 		"min_exec_time": e.Min, "max_exec_time": e.Max, "mean_exec_time": e.Mean, "stddev_exec_time": e.Deviation(),
 		"stats_since": e.Since, "minmax_stats_since": e.ExtremesSince,
@@ -60,10 +52,10 @@ func resetStatements(c *call) (any, error) {
 	}
 	role, database, id, extremesOnly := c.number(0), c.number(1), c.number(2), c.flag(3)
 	if role == 0 && database == 0 && id == 0 && !extremesOnly {
-		return c.Statistics.Clear().Format(time.RFC3339Nano), nil
+		return instant(c.Statistics.Clear()), nil
 	}
 	matches := func(key querystats.Key) bool {
 		return (role == 0 || role == roleOID(key.User)) && (database == 0 || database == databaseOID(key.Database)) && (id == 0 || id == key.ID)
 	}
-	return c.Statistics.Reset(matches, extremesOnly).Format(time.RFC3339Nano), nil
+	return instant(c.Statistics.Reset(matches, extremesOnly)), nil
 }

@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"splitql-proxy/internal/vector"
+	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgtypes"
 )
 
 const (
@@ -21,15 +22,14 @@ func tableFillers() map[string]filler {
 		"pg_class":       {whileData, fillClasses},
 		"pg_attribute":   {whileShape, fillAttributes},
 		"pg_description": {whileShape, fillDescriptions},
-		"pg_namespace": eachName(func(v *visible) names { return v.schemas }, func(_ *visible, name string, oid int64) row {
-			return row{"oid": oid, "nspname": name, "nspowner": ownerOID}
-		}),
-		"pg_roles": eachName(func(v *visible) names { return v.roles }, describeRole),
-		"pg_user": eachName(func(v *visible) names { return v.roles }, func(v *visible, name string, oid int64) row {
-			if name == owner && v.user != owner {
-				return nil
+		"pg_type":        {whileShape, fillTypes},
+		"pg_depend":      {whileShape, fillDependencies},
+		"pg_namespace": eachName(func(v *visible) names { return v.schemas }, func(v *visible, name string, oid int64) row {
+			r := row{"oid": oid, "nspname": name, "nspowner": ownerOID}
+			if v.dumps && oid == publicOID {
+				return r.with(publicInDumps)
 			}
-			return row{"usename": name, "usesysid": oid, "usecreatedb": false, "usesuper": false, "userepl": false, "usebypassrls": false, "passwd": "********"}
+			return r
 		}),
 		"pg_database": single(func(v *visible) row {
 			return row{
@@ -43,11 +43,9 @@ func tableFillers() map[string]filler {
 				"hasindexes": c.primary != nil, "hasrules": false, "hastriggers": c.linked, "rowsecurity": false,
 			}
 		}),
-		"pg_views": eachClass("v", func(_ *visible, c *class) row {
-			return row{"schemaname": c.Schema, "viewname": c.Name.Name, "viewowner": owner, "definition": orNull(c.view)}
+		"pg_views": eachClass("v", func(v *visible, c *class) row {
+			return row{"schemaname": c.Schema, "viewname": c.Name.Name, "viewowner": owner, "definition": v.definition(c, usualPath)}
 		}),
-		"pg_stat_all_tables":  {whileData, fillTableStatistics},
-		"pg_stat_user_tables": {whileData, fillTableStatistics},
 	}
 }
 
@@ -76,33 +74,12 @@ func eachClass(kinds string, describe func(*visible, *class) row) filler {
 	}}
 }
 
-func describeRole(v *visible, name string, oid int64) row {
-	return row{
-		"oid": oid, "rolname": name, "rolsuper": false, "rolinherit": true, "rolcreaterole": false, "rolcreatedb": false,
-		"rolcanlogin": name != owner || v.user == owner, "rolreplication": false, "rolconnlimit": -1, "rolpassword": "********", "rolbypassrls": false,
-	}
-}
-
-// readers lists the roles that the viewer may know to hold SELECT on what it sees.
-func (v *visible) readers() []string { return slices.Compact([]string{owner, v.user}) }
-
-func (v *visible) acl() string {
-	var items []string
-	for _, name := range v.readers() {
-		if strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
-			name = vector.QuoteName(name)
-		}
-		items = append(items, name+"=r/"+owner)
-	}
-	return braced(items)
-}
-
 func fillClasses(_ *Session, v *visible, add func(row)) {
 	acl := v.acl()
 	for _, c := range v.classes {
 		rows, bytes := v.size(c)
 		r := row{
-			"oid": c.oid, "relname": c.Name.Name, "relnamespace": v.schemas[c.Schema], "relowner": ownerOID, "relkind": c.kind,
+			"oid": c.oid, "relname": c.Name.Name, "relnamespace": v.schemas[c.Schema], "relowner": ownerOID, "relkind": c.kind, "reltype": c.typeOID,
 			"relpages": min((bytes+pageBytes-1)/pageBytes, math.MaxInt32), "reltuples": float32(rows), "relnatts": len(c.columns),
 			"relhasindex": c.primary != nil, "relhastriggers": c.linked, "relhasrules": c.kind == "v",
 			"relpersistence": "p", "relispopulated": true, "relreplident": "n", "relacl": when(c.kind != "i", acl),
@@ -121,16 +98,34 @@ func (c *class) notNull(number int) bool {
 	return c.primary != nil && slices.Contains(c.primary.columns, number)
 }
 
+// systemColumns follow ctid, and are numbered from -1 down.
+var systemColumns = readColumns("xmin:xid cmin:cid xmax:xid cmax:cid tableoid:oid")
+
 func fillAttributes(_ *Session, v *visible, add func(row)) {
+	hidden := []row{describeAttribute(catalog.Column{Name: "ctid", Type: pgtypes.Of(pgtypes.Tid)}, -1, true)}
+	for _, column := range systemColumns {
+		hidden = append(hidden, describeAttribute(column, -1-len(hidden), true))
+	}
 	for _, c := range v.classes {
 		for i, column := range c.columns {
-			t := typeRows()[int64(column.Type.OID)]
-			add(row{
-				"attrelid": c.oid, "attname": column.Name, "attnum": i + 1, "atttypid": int64(column.Type.OID), "atttypmod": int(column.Type.Mod),
-				"attlen": t["typlen"], "attbyval": t["typbyval"], "attalign": t["typalign"], "attstorage": t["typstorage"], "attcollation": t["typcollation"],
-				"attcacheoff": -1, "attndims": when(column.Type.IsArray(), 1), "attnotnull": c.notNull(i + 1), "attislocal": true, "attstattarget": null{},
-			})
+			r := describeAttribute(column, i+1, c.notNull(i+1))
+			r["attrelid"] = c.oid
+			add(r)
 		}
+		for _, r := range hidden {
+			if r["attrelid"] = c.oid; c.kind == "r" {
+				add(r)
+			}
+		}
+	}
+}
+
+func describeAttribute(column catalog.Column, number int, notNull bool) row {
+	t := builtinTypes.at(int64(column.Type.OID))
+	return row{
+		"attname": column.Name, "attnum": number, "atttypid": int64(column.Type.OID), "atttypmod": int(column.Type.Mod),
+		"attlen": t["typlen"], "attbyval": t["typbyval"], "attalign": t["typalign"], "attstorage": t["typstorage"], "attcollation": t["typcollation"],
+		"attcacheoff": -1, "attndims": when(column.Type.IsArray(), 1), "attnotnull": notNull, "attislocal": true, "attstattarget": null{},
 	}
 }
 
@@ -146,24 +141,14 @@ func (c *class) comment(number int) string {
 }
 
 func fillDescriptions(_ *Session, v *visible, add func(row)) {
+	if v.dumps {
+		add(row{"objoid": publicOID, "classoid": catalogOIDOf("pg_namespace"), "description": publicComment})
+	}
 	for _, c := range v.tables {
 		for number := range len(c.columns) + 1 {
 			if text := c.comment(number); text != "" {
 				add(row{"objoid": c.oid, "classoid": classOID, "objsubid": number, "description": text})
 			}
-		}
-	}
-}
-
-func fillTableStatistics(_ *Session, v *visible, add func(row)) {
-	never := row{}
-	for name := range strings.FieldsSeq(`n_dead_tup n_tup_ins n_tup_upd n_tup_del n_tup_hot_upd n_tup_newpage_upd n_mod_since_analyze
-		n_ins_since_vacuum vacuum_count autovacuum_count analyze_count autoanalyze_count`) {
-		never[name] = 0
-	}
-	for _, c := range v.tables {
-		if rows, _ := v.size(c); c.kind == "r" {
-			add(never.with(row{"relid": c.oid, "schemaname": c.Schema, "relname": c.Name.Name, "n_live_tup": max(rows, 0)}))
 		}
 	}
 }

@@ -16,7 +16,6 @@ const (
 	ownerOID, catalogOID, publicOID = 10, 11, 2200
 	heapOID, btreeOID               = 2, 403
 	classOID, tablespaceOID         = 1259, 1663
-	defaultCollationOID             = 100
 )
 
 // owner is the role that every object belongs to.
@@ -26,6 +25,8 @@ const owner = "splitql"
 type viewer struct {
 	user, database string
 	rights         *auth.User
+	// dumps is set for pg_dump.
+	dumps bool
 }
 
 // visible is the part of a listing that one viewer was granted. It never changes.
@@ -40,14 +41,17 @@ type visible struct {
 // shape is what stays the same while only rows come and go.
 type shape struct {
 	viewer
-	databaseOID    int64
+	databaseOID int64
+	// madeBy is a transaction id from when the viewer first saw the tables like this.
+	madeBy         int64
 	schemas, roles names
 	// tables holds the user's tables and views, and classes also their indexes and the system's relations.
 	tables, classes []*class
-	byOID           map[int64]*class
-	byName          map[catalog.Name]*class
-	keys            []*key
-	filled          sync.Map
+	// byType finds a class by the OID of its row type, or of arrays of that.
+	byOID, byType map[int64]*class
+	byName        map[catalog.Name]*class
+	keys          []*key
+	filled        sync.Map
 }
 
 // names pairs the names of one kind of object with their OIDs.
@@ -66,10 +70,12 @@ func (n names) of(oid int64) (string, bool) {
 type class struct {
 	catalog.Name
 	Metadata
-	oid     int64
-	kind    string
-	columns []catalog.Column
-	view    string
+	oid int64
+	// An index has no row type, and only a declared view has a rule.
+	typeOID, arrayOID, ruleOID int64
+	kind                       string
+	columns                    []catalog.Column
+	view                       string
 	// place is the class's index in shape.tables, or -1.
 	place   int
 	primary *key
@@ -122,7 +128,16 @@ func (c *Catalog) newShape(who viewer, roles []string, entries []*entry) *shape 
 	taken := oids{}
 	s := &shape{
 		viewer: who, databaseOID: taken.of("database", who.database), byOID: map[int64]*class{}, byName: map[catalog.Name]*class{},
-		schemas: names{pgCatalog: catalogOID, "public": publicOID}, roles: names{owner: ownerOID},
+		byType: map[int64]*class{}, schemas: names{}, roles: names{owner: ownerOID}, madeBy: NextTransactionID(),
+	}
+	for _, schema := range builtinSchemas.all() {
+		s.schemas[schema.text("nspname")] = schema.number("oid")
+	}
+	for _, role := range builtinRoles.all() {
+		s.roles[role.text("rolname")] = role.number("oid")
+	}
+	if who.dumps {
+		s.ownAsInDumps()
 	}
 	for _, role := range roles {
 		if s.roles[role] == 0 {
@@ -130,14 +145,14 @@ func (c *Catalog) newShape(who viewer, roles []string, entries []*entry) *shape 
 		}
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(relations()), compareNames) {
-		if r := relations()[name]; !r.isFunction() {
-			s.add(&class{Name: name, oid: r.oid, kind: r.kind, columns: r.Columns, place: -1}, taken)
+		if r := relations()[name]; !r.isFunction() && (!who.dumps || name.Schema != ownSchema) {
+			s.add(&class{Name: name, oid: r.oid, typeOID: r.typeOID, arrayOID: r.arrayOID, kind: r.kind, columns: r.Columns, place: -1}, taken)
 		}
 	}
 	for i, e := range entries {
 		table := &class{Name: e.Name, Metadata: c.metadata[e.Name], kind: "r", columns: e.columns, view: e.view, place: i}
 		if e.view != "" {
-			table.kind = "v"
+			table.kind, table.ruleOID = "v", taken.of("rule", e.Schema, e.Name.Name)
 		}
 		s.tables = append(s.tables, s.add(table, taken))
 	}
@@ -156,6 +171,12 @@ func (s *shape) add(c *class, taken oids) *class {
 	}
 	if c.oid == 0 {
 		c.oid = taken.of("class", c.Schema, c.Name.Name)
+	}
+	if c.kind != "i" {
+		if c.typeOID == 0 {
+			c.typeOID, c.arrayOID = taken.of("type", c.Schema, c.Name.Name), taken.of("array", c.Schema, c.Name.Name)
+		}
+		s.byType[c.typeOID], s.byType[c.arrayOID] = c, c
 	}
 	s.classes, s.byOID[c.oid], s.byName[c.Name] = append(s.classes, c), c, c
 	return c

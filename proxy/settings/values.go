@@ -58,6 +58,11 @@ func (v *Values) CurrentUser() string {
 	return v.SessionUser()
 }
 
+// IsDump knows pg_dump, under any application name, by how it sets its session up.
+func (v *Values) IsDump() bool {
+	return v.Text("synchronize_seqscans") == "off" && v.Text("extra_float_digits") == "3" && v.StatementTimeout == 0
+}
+
 // Row is a line of SHOW ALL.
 type Row struct {
 	Name, Value, About string
