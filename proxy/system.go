@@ -84,9 +84,6 @@ func (c catalogClient) Prepared() (all []pgcatalog.Prepared) {
 
 func (c catalogClient) Cursors() (all []pgcatalog.Cursor) {
 	for name, p := range c.s.portals {
-		if name == "" {
-			continue
-		}
 		rows, _ := p.rows.(*cursor)
 		all = append(all, pgcatalog.Cursor{
 			Name: name, SQL: p.statement.text, Made: p.made, Holdable: p.hold,

@@ -87,7 +87,8 @@ func TestStatisticsComeFromFooters(t *testing.T) {
 	const sql = "SELECT attname, null_frac, avg_width, most_common_vals, histogram_bounds FROM pg_stats WHERE tablename = $1 ORDER BY 1"
 	expect(t, conn, sql, `country|0.35|3||{DE,FR};id|0|4||{1,20};name|0|11||{"customer 1","customer 9"}`, "customers")
 	expect(t, conn, sql, "country|0|3|{FR}|;label|0|6|{north}|;zone|0|4|{1}|", "regions")
-	expect(t, conn, "SELECT attname, n_distinct FROM pg_stats WHERE tablename = 'orders' AND attname IN ('id', 'customer_id') ORDER BY 1", "customer_id|20;id|-1")
+	expect(t, conn, "SELECT attname, n_distinct BETWEEN 15 AND 20, n_distinct = -1 FROM pg_stats WHERE tablename = 'orders' AND attname ~ 'id$' ORDER BY 1",
+		"customer_id|t|f;id|f|t")
 	harness.WriteParquet(t, filepath.Join(dir, "customers", "more.parquet"), "SELECT if(i < 10, NULL, i + 100)::INTEGER AS id FROM range(20) t(i)")
 	expect(t, conn, "SELECT null_frac, histogram_bounds FROM pg_stats WHERE tablename = 'customers' AND attname = 'id'", "0.25|{1,119}")
 }

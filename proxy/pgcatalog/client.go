@@ -34,7 +34,7 @@ type Prepared struct {
 	FromSQL bool
 }
 
-// Cursor is a named portal.
+// Cursor is a portal.
 type Cursor struct {
 	Name, SQL                    string
 	Made                         time.Time
