@@ -134,8 +134,11 @@ func (b *binder) specialCall(n *pg.FuncCall, s *scope) (tree.Expr, error) {
 		if err != nil {
 			return nil, err
 		}
+		if it := b.wholeRows[e]; it != nil && it.table != nil && !it.table.InDatabase && b.Session.Host != nil {
+			return b.referenceTo(it.table, pgtypes.Regtype)
+		}
 		if fields := e.Type().Fields; fields != nil && fields.OfTable {
-			return nil, pgerr.Unsupported("pg_typeof of a table's row")
+			return nil, pgerr.Unsupported("pg_typeof of a computed row of a table")
 		}
 		if hasForeignType(e) {
 			return nil, dialect.RefuseForeign("pg_typeof of", e.Type().Collation)

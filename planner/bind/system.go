@@ -51,11 +51,11 @@ func (b *binder) systemColumn(it *item, name string) (value tree.Expr, err error
 	t := pgtypes.Of(systemColumns[name])
 	switch value = (&tree.Const{Value: pgvalue.Fixed(t.OID, int64(0))}); name {
 	case "tableoid":
-		if value, err = b.classOf(it.table); err == nil {
+		if value, err = b.referenceTo(it.table, pgtypes.Regclass); err == nil {
 			value = sameStorage(value, t)
 		}
 	case "xmin":
-		if value, err = b.classOf(it.table); err == nil {
+		if value, err = b.referenceTo(it.table, pgtypes.Regclass); err == nil {
 			value, err = b.hostCall(&signature.Routine{Name: name, Strict: true}, t, value)
 		}
 	}
@@ -65,9 +65,10 @@ func (b *binder) systemColumn(it *item, name string) (value tree.Expr, err error
 	return tree.When(it.present, value), nil
 }
 
-func (b *binder) classOf(table *catalog.Table) (tree.Expr, error) {
+// referenceTo gives a table as a regclass, or the type of its rows as a regtype.
+func (b *binder) referenceTo(table *catalog.Table, as pgtypes.OID) (tree.Expr, error) {
 	name := &tree.Const{Value: pgvalue.OfText(pgtypes.Text, vector.QuoteName(table.Schema)+"."+vector.QuoteName(table.Name))}
-	return b.eachName(nameToOID, name, pgtypes.Of(pgtypes.Regclass))
+	return b.eachName(nameToOID, name, pgtypes.Of(as))
 }
 
 // pageRange binds a comparison of ctid with the starts of pages, by which tools divide a table among their connections.
