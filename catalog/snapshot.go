@@ -41,7 +41,7 @@ type Snapshot struct {
 	// FetchBytes in all, unless that is 0.
 	Fetch      Fetch
 	FetchBytes int64
-	// RowGroups is nil unless pieces are fetched. It gives the row groups of those that have several,
+	// RowGroups is nil unless pieces are Parquet files. It gives the row groups of those that have several,
 	// in order, as the Partial pieces of a snapshot with nothing else but their Bounds.
 	RowGroups func(ctx context.Context, pieces []*Piece) (*Snapshot, error)
 	// MayHold is nil unless pieces are fetched.

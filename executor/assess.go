@@ -75,6 +75,7 @@ func (r *run) assess(stage *split.Stage) (*assessment, error) {
 func (r *run) survey(stage *split.Stage) (_ *assessment, err error) {
 	a := &assessment{run: r, driver: split.Driver(stage.Rel)}
 	a.links = prune.Links(stage.Rel)[a.driver]
+	r.pruner.NoteJoins(stage.Rel)
 	if a.left, err = r.pruner.Candidates(a.driver, a.links); err != nil {
 		return nil, err
 	}

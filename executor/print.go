@@ -57,8 +57,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 		r.holdScanned(rel, s)
 		request := r.scanRequest(s)
 		if !r.dry {
-			request.Parts = r.pruner.Parts(s, physical.EnoughRows(rel, s))
-			request.Parts = r.pruner.FilteredParts(s, func() []prune.Link { return links()[s] }, request.Parts)
+			request.Parts = r.partsOf(s, physical.EnoughRows(rel, s), func() []prune.Link { return links()[s] })
 		}
 		if catalog.RowsOf(s.Pieces) >= scan.MinStatisticsRows {
 			request.MostKeys = r.mostKeys(s, links()[s])
@@ -74,6 +73,11 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	statement.Small, statement.Unordered = delivery.Small, delivery.Unordered
 	statement.PlainCorrelation = rewrite.SlowToDecorrelate(rel)
 	return statement
+}
+
+// partsOf finds the pieces of which statistics and filters leave a scan only some row groups.
+func (r *run) partsOf(s *tree.Scan, enough int64, links func() []prune.Link) map[*catalog.Piece][]*catalog.Piece {
+	return r.pruner.FilteredParts(s, links, r.pruner.Parts(s, enough))
 }
 
 func (r *run) held(step *tree.Shared) (rows, bytes int64, ok bool) {

@@ -16,6 +16,7 @@ import (
 	"splitql-proxy/internal/guard"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
+	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/tree"
 )
 
@@ -57,7 +58,11 @@ func (s *stageRun) pack(rel tree.Rel) *fragment.Fragment {
 		}
 	}
 	sql := print.Query(s.passes.Specialize(rel), print.Sources{Computed: steps, Scan: func(scan *tree.Scan) string {
-		return hole(fragment.Input{Files: fragment.FilesOf(s.scanRequest(scan))})
+		request := s.scanRequest(scan)
+		if !s.dry {
+			request.Parts = s.partsOf(scan, 0, func() []prune.Link { return prune.Links(rel)[scan] })
+		}
+		return hole(fragment.Input{Files: fragment.FilesOf(request)})
 	}})
 	return fragment.New(sql, inputs)
 }

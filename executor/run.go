@@ -195,6 +195,7 @@ func (r *run) prepare() error {
 			r.cleanups = append(r.cleanups, r.memory[table].End)
 		}
 	}
+	r.pruner.NoteJoins(r.root)
 	r.logical = r.split(r.root, r.splitOptions())
 	reason := r.logical.Reason
 	if refused := r.mainRefusal(); refused != nil && reason != "" {

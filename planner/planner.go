@@ -12,6 +12,7 @@ import (
 	"splitql-proxy/planner/bind"
 	"splitql-proxy/planner/nested"
 	"splitql-proxy/planner/print"
+	"splitql-proxy/planner/prune"
 	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
@@ -35,6 +36,7 @@ func Bind(in bind.Input, trace *rewrite.Trace) (*Query, error) {
 		if q.ReadsNested() {
 			q.Root = nested.Rewrite(q.Root, q.Extend(in))
 		}
+		q.Root = prune.BoundBySpines(q.Root, in.Session)
 		if q.Root, err = rewrite.Normalize(cmp.Or(in.Context, context.Background()), q.Root, trace); err != nil {
 			return nil, err
 		}

@@ -108,6 +108,9 @@ func (t *table) publish() error {
 	return t.assemble(files, func(next *catalog.Snapshot) {
 		next.Changed = func(pieces []*catalog.Piece) bool { return t.changed(files, pieces) }
 		next.Holder = newHolder(files)
+		if t.store != nil {
+			next.RowGroups = t.store.RowGroups(next)
+		}
 		if slices.ContainsFunc(files, func(f *file) bool { return f.Mended }) {
 			next.Fetch, next.FetchBytes = t.store.Fetcher(next, nil), t.store.FetchBytes()
 		}

@@ -19,7 +19,7 @@ type rowGroup struct {
 // RowGroups returns a snapshot's RowGroups, which reads footers.
 func (s *Store) RowGroups(snapshot *catalog.Snapshot) func(context.Context, []*catalog.Piece) (*catalog.Snapshot, error) {
 	return func(ctx context.Context, pieces []*catalog.Piece) (*catalog.Snapshot, error) {
-		pieces = slices.DeleteFunc(slices.Clone(pieces), func(p *catalog.Piece) bool { return !IsURL(p.Path) || p.Content != nil })
+		pieces = slices.DeleteFunc(slices.Clone(pieces), func(p *catalog.Piece) bool { return p.Content != nil })
 		layouts := make([]*footer.Layout, len(pieces))
 		err := Each(ctx, len(pieces), func(ctx context.Context, i int) (err error) {
 			layouts[i], err = s.Layout(ctx, ObjectOf(snapshot.Pieces[snapshot.Index(pieces[i])]))

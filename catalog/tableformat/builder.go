@@ -103,10 +103,11 @@ func (b *Builder) Build(ctx context.Context, t *Table) (*catalog.Snapshot, error
 	s := &catalog.Snapshot{Table: b.table, Mappings: b.mappings, Pieces: make([]*catalog.Piece, len(pieces)), Origins: origins(t, b.table)}
 	for i, p := range pieces {
 		s.Pieces[i], s.Rows, s.Bytes = &p.Piece, s.Rows+p.Rows, s.Bytes+p.Bytes
-		if s.RowGroups == nil && store.IsURL(p.Path) {
-			s.FetchBytes, s.RowGroups, s.MayHold = b.Store.FetchBytes(), b.Store.RowGroups(s), b.Store.MayHold(s)
+		if s.MayHold == nil && store.IsURL(p.Path) {
+			s.FetchBytes, s.MayHold = b.Store.FetchBytes(), b.Store.MayHold(s)
 		}
 	}
+	s.RowGroups = b.Store.RowGroups(s)
 	for _, p := range keys.all {
 		s.KeyFiles = append(s.KeyFiles, &p.KeyFile)
 	}

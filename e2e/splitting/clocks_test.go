@@ -31,6 +31,8 @@ var prunedThrough = []string{
 	"tz AT TIME ZONE $zone", "ts AT TIME ZONE $zone", "tz AT TIME ZONE 'UTC' AT TIME ZONE $zone", "tz AT TIME ZONE interval '2 hours'", "tz AT LOCAL", "ts AT LOCAL",
 	"date_trunc('minute', tz)", "date_trunc('hour', tz)", "date_trunc('day', tz)", "date_trunc('week', tz)", "date_trunc('day', tz, $zone)", "date_trunc('hour', tz + interval '30 days')",
 	"date_bin('15 minutes', tz, '2000-01-01')", "extract(epoch FROM tz)", "extract(epoch FROM ts::timestamptz)", "extract(year FROM tz)", "to_timestamp(extract(epoch FROM tz))::timestamp",
+	"tz + interval '1 month'", "tz - interval '1 month'", "tz + interval '2 months -30 days'", "tz + 30 * interval '1 day'", "age(timestamptz '2030-01-31', tz)", "timestamptz '2030-01-01' - tz",
+	"to_char(tz, 'YYYY-MM-DD HH24:MI')", "to_char(tz, 'YYYYMMDD')::int", "tz::text", "date(tz)", "timestamptz '1970-01-01' + extract(epoch FROM ts) / 86400 * interval '1 day'",
 }
 
 // clockLake has files of three rows, 25 minutes apart, around an instant and around those 30 days from it.

@@ -116,7 +116,7 @@ func sessionLake(t *testing.T) string {
 func TestSubcolumnsPruneAndAreKnown(t *testing.T) {
 	conn := harness.Start(t, sessionLake(t)).Connect(t, "splitql.cache = off", "splitql.split = always")
 	for condition, pruned := range map[string]int{
-		"(e ->> 'n')::int >= 750": 7, "e ->> 'n' = '314'": 9, "e ->> 'kind' IN ('k1', 'k2')": 8, `e @> '{"kind": "k3"}'`: 9,
+		"(e ->> 'n')::int >= 750": 7, "(e -> 'n')::bigint < 150": 8, "e ->> 'n' = '314'": 9, "e ->> 'kind' IN ('k1', 'k2')": 8, `e @> '{"kind": "k3"}'`: 9,
 		`e -> 'kind' = '"k3"'`: 9, "(e #>> '{view,ts}')::date = '2026-01-04'": 9, "(e['view'] ->> 'cost')::numeric > 8.5": 8, "e ? 'f4'": 9, "e ->> 'f4' IS NOT NULL": 9,
 	} {
 		if got := analyze(t, conn, "SELECT count(DISTINCT e ->> 'os') FROM s WHERE "+condition).Files; got.Pruned != pruned {

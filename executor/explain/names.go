@@ -179,6 +179,8 @@ func (n *names) call(call *tree.Call) string {
 			text += " WHEN " + args[1+arms+i] + " THEN " + args[1+i]
 		}
 		return text + " ELSE " + args[0] + " END"
+	case tree.OpChecked:
+		return args[0]
 	case tree.OpWhen:
 		return args[1]
 	case "":

@@ -35,7 +35,13 @@ type Part struct {
 	Piece          int
 	Partial        bool
 	FirstRow, Rows int64
+	// IsCut is set if only the runs of rows in Cuts can match, which may be none.
+	IsCut bool
+	Cuts  []Cut
 }
+
+// Cut is a run of a file's rows.
+type Cut struct{ FirstRow, Rows int64 }
 
 // FilesOf cuts what a request reads out of its snapshot.
 func FilesOf(request scan.Request) *Files {
@@ -50,6 +56,10 @@ func FilesOf(request scan.Request) *Files {
 	for i, piece := range request.Pieces {
 		place, _ := slices.BinarySearch(distinct, places[i])
 		f.Parts[i] = Part{Piece: place, Partial: piece.Partial, FirstRow: piece.FirstRow, Rows: piece.Rows}
+		_, f.Parts[i].IsCut = request.Parts[piece]
+		for _, cut := range request.Parts[piece] {
+			f.Parts[i].Cuts = append(f.Parts[i].Cuts, Cut{cut.FirstRow, cut.Rows})
+		}
 	}
 	for _, column := range f.Bounded {
 		f.Bounds = append(f.Bounds, boundsAt(whole.Bounds(column), distinct))
@@ -101,7 +111,7 @@ func boundsAt(all *catalog.Bounds, places []int) catalog.Bounds {
 
 // Request is the inverse of FilesOf, given the worker's snapshot of f.Shard.
 func (f *Files) Request(snapshot *catalog.Snapshot) scan.Request {
-	request := scan.Request{Snapshot: snapshot, Columns: f.Columns, Ordinal: f.Ordinal}
+	request := scan.Request{Snapshot: snapshot, Columns: f.Columns, Ordinal: f.Ordinal, Parts: map[*catalog.Piece][]*catalog.Piece{}}
 	for _, part := range f.Parts {
 		piece := snapshot.Pieces[part.Piece]
 		if part.Partial {
@@ -109,6 +119,12 @@ func (f *Files) Request(snapshot *catalog.Snapshot) scan.Request {
 			piece.Partial, piece.FirstRow, piece.Rows = true, part.FirstRow, part.Rows
 		}
 		request.Pieces = append(request.Pieces, piece)
+		if part.IsCut {
+			request.Parts[piece] = nil
+		}
+		for _, cut := range part.Cuts {
+			request.Parts[piece] = append(request.Parts[piece], snapshot.Pieces[part.Piece].Part(cut.FirstRow, cut.Rows))
+		}
 	}
 	return request
 }

@@ -8,7 +8,6 @@ import (
 	"splitql-proxy/executor/explain"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/prune"
-	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
 
@@ -28,6 +27,8 @@ type outcome struct {
 	*pruning
 	pieces []*catalog.Piece
 	links  []prune.Link
+	// joined holds the columns of the joins through computed values that it was pruned by. They are no equalities.
+	joined []prune.Link
 	// lookedUp holds what filters have done after that.
 	lookedUp []explain.Effect
 }
@@ -46,6 +47,18 @@ func (p *Pruner) Candidates(scan *tree.Scan, links []prune.Link) ([]prune.Candid
 		}
 		if used {
 			left, result.links = common(left, kept), append(result.links, link)
+		}
+	}
+	for _, c := range scan.Columns {
+		for _, join := range p.joins[c] {
+			ends := prune.Link{Column: c, Other: otherOf(join), Source: join.Source}
+			kept, used, err := p.byJoin(found, scan, ends, join)
+			if err != nil {
+				return nil, err
+			}
+			if used {
+				left, result.joined = common(left, kept), append(result.joined, ends)
+			}
 		}
 	}
 	if p.outcomes == nil {
@@ -120,19 +133,7 @@ func (p *Pruner) byConjuncts(scan *tree.Scan) (*pruning, error) {
 
 // byLink prunes by the keys of a computed step or of a small, filtered table.
 func (p *Pruner) byLink(found *pruning, scan *tree.Scan, link prune.Link) (left []prune.Candidate, used bool, err error) {
-	var keys tree.Rel
-	switch source := link.Source.(type) {
-	case *tree.Read:
-		if rows, computed := p.Run.StepRows(source.Source); computed && p.Planner.WorthLinking(scan, link, rows) {
-			keys = source
-		}
-	case *tree.Scan:
-		if other := p.Planner.Snapshot(source.Table); p.Planner.WorthLinking(scan, link, other.Rows) {
-			whole := *source
-			whole.Pieces = other.Pieces
-			keys = rewrite.Narrow(tree.Select(&whole, []*tree.Column{link.Other}))
-		}
-	}
+	keys := p.rowsOf(scan, link, []*tree.Column{link.Other}, 0)
 	if keys == nil {
 		return nil, false, nil
 	}
@@ -172,7 +173,7 @@ func (p *Pruner) Explain(scan *tree.Scan) (explain.Pruning, error) {
 		}
 		report.Effects = append(report.Effects, effect)
 	}
-	for _, link := range result.links {
+	for _, link := range slices.Concat(result.links, result.joined) {
 		pruned := len(result.left) - len(result.linked[[2]*tree.Column{link.Column, link.Other}])
 		report.Effects = append(report.Effects, explain.Effect{JoinKey: link.Column, Pruned: pruned})
 	}

@@ -13,6 +13,7 @@ import (
 // Prune returns rel with the pieces of every scan but a driver filled in, in its CTEs too.
 func (p *Pruner) Prune(rel tree.Rel, files *explain.Files) (tree.Rel, error) {
 	w := &walk{Pruner: p, files: files, links: prune.Links(rel), ctes: map[*tree.Shared]*tree.Shared{}, alone: len(tree.Find[*tree.Scan](rel)) == 1}
+	p.NoteJoins(rel)
 	pruned := w.rel(rel)
 	if w.dropped {
 		pruned = rewrite.Narrow(pruned)
@@ -41,6 +42,7 @@ func (w *walk) rel(rel tree.Rel) tree.Rel {
 		if source := rel.Source; source.Rel != nil && !source.Step {
 			if w.ctes[source] == nil {
 				maps.Copy(w.links, prune.Links(source.Rel))
+				w.NoteJoins(source.Rel)
 				w.alone, w.ctes[source] = false, &tree.Shared{Name: source.Name}
 				w.ctes[source].Rel = w.rel(source.Rel)
 			}

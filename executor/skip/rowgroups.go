@@ -11,14 +11,21 @@ import (
 )
 
 // Parts finds the pieces of which a scan needs only some row groups, and returns those as Partial
-// copies. It serves pieces that must be fetched: DuckDB skips the row groups of others by itself.
+// copies. In a local file, DuckDB skips row groups by itself unless it takes looking through a call.
 // If enough is not 0, any so many of a piece's rows will do. Whatever fails, whole pieces are right.
 func (p *Pruner) Parts(scan *tree.Scan, enough int64) map[*catalog.Piece][]*catalog.Piece {
 	snapshot := p.Planner.Snapshot(scan.Table)
 	if snapshot.RowGroups == nil || p.Planner.Portable || len(scan.Where) == 0 && enough == 0 {
 		return nil
 	}
-	large := slices.DeleteFunc(slices.Clone(scan.Pieces), func(piece *catalog.Piece) bool { return piece.Bytes < 2*p.Planner.MinSavedBytes })
+	least := 2 * p.Planner.MinSavedBytes
+	if snapshot.FetchBytes == 0 {
+		least = p.Planner.MinLocalBytes
+	}
+	large := slices.DeleteFunc(slices.Clone(scan.Pieces), func(piece *catalog.Piece) bool { return piece.Bytes < least || len(piece.RowGroups) == 1 })
+	if len(large) == 0 || snapshot.FetchBytes == 0 && !p.looksThroughCalls(scan) {
+		return nil
+	}
 	groups, err := snapshot.RowGroups(p.Context, large)
 	if err != nil || len(groups.Pieces) == 0 {
 		return nil
@@ -39,6 +46,14 @@ func (p *Pruner) Parts(scan *tree.Scan, enough int64) map[*catalog.Piece][]*cata
 		}
 	}
 	return p.worthwhile(parts)
+}
+
+func (p *Pruner) looksThroughCalls(scan *tree.Scan) bool {
+	return slices.ContainsFunc(scan.Where, func(conjunct tree.Expr) bool {
+		facts := prune.New(scan, p.Planner.Snapshot(scan.Table), p.Session)
+		some, _ := facts.Conjunct(conjunct)
+		return some != nil && facts.LooksThroughCalls()
+	})
 }
 
 // matching tells which row groups may have a row that passes the scan's conjuncts.

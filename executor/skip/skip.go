@@ -41,6 +41,8 @@ type Pruner struct {
 	pruned []*pruning
 	// outcomes holds the last of those for each scan, with the links that it had.
 	outcomes map[*tree.Scan]outcome
+	// joins holds what NoteJoins has found, under a column of the scan.
+	joins map[*tree.Column][]prune.Join
 	// findings holds what filters have said, and lookups the query's dealings with each index.
 	findings []*finding
 	lookups  map[reuse.Hash]*cache.Lookup

@@ -176,6 +176,20 @@ func Field(value, key string) (found string) {
 	return found
 }
 
+// Fields is Field for several keys in one pass. It sets found, which is parallel to them.
+func Fields(value string, keys, found []string) {
+	if clear(found); KindOf(value) != Object {
+		return
+	}
+	for token, member := range Members(value) {
+		for i, key := range keys {
+			if spells(token, key) {
+				found[i] = member
+			}
+		}
+	}
+}
+
 // UniqueField is Field for a jsonb, where the search can stop at the first.
 func UniqueField(value, key string) string {
 	if value[0] == '{' {

@@ -124,7 +124,7 @@ func (b *binder) meet(x, y *span) (tree.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	checked := "CASE WHEN $1 OR $2 THEN error('" + pgerr.Tag(pgerr.DataException) +
-		"range lower bound must be less than or equal to range upper bound') ELSE NOT $3 END"
-	return tree.Raw(checked, tree.Boolean, x.reversed, y.reversed, tree.Or(tests...)), nil
+	checked := "CASE WHEN $2 OR $3 THEN error('" + pgerr.Tag(pgerr.DataException) +
+		"range lower bound must be less than or equal to range upper bound') ELSE $1 END"
+	return &tree.Call{Name: tree.OpChecked, SQL: checked, Args: []tree.Expr{tree.Not(tree.Or(tests...)), x.reversed, y.reversed}, Of: tree.Boolean}, nil
 }

@@ -91,6 +91,10 @@ type Params struct {
 	// A table of at least MinLinkedPieces is pruned by the keys of up to MaxLinkedRows rows that it
 	// is joined to. If those must be read again, it must be LinkedShare times as large.
 	MinLinkedPieces, MaxLinkedRows, LinkedShare int64
+	// MaxLinkedPairs bounds those rows times the pieces, where each pair takes a comparison.
+	MaxLinkedPairs int64
+	// A local file is worth reading the footer of again, for its row groups, from MinLocalBytes.
+	MinLocalBytes int64
 	// A fetched file is read in parts if that leaves out MinSavedBytes, in at most MaxParts scans in all.
 	MinSavedBytes, MaxParts int64
 
@@ -136,6 +140,7 @@ var Default = Params{
 
 	BuildTime: 40_000_000, SummaryGain: 3, SummaryShare: 0.25, Payback: 100, Patience: 4,
 
+	MaxLinkedPairs: 50_000_000, MinLocalBytes: 1 << 20,
 	FewPieces: 32, MinUnfiltered: 8, MinLinkedPieces: 3, MaxLinkedRows: 200_000, LinkedShare: 32, MinSavedBytes: 64 << 10, MaxParts: 64,
 
 	SlotsPerGroup: 8, RowsPerSlot: 4,

@@ -1,10 +1,12 @@
 package dialect
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
 	"splitql-proxy/internal/collate"
+	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
@@ -84,6 +86,12 @@ const (
 	// PlaceOfKey finds a key among those of a map.
 	PlaceOfKey = "pg_map_place($1, $2)"
 )
+
+// PickFields is the template that lists fields of a text.
+func PickFields(picks functions.JSONPicks) string {
+	option, _ := json.Marshal(picks) // It holds only plain values.
+	return "pg_json_picks($1, " + vector.Quote(string(option)) + ")"
+}
 
 func noOperator(kind string, t pgtypes.Type) error {
 	return pgerr.New(pgerr.UndefinedFunction, "could not identify an %s operator for type %s", kind, t)

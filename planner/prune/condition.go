@@ -21,15 +21,29 @@ type outcomes struct{ isTrue, isFalse, isNull tree.Expr }
 //	x > 5 over 4..9        some: true   every: false
 //	x > 5 over 7..9        some: true   every: true, unless x has a NULL
 func (f *Facts) Conjunct(e tree.Expr) (some, every tree.Expr) {
-	o := f.outcomesOf(e)
+	f.parsed = nil
+	o := f.conjunctOutcomes(e)
+	if f.parsed != nil && slices.Contains(f.scan.Where, e) {
+		o.isTrue = allOf(o.isTrue, f.inEitherEra(e, slices.Clone(f.parsed)))
+	}
 	if o.isTrue != nil {
-		some = tree.Not(tree.Postfix(tree.OpIsFalse, o.isTrue))
+		some = mayHold(o.isTrue)
 	}
 	if fails := anyOf(o.isFalse, o.isNull); fails != nil {
 		every = tree.Postfix(tree.OpIsFalse, fails)
 	}
 	return some, every
 }
+
+func mayHold(test tree.Expr) tree.Expr { return tree.Not(tree.Postfix(tree.OpIsFalse, test)) }
+
+func (f *Facts) conjunctOutcomes(e tree.Expr) outcomes {
+	f.branches = 0
+	return f.outcomesOf(e)
+}
+
+// LooksThroughCalls reports whether any question so far is about more than a column's own values, which DuckDB tests by itself.
+func (f *Facts) LooksThroughCalls() bool { return f.transformed }
 
 // allOf joins tests with AND, leaving out unknown ones.
 func allOf(tests ...tree.Expr) tree.Expr {
@@ -55,11 +69,29 @@ func (f *Facts) outcomesOf(e tree.Expr) outcomes {
 		if o := f.callOutcomes(call); o != (outcomes{}) {
 			return o
 		}
+		if o := f.choiceOutcomes(call); o != (outcomes{}) {
+			return sharpest(o, f.whereConstant(e))
+		}
 	}
 	if r := f.rangeOf(e); r != nil && r.someValue != nil {
 		return outcomes{allOf(r.someValue, r.high), allOf(r.someValue, tree.Not(r.low)), r.someNull}
 	}
 	return f.whereConstant(e)
+}
+
+// choiceOutcomes covers a choice, and a test of one.
+func (f *Facts) choiceOutcomes(call *tree.Call) outcomes {
+	for _, e := range slices.Concat([]tree.Expr{call}, call.Args) {
+		if choice := f.choiceUnder(e); choice != nil && !call.Volatile {
+			return f.byBranch(call, choice)
+		}
+	}
+	return outcomes{}
+}
+
+// sharpest rules out what either does.
+func sharpest(a, b outcomes) outcomes {
+	return outcomes{allOf(a.isTrue, b.isTrue), allOf(a.isFalse, b.isFalse), allOf(a.isNull, b.isNull)}
 }
 
 // whereConstant knows the outcome in the pieces where a condition's columns have one value, as partitions do.
@@ -93,6 +125,15 @@ func (f *Facts) callOutcomes(call *tree.Call) outcomes {
 	case tree.OpIsTrue:
 		o := f.outcomesOf(call.Args[0])
 		return outcomes{o.isTrue, anyOf(o.isFalse, o.isNull), tree.Bool(false)}
+	case tree.OpIsFalse:
+		o := f.outcomesOf(call.Args[0])
+		return outcomes{o.isFalse, anyOf(o.isTrue, o.isNull), tree.Bool(false)}
+	case tree.OpChecked:
+		return f.checked(call)
+	case "overlaps":
+		return f.overlap(call)
+	case "@>", "<@":
+		return f.containment(call)
 	case tree.OpIsNull, tree.OpIsNotNull:
 		if r := f.rangeOf(call.Args[0]); r != nil && call.Name == tree.OpIsNull {
 			return outcomes{r.someNull, r.someValue, tree.Bool(false)}

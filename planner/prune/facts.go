@@ -27,6 +27,17 @@ type Facts struct {
 	Source  *tree.Shared
 	columns []*tree.Column
 	stats   []statistic
+	// perPiece holds further columns, which are computed from those.
+	perPiece []tree.Item
+
+	// transformed is set once a question has looked through a call.
+	transformed bool
+	// The rest belongs to the conjunct that is being looked at: its branches so far, what is not
+	// NULL in the present one, the texts that it reads times from, and what is assumed of those.
+	branches int
+	notNull  []tree.Expr
+	parsed   []tree.Expr
+	era      era
 }
 
 // statistic is one column of the statistics relation.
@@ -86,7 +97,7 @@ func (f *Facts) bounds(c *tree.Column) *catalog.Bounds {
 func (f *Facts) Query(tests, answers []tree.Expr) tree.Rel {
 	items := tree.Each(answers, func(e tree.Expr) tree.Item { return tree.Define("", e) })
 	items = slices.Concat(tree.Pass([]*tree.Column{f.column(statistic{kind: place}, pgtypes.Of(pgtypes.Int4))}), items)
-	return &tree.Project{In: tree.Where(tree.ReadAs(f.Source, f.columns), tests), Items: items}
+	return &tree.Project{In: tree.Where(tree.Extend(tree.ReadAs(f.Source, f.columns), f.perPiece), tests), Items: items}
 }
 
 // Rows returns the statistics of the pieces at the given places in the snapshot. Call it after Query.

@@ -6,7 +6,6 @@ import (
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/planner/aggregate"
-	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -31,8 +30,7 @@ func (f *Facts) Constant(e tree.Expr) (holds, value tree.Expr) {
 // needsTry reports whether e may fail on a statistic, which need not be the value of any row that reaches e.
 // Such a failure should make one piece's answer unknown, not every piece's.
 func needsTry(e tree.Expr) bool {
-	raises := func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && dialect.Raises(call.SQL) }
-	return tree.Contains(tree.IsFallible, e) && tree.Repeatable(e) && !tree.Contains(raises, e)
+	return tree.Contains(tree.IsFallible, e) && tryOr(e, nil) != nil
 }
 
 // withinPeriod maps fields of a date to the longest period over which they stay the same.
@@ -54,7 +52,7 @@ func (f *Facts) constancy(e tree.Expr) tree.Expr {
 			return nil
 		}
 		coarse := tree.Expr(e)
-		if period := withinPeriod[unitOf(e)]; period != "" && (period != "hour" || f.zoneOf(e) == nil) {
+		if period := withinPeriod[fieldOf(e)]; period != "" && isInstant(e.Args[1].Type()) && (period != "hour" || f.zoneOf(e) == nil) {
 			coarse, _ = f.ops.Function("date_trunc", &tree.Const{Value: pgvalue.OfText(pgtypes.Text, period)}, e.Args[1])
 		}
 		if r := f.rangeOf(coarse); r != nil && isInstant(tree.Uses(e)[0].Of) && f.bounds(tree.Uses(e)[0]).Clustered() {
@@ -99,7 +97,7 @@ func (f *Facts) Aggregate(call tree.Func) (holds, value tree.Expr) {
 // unknown or a NULL may come first. It returns nil if statistics cannot tell.
 func (f *Facts) First(key tree.SortKey) tree.Expr {
 	r := f.rangeOf(key.Expr)
-	if r == nil || r.someValue == nil {
+	if r == nil || r.someValue == nil || key.Expr.Type().OID == pgtypes.Interval {
 		return nil
 	}
 	first := r.low

@@ -1,12 +1,14 @@
 package prune
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/pgvalue"
 	"splitql-proxy/internal/vector"
+	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
 )
 
@@ -17,51 +19,90 @@ type valueRange struct {
 	someValue, someNull tree.Expr
 }
 
-// rangeOf returns nil unless e is fixed, or a column under functions that keep its order.
-func (f *Facts) rangeOf(e tree.Expr) *valueRange {
+// rangeOf returns nil unless e is fixed, or a column under calls that keep or reverse its order.
+func (f *Facts) rangeOf(e tree.Expr) (r *valueRange) {
 	if tree.IsFixed(e) {
 		return &valueRange{low: e, high: e}
 	}
 	switch e := e.(type) {
 	case *tree.Column:
-		return f.columnRange(e)
+		r = f.columnRange(e)
 	case *tree.Call:
-		moving := slices.IndexFunc(e.Args, func(arg tree.Expr) bool { return !tree.IsFixed(arg) })
-		if moving < 0 || slices.ContainsFunc(e.Args[moving+1:], func(arg tree.Expr) bool { return !tree.Uniform(arg) }) || !keepsOrder(e, moving) {
-			return nil
+		if m := f.monotonicOf(e); m != nil {
+			r = f.callRange(e, m)
+		} else if parsedText(e) != nil {
+			r = f.parsedRange(e)
 		}
-		inner := f.rangeOf(e.Args[moving])
-		// Bounds are written out several times, so long chains of calls would take for ever to plan.
-		if inner == nil || !tree.Repeatable(inner.low) && !tree.HasSubquery(inner.low) {
-			return nil
-		}
-		apply := func(bound tree.Expr) tree.Expr {
-			call := *e
-			call.Args = slices.Clone(e.Args)
-			call.Args[moving] = bound
-			if tree.IsFallible(e) && needsTry(&call) {
-				return tree.Try(&call)
-			}
-			return &call
-		}
-		if usesLocalTime(e, moving) {
-			landmarks := []func(tree.Expr) tree.Expr{unchanged}
-			if e.Name == "+" || e.Name == "-" {
-				// A sum is turned back into an instant where it lands, so the clocks matter there too.
-				landmarks = append(landmarks, apply)
-			}
-			if inner = f.widen(inner, f.zoneOf(e), landmarks...); inner == nil {
-				return nil
-			}
-		}
-		// A fixed argument that is NULL makes every value NULL.
-		someNull := inner.someNull
-		if slices.ContainsFunc(e.Args, func(arg tree.Expr) bool { _, known := constantOf(arg); return !known && arg != e.Args[moving] }) {
-			someNull = tree.Or(someNull, tree.Postfix(tree.OpIsNull, apply(inner.low)))
-		}
-		return &valueRange{apply(inner.low), apply(inner.high), inner.someValue, someNull}
 	}
-	return nil
+	if r != nil && slices.ContainsFunc(f.notNull, func(known tree.Expr) bool { return tree.Equal(known, e) }) {
+		r.someNull = tree.Bool(false)
+	}
+	return r
+}
+
+// maxBound is the size up to which a bound goes through another call. Each writes it out several times.
+const maxBound = 400
+
+func (f *Facts) callRange(call *tree.Call, m *monotonic) *valueRange {
+	inner := f.rangeOf(m.operand)
+	if inner == nil || tree.Size(inner.low)+tree.Size(inner.high) > 2*maxBound {
+		return nil
+	}
+	f.transformed = f.transformed || tree.SameValue(call) == nil
+	// A bound need not be the value of any row. One that a call fails on is unknown.
+	apply := func(bound tree.Expr) tree.Expr {
+		applied := replace(call, m.operand, bound)
+		if tree.IsFallible(call) || call.Name != tree.OpCast {
+			return tryOr(applied, applied)
+		}
+		return applied
+	}
+	// A fixed argument that is NULL makes every value NULL.
+	someNull := inner.someNull
+	if slices.ContainsFunc(call.Args, func(arg tree.Expr) bool { _, known := constantOf(arg); return !known && tree.IsFixed(arg) }) {
+		someNull = tree.Or(someNull, tree.Postfix(tree.OpIsNull, apply(inner.low)))
+	}
+	if m.local {
+		landmarks := []func(tree.Expr) tree.Expr{unchanged}
+		if slices.Contains([]string{"+", "-", "date_add", "date_subtract"}, call.Name) {
+			// A sum is turned back into an instant where it lands, so the clocks matter there too.
+			landmarks = append(landmarks, apply)
+		}
+		if inner = f.widen(inner, f.zoneOf(call), landmarks...); inner == nil {
+			return nil
+		}
+	}
+	end := func(bound tree.Expr, from, to string) tree.Expr {
+		if m.before != "" {
+			bound = outwards(m.before, from, bound)
+		}
+		result := apply(bound)
+		if m.after != "" {
+			result = outwards(m.after, to, result, bound)
+		}
+		if m.domain != "" {
+			result = tree.When(tree.And(tree.Raw(m.domain, tree.Boolean, inner.low), tree.Raw(m.domain, tree.Boolean, inner.high)), result)
+		}
+		return result
+	}
+	if m.falls {
+		return &valueRange{end(inner.high, "+", "-"), end(inner.low, "-", "+"), inner.someValue, someNull}
+	}
+	return &valueRange{end(inner.low, "-", "-"), end(inner.high, "+", "+"), inner.someValue, someNull}
+}
+
+func outwards(template, sign string, args ...tree.Expr) tree.Expr {
+	moved := tree.Raw(fmt.Sprintf(template, sign), args[0].Type(), args...)
+	return tryOr(moved, moved)
+}
+
+// tryOr returns an expression that is NULL where e fails or, if DuckDB cannot try e, the other.
+func tryOr(e, other tree.Expr) tree.Expr {
+	raises := func(e tree.Expr) bool { call, ok := e.(*tree.Call); return ok && dialect.Raises(call.SQL) }
+	if tree.HasSubquery(e) || tree.Contains(raises, e) {
+		return other
+	}
+	return tree.Try(e)
 }
 
 func (f *Facts) columnRange(c *tree.Column) *valueRange {
@@ -86,9 +127,9 @@ func isExactNumber(t pgtypes.Type) bool {
 	return among(t, pgtypes.Int2, pgtypes.Int4, pgtypes.Int8, pgtypes.Numeric)
 }
 
-func isNumber(t pgtypes.Type) bool {
-	return isExactNumber(t) || among(t, pgtypes.Float4, pgtypes.Float8)
-}
+func isFloat(t pgtypes.Type) bool { return among(t, pgtypes.Float4, pgtypes.Float8) }
+
+func isNumber(t pgtypes.Type) bool { return isExactNumber(t) || isFloat(t) }
 
 func isInstant(t pgtypes.Type) bool {
 	return among(t, pgtypes.Date, pgtypes.Timestamp, pgtypes.TimestampTZ)
@@ -103,56 +144,12 @@ func constantOf(e tree.Expr) (pgvalue.Value, bool) {
 	return pgvalue.Value{}, false
 }
 
-// unitOf returns the field that a call of extract asks for.
-func unitOf(call *tree.Call) string {
+// fieldOf returns the field that a call of extract asks for, and "" for any other call.
+func fieldOf(call *tree.Call) string {
 	if call.Name == "extract" || call.Name == "date_part" {
-		if unit, ok := constantOf(call.Args[0]); ok && isInstant(call.Args[1].Type()) {
-			return strings.ToLower(unit.Text())
-		}
+		return strings.ToLower(textOf(call.Args[0]))
 	}
 	return ""
-}
-
-// keepsOrder lists the calls whose result never falls as one argument rises, local time aside.
-// Adding a month is not one: January 30 at 23:00 and January 31 at 01:00 swap places.
-func keepsOrder(call *tree.Call, moving int) bool {
-	from, to := call.Args[moving].Type(), call.Of
-	switch call.Name {
-	case tree.OpCast:
-		return isNumber(from) && isNumber(to) || isInstant(from) && isInstant(to) || isText(from) && isText(to) && call.Relabels()
-	case "date_trunc", "date_bin", "timezone":
-		return moving == 1 && isInstant(from)
-	case "extract", "date_part":
-		return slices.Contains([]string{"year", "isoyear", "epoch", "decade", "century"}, unitOf(call))
-	case "floor", "ceil", "ceiling", "round", "trunc":
-		return moving == 0 && isNumber(from)
-	case "to_timestamp":
-		return len(call.Args) == 1
-	case "+", "-":
-		if len(call.Args) != 2 || call.Name == "-" && moving != 0 {
-			return false
-		}
-		step := call.Args[1-moving]
-		if span, ok := constantOf(step); ok && step.Type().OID == pgtypes.Interval {
-			return isInstant(from) && (from.OID == pgtypes.Date || vector.Values[vector.IntervalValue](&span.Vector)[0].Months == 0)
-		}
-		return isExactNumber(step.Type()) && (isExactNumber(from) || from.OID == pgtypes.Date)
-	case "/", "*":
-		if len(call.Args) != 2 || call.Name == "/" && moving != 0 || !isNumber(from) {
-			return false
-		}
-		factor, ok := constantOf(call.Args[1-moving])
-		// Numeric quotients are rounded at a scale that differs from value to value.
-		return ok && isNumber(factor.Type) && strings.Trim(factor.String(), "0123456789.") == "" &&
-			strings.Trim(factor.String(), "0.") != "" && (call.Name == "*" || to.OID != pgtypes.Numeric)
-	}
-	return false
-}
-
-func usesLocalTime(call *tree.Call, moving int) bool {
-	from := call.Args[moving].Type().OID
-	return from != pgtypes.Date && isInstant(call.Args[moving].Type()) && unitOf(call) != "epoch" && call.Name != "date_bin" &&
-		(from == pgtypes.TimestampTZ || call.Of.OID == pgtypes.TimestampTZ)
 }
 
 // zoneOf returns the time zone that a call works in, or nil for UTC.

@@ -37,6 +37,7 @@ var rules = []rule{
 	{"group before computing", (*Statistics).groupBeforeComputing},
 	{"group before joining", (*Statistics).groupBeforeJoining},
 	{"expand grouping sets", func(_ *Statistics, r tree.Rel) tree.Rel { return groupOnce(r) }},
+	{"parse JSON once", func(_ *Statistics, r tree.Rel) tree.Rel { return parseOnce(r) }},
 	{"sort absent NULLs last", func(s *Statistics, r tree.Rel) tree.Rel { return nullFinder{s.snapshot}.relax(r) }},
 }
 

@@ -82,6 +82,8 @@ const (
 	OpNullIf = "NULLIF"
 	// OpUnlessNull is its first argument, or NULL where the second is.
 	OpUnlessNull = "UNLESS NULL"
+	// OpChecked has a value, and then conditions under which it fails instead.
+	OpChecked = "CHECKED"
 	// OpExtreme is GREATEST or LEAST.
 	OpExtreme = "EXTREME"
 	// OpIsInfinite is the test by which a float total looks for infinite terms.

@@ -107,3 +107,9 @@ SELECT JSON_VALUE('1', '$' RETURNING text FORMAT JSON)
 SELECT JSON_OBJECT(true: 1, 'true': 2 WITH UNIQUE)
 SELECT JSON_EXISTS('[1]', 1)
 SELECT '$.**{0x2 to 1_0}'::jsonpath
+SELECT t::jsonb ->> 'a', t::jsonb -> 'a', t::jsonb #>> '{b,0,c}', t::jsonb #> '{b}', t::json -> 'b', t::json ->> 'a', t::jsonb #>> '{0}', t::jsonb ->> '0' FROM (VALUES ('{"a": 1, "b": [{"z": 1,"c": 1e2}], "\u0061": "x\ny"}'), (' {"a": null, "0": 1} '), ('["a"]'), ('"a"'), (NULL)) v(t)
+SELECT t::jsonb ->> 'a', count(*) FROM (VALUES (1, '{"a": 1, "b": 2}'), (2, 'oops'), (1, '{"a": 2}')) v(k, t) WHERE k = 1 AND t::jsonb ->> 'b' IS NULL GROUP BY 1
+SELECT CASE WHEN t LIKE '{%' THEN (t::jsonb ->> 'a') || (t::jsonb ->> 'b') END FROM (VALUES ('{"a": 1, "b": 2}'), ('oops'), ('{"a": "3", "b": true}')) v(t)
+SELECT t::jsonb ->> 'a', t::jsonb ->> 'b' FROM (VALUES ('{"a": 1, "b": 2}'), ('{"a": 1, "b": 2, oops')) v(t)
+SELECT t::jsonb ->> 'a', t::jsonb ->> 'b' FROM (VALUES ('{"a": 1, "b": 2}'), ('{"a": 1, "c": "\u0000"}')) v(t)
+SELECT j ->> 'a', j -> 'b' FROM (VALUES ('{"a": "it''s $1", "b": {}}'::jsonb), ('[]')) v(j) WHERE j ->> 'it''s $1' IS NULL
