@@ -42,6 +42,10 @@ func (a *assessment) adviseGeneral(own cache.Use) {
 			})
 		}
 	}
+	// A summary by a key that an index finds as quickly would be nearly as large as the table.
+	if slices.ContainsFunc(r.pruner.Lookups(), func(l *cache.Lookup) bool { return l.Snapshot == f.Snapshot && l.Suffices() }) {
+		return
+	}
 	question := signature.Question(r.calendar())
 	if question == nil {
 		return

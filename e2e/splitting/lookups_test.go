@@ -52,7 +52,7 @@ func TestAnyThirdLookupSkipsFiles(t *testing.T) {
 	conn, reference := proxy.Connect(t), plainly(t, proxy)
 	for _, form := range []string{
 		"SELECT * FROM orders WHERE id = <id>",
-		"SELECT ts FROM orders WHERE <ref> = ref",
+		"SELECT count(*), max(price) FROM orders WHERE <ref> = ref",
 		"SELECT ts FROM orders WHERE id IN (<id>, NULL, 7) ORDER BY ts LIMIT 5",
 		"SELECT ts FROM orders WHERE ref::varchar = ANY (string_to_array(<ref> || ',x', ','))",
 		"SELECT ts FROM orders WHERE id = ANY ('{1, NULL}'::int8[] || <id>::int8)",

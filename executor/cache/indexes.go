@@ -103,6 +103,8 @@ type Lookup struct {
 	Pieces []*catalog.Piece
 	// Searched is set if the index had filters for some, and Lacked if it had none for some.
 	Searched, Lacked bool
+	// Narrow is set if the index has left only a small share of the rows or, until there is one, is expected to.
+	Narrow bool
 	// Saved estimates the time that it saved.
 	Saved  time.Duration
 	Advice physical.Advice
@@ -128,6 +130,12 @@ func (l *Lookup) Record(e *engine.Engine, params *cost.Params) {
 		}
 	}
 	l.all.advisor.Record(use)
+}
+
+// Suffices reports whether the index serves such lookups well, or may be about to. Call it after Record.
+func (l *Lookup) Suffices() bool {
+	history := l.all.advisor.History(l.Key)
+	return l.Narrow && (l.Searched || history.Queued || history.Uses == 1)
 }
 
 func (ix Index) name() *Indexed {

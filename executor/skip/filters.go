@@ -110,6 +110,7 @@ func (p *Pruner) search(snapshot *catalog.Snapshot, l lookup, candidates []prune
 	var use *cache.Lookup
 	if p.Indexes != nil && (promising || l.free) {
 		use = &cache.Lookup{Index: p.Indexes.Of(snapshot, l.column), Pieces: pieces, Lacked: true, Advice: advice}
+		use.Narrow = promising && p.Planner.MostlyDiffers(snapshot, l.column, zoneRows)
 		if indexed = use.Exists(); indexed || promising {
 			p.note(use)
 		}
@@ -125,7 +126,7 @@ func (p *Pruner) search(snapshot *catalog.Snapshot, l lookup, candidates []prune
 	rows = map[*catalog.Piece]catalog.RowRanges{}
 	if indexed {
 		rows, use.Lacked = use.Search(pieces, index.Hashes(values))
-		use.Searched, use.Saved = len(rows) > 0, p.saving(snapshot, l.column, rows)
+		p.appraise(use, rows)
 	}
 	if by = "an index"; len(rows) == 0 {
 		by = "Bloom filters"
@@ -150,14 +151,19 @@ func (p *Pruner) note(use *cache.Lookup) {
 // Lookups lists the indexes that the query has used, or would have gained from.
 func (p *Pruner) Lookups() []*cache.Lookup { return slices.Collect(maps.Values(p.lookups)) }
 
-func (p *Pruner) saving(snapshot *catalog.Snapshot, column int, kept map[*catalog.Piece]catalog.RowRanges) time.Duration {
-	var pieces, rows float64
+// appraise notes what an index has done, given the rows that it has left.
+func (p *Pruner) appraise(use *cache.Lookup, kept map[*catalog.Piece]catalog.RowRanges) {
+	var skippedPieces, rows, left int64
 	for piece, ranges := range kept {
-		if rows += float64(piece.Rows - ranges.Len()); len(ranges) == 0 {
-			pieces++
+		rows, left = rows+piece.Rows, left+ranges.Len()
+		if len(ranges) == 0 {
+			skippedPieces++
 		}
 	}
-	return time.Duration(p.Planner.Reading(snapshot, column, pieces, rows) / p.Planner.Threads)
+	if use.Searched = len(kept) > 0; use.Searched {
+		use.Narrow = left <= rows/p.Planner.SmallShare
+	}
+	use.Saved = time.Duration(p.Planner.Reading(use.Snapshot, use.Column, float64(skippedPieces), float64(rows-left)) / p.Planner.Threads)
 }
 
 // sampledBlooms is how many pieces tell whether the Bloom filters of the others are worth a round of requests.

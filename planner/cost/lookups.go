@@ -21,5 +21,12 @@ func (m *Model) Spread(snapshot *catalog.Snapshot, column int, groupRows float64
 	return min(1, inGroup/stored.within(rows, rows).Count.Count)
 }
 
+// MostlyDiffers reports whether footers say that the values of a column seldom repeat within a row group.
+func (m *Model) MostlyDiffers(snapshot *catalog.Snapshot, column int, groupRows float64) bool {
+	stored, rows := m.storedColumn(snapshot, column), float64(snapshot.Rows)
+	inGroup := m.Spread(snapshot, column, groupRows) * stored.within(rows, rows).Count.Count
+	return stored.Distinct > 0 && inGroup*m.DenseShare > groupRows
+}
+
 // SkipsEnough reports whether filters that rule out such a share of the zones are worth having.
 func (p *Params) SkipsEnough(share float64) bool { return share >= (1-share)*p.IndexGain }
