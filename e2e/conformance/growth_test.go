@@ -68,6 +68,8 @@ var grownQueries = map[string]grown{
 	"AND of inequalities":   repeating(3000, someOrders, " AND ", "customer_id <> #0 AND amount <> #.5"),
 	"inequalities and NULL": repeating(100, someOrders+" AND id <> NULL::int", " AND ", "id <> #"),
 	"AND of negations":      repeating(2000, someCustomers, " AND ", "NOT (id = # AND tier = 1)"),
+	"short IN lists":        repeating(200, eachCustomer, ", ", "referrer_id IN (#, #1, #2, #3, #4, #5, NULL)"),
+	"long IN lists":         repeating(200, eachCustomer, ", ", "referrer_id IN (#, "+repeat(40, ", ", "@00")+")"),
 	"IN list":               repeating(50000, "SELECT count(*) FROM orders WHERE id IN (…)", ", ", "#0"),
 	"VALUES":                repeating(10000, "SELECT * FROM (VALUES (5000000000, NULL, NULL, 7, false), …) v", ", ", `(#, 'it''s "#"\', date '2024-02-29', #.5, true)`),
 	"CASE":                  repeating(3000, "SELECT CASE id … END FROM customers", " ", "WHEN # THEN 'x#'"),

@@ -26,7 +26,7 @@ func (p *printer) expr(e tree.Expr) string {
 		if e.SQL == "$1" {
 			return p.expr(e.Args[0])
 		}
-		sql := "(" + p.template(dialect.Fuse(e)) + ")"
+		sql := "(" + p.template(dialect.Fuse(p.withoutJoin(e))) + ")"
 		if e.Name == tree.OpTry && dialect.Raises(sql) {
 			// DuckDB tries nothing that is volatile, as its function for errors is.
 			return p.expr(tree.Null(e.Of))
@@ -34,6 +34,20 @@ func (p *printer) expr(e tree.Expr) string {
 		return sql
 	}
 	panic(fmt.Sprintf("no SQL for %T", e))
+}
+
+// maxInLists bounds the IN lists of a statement, since DuckDB makes a join of all but the shortest.
+const maxInLists = 24
+
+// withoutJoin spells any further IN list as comparisons.
+func (p *printer) withoutJoin(call *tree.Call) *tree.Call {
+	if call.Name != tree.OpIn || !tree.Repeatable(call.Args[0]) {
+		return call
+	}
+	if p.inLists++; p.inLists <= maxInLists {
+		return call
+	}
+	return &tree.Call{SQL: "$1 = " + tree.Slots(2, len(call.Args), " OR $1 = "), Args: call.Args, Of: call.Of}
 }
 
 func (p *printer) subquery(s *tree.Subquery) string {

@@ -30,6 +30,8 @@ type printer struct {
 	shared  map[*tree.Shared]string
 	ctes    []string
 	names   int
+	// inLists counts those printed so far.
+	inLists int
 }
 
 // Query returns a SELECT of r's outputs. If there are none, it has one column that means nothing.

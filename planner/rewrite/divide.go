@@ -65,7 +65,7 @@ func lighten(r tree.Rel) tree.Rel {
 	return tree.Mapper{Rel: apartIfHeavy}.Map(r)
 }
 
-func hasSubquery(e tree.Expr) bool { return tree.HasSubquery(e) }
+func hasSubquery(e tree.Expr) bool { return tree.Contains(printsSelect, e) }
 
 // apart has r computed by a statement of its own.
 func apart(r tree.Rel) tree.Rel { return tree.ReadAs(&tree.Shared{Rel: r, Apart: true}, r.Outputs()) }
@@ -99,7 +99,7 @@ func filterInTurn(in tree.Rel, conjuncts []tree.Expr) tree.Rel {
 		return in
 	}
 	outputs := in.Outputs()
-	plain, others := tree.Partition(conjuncts, func(e tree.Expr) bool { return !tree.HasSubquery(e) && !tree.HasRisk(e) })
+	plain, others := tree.Partition(conjuncts, func(e tree.Expr) bool { return !hasSubquery(e) && !tree.HasRisk(e) })
 	in = tree.Where(in, plain)
 	for _, batch := range batches(others, weightOfExpr) {
 		if alternatives := tree.Operands(tree.OpOr, batch[0]); len(alternatives) > 1 && weightOfExpr(batch[0]) > statementWeight {
@@ -129,7 +129,7 @@ func computeAhead(r tree.Rel) tree.Rel {
 		var subqueries []tree.Item
 		r = tree.Mapper{Expr: func(e tree.Expr) tree.Expr {
 			return tree.Rewrite(e, func(e tree.Expr) tree.Expr {
-				if _, ok := e.(*tree.Subquery); !ok {
+				if !printsSelect(e) {
 					return nil
 				}
 				subqueries = append(subqueries, tree.Define("", e))

@@ -21,7 +21,7 @@ const (
 
 // What one statement may hold, once the query is divided. Each takes DuckDB about a second to plan.
 const (
-	maxWeight = 1200
+	maxWeight = 1600
 	maxParts  = 40_000
 )
 
@@ -45,8 +45,17 @@ func (s *load) visitor() tree.Visitor {
 	return tree.Visitor{Rel: s.addOperator, Expr: func(e tree.Expr) {
 		if sub, ok := e.(*tree.Subquery); ok {
 			s.addJoin(len(tree.Correlations(sub.Rel)) > 0)
+		} else if printsSelect(e) {
+			s.addJoin(false)
 		}
 	}}
+}
+
+// printsSelect reports whether e is a subquery, or a long IN list, which is printed as one.
+func printsSelect(e tree.Expr) bool {
+	call, isCall := e.(*tree.Call)
+	_, isSubquery := e.(*tree.Subquery)
+	return isSubquery || isCall && call.Name == tree.OpInArray
 }
 
 func (s *load) addOperator(r tree.Rel) {
@@ -134,7 +143,7 @@ func checkSize(root tree.Rel) error {
 	for _, statement := range statements {
 		switch {
 		case weightOf(statement) > maxWeight:
-			return tooComplex("it has more than about %d joins, subqueries and groupings that cannot run apart", maxWeight/(tableWeight+scanWeight)).
+			return tooComplex("what cannot run apart amounts to more than %d joins", maxWeight/(tableWeight+scanWeight)).
 				WithHint("Move some of them into a WITH query that uses no outer column.")
 		case partsOf(statement) > maxParts:
 			return tooComplex("its expressions have more than %d columns, constants and operators", maxParts).
