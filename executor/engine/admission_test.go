@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// call is a long one that is expected to take some seconds.
+// call is a long one that is expected to take some time.
 type call struct {
 	*turn
 	ctx context.Context
 }
 
-func ask(t *testing.T, a *admission, seconds time.Duration) call {
+func ask(t *testing.T, a *admission, takes time.Duration) call {
 	ctx, abort := context.WithCancelCause(t.Context())
-	c := call{&turn{cost: &cost{usual: new(seconds * time.Second)}, arrived: time.Now(), abort: abort, admitted: make(chan struct{})}, ctx}
+	c := call{&turn{cost: &cost{usual: new(takes)}, arrived: time.Now(), abort: abort, admitted: make(chan struct{})}, ctx}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.enqueue(c.turn)
@@ -35,20 +35,20 @@ func (c call) runs() bool {
 
 func TestShorterCallsGoAhead(t *testing.T) {
 	a := newAdmission(1)
-	first, second := ask(t, a, 9000), ask(t, a, 8000)
+	first, second := ask(t, a, 9000*time.Second), ask(t, a, 8000*time.Second)
 	if !first.runs() || second.runs() {
 		t.Fatal("calls that are alike should run in their order")
 	}
-	medium := ask(t, a, 1000)
+	medium := ask(t, a, 1000*time.Second)
 	if !medium.runs() {
 		t.Fatal("a much shorter call should go ahead")
 	}
-	short := ask(t, a, 100)
+	short := ask(t, a, 100*time.Second)
 	if !short.runs() || !first.runs() || !errors.Is(context.Cause(medium.ctx), errOverran) {
 		t.Fatal("a yet shorter call should take the place of the one that went ahead")
 	}
 	a.end(short.turn)
-	late := ask(t, a, 7000)
+	late := ask(t, a, 7000*time.Second)
 	if a.end(first.turn); !second.runs() || late.runs() {
 		t.Error("the oldest call should get the turn that is given back")
 	}
