@@ -14,9 +14,15 @@ const run = (program, ...args) => execFileSync(process.execPath, [`${MODULES}/.b
 const tools = {
   // With an adapter and the engine type "client", Prisma needs no engine that it would download.
   prisma() {
+    // The adapter cannot read "char" and name from any server, so it is told that they are text.
     fs.writeFileSync('prisma.config.cjs', `
       const { PrismaPg } = require('@prisma/adapter-pg');
-      module.exports = { experimental: { adapter: true }, engine: 'js', adapter: async () => new PrismaPg({ connectionString: '${url}' }) };`);
+      const pool = new (require('pg').Pool)({ allowExitOnIdle: true });
+      const asText = { 18: 25, 19: 25, 1002: 1009, 1003: 1009 };
+      pool.on('connect', ({ connection }) => connection.prependListener('rowDescription', ({ fields }) => {
+        fields.forEach((field) => { field.dataTypeID = asText[field.dataTypeID] ?? field.dataTypeID; });
+      }));
+      module.exports = { experimental: { adapter: true }, engine: 'js', adapter: async () => new PrismaPg(pool) };`);
     fs.writeFileSync('schema.prisma', `
       generator client {
         provider = "prisma-client"

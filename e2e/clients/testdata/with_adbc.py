@@ -3,7 +3,7 @@
 from adbc_driver_postgresql import dbapi
 
 with dbapi.connect("postgresql://") as connection, connection.cursor() as cursor:
-    for table in ("orders", "kinds", "Odd Name", "big_orders"):
+    for table in ("orders", "kinds", '"Odd Name"', "big_orders"):
         print(connection.adbc_get_table_schema(table))
     print(connection.adbc_get_table_schema("regions", db_schema_filter="sales"))
     for database in connection.adbc_get_objects(catalog_filter=connection.adbc_current_catalog, db_schema_filter="public").read_all().to_pylist():
