@@ -46,7 +46,7 @@ SELECT p.count FROM products p
 SELECT (p).id FROM products p(a)
 SELECT p.text FROM products p
 SELECT ctid FROM products -- refused
-SELECT p.tableoid::regclass, p.xmax, count(p.xmin) FROM products p GROUP BY 1, 2
+SELECT p.tableoid::regclass::text, count(p.xmin), count(xmax) FROM products p GROUP BY 1
 SELECT xmin FROM (SELECT 1) t
 -- An explicit collation beats an implicit one.
 SELECT a < 'B' COLLATE "C", upper(a || 'é' COLLATE "default") FROM (SELECT 'a' COLLATE "unicode" AS a) t

@@ -144,4 +144,4 @@ WITH RECURSIVE r(n, p) AS (SELECT id, price FROM products WHERE id = 1 UNION ALL
 WITH RECURSIVE r(n, p) AS (SELECT id, price::numeric FROM products WHERE id = 1 UNION ALL SELECT n+1, p.price FROM r JOIN products p ON p.id = n+1) SELECT * FROM r;
 WITH RECURSIVE r(n, p) AS (SELECT id, price FROM products WHERE id = 1 UNION ALL SELECT n+1, p FROM r WHERE n < 3) SELECT * FROM r;
 SELECT status, rank() OVER w FROM orders GROUP BY 1 WINDOW w AS (ORDER BY sum(amount)), v AS (w ROWS 1 PRECEDING);
-SELECT DISTINCT pg_typeof(o) FROM orders o;
+SELECT DISTINCT pg_typeof(o)::text FROM orders o;
