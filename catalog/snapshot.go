@@ -87,6 +87,8 @@ type Piece struct {
 	Quirks []ColumnQuirk
 	// Mended is set if Location is a copy in the disk cache whose footer describes columns as DuckDB needs them.
 	Mended bool
+	// Clean is set if Location is a copy in the disk cache of a text file that is written in this way.
+	Clean *Dialect
 
 	// Immutable is set for a file that a table format names. Version is then the format's word.
 	Immutable bool
@@ -96,6 +98,9 @@ type Piece struct {
 	// Content is the whole file, if it exists only in memory.
 	Content []byte
 }
+
+// IsCopied reports whether even a local file is read through the disk cache.
+func (p *Piece) IsCopied() bool { return p.Mended || p.Clean != nil }
 
 // Part returns a Partial copy of a piece, with the given rows of its file.
 func (p *Piece) Part(first, rows int64) *Piece {

@@ -53,6 +53,15 @@ type Source interface {
 	Snapshot(ctx context.Context, schema, name string) (*Snapshot, error)
 }
 
+// Unreadable is a Source's error for a table that could be read before. Listings go on showing its columns.
+type Unreadable struct {
+	Last *Table
+	Err  error
+}
+
+func (u *Unreadable) Error() string { return u.Err.Error() }
+func (u *Unreadable) Unwrap() error { return u.Err }
+
 // Lister is a Source that knows all of its tables.
 type Lister interface {
 	Source

@@ -33,6 +33,8 @@ type File struct {
 	turn chan struct{}
 	// seen is the file as we last left it.
 	seen os.FileInfo
+	// whole is the same for a file that Make wrote.
+	whole os.FileInfo
 	// checked holds the extents that are known to be intact, and present their bytes, joined.
 	checked, unchecked []extent
 	present            []Range

@@ -43,8 +43,8 @@ func (c *Catalog) attachedSnapshot(ctx context.Context, name catalog.Name) (*cat
 }
 
 func (c *Catalog) hasInDefaultSchema(name string) bool {
-	found, _ := c.find(name)
-	return found != nil || c.configured[catalog.Name{Schema: DefaultSchema, Name: name}] != nil
+	table := catalog.Name{Schema: DefaultSchema, Name: name}
+	return c.finder.knows(table) || c.configured[table] != nil
 }
 
 func (c *Catalog) attachedNames() []catalog.Name {

@@ -14,6 +14,8 @@ func appendBounds(bounds *catalog.Bounds, f *file, key string, column catalog.Co
 	case column.IsSubcolumn():
 		stats, t = subcolumnStats(f, key, column)
 	case !found:
+	case position < len(f.layout.stored) && f.text != nil:
+		stats = footer.Stats{Nulls: -1}
 	case position < len(f.layout.stored):
 		stats, t = f.stats.Column(position), f.layout.stored[position].Type
 	case appendPartition(bounds, f, position-len(f.layout.stored), column.Type):

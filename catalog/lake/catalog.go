@@ -1,34 +1,30 @@
-// Package lake finds tables of Parquet files on a disk or in object storage, and keeps their snapshots
+// Package lake finds tables of files on a disk, in object storage or on the web, and keeps their snapshots
 // current: each call of Snapshot sees every change that was made before it.
 package lake
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/catalog/textfile"
 	"splitql-proxy/catalog/watch"
-	"splitql-proxy/internal/pgerr"
 )
 
-// DefaultSchema holds the tables that are found in Options.Dirs.
+// DefaultSchema holds the tables that are found directly in Options.Dirs.
 const DefaultSchema = "public"
 
 // Options says where the tables are.
 type Options struct {
-	// Dirs are folders in which each Parquet file, and each sub-folder that holds one, is a table.
+	// Dirs are folders whose entries are tables and schemas, and files and globs that are tables.
 	Dirs []string
 	// Tables hide tables of the same name in Dirs.
 	Tables []TableSpec
@@ -53,7 +49,8 @@ type TableSpec struct {
 	Snapshot *int64
 	// Format is empty but for text files.
 	Format string
-	CSV    textfile.CSVOptions
+	// Text may be nil.
+	Text *textfile.Options
 }
 
 // Catalog is a catalog.Source.
@@ -67,15 +64,13 @@ type Catalog struct {
 	configured          map[catalog.Name]source
 	// roots and urls hold whatever was named at Open.
 	roots, urls []string
-	buckets     []*remoteFolder
-	attached    []*attachment
-
-	mu      sync.Mutex
-	folders []*folder
-	// found holds the tables of folders by their paths.
-	found map[string]source
-	// listings counts the times that a folder was listed.
-	listings int
+	// webFiles holds their URLs by path.
+	webFiles map[string]string
+	attached []*attachment
+	finder   *finder
+	surveys  *surveys
+	// quiet and growthHolds are how long writers are given.
+	quiet, growthHolds time.Duration
 }
 
 // source keeps one table current.
@@ -85,91 +80,88 @@ type source interface {
 	close()
 }
 
-// Open checks that the folders exist. It reads no data.
+// Open checks that the folders and files exist. It reads no rows.
 func Open(options Options) (*Catalog, error) {
 	c := &Catalog{
 		logger: cmp.Or(options.Logger, slog.Default()), store: options.Store, staleness: options.MaxStaleness,
-		configured: map[catalog.Name]source{}, found: map[string]source{},
+		configured: map[catalog.Name]source{}, webFiles: map[string]string{}, quiet: defaultQuiet, growthHolds: defaultGrowthHolds,
 	}
 	if c.store == nil {
 		c.store = store.New(store.Options{})
 	}
 	c.above, c.guessIcebergVersion = &surroundings{store: c.store}, options.GuessIcebergVersion
-	for _, dir := range options.Dirs {
-		if err := c.addFolder(dir); err != nil {
-			return nil, err
-		}
-	}
+	c.surveys, _ = lru.New[surveyKey, *textfile.Survey](maxSharedSurveys) // Only a size below one fails.
+	c.finder = &finder{store: c.store, newSource: c.newFound, arguments: places{}, outlines: map[string]*outline{}, found: map[catalog.Name]*found{}}
 	c.watcher = watch.New[*node](watch.DefaultSpare())
-	for _, spec := range options.Tables {
-		roots := make([]*root, len(spec.Paths))
-		for i, path := range spec.Paths {
-			roots[i] = configuredRoot(path)
-			c.addRoot(roots[i].path)
-		}
-		c.configured[spec.Name] = c.newSource(spec, roots, true)
-		if spec.Partitioning.On != "" {
-			c.configured[spec.Name] = &partitioned{source: c.configured[spec.Name], by: spec.Partitioning}
-		}
-	}
-	for _, attached := range options.Attached {
-		c.attached = append(c.attached, &attachment{Attached: attached})
-	}
-	if len(c.urls)+len(c.attached) > 0 {
-		dir, err := c.store.CacheDir()
-		if err != nil {
-			c.Close()
-			return nil, err
-		}
-		c.addRoot(dir)
+	if err := c.add(options); err != nil {
+		c.Close()
+		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Catalog) newSource(spec TableSpec, roots []*root, configured bool) source {
-	if spec.Format != "" {
-		return c.newTextTable(spec, roots)
+func (c *Catalog) add(options Options) error {
+	for _, attached := range options.Attached {
+		c.attached = append(c.attached, &attachment{Attached: attached})
 	}
-	var loose source
+	if err := c.addArguments(options.Dirs); err != nil {
+		return err
+	}
+	for _, spec := range options.Tables {
+		if err := c.addTable(&spec); err != nil {
+			return err
+		}
+	}
+	if len(c.urls)+len(c.attached) == 0 {
+		return nil
+	}
+	dir, err := c.store.CacheDir()
+	if err == nil {
+		c.addRoot(dir)
+	}
+	return err
+}
+
+func (c *Catalog) addTable(spec *TableSpec) (err error) {
+	roots := make([]*root, len(spec.Paths))
+	for i, path := range spec.Paths {
+		if store.IsWeb(path) {
+			if path, err = c.addWebFile(path); err != nil {
+				return err
+			}
+		}
+		roots[i] = configuredRoot(path)
+		c.addRoot(roots[i].path)
+	}
+	var t source = &routed{catalog: c, spec: spec, root: roots[0], configured: true}
+	if spec.Snapshot == nil && (spec.Format != "" || len(roots) > 1 || roots[0].pattern != "" || store.IsWeb(roots[0].path)) {
+		t = c.newLoose(spec, inFormat(roots, spec.Format), true)
+	}
+	if spec.Partitioning.On != "" {
+		t = &partitioned{source: t, by: spec.Partitioning}
+	}
+	c.configured[spec.Name] = t
+	return nil
+}
+
+func (c *Catalog) newFound(ctx context.Context, name catalog.Name, p *place) source {
+	spec := &TableSpec{Name: name}
+	roots, isOpen := p.roots(ctx, c.store)
+	if isOpen {
+		return &routed{catalog: c, spec: spec, root: roots[0]}
+	}
+	return c.newLoose(spec, roots, p.isArgument)
+}
+
+func (c *Catalog) newLoose(spec *TableSpec, roots []*root, configured bool) source {
 	if store.IsURL(roots[0].path) {
-		loose = c.newRemoteTable(spec.Name, roots, configured)
-	} else {
-		loose = c.newTable(spec.Name, roots, configured)
+		return c.newRemoteTable(spec, roots, configured)
 	}
-	if spec.Snapshot == nil && (len(roots) > 1 || roots[0].pattern != "") {
-		return loose
-	}
-	return &routed{catalog: c, spec: spec, path: roots[0].path, loose: loose}
+	return c.newTable(spec, roots, configured)
 }
 
 // Store returns what reads the catalog's objects.
 func (c *Catalog) Store() *store.Store { return c.store }
-
-func (c *Catalog) addFolder(dir string) error {
-	if url := strings.TrimRight(dir, "/"); store.IsURL(dir) {
-		if !slices.Contains(c.urls, url) {
-			c.buckets = append(c.buckets, c.newRemoteFolder(url))
-			c.addRoot(url)
-		}
-		return store.CheckURL(dir)
-	}
-	path, err := filepath.Abs(dir)
-	if err != nil {
-		return err
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return unreadable(dir, err)
-	}
-	if !info.IsDir() {
-		return fmt.Errorf("%q is not a folder: give the folder that holds it", dir)
-	}
-	if !slices.ContainsFunc(c.folders, func(f *folder) bool { return f.path == path }) {
-		c.folders = append(c.folders, &folder{path: path})
-		c.addRoot(path)
-	}
-	return nil
-}
 
 func (c *Catalog) addRoot(path string) {
 	if store.IsURL(path) {
@@ -193,162 +185,34 @@ func (c *Catalog) Roots() []string { return c.roots }
 
 // Snapshot implements catalog.Source.
 func (c *Catalog) Snapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
-	snapshot, err := c.ownSnapshot(ctx, schema, name)
+	table := catalog.Name{Schema: schema, Name: name}
+	snapshot, err := awaitRewrite(ctx, func() (*catalog.Snapshot, error) {
+		if t := c.configured[table]; t != nil {
+			return t.current(ctx)
+		}
+		return c.finder.snapshot(ctx, table)
+	})
 	if snapshot != nil || err != nil {
 		return snapshot, err
 	}
-	return c.attachedSnapshot(ctx, catalog.Name{Schema: schema, Name: name})
+	return c.attachedSnapshot(ctx, table)
 }
 
-func (c *Catalog) ownSnapshot(ctx context.Context, schema, name string) (*catalog.Snapshot, error) {
-	if t := c.configured[catalog.Name{Schema: schema, Name: name}]; t != nil {
-		return t.current(ctx)
-	}
-	if schema != DefaultSchema {
-		return nil, nil
-	}
-	snapshot, err := c.foundSnapshot(ctx, name)
-	if snapshot != nil || err != nil || len(c.buckets) == 0 {
-		return snapshot, err
-	}
-	// Only a name that leads nowhere costs a listing of the folders in object storage.
-	if err := c.listBuckets(ctx); err != nil {
-		return nil, err
-	}
-	return c.foundSnapshot(ctx, name)
-}
+// listingTimeout bounds a listing of tables that no statement can cancel.
+const listingTimeout = 30 * time.Second
 
-func (c *Catalog) foundSnapshot(ctx context.Context, name string) (*catalog.Snapshot, error) {
-	t, err := c.find(name)
-	if t == nil {
-		return nil, err
-	}
-	return t.current(ctx)
-}
-
-func (c *Catalog) find(name string) (source, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.updateFolders(); err != nil {
-		return nil, err
-	}
-	paths := c.pathsOf(name)
-	if len(paths) > 1 {
-		paths = withoutArchives(slices.DeleteFunc(paths, func(path string) bool { return !isTable(path) }))
-	}
-	switch {
-	case len(paths) > 1:
-		return nil, pgerr.New(pgerr.AmbiguousAlias, "table name %q is ambiguous: it could be %q or %q", name, paths[0], paths[1]).
-			WithHint("Rename one of them, or name the tables in a configuration file.")
-	case len(paths) == 0, !hasParquetExtension(paths[0]) && !store.IsURL(paths[0]) && !isFolder(paths[0]):
-		return nil, nil
-	}
-	if c.found[paths[0]] == nil {
-		c.found[paths[0]] = c.newSource(TableSpec{Name: catalog.Name{Schema: DefaultSchema, Name: name}}, []*root{plainRoot(paths[0])}, false)
-	}
-	return c.found[paths[0]], nil
-}
-
-func (c *Catalog) pathsOf(name string) []string {
-	var paths []string
-	for _, f := range c.folders {
-		paths = append(paths, f.entries[name]...)
-	}
-	for _, f := range c.buckets {
-		paths = append(paths, f.entries[name]...)
-	}
-	return paths
-}
-
-// updateFolders lists the folders that have changed, and drops the tables that have left them.
-func (c *Catalog) updateFolders() error {
-	for _, f := range c.folders {
-		listed, err := f.update(c.store)
-		if err != nil {
-			return err
-		}
-		if !listed {
-			continue
-		}
-		c.listings++
-		for path, t := range c.found {
-			if filepath.Dir(path) == f.path && !slices.Contains(f.entries[tableName(filepath.Base(path))], path) {
-				delete(c.found, path)
-				go t.close() // A query may be holding it.
-			}
-		}
-	}
-	return nil
-}
-
-// Names lists the tables in order, without reading their footers.
+// Names lists the tables in order, reading few of their files.
 func (c *Catalog) Names() []catalog.Name {
-	names := slices.AppendSeq(c.attachedNames(), maps.Keys(c.configured))
-	for name, paths := range c.candidates() {
-		if slices.ContainsFunc(paths, isTable) {
-			names = append(names, catalog.Name{Schema: DefaultSchema, Name: name})
-		}
+	ctx, cancel := context.WithTimeout(context.Background(), listingTimeout)
+	defer cancel()
+	names, err := c.finder.names(ctx)
+	if err != nil {
+		c.logger.Warn("listing tables failed", "error", err)
 	}
-	slices.SortFunc(names, func(a, b catalog.Name) int {
-		return cmp.Or(cmp.Compare(a.Schema, b.Schema), cmp.Compare(a.Name, b.Name))
-	})
+	names = slices.AppendSeq(append(names, c.attachedNames()...), maps.Keys(c.configured))
+	slices.SortFunc(names, catalog.Name.Compare)
 	return slices.Compact(names)
 }
 
 // Version implements catalog.Lister.
-func (c *Catalog) Version() int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.updateFolders(); err != nil {
-		c.listings++ // Names reports it.
-	}
-	return c.listings + c.watcher.Events()
-}
-
-func (c *Catalog) candidates() map[string][]string {
-	ctx, cancel := context.WithTimeout(context.Background(), listingTimeout)
-	defer cancel()
-	if err := c.listBuckets(ctx); err != nil {
-		c.logger.Warn("listing tables failed", "error", err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.updateFolders(); err != nil {
-		c.logger.Warn("listing tables failed", "error", err)
-	}
-	candidates := map[string][]string{}
-	for _, f := range c.folders {
-		for name, paths := range f.entries {
-			candidates[name] = append(candidates[name], paths...)
-		}
-	}
-	for _, f := range c.buckets {
-		for name, paths := range f.entries {
-			candidates[name] = append(candidates[name], paths...)
-		}
-	}
-	return candidates
-}
-
-// Warm reads every table's footers ahead of the first query, and logs the tables that have faults.
-func (c *Catalog) Warm(ctx context.Context) {
-	names := c.Names()
-	if len(names) == 0 {
-		c.logger.Warn("no tables yet: each Parquet file, and each sub-folder that holds one, will become a table")
-	}
-	if lookLikeParts(names) {
-		c.logger.Warn("partitions or numbered files are being served as tables of their own: to make them one table, serve the folder above")
-	}
-	for _, name := range names {
-		if _, err := c.Snapshot(ctx, name.Schema, name.Name); err != nil && ctx.Err() == nil {
-			c.logger.Warn("table cannot be read", "table", name.Name, "error", err)
-		}
-	}
-}
-
-// partName matches what writers call a table's parts: day=1, 2026-01-01, part-00000 or data_0.
-var partName = regexp.MustCompile(`=|^(part|data)?[-_.]?\d`)
-
-func lookLikeParts(names []catalog.Name) bool {
-	return slices.ContainsFunc(names, func(name catalog.Name) bool { return partName.MatchString(name.Name) })
-}
+func (c *Catalog) Version() int { return c.finder.version() + c.watcher.Events() }

@@ -229,7 +229,7 @@ func TestFilesWithoutFooters(t *testing.T) {
 		stop := f.dribble("t/b.parquet")
 		f.expect("t", "1")
 		stop()
-		time.Sleep(2 * growthHolds)
+		time.Sleep(2 * shortWait)
 		f.expect("t", missing)
 		f.expect("other", "9")
 		f.write("t/b.parquet", "SELECT 2 AS n")

@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/textfile"
 	"splitql-proxy/internal/pgerr"
 )
 
@@ -50,6 +51,8 @@ var (
 	}, "|") + `)$`)
 	// numberedJSON matches 0.json and data_0.json, which are more likely rows than a note.
 	numberedJSON = regexp.MustCompile(`(?i)/(part|data)?[-_.]?\d[-_\d]*\.json[^/]*$`)
+	// partName matches what writers call a table's parts: day=1, 2026-01-01, part-00000 or data_0.
+	partName = regexp.MustCompile(`=|^(part|data)?[-_.]?\d`)
 	// writersPartName matches what Spark, Hive and Trino call a table's files.
 	writersPartName = regexp.MustCompile(`^(part-|bucket_\d|\d{5,}_\d)`)
 )
@@ -68,16 +71,14 @@ func hasParquetExtension(name string) bool {
 	return slices.Contains(parquetExtensions, extension)
 }
 
-// withoutArchives leaves out sales.parquet.gz if there is also sales.parquet, as after unpacking it.
-func withoutArchives(paths []string) []string {
-	plain := slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
-		return slices.Contains(compressionExtensions, strings.ToLower(filepath.Ext(path))) && hasParquetExtension(path)
-	})
-	if len(plain) == 0 {
-		return paths
-	}
-	return plain
+func hasDataExtension(name string) bool {
+	return hasParquetExtension(name) || textfile.FormatOf(name) != ""
 }
+
+// noteName matches the files that writers and programs leave beside data.
+var noteName = regexp.MustCompile(`(?i)(^|[-_./])(manifest|metadata|schema|datapackage|package(-lock)?|readme|config|settings)\.\w+$`)
+
+func isNote(path string) bool { return noteName.MatchString(filepath.Base(path)) }
 
 // isHidden is true of writers' markers and scratch folders, but not of a partition such as _id=1.
 func isHidden(name string) bool {
@@ -94,7 +95,11 @@ func (r *root) claim(path string) claim {
 		return data
 	case r.pattern != "" && !doublestar.MatchUnvalidated(r.pattern, r.relative(path)):
 		return notData
-	case slices.Contains(parquetExtensions, extension), r.choosesEndings():
+	case r.choosesEndings():
+		return data
+	case r.format != parquet:
+		return r.claimText(path)
+	case slices.Contains(parquetExtensions, extension):
 		return data
 	case extension == "":
 		return dataIfParquet
@@ -106,6 +111,21 @@ func (r *root) claim(path string) claim {
 		return notData
 	}
 	return strayIfParquet
+}
+
+// claimText goes by names alone. Beside JSON Lines, a .json file is more likely a note, unless it is named like a part.
+func (r *root) claimText(path string) claim {
+	stem, extension := splitExtension(path)
+	switch format := textfile.FormatOf(path); {
+	case format == textfile.JSON && isNote(path):
+		return notData
+	case format == r.format, format == textfile.JSONLines && r.format == textfile.JSON,
+		format == textfile.JSON && r.format == textfile.JSONLines && (namesRows(path) || numberedJSON.MatchString(path)):
+		return data
+	case textfile.FormatOf(stem+extension) == r.format, namesRows(path):
+		return stray
+	}
+	return notData
 }
 
 // namesRows reports whether a file's name is that of a part of some table, whatever its format.
@@ -151,6 +171,6 @@ func (r *root) settle(path string, content io.ReaderAt, size int64) (claim, erro
 }
 
 func errStray(path, format string) error {
-	return pgerr.Unsupported("a file such as %q among a table's %s files", path, format).
+	return pgerr.Unsupported("a file such as %q among a table's %s files", path, formatNames[format]).
 		WithHint("It seems to hold rows, which would be left out. Convert, rename or move it, or choose the table's files with a glob in a configuration file.")
 }

@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"math/rand/v2"
@@ -16,10 +17,11 @@ import (
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/store"
+	"splitql-proxy/catalog/textfile"
 	"splitql-proxy/internal/pgerr"
 )
 
-// file is one version of a Parquet file. Only outdated and quirky ever change.
+// file is one version of a file. Only outdated and adapted ever change.
 type file struct {
 	catalog.Piece
 	id     identity
@@ -29,8 +31,10 @@ type file struct {
 	partitions []string
 	// real is its path with links resolved, if it is local.
 	real string
-	// quirky is the piece with the quirks that it has in the latest snapshot, if any.
-	quirky *catalog.Piece
+	// text is nil for Parquet.
+	text *textfile.Survey
+	// adapted is the piece with the quirks or the mapping that it has in the latest snapshot, if any.
+	adapted *catalog.Piece
 	// root is the real folder, or file, that the nearest link or table root above the file leads to.
 	root string
 	// outdated is set once the table has noticed that the file changed or went.
@@ -42,43 +46,63 @@ var (
 	errOtherRows  = errors.New("it holds rows that the table cannot read")
 )
 
-// readFile reads the footer of the file that a node leads to.
-func (t *table) readFile(n *node, spelling string) (*file, error) {
+// readFile fills in what reading the file that a node leads to has found.
+func (t *table) readFile(ctx context.Context, n *node, spelling string, r *reading) error {
 	opened, err := open(n.real)
 	if err != nil && n.root.claim(n.path) == strayIfParquet {
-		return nil, errNotParquet
+		return errNotParquet
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { _ = opened.Close() }()
 	switch claim, err := n.root.settle(n.path, opened, n.id.size); {
 	case err != nil:
-		return nil, err
+		return err
 	case claim == notData:
-		return nil, errNotParquet
+		return errNotParquet
 	case claim == stray:
-		return nil, errOtherRows
+		return errOtherRows
 	case !utf8.ValidString(n.path) || !utf8.ValidString(n.real):
-		return nil, errors.New("its name is not UTF-8")
+		return errors.New("its name is not UTF-8")
+	case n.root.format != parquet && t.isUnfinishedText(n, opened):
+		r.open = true
+		return errBeingWritten
+	}
+	f, err := t.describeFile(ctx, n, opened, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
+	if err != nil {
+		r.open = n.root.format == parquet && n.isOpen(opened)
+		return err
+	}
+	f.id, f.real, f.root = n.id, n.real, n.realRoot()
+	if n.ambiguous {
+		f.ID = rand.Uint64()
+	}
+	if f.IsCopied() {
+		// The copy is kept by version, which may stand for more than one content until its clock tick has passed.
+		for n.id.recent() {
+			time.Sleep(finishPoll)
+		}
+		if f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece)); err != nil {
+			return err
+		}
+	}
+	r.file = f
+	return nil
+}
+
+func (t *table) describeFile(ctx context.Context, n *node, opened *os.File, piece catalog.Piece) (*file, error) {
+	switch {
+	case n.root.format != parquet && n.ambiguous:
+		return t.newTextFile(ctx, n.root, piece, opened, nil)
+	case n.root.format != parquet:
+		return t.newTextFile(ctx, n.root, piece, opened, t.surveys)
 	}
 	read, err := footer.Read(opened, n.id.size)
 	if err != nil {
 		return nil, err
 	}
-	f := newFile(n.root, read, &t.layouts, catalog.Piece{Path: n.path, Location: spelling + n.real, Version: n.id.String(), Bytes: n.id.size})
-	f.id, f.real, f.root = n.id, n.real, n.realRoot()
-	if n.ambiguous {
-		f.ID = rand.Uint64()
-	}
-	if f.Mended {
-		// The copy is kept by version, which may stand for more than one content until its clock tick has passed.
-		for n.id.recent() {
-			time.Sleep(footerPoll)
-		}
-		f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece))
-	}
-	return f, err
+	return newFile(n.root, read, &t.layouts, piece), nil
 }
 
 // pieceWith returns the same pointer for as long as the quirks stay the same.
@@ -86,11 +110,11 @@ func (f *file) pieceWith(quirks []catalog.ColumnQuirk) *catalog.Piece {
 	if quirks == nil {
 		return &f.Piece
 	}
-	if f.quirky == nil || !slices.Equal(f.quirky.Quirks, quirks) {
-		f.quirky = new(f.Piece)
-		f.quirky.Quirks = quirks
+	if f.adapted == nil || !slices.Equal(f.adapted.Quirks, quirks) {
+		f.adapted = new(f.Piece)
+		f.adapted.Quirks = quirks
 	}
-	return f.quirky
+	return f.adapted
 }
 
 func newFile(r *root, read *footer.Footer, layouts *layouts, piece catalog.Piece) *file {
@@ -131,6 +155,9 @@ func (f *file) intact() bool {
 }
 
 func unreadable(path string, cause error) error {
+	if errors.As(cause, new(*pgerr.Error)) {
+		return cause
+	}
 	code := pgerr.DataCorrupted
 	var pathError *fs.PathError
 	if errors.As(cause, &pathError) {

@@ -5,10 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/duck"
-	"splitql-proxy/internal/sample"
+	samples "splitql-proxy/internal/sample"
 )
 
 // fixture is a folder of tables and a catalog over it.
@@ -18,6 +19,9 @@ type fixture struct {
 	dir string
 	db  *duck.DB
 }
+
+// shortWait stands in for the times that writers are given.
+const shortWait = 100 * time.Millisecond
 
 // newFixture serves a new folder. Table paths are relative to it.
 func newFixture(t testing.TB, tables ...TableSpec) *fixture {
@@ -35,6 +39,7 @@ func newFixture(t testing.TB, tables ...TableSpec) *fixture {
 	f.Catalog, err = Open(Options{Dirs: []string{f.dir}, Tables: tables})
 	f.must(err)
 	t.Cleanup(f.Close)
+	f.quiet, f.growthHolds = 0, shortWait
 	return f
 }
 
@@ -61,7 +66,7 @@ func (f *fixture) path(name string) string { return filepath.Join(f.dir, name) }
 func (f *fixture) parquet(query string) []byte {
 	f.Helper()
 	path := filepath.Join(f.TempDir(), "file")
-	f.must(sample.WriteFile(f.Context(), f.db, path, query))
+	f.must(samples.WriteFile(f.Context(), f.db, path, query))
 	content, err := os.ReadFile(path)
 	f.must(err)
 	return content

@@ -4,117 +4,88 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"unicode/utf8"
+	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"splitql-proxy/catalog"
+	"splitql-proxy/catalog/poll"
 	"splitql-proxy/catalog/store"
 )
 
-// folder is a directory whose sub-folders and Parquet files are tables, unless it is one table itself.
+// folder is a directory or a prefix in object storage whose entries are tables, unless it is one table itself.
 type folder struct {
 	path string
+	// remote is nil for a directory.
+	remote *poll.Value[*contents]
+	// id is a directory's, and racy is set if that was taken too soon after a change to vouch for the listing.
 	id   identity
-	// racy is set if id was taken too soon after a change to vouch for the listing.
 	racy bool
-	// entries holds the paths that would give a table of each name.
-	entries map[string][]string
+	*contents
 }
 
-// update lists the folder if it may have changed, and reports whether it did so.
+// contents is one listing of a folder.
+type contents struct {
+	entries []entry
+	places  places
+}
+
+func newRemoteFolder(files *store.Store, url string, staleness time.Duration) *folder {
+	return &folder{path: url, contents: &contents{}, remote: poll.New(staleness, func(ctx context.Context) (*contents, error) {
+		objects, err := files.List(ctx, url+"/")
+		if err != nil {
+			return nil, err
+		}
+		return contentsOf(ctx, files, url, remoteEntries(url, objects))
+	})}
+}
+
+// update lists a directory if it may have changed, and reports whether it did so.
 func (f *folder) update(files *store.Store) (listed bool, err error) {
+	if f.remote != nil {
+		return false, nil
+	}
 	id, err := identify(unix.Stat, f.path)
 	if err == nil && id == f.id && !f.racy {
 		return false, nil
 	}
 	racy := id.recent()
-	entries, err := os.ReadDir(f.path)
+	listing, err := os.ReadDir(f.path)
 	if err != nil && !isAbsent(err) {
 		return false, unreadable(f.path, err)
 	}
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
+	entries := make([]entry, len(listing))
+	for i, e := range listing {
+		entries[i] = localEntry(f.path, e)
 	}
-	isOne, err := isOneTable(context.Background(), files, f.path, names)
-	if err != nil {
-		return false, err
-	}
-	f.id, f.racy, f.entries = id, racy, map[string][]string{}
-	if isOne {
-		f.entries[tableName(filepath.Base(f.path))] = []string{f.path}
+	if f.contents != nil && slices.Equal(entries, f.entries) && !slices.ContainsFunc(entries, isMarkerFolder) {
+		f.id, f.racy = id, racy
 		return true, nil
 	}
-	for _, entry := range entries {
-		if name := tableName(entry.Name()); name != "" && (hasParquetExtension(entry.Name()) || !entry.Type().IsRegular()) {
-			f.entries[name] = append(f.entries[name], filepath.Join(f.path, entry.Name()))
+	found, err := contentsOf(context.Background(), files, f.path, entries)
+	if err == nil {
+		f.id, f.racy, f.contents = id, racy, found
+	}
+	return err == nil, err
+}
+
+func isMarkerFolder(e entry) bool { return e.isFolder && slices.Contains(markerFolders, e.name()) }
+
+func contentsOf(ctx context.Context, files *store.Store, path string, entries []entry) (*contents, error) {
+	var markers []string
+	for _, e := range entries {
+		if isMarkerFolder(e) {
+			markers = append(markers, e.name())
 		}
 	}
-	return true, nil
-}
-
-// tableName returns the name of the table that a folder's entry would give, or "".
-func tableName(entry string) string {
-	if entry == "" || isHidden(entry) || !utf8.ValidString(entry) {
-		return ""
+	isOne, err := isOneTable(ctx, files, path, markers)
+	if isOne || err != nil {
+		return &contents{places: places{tableName(filepath.Base(path)): {placeOf(entry{path: path, isFolder: true})}}}, err
 	}
-	if hasParquetExtension(entry) {
-		entry, _ = splitExtension(entry)
-	}
-	return catalog.Identifier(entry)
-}
-
-// isTable reports whether an entry is a Parquet file, or a folder that holds one. To look into
-// each folder in object storage would cost too much.
-func isTable(path string) bool {
-	if store.IsURL(path) {
-		return true
-	}
-	if isFolder(path) {
-		return holdsData(path, map[inode]bool{})
-	}
-	return hasParquetExtension(path)
+	return &contents{entries: entries, places: placesOf(path, entries)}, nil
 }
 
 func isFolder(path string) bool {
 	id, err := identify(unix.Stat, path)
 	return err == nil && id.isFolder()
-}
-
-// holdsData reports whether a folder has a Parquet file in it or below it, reading as little as it can.
-func holdsData(folder string, visited map[inode]bool) bool {
-	id, err := identify(unix.Stat, folder)
-	if err != nil || visited[id.inode] {
-		return false
-	}
-	visited[id.inode] = true
-	opened, err := open(folder)
-	if err != nil {
-		return false // What cannot be listed holds nothing that could be read.
-	}
-	defer func() { _ = opened.Close() }()
-	for err == nil {
-		var entries []os.DirEntry
-		entries, err = opened.ReadDir(64)
-		for _, entry := range entries {
-			if leadsToData(filepath.Join(folder, entry.Name()), entry.Type(), visited) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func leadsToData(path string, kind os.FileMode, visited map[inode]bool) bool {
-	switch {
-	case tableFormat(path) != "":
-		return true
-	case isHidden(filepath.Base(path)):
-		return false
-	case !kind.IsRegular() && isFolder(path):
-		return holdsData(path, visited)
-	}
-	_, extension := splitExtension(path)
-	return hasParquetExtension(path) || extension == "" && startsAsParquet(path)
 }

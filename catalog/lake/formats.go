@@ -168,8 +168,6 @@ func (s *surroundings) inspect(ctx context.Context, folders []string, matters fu
 	return sinks, nil
 }
 
-func everyFormat(string) bool { return true }
-
 // isOneTable reports whether a folder with the given entries is itself the home of a table with a log.
 func isOneTable(ctx context.Context, files *store.Store, folder string, entries []string) (bool, error) {
 	present := slices.DeleteFunc(entries, func(name string) bool { return !slices.Contains(markerFolders, name) })

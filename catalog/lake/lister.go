@@ -13,11 +13,11 @@ type lister struct {
 	store *store.Store
 	above *surroundings
 	roots []*root
-	// matters says which table formats own files of the table's kind.
-	matters func(format string) bool
-	// walk lists a root's files, and perhaps others. takes says which of those not hidden are candidates.
-	walk  func(context.Context, *root) ([]store.Object, error)
-	takes func(*root, store.Object) bool
+	// walk lists a root's files, and perhaps others.
+	walk func(context.Context, *root) ([]store.Object, error)
+	// scratch holds the folders in which the last listing showed a scratchFolder. marked holds those that have
+	// ever had a successMarker, and says whether they still do.
+	scratch, marked map[string]bool
 	// sinkFolders are those that the last listing showed.
 	sinkFolders []string
 	sinks       sinks
@@ -54,6 +54,10 @@ func (l *lister) walkAll(ctx context.Context) (objects []listedObject, sinkFolde
 	if err != nil {
 		return nil, nil, err
 	}
+	clear(l.scratch)
+	for folder := range l.marked {
+		l.marked[folder] = false
+	}
 	var unseen []string
 	for i, r := range l.roots {
 		for _, o := range walked[i] {
@@ -63,11 +67,8 @@ func (l *lister) walkAll(ctx context.Context) (objects []listedObject, sinkFolde
 				return nil, nil, err
 			case sink != "":
 				sinkFolders = append(sinkFolders, sink)
-			case visible && l.takes(r, o):
+			case visible && r.claim(o.Path) != notData:
 				objects = append(objects, listedObject{o, r})
-				if !store.IsURL(o.Path) { // A local walk leaves out what a glob does not match.
-					unseen = append(unseen, parent(o.Path))
-				}
 			}
 		}
 		unseen = append(unseen, parent(r.path))
@@ -75,7 +76,7 @@ func (l *lister) walkAll(ctx context.Context) (objects []listedObject, sinkFolde
 			unseen = append(unseen, r.path)
 		}
 	}
-	above, err := l.above.inspect(ctx, unseen, l.matters)
+	above, err := l.above.inspect(ctx, unseen, l.roots[0].yieldsTo)
 	slices.SortStableFunc(objects, func(a, b listedObject) int { return strings.Compare(a.Path, b.Path) })
 	objects = slices.CompactFunc(objects, func(a, b listedObject) bool { return a.Path == b.Path })
 	return objects, slices.Compact(slices.Sorted(slices.Values(append(sinkFolders, above...)))), err
@@ -90,15 +91,31 @@ func (l *lister) follow(r *root, path string) (visible bool, sink string, err er
 	for name := range strings.SplitSeq(path[end+1:], "/") {
 		end += 1 + len(name)
 		switch format := tableFormat(path[:end]); {
-		case format != "" && l.matters(format):
+		case name != "" && !r.notices(name, end == len(r.path)+1+len(name)):
+			return false, "", nil
+		case format != "" && r.yieldsTo(format):
 			return false, "", errFormat(format, path)
 		case name == sinkLogFolder:
 			return false, parent(path[:end]), nil
-		case name != "" && isHidden(name):
+		case name == scratchFolder:
+			l.scratch[parent(path[:end])] = true
+			return false, "", nil
+		case name == successMarker:
+			l.marked[parent(path[:end])] = true
 			return false, "", nil
 		}
 	}
 	return !strings.HasSuffix(path, "/"), "", nil
+}
+
+// jobs lists the folders in which one seems to be at work.
+func (l *lister) jobs() (jobs []job) {
+	for folder := range l.scratch {
+		if hasMarker, hadMarker := l.marked[folder]; !hasMarker {
+			jobs = append(jobs, job{folder: folder, hadMarker: hadMarker})
+		}
+	}
+	return jobs
 }
 
 func (l *lister) committed(objects []listedObject) ([]listedObject, error) {

@@ -121,7 +121,7 @@ func (c *Catalog) pinFile(snapshot *catalog.Snapshot, piece *catalog.Piece) erro
 	if err != nil || !id.isFile() || id.String() != piece.Version {
 		return fmt.Errorf("%q has changed, or is a copy of the coordinator's file and not the same one", piece.Path)
 	}
-	if piece.Mended {
+	if piece.IsCopied() {
 		var root string
 		if real, root, err = c.store.Locate(store.ObjectOf(piece)); err != nil {
 			return err

@@ -18,21 +18,7 @@ import (
 	"splitql-proxy/internal/pgerr"
 )
 
-const (
-	// footerWait is how long a query waits for a file without a footer to show signs of life.
-	footerWait = 500 * time.Millisecond
-	footerPoll = 5 * time.Millisecond
-	// growthHolds is how long after a file was seen growing that queries need not see it again.
-	growthHolds      = 100 * time.Millisecond
-	progressInterval = time.Second
-)
-
-// progress is what has been seen of a file without a footer.
-type progress struct {
-	size int64
-	// sized is when the file had that size, and grew is a time after which it is known to have grown.
-	sized, grew time.Time
-}
+const progressInterval = time.Second
 
 // refresh reads whatever has changed. If it is cancelled, the next call carries on.
 func (t *table) refresh(ctx context.Context) error {
@@ -45,6 +31,9 @@ func (t *table) refresh(ctx context.Context) error {
 			t.tree.touched[n] = struct{}{}
 		}
 	}
+	for n := range t.unfinished { // Not every file system tells when a writer closes it.
+		t.tree.touched[n] = struct{}{}
+	}
 	var started time.Time
 	for {
 		if err := t.readTouched(ctx); err != nil || len(t.unfinished) == 0 {
@@ -53,16 +42,16 @@ func (t *table) refresh(ctx context.Context) error {
 		if started.IsZero() {
 			started = time.Now()
 		}
-		awaited := t.awaited(started)
-		if len(awaited) == 0 || time.Since(started) > footerWait {
+		awaited := t.awaited()
+		if len(awaited) == 0 || time.Since(started) > finishWait {
 			for _, n := range awaited {
 				delete(t.unfinished, n)
-				t.broken[n] = unreadable(n.path, footer.ErrMissing)
+				t.broken[n] = unreadable(n.path, n.progress.cause)
 			}
 			return nil
 		}
 		select {
-		case <-time.After(footerPoll):
+		case <-time.After(finishPoll):
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -77,7 +66,7 @@ func (t *table) refresh(ctx context.Context) error {
 
 // followSinks checks that the table lies in no table format, and touches the files that a sink's log has newly judged.
 func (t *table) followSinks(ctx context.Context) error {
-	folders, err := t.above.inspect(ctx, t.tree.linkedFolders(), everyFormat)
+	folders, err := t.above.inspect(ctx, t.tree.linkedFolders(), t.tree.roots[0].root.yieldsTo)
 	if err != nil {
 		return err
 	}
@@ -95,19 +84,6 @@ func (t *table) followSinks(ctx context.Context) error {
 	return err
 }
 
-// awaited lists the unfinished files that a query cannot do without: those not seen growing, and
-// those that were part of the table, since leaving one out would give a smaller total.
-func (t *table) awaited(since time.Time) []*node {
-	var awaited []*node
-	for n, seen := range t.unfinished {
-		if n.file != nil || seen.grew.Before(since.Add(-growthHolds)) {
-			awaited = append(awaited, n)
-		}
-		seen.sized = time.Now()
-	}
-	return awaited
-}
-
 // retireTouched marks the versions that the tree no longer vouches for.
 func (t *table) retireTouched() {
 	for n := range t.tree.touched {
@@ -121,6 +97,8 @@ type reading struct {
 	done bool
 	file *file
 	err  error
+	// open is set if the file is unfinished, and a writer has it open.
+	open bool
 }
 
 func (t *table) readTouched(ctx context.Context) error {
@@ -144,7 +122,7 @@ func (t *table) readTouched(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// readAll reads footers in parallel, and logs its progress if that takes a while.
+// readAll reads files in parallel, and logs its progress if that takes a while.
 func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 	readings := make([]reading, len(nodes))
 	spelling, started := catalog.NewSpelling(), time.Now()
@@ -153,14 +131,12 @@ func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 	for range min(len(nodes), 4*runtime.GOMAXPROCS(0)) {
 		group.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(nodes)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if readings[i].done = true; nodes[i].id.isFile() && !nodes[i].withheld {
-					readings[i].err = guard.Run(func() (err error) {
-						readings[i].file, err = t.readFile(nodes[i], spelling)
-						return err
-					})
+				if r := &readings[i]; nodes[i].id.isFile() && !nodes[i].withheld {
+					r.err = guard.Run(func() error { return t.readFile(ctx, nodes[i], spelling, r) })
 				}
+				readings[i].done = readings[i].err == nil || ctx.Err() == nil
 				if due := int64(time.Since(started) / progressInterval); due > 0 && reports.Swap(due) < due {
-					t.logger.Info("reading footers", "table", t.name.Name, "read", i, "of", len(nodes))
+					t.logger.Info("reading files", "table", t.name.Name, "read", i, "of", len(nodes))
 				}
 			}
 			return nil
@@ -168,26 +144,29 @@ func (t *table) readAll(ctx context.Context, nodes []*node) []reading {
 	}
 	_ = group.Wait() // Errors are kept file by file.
 	if reports.Load() > 0 && ctx.Err() == nil {
-		t.logger.Info("read footers", "table", t.name.Name, "files", len(nodes), "took", time.Since(started).Round(time.Millisecond))
+		t.logger.Info("read files", "table", t.name.Name, "files", len(nodes), "took", time.Since(started).Round(time.Millisecond))
 	}
 	return readings
 }
 
 func (t *table) record(n *node, r reading) {
-	seen := t.unfinished[n]
+	seen := n.progress
+	n.progress = nil
 	delete(t.unfinished, n)
 	delete(t.broken, n)
 	delete(t.strays, n)
 	switch {
 	case r.file != nil:
 		n.file, t.added, t.modified = r.file, append(t.added, r.file), true
-	case !n.id.isFile(), n.withheld:
+	case !n.id.isFile(), n.withheld, errors.Is(r.err, errEmpty):
 		n.file = nil
 	case errors.Is(r.err, errOtherRows):
-		n.file, t.strays[n] = nil, errStray(n.path, "Parquet")
+		n.file, t.strays[n] = nil, errStray(n.path, n.root.format)
 	case errors.Is(r.err, errNotParquet) && n.file == nil:
-	case errors.Is(r.err, footer.ErrMissing), errors.Is(r.err, errNotParquet), isAbsent(r.err), n.hasMovedOn():
-		t.unfinished[n] = seen.observe(n.id.size)
+	case errors.Is(r.err, footer.ErrMissing), errors.Is(r.err, errNotParquet):
+		t.unfinished[n], n.progress = struct{}{}, seen.observe(n.id, r.open, footer.ErrMissing)
+	case r.open, isAbsent(r.err), n.hasMovedOn():
+		t.unfinished[n], n.progress = struct{}{}, seen.observe(n.id, r.open, errBeingWritten)
 	default:
 		t.broken[n] = unreadable(n.path, r.err)
 	}
@@ -197,15 +176,4 @@ func (t *table) record(n *node, r reading) {
 func (n *node) hasMovedOn() bool {
 	id, err := identify(unix.Stat, n.real)
 	return err != nil || id != n.id
-}
-
-// observe notes a file's size. The receiver is nil at first.
-func (p *progress) observe(size int64) *progress {
-	next := &progress{size: size, sized: time.Now()}
-	if p != nil {
-		if next.grew = p.grew; size > p.size {
-			next.grew = p.sized
-		}
-	}
-	return next
 }

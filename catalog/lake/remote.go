@@ -5,90 +5,35 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
-	"splitql-proxy/catalog/poll"
+	"splitql-proxy/catalog/rawtext"
 	"splitql-proxy/catalog/store"
 	"splitql-proxy/internal/pgerr"
 )
 
-// listingTimeout bounds a listing of tables that no statement can cancel.
-const listingTimeout = 30 * time.Second
-
-// remoteFolder is a prefix in object storage whose sub-folders and Parquet files are tables.
-type remoteFolder struct {
-	url     string
-	listing *poll.Value[map[string][]string]
-	// entries is the last listing, as in folder. The catalog's lock guards it.
-	entries map[string][]string
-}
-
-func (c *Catalog) newRemoteFolder(url string) *remoteFolder {
-	return &remoteFolder{url: url, listing: poll.New(c.staleness, func(ctx context.Context) (map[string][]string, error) {
-		objects, err := c.store.List(ctx, url+"/")
-		entries := map[string][]string{}
-		var folders []string
-		for _, o := range objects {
-			path, isFolder := strings.CutSuffix(o.Path, "/")
-			if isFolder {
-				folders = append(folders, filepath.Base(path))
-			}
-			name := tableName(path[min(len(path), len(url)+1):])
-			if name != "" && (isFolder || hasParquetExtension(path)) && !slices.Contains(entries[name], path) {
-				entries[name] = append(entries[name], path)
-			}
-		}
-		isOne, markErr := isOneTable(ctx, c.store, url, folders)
-		if isOne {
-			entries = map[string][]string{tableName(filepath.Base(url)): {url}}
-		}
-		return entries, cmp.Or(err, markErr)
-	})}
-}
-
-func (c *Catalog) listBuckets(ctx context.Context) error {
-	for _, f := range c.buckets {
-		entries, err := f.listing.Current(ctx)
-		if err != nil {
-			return err
-		}
-		c.mu.Lock()
-		f.entries = entries
-		maps.DeleteFunc(c.found, func(path string, _ source) bool {
-			return parent(path) == f.url && !slices.Contains(entries[tableName(filepath.Base(path))], path)
-		})
-		c.mu.Unlock()
-	}
-	return nil
-}
-
-// remoteTable is a table of loose Parquet objects.
+// remoteTable is a table of loose objects.
 type remoteTable struct {
 	assembly
 	polled
 	lister
 	// read holds a *file for each listed version whose footer was read, a nil one if it is no data, and strayFile if it is stray.
 	read sync.Map
-	// files are those of the snapshot.
-	files []*file
 }
 
 type version struct{ path, tag string }
 
-func (c *Catalog) newRemoteTable(name catalog.Name, roots []*root, configured bool) *remoteTable {
-	t := &remoteTable{assembly: assembly{name: name, configured: configured}}
-	t.lister = lister{
-		store: c.store, above: c.above, roots: roots, sinks: sinks{}, matters: everyFormat, walk: t.walkRoot,
-		takes: func(r *root, o store.Object) bool { return r.claim(o.Path) != notData },
-	}
-	t.polled = newPolled(c.staleness, t.refresh)
+func (c *Catalog) newRemoteTable(spec *TableSpec, roots []*root, configured bool) *remoteTable {
+	t := &remoteTable{assembly: c.newAssembly(spec, roots, configured)}
+	t.lister = lister{store: c.store, above: c.above, roots: roots, sinks: sinks{}, walk: t.walkRoot, scratch: map[string]bool{}, marked: map[string]bool{}}
+	t.polled = newPolled(c.staleness, func(ctx context.Context) (*catalog.Snapshot, error) {
+		snapshot, err := t.refresh(ctx)
+		return snapshot, t.failed(err)
+	})
 	return t
 }
 
@@ -100,20 +45,25 @@ func (t *remoteTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
 	for attempt := 1; store.Gone(err) && attempt < maxListings; attempt++ {
 		files, err = t.listFiles(ctx)
 	}
-	if err == nil && !slices.Equal(files, t.files) {
+	if err == nil {
+		err = cmp.Or(t.checkJobs(t.jobs(), files), t.checkLosses(files))
+	}
+	if err == nil && !slices.Equal(files, t.published) {
 		err = t.assemble(files, func(next *catalog.Snapshot) { t.connect(next, files) })
 	}
 	if err != nil {
 		return nil, err
 	}
-	t.files = files
 	return t.latest(files, t.roots[0].path)
 }
 
 // connect has a snapshot fetch its pieces. They cannot change meanwhile, but may no longer be there.
 func (t *remoteTable) connect(next *catalog.Snapshot, files []*file) {
 	var gone sync.Map
-	next.FetchBytes, next.RowGroups, next.MayHold = t.store.FetchBytes(), t.store.RowGroups(next), t.store.MayHold(next)
+	next.FetchBytes = t.store.FetchBytes()
+	if t.format == parquet {
+		next.RowGroups, next.MayHold = t.store.RowGroups(next), t.store.MayHold(next)
+	}
 	next.Fetch = t.store.Fetcher(next, func(piece *catalog.Piece) {
 		gone.Store(piece.ID, true)
 		// The same version may come back, and must then be a new file in a new snapshot.
@@ -160,13 +110,17 @@ func (t *remoteTable) listFiles(ctx context.Context) ([]*file, error) {
 	firstStray := slices.Index(files, strayFile)
 	files = slices.DeleteFunc(files, func(f *file) bool { return f == nil || f == strayFile })
 	if err == nil && firstStray >= 0 && (len(files) > 0 || t.configured) {
-		err = errStray(objects[firstStray].Path, "Parquet")
+		err = errStray(objects[firstStray].Path, t.format)
 	}
 	return files, err
 }
 
 func (t *remoteTable) walkRoot(ctx context.Context, r *root) ([]store.Object, error) {
-	objects, err := t.store.Walk(ctx, r.prefix())
+	walk := t.store.Walk
+	if r.onlyFiles {
+		walk = t.store.List
+	}
+	objects, err := walk(ctx, r.prefix())
 	isOwn := func(o store.Object) bool { return isWithin(o.Path, []string{r.path}) }
 	if err == nil && t.configured && r.prefix() == r.path && !slices.ContainsFunc(objects, isOwn) {
 		return nil, unreadableObject(r.path)
@@ -180,7 +134,7 @@ func unreadableObject(path string) error {
 
 // prefix is what the URLs of all of a root's objects start with.
 func (r *root) prefix() string {
-	if r.pattern == "" && hasParquetExtension(r.path) {
+	if r.pattern == "" && r.picks == nil && namesFile(r.path) {
 		return r.path
 	}
 	return r.path + "/" + r.pattern[:max(0, strings.IndexAny(r.pattern, globCharacters+`\`))]
@@ -190,7 +144,30 @@ func (r *root) prefix() string {
 var strayFile = &file{}
 
 // readObject returns nil for an object that only might have been data, and is not.
-func (t *remoteTable) readObject(ctx context.Context, o listedObject) (*file, error) {
+func (t *remoteTable) readObject(ctx context.Context, o listedObject) (f *file, err error) {
+	piece := catalog.Piece{Path: o.Path, Version: o.Version, Bytes: o.Size}
+	switch {
+	case t.format == parquet:
+		f, err = t.readParquet(ctx, o, piece)
+	case o.Size == 0:
+	case o.root.claim(o.Path) == stray:
+		f = strayFile
+	default:
+		err = t.store.WithText(ctx, o.Object, func(source rawtext.Source) (err error) {
+			f, err = t.newTextFile(ctx, o.root, piece, source.Content, t.surveys)
+			return err
+		})
+	}
+	switch {
+	case errors.Is(err, errEmpty):
+		return nil, nil
+	case f != nil && f != strayFile:
+		f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece))
+	}
+	return f, err
+}
+
+func (t *remoteTable) readParquet(ctx context.Context, o listedObject, piece catalog.Piece) (*file, error) {
 	content := t.store.Reader(ctx, o.Object)
 	read, err := (*footer.Footer)(nil), footer.ErrMissing
 	if o.root.claim(o.Path) >= dataIfParquet { // The footer mostly settles it, with one request less.
@@ -208,7 +185,5 @@ func (t *remoteTable) readObject(ctx context.Context, o listedObject) (*file, er
 	if err != nil {
 		return nil, store.Damaged(o.Path, err)
 	}
-	f := newFile(o.root, read, &t.layouts, catalog.Piece{Path: o.Path, Version: o.Version, Bytes: o.Size})
-	f.Location, f.root, err = t.store.Locate(store.ObjectOf(&f.Piece))
-	return f, err
+	return newFile(o.root, read, &t.layouts, piece), nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,55 +27,113 @@ func newPolled(staleness time.Duration, read func(context.Context) (*catalog.Sna
 func (p polled) current(ctx context.Context) (*catalog.Snapshot, error) { return p.Current(ctx) }
 func (polled) close()                                                   {}
 
-// routed is a table at one path, which may hold a table format or loose files, and may turn from one into the other.
+// routed is a table at one path, which may hold a table format or loose files of some format, and may turn from one into another.
 type routed struct {
-	catalog *Catalog
-	spec    TableSpec
-	path    string
-	loose   source
-	chosen  atomic.Pointer[source]
+	catalog    *Catalog
+	spec       *TableSpec
+	root       *root
+	configured bool
+	chosen     atomic.Pointer[source]
+
+	mu sync.Mutex
+	// loose is nil until it is needed, and reads files of the given format.
+	loose  source
+	format string
 }
 
-func (r *routed) current(ctx context.Context) (*catalog.Snapshot, error) {
-	if chosen := r.chosen.Load(); chosen != nil {
-		snapshot, err := (*chosen).current(ctx)
-		// Loose files are refused once a format's own files lie among them.
-		refused := *chosen == r.loose && err != nil && pgerr.From(err).Code == pgerr.FeatureNotSupported
-		if !refused && !errors.Is(err, tableformat.ErrNoTable) {
-			return snapshot, err
+func (r *routed) current(ctx context.Context) (snapshot *catalog.Snapshot, err error) {
+	chosen := r.chosen.Load()
+	if chosen == nil {
+		// In object storage it takes a request to learn the format, so Parquet is tried first.
+		if chosen, err = r.choose(ctx, !store.IsURL(r.root.path)); err != nil {
+			return nil, err
 		}
+	}
+	if snapshot, err = (*chosen).current(ctx); hasTurned(*chosen, snapshot, err) {
 		r.chosen.CompareAndSwap(chosen, nil)
+		other, failure := r.choose(ctx, true)
+		if failure != nil {
+			return nil, failure
+		}
+		if *other != *chosen {
+			snapshot, err = (*other).current(ctx)
+		}
 	}
-	found, err := r.detect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !r.chosen.CompareAndSwap(nil, &found) {
-		found = *cmp.Or(r.chosen.Load(), &found)
-	}
-	snapshot, err := found.current(ctx)
 	if errors.Is(err, tableformat.ErrNoTable) {
 		return nil, nil
 	}
 	return snapshot, err
 }
 
-func (r *routed) detect(ctx context.Context) (source, error) {
-	files, staleness := r.catalog.store, time.Duration(0)
-	if store.IsURL(r.path) {
+// hasTurned reports whether a source's answer may mean that the path now holds something else. Loose files
+// are refused once another format's lie among them.
+func hasTurned(s source, snapshot *catalog.Snapshot, err error) bool {
+	if _, hasLog := s.(formatTable); hasLog {
+		return errors.Is(err, tableformat.ErrNoTable)
+	}
+	if err != nil {
+		code := pgerr.From(err).Code
+		return code == pgerr.FeatureNotSupported || code == pgerr.ObjectNotInPrerequisiteState
+	}
+	return snapshot == nil || len(snapshot.Pieces) == 0
+}
+
+func (r *routed) choose(ctx context.Context, bySample bool) (*source, error) {
+	found, err := r.withLog(ctx)
+	if found == nil && err == nil {
+		found, err = r.looseFiles(ctx, bySample)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if r.chosen.CompareAndSwap(nil, &found) {
+		return &found, nil
+	}
+	return cmp.Or(r.chosen.Load(), &found), nil
+}
+
+// withLog returns nil unless the path holds a Delta or Iceberg table.
+func (r *routed) withLog(ctx context.Context) (source, error) {
+	files, path, staleness := r.catalog.store, r.root.path, time.Duration(0)
+	if store.IsURL(path) {
 		staleness = r.catalog.staleness
 	}
-	if is, err := delta.Holds(ctx, files, r.path); is || err != nil {
-		return formatTable{newPolled(staleness, delta.New(files, r.spec.Name, r.path, r.spec.Snapshot).Snapshot), newSurveyor(files)}, err
+	if is, err := delta.Holds(ctx, files, path); is || err != nil {
+		return formatTable{newPolled(staleness, delta.New(files, r.spec.Name, path, r.spec.Snapshot).Snapshot), newSurveyor(files)}, err
 	}
-	if is, err := iceberg.Holds(ctx, files, r.path); is || err != nil {
-		reader := iceberg.New(files, r.spec.Name, r.path, r.spec.Snapshot, r.catalog.guessIcebergVersion)
+	if is, err := iceberg.Holds(ctx, files, path); is || err != nil {
+		reader := iceberg.New(files, r.spec.Name, path, r.spec.Snapshot, r.catalog.guessIcebergVersion)
 		return formatTable{newPolled(staleness, reader.Snapshot), newSurveyor(files)}, err
 	}
 	if r.spec.Snapshot != nil {
-		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q is pinned to a snapshot, but %q holds no Delta or Iceberg table", r.spec.Name.Name, r.path)
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "table %q is pinned to a snapshot, but %q holds no Delta or Iceberg table", r.spec.Name.Name, path)
+	}
+	return nil, nil
+}
+
+// looseFiles keeps to the last format while there are no files.
+func (r *routed) looseFiles(ctx context.Context, bySample bool) (_ source, err error) {
+	var found sample
+	if bySample {
+		if found, err = sampleOf(ctx, r.catalog.store, r.root.path); err != nil {
+			return nil, err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.loose == nil || found.path != "" && found.format != r.format {
+		if r.loose != nil {
+			go r.loose.close() // A query may be holding it.
+		}
+		r.loose, r.format = r.catalog.newLoose(r.spec, inFormat([]*root{r.root}, found.format), r.configured), found.format
 	}
 	return r.loose, nil
 }
 
-func (r *routed) close() { r.loose.close() }
+func (r *routed) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.loose != nil {
+		r.loose.close()
+	}
+}

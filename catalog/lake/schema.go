@@ -7,6 +7,7 @@ import (
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/textfile"
 	"splitql-proxy/internal/pgerr"
 )
 
@@ -98,7 +99,8 @@ type unifier struct {
 
 // unify matches the files' columns by name, and widens their types. Case counts only for names that
 // some file tells apart by it. Columns come in the order in which they are first met, and partitions last.
-func unify(files []*file) (*schema, error) {
+// Text files bring their columns settled, and those are given the final types.
+func unify(files []*file, text *textfile.Schema) (*schema, error) {
 	examples := onePerLayout(files)
 	u := unifier{byKey: map[string]*unifiedColumn{}, twins: map[string]bool{}}
 	for _, f := range examples {
@@ -107,6 +109,9 @@ func unify(files []*file) (*schema, error) {
 				u.twins[footer.FoldName(column.Name)] = true
 			}
 		}
+	}
+	if text != nil {
+		u.addText(text.Columns, files[0].Path)
 	}
 	for _, f := range examples {
 		for _, column := range f.layout.stored {
@@ -126,7 +131,10 @@ func unify(files []*file) (*schema, error) {
 		}
 	}
 	unified := &schema{quirks: map[*layout][]catalog.ColumnQuirk{}}
-	for _, c := range u.columns {
+	for i, c := range u.columns {
+		if text != nil && c.origin.Stored {
+			text.Columns[i].Type = c.settle()
+		}
 		unified.columns = append(unified.columns, catalog.Column{Name: catalog.Identifier(c.Name), Type: c.settle().Postgres()})
 		unified.origins = append(unified.origins, c.origin)
 		unified.keys = append(unified.keys, u.key(c.Name))
@@ -183,6 +191,21 @@ func (u *unifier) addStored(column footer.Column, path string) error {
 	c.origin.Stored, c.origin.Field = true, c.Name
 	c.ManyDigits = c.ManyDigits || column.ManyDigits
 	return c.widen(column.Type, path)
+}
+
+func (u *unifier) addText(columns []footer.Column, path string) {
+	seen := map[string]bool{}
+	for _, column := range columns {
+		folded := footer.FoldName(column.Name)
+		if seen[folded] {
+			u.twins[folded] = true
+		}
+		seen[folded] = true
+	}
+	for _, column := range columns {
+		c := u.column(column.Name)
+		c.Type, c.witness = column.Type, path
+	}
 }
 
 var textType = footer.Type{Kind: footer.Text}

@@ -1,10 +1,13 @@
 package lake
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/store"
@@ -25,21 +28,23 @@ type table struct {
 	// strays holds the files of rows that are not Parquet, or not by their names.
 	strays map[*node]error
 	sinks  sinks
-	// unfinished holds the files without a footer that may yet get one.
-	unfinished map[*node]*progress
+	// unfinished holds the files that are being written, or may be.
+	unfinished  map[*node]struct{}
+	growthHolds time.Duration
 	// files is sorted by path and never changed in place. With added, and without those that
 	// are outdated, it is the table.
 	files, added []*file
-	modified     bool
+	// modified is set until they are merged, and pending from then until the table has come to rest.
+	modified, pending bool
 	// conflict says why the snapshot is not one of files.
 	conflict error
 }
 
-func (c *Catalog) newTable(name catalog.Name, roots []*root, configured bool) *table {
+func (c *Catalog) newTable(spec *TableSpec, roots []*root, configured bool) *table {
 	return &table{
-		assembly: assembly{name: name, configured: configured}, logger: c.logger, store: c.store, above: c.above, strays: map[*node]error{}, sinks: sinks{},
+		assembly: c.newAssembly(spec, roots, configured), logger: c.logger, store: c.store, above: c.above, strays: map[*node]error{}, sinks: sinks{},
 		lock: make(chan struct{}, 1),
-		tree: newTree(c.watcher, roots, c.staleness), broken: map[*node]error{}, unfinished: map[*node]*progress{},
+		tree: newTree(c.watcher, roots, c.staleness, configured), broken: map[*node]error{}, unfinished: map[*node]struct{}{}, growthHolds: c.growthHolds,
 	}
 }
 
@@ -51,15 +56,23 @@ func (t *table) current(ctx context.Context) (*catalog.Snapshot, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	snapshot, err := t.update(ctx)
+	return snapshot, t.failed(err)
+}
+
+func (t *table) update(ctx context.Context) (*catalog.Snapshot, error) {
 	if err := t.refresh(ctx); err != nil {
 		return nil, err
 	}
-	if err := firstFault(t.tree.faults, t.broken); err != nil {
+	if t.modified {
+		t.files, t.added, t.modified, t.pending = merge(t.files, t.added), nil, false, true
+	}
+	if err := cmp.Or(t.checkRewrite(), firstFault(t.tree.faults, t.broken)); err != nil {
 		return nil, err
 	}
-	if t.modified {
-		t.files, t.added, t.modified = merge(t.files, t.added), nil, false
-		t.conflict = t.publish()
+	if t.pending {
+		t.conflict, t.pending = t.publish(), false
+		maps.DeleteFunc(t.tree.unmarked, func(folder string, _ bool) bool { return !exists(folder) })
 	}
 	if t.conflict != nil {
 		return nil, t.conflict
@@ -69,6 +82,13 @@ func (t *table) current(ctx context.Context) (*catalog.Snapshot, error) {
 		return nil, err
 	}
 	return t.latest(t.files, t.tree.roots[0].path)
+}
+
+func (t *table) checkRewrite() error {
+	if err := t.checkJobs(t.tree.jobs(), t.files); err != nil || !t.pending {
+		return err
+	}
+	return t.checkLosses(t.files)
 }
 
 // firstFault returns the error of the first path that has one.
@@ -108,10 +128,10 @@ func (t *table) publish() error {
 	return t.assemble(files, func(next *catalog.Snapshot) {
 		next.Changed = func(pieces []*catalog.Piece) bool { return t.changed(files, pieces) }
 		next.Holder = newHolder(files)
-		if t.store != nil {
+		if t.format == parquet {
 			next.RowGroups = t.store.RowGroups(next)
 		}
-		if slices.ContainsFunc(files, func(f *file) bool { return f.Mended }) {
+		if slices.ContainsFunc(files, func(f *file) bool { return f.IsCopied() }) {
 			next.Fetch, next.FetchBytes = t.store.Fetcher(next, nil), t.store.FetchBytes()
 		}
 	})

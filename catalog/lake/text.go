@@ -1,130 +1,93 @@
 package lake
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"os"
-	"slices"
-	"sync"
-	"time"
+	"io"
 
-	"github.com/bmatcuk/doublestar/v4"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"splitql-proxy/catalog"
-	"splitql-proxy/catalog/store"
+	"splitql-proxy/catalog/footer"
+	"splitql-proxy/catalog/rawtext"
 	"splitql-proxy/catalog/textfile"
 )
 
-// textTable is a table of CSV or JSON Lines files, which are listed for each query.
-type textTable struct {
-	polled
-	lister
-	reader textfile.Reader
-	last   *catalog.Snapshot
+// surveys lets the tables that share a text file, as one of a series and the series do, read it once.
+type surveys = lru.Cache[surveyKey, *textfile.Survey]
+
+type surveyKey struct {
+	version
+	options *textfile.Options
 }
 
-func (c *Catalog) newTextTable(spec TableSpec, roots []*root) *textTable {
-	t := &textTable{reader: textfile.Reader{Store: c.store, Name: spec.Name, Format: spec.Format, Options: spec.CSV}}
-	t.lister = lister{
-		store: c.store, above: c.above, roots: roots, sinks: sinks{}, walk: t.walkRoot,
-		matters: func(format string) bool { return format == hiveACID },
-		takes:   func(r *root, o store.Object) bool { return t.claim(r, o.Path) != notData },
-	}
-	staleness := time.Duration(0)
-	if store.IsURL(roots[0].path) {
-		staleness = c.staleness
-	}
-	t.polled = newPolled(staleness, t.refresh)
-	return t
-}
+const maxSharedSurveys = 1024
 
-func (t *textTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
-	listed, err := t.list(ctx)
-	if err != nil {
-		return nil, err
+var errEmpty = errors.New("it is empty")
+
+// newTextFile reads a file through, unless that version has just been. shared may be nil.
+func (a *assembly) newTextFile(ctx context.Context, r *root, piece catalog.Piece, content io.ReaderAt, shared *surveys) (_ *file, err error) {
+	var survey *textfile.Survey
+	key := surveyKey{version{piece.Path, piece.Version}, a.options}
+	if shared != nil {
+		survey, _ = shared.Get(key)
 	}
-	var objects []store.Object
-	for _, o := range listed {
-		switch {
-		case o.Size == 0:
-		case t.claim(o.root, o.Path) == stray:
-			return nil, errStray(o.Path, t.reader.Format)
-		default:
-			objects = append(objects, o.Object)
+	if survey == nil && piece.Bytes > 0 {
+		if survey, err = textfile.Read(ctx, rawtext.Source{Path: piece.Path, Content: content, Size: piece.Bytes}, r.format, a.options); err != nil {
+			return nil, err
 		}
 	}
-	snapshot, err := t.reader.Snapshot(ctx, objects)
-	if err == nil && snapshot != t.last {
-		t.connect(snapshot)
-		t.last = snapshot
+	if survey == nil || len(survey.Names) == 0 && survey.Rows == 0 {
+		return nil, errEmpty
 	}
-	return snapshot, err
+	if shared != nil {
+		shared.Add(key, survey)
+	}
+	// Only all the files together tell the types.
+	read := &footer.Footer{Rows: survey.Rows, Columns: make([]footer.Column, len(survey.Names))}
+	for i, name := range survey.Names {
+		read.Columns[i].Name = name
+	}
+	piece.Clean = survey.Clean
+	f := newFile(r, read, &a.layouts, piece)
+	f.text = survey
+	return f, nil
 }
 
-func (t *textTable) walkRoot(ctx context.Context, r *root) (objects []store.Object, err error) {
-	isURL := store.IsURL(r.path)
-	if r.pattern == "" && (isURL && textfile.FormatOf(r.path) != "" || !isURL && !isFolder(r.path)) {
-		o, err := t.store.Stat(ctx, r.path)
-		return []store.Object{o}, err
+// settleText returns the columns that text files store, or nil for Parquet.
+func settleText(files []*file, options *textfile.Options) (*textfile.Schema, error) {
+	if files[0].text == nil {
+		return nil, nil
 	}
-	if isURL {
-		return t.store.Walk(ctx, r.prefix())
+	surveys := make([]*textfile.Survey, len(files))
+	for i, f := range files {
+		surveys[i] = f.text
 	}
-	err = doublestar.GlobWalk(os.DirFS(r.path), cmp.Or(r.pattern, "**"), func(name string, _ fs.DirEntry) error {
-		if t.claim(r, r.path+"/"+name) == notData {
-			return nil
-		}
-		o, err := t.store.Stat(ctx, r.path+"/"+name)
-		if err == nil {
-			objects = append(objects, o)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	}, doublestar.WithFilesOnly(), doublestar.WithFailOnIOErrors())
-	return objects, store.Failure(r.path, err)
+	return textfile.Unify(surveys, options)
 }
 
-// claim takes files by their extension, unless a glob says how they end.
-func (t *textTable) claim(r *root, path string) claim {
-	stem, extension := splitExtension(path)
-	switch {
-	case path == r.path:
-		return data
-	case r.pattern != "" && !doublestar.MatchUnvalidated(r.pattern, r.relative(path)):
-		return notData
-	case r.choosesEndings(), textfile.FormatOf(path) == t.reader.Format:
-		return data
-	case textfile.FormatOf(stem+extension) == t.reader.Format, namesRows(path),
-		t.reader.Format == textfile.JSONLines && extension == ".json" && numberedJSON.MatchString(path):
-		return stray
-	}
-	return notData
+// textMappings numbers the ways in which a snapshot's text files are read.
+type textMappings struct {
+	schema   *textfile.Schema
+	mappings []catalog.Mapping
+	// meanings has a hash of each mapping, and places its position by a file's layout.
+	meanings []uint64
+	places   map[string]int
 }
 
-func (t *textTable) connect(snapshot *catalog.Snapshot) {
-	if store.IsURL(t.roots[0].path) {
-		var gone sync.Map
-		snapshot.FetchBytes = t.store.FetchBytes()
-		snapshot.Fetch = t.store.Fetcher(snapshot, func(piece *catalog.Piece) {
-			gone.Store(piece.ID, true)
-			t.Expire()
-		})
-		snapshot.Changed = func(pieces []*catalog.Piece) bool {
-			return slices.ContainsFunc(pieces, func(piece *catalog.Piece) bool { _, is := gone.LoadAndDelete(piece.ID); return is })
-		}
-		return
+// pieceOf returns the same pointer for as long as a file is read in the same way. Another file can change
+// what its values mean, as by showing that days come before months.
+func (m *textMappings) pieceOf(f *file) *catalog.Piece {
+	layout := f.text.Layout()
+	place, known := m.places[layout]
+	if !known {
+		format := m.schema.Format(f.text)
+		place, m.places[layout] = len(m.mappings), len(m.mappings)
+		m.mappings, m.meanings = append(m.mappings, catalog.Mapping{Text: format}), append(m.meanings, catalog.PieceID(&catalog.Piece{}, *format))
 	}
-	snapshot.Changed = func(pieces []*catalog.Piece) bool {
-		return slices.ContainsFunc(pieces, func(piece *catalog.Piece) bool {
-			o, err := t.store.Stat(context.Background(), piece.Path)
-			if err != nil || o.Version != piece.Version {
-				t.Expire()
-				return true
-			}
-			return false
-		})
+	if id := f.ID ^ m.meanings[place]; f.adapted == nil || f.adapted.ID != id || f.adapted.Mapping != place {
+		f.adapted = new(f.Piece)
+		f.adapted.ID, f.adapted.Mapping = id, place
 	}
+	return f.adapted
 }

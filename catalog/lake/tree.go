@@ -26,6 +26,11 @@ type tree struct {
 	faults map[*node]error
 	// sinkLogs holds the folders named sinkLogFolder.
 	sinkLogs map[*node]struct{}
+	// scratch holds the folders named scratchFolder, and unmarked the paths of those that have lost their successMarker.
+	scratch  map[*node]struct{}
+	unmarked map[string]bool
+	// required is set if a root that is missing is a fault.
+	required bool
 	// unwatched holds the files in watched folders that there was no watch left for. They were last
 	// polled at swept, and are again once that is more than staleness ago.
 	unwatched map[*node]struct{}
@@ -47,12 +52,17 @@ type node struct {
 	// ambiguous is set if id may also have stood for another content, so that the piece needs an ID of its own.
 	ambiguous bool
 	gone      bool
-	watch     *watch.Watch[*node]
-	children  map[string]*node
+	// isMarker is set once a successMarker has been found here.
+	isMarker bool
+	watch    *watch.Watch[*node]
+	children map[string]*node
 	// file is what the table last read here, and stays set if a later read fails.
 	file *file
 	// withheld is set if a sink's log had not committed the file when the table last looked.
 	withheld bool
+	// writing is set if the last event was a write, and progress if the last reading found the file unfinished.
+	writing  bool
+	progress *progress
 }
 
 // scrutiny is how much a visit takes on trust.
@@ -67,9 +77,10 @@ const (
 	reread
 )
 
-func newTree(watcher *watch.Watcher[*node], roots []*root, staleness time.Duration) *tree {
+func newTree(watcher *watch.Watcher[*node], roots []*root, staleness time.Duration, required bool) *tree {
 	t := &tree{
-		watcher: watcher, inbox: watcher.Inbox(), staleness: staleness,
+		watcher: watcher, inbox: watcher.Inbox(), staleness: staleness, required: required,
+		scratch: map[*node]struct{}{}, unmarked: map[string]bool{},
 		sinkLogs: map[*node]struct{}{}, unwatched: map[*node]struct{}{},
 		polled: map[*node]struct{}{}, touched: map[*node]struct{}{}, faults: map[*node]error{},
 	}
@@ -119,18 +130,36 @@ func (t *tree) touchIf(n *node, test func(*node) bool) {
 
 func (t *tree) takeEvents() {
 	changes, lost := t.inbox.Take()
-	for change := range changes {
-		switch n := change.Key; {
+	for change, activity := range changes {
+		n := change.Key
+		switch {
 		case n.gone:
 		case change.Name == "":
 			t.visit(n, reread)
 		case n.children != nil:
 			t.visitChild(n, change.Name, reread)
+			n = n.children[change.Name]
+		}
+		if n != nil && activity != watch.Unknown {
+			n.writing = activity == watch.Writing
 		}
 	}
 	if lost {
+		for _, root := range t.roots {
+			t.touchIf(root, func(n *node) (was bool) { was, n.writing = n.writing, false; return was })
+		}
 		t.relistAll()
 	}
+}
+
+// jobs lists the folders in which one seems to be at work.
+func (t *tree) jobs() (jobs []job) {
+	for n := range t.scratch {
+		if n.parent.children[successMarker] == nil {
+			jobs = append(jobs, job{folder: n.parent.path, hadMarker: t.unmarked[n.parent.path]})
+		}
+	}
+	return jobs
 }
 
 func (t *tree) relistAll() {
@@ -142,7 +171,7 @@ func (t *tree) relistAll() {
 func (t *tree) visitChild(parent *node, name string, how scrutiny) {
 	n := parent.children[name]
 	if n == nil {
-		if isHidden(name) && tableFormat(name) == "" && name != sinkLogFolder {
+		if !parent.root.notices(name, parent.parent == nil) {
 			return
 		}
 		n = &node{root: parent.root, parent: parent, path: filepath.Join(parent.path, name)}
@@ -154,19 +183,29 @@ func (t *tree) visitChild(parent *node, name string, how scrutiny) {
 func (t *tree) visit(n *node, how scrutiny) {
 	delete(t.faults, n)
 	id, real, err := n.locate()
-	format := tableFormat(n.path)
+	format, name := tableFormat(n.path), ""
+	if n.parent != nil {
+		name = filepath.Base(n.path)
+	}
 	switch {
 	case isAbsent(err) && !n.link:
 		t.remove(n)
 		return
+	case name == successMarker:
+		delete(t.unmarked, n.parent.path)
+		n.isMarker = true
+		return
+	case name == scratchFolder:
+		t.scratch[n] = struct{}{}
+		return
 	case err != nil:
 		t.clear(n)
-		if !isAbsent(err) || n.root.claim(n.path) == data {
+		if !isAbsent(err) || n.root.claim(n.path) == data && (t.required || n.parent != nil) {
 			t.faults[n] = unreadable(n.path, err)
 		}
-	case format != "":
+	case format != "" && n.root.yieldsTo(format):
 		t.faults[n] = errFormat(format, n.path)
-	case n.parent != nil && filepath.Base(n.path) == sinkLogFolder:
+	case name == sinkLogFolder:
 		t.sinkLogs[n] = struct{}{}
 		return
 	case id.isFolder() && n.root.enters(n.path) && !n.isInside(id.inode):
@@ -304,6 +343,10 @@ func (t *tree) remove(n *node) {
 	delete(t.polled, n)
 	delete(t.faults, n)
 	delete(t.sinkLogs, n)
+	delete(t.scratch, n)
+	if n.isMarker {
+		t.unmarked[n.parent.path] = true
+	}
 	delete(t.unwatched, n)
 	if n.parent != nil {
 		delete(n.parent.children, filepath.Base(n.path))

@@ -154,6 +154,9 @@ func (s *Store) readRange(ctx context.Context, o Object, r diskcache.Range, use 
 	if !IsURL(o.Path) {
 		return readLocal(o.Path, r, use)
 	}
+	if file := s.webFile(o.Path); file != nil && o.Listed {
+		return s.readWebRange(ctx, file, o, r, use)
+	}
 	b, key, err := s.bucketOf(ctx, o.Path)
 	if err != nil {
 		return err

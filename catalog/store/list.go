@@ -45,6 +45,11 @@ func (s *Store) Walk(ctx context.Context, prefix string) ([]Object, error) {
 	return s.list(ctx, prefix, "", math.MaxInt)
 }
 
+// WalkSome is Walk for a caller to whom the first objects will do.
+func (s *Store) WalkSome(ctx context.Context, prefix string) ([]Object, error) {
+	return s.list(ctx, prefix, "", 1)
+}
+
 // Stat describes the file at a path.
 func (s *Store) Stat(ctx context.Context, path string) (Object, error) {
 	if !IsURL(path) {
@@ -61,6 +66,9 @@ func (s *Store) Stat(ctx context.Context, path string) (Object, error) {
 }
 
 func (s *Store) list(ctx context.Context, prefix, delimiter string, enough int) ([]Object, error) {
+	if IsWeb(prefix) {
+		return s.listWeb(ctx, prefix)
+	}
 	b, key, err := s.bucketOf(ctx, prefix)
 	if err != nil {
 		return nil, Failure(prefix, err)

@@ -35,7 +35,7 @@ func (s *Store) readMended(ctx context.Context, o Object, r diskcache.Range, use
 
 // checkUnchanged keeps another version of a local file from being copied under this one's key.
 func checkUnchanged(o Object) error {
-	if !o.Mended || IsURL(o.Path) {
+	if !o.Mended && o.Clean == nil || IsURL(o.Path) {
 		return nil
 	}
 	now, err := statLocal(o.Path)

@@ -1,4 +1,4 @@
-// Package store lists and reads files, whether they are local or in object storage. What DuckDB is
+// Package store lists and reads files, whether they are local, in object storage or on the web. What DuckDB is
 // to read of an object is first copied into a disk cache.
 package store
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -20,6 +21,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/errgroup"
 
+	"splitql-proxy/catalog"
 	"splitql-proxy/catalog/diskcache"
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/internal/guard"
@@ -51,6 +53,8 @@ type Store struct {
 	tailBytes atomic.Int64
 	// lastLayout lends its Columns to the next, which mostly has the same.
 	lastLayout atomic.Pointer[footer.Layout]
+	// webFiles holds a *webFile by its path.
+	webFiles sync.Map
 
 	mu      sync.Mutex
 	buckets map[string]*bucket
@@ -78,17 +82,22 @@ type Object struct {
 	Content []byte
 	// Mended is set for the copy of a Parquet file that ends in its Layout's Mended footer.
 	Mended bool
+	// Clean is set for the clean copy of a text file.
+	Clean *catalog.Dialect
 }
 
 // IsURL reports whether a path is in object storage.
 func IsURL(path string) bool { return !filepath.IsAbs(path) && strings.Contains(path, "://") }
 
-func (o Object) cached() bool { return o.Content != nil || o.Mended || IsURL(o.Path) }
+func (o Object) cached() bool { return o.Content != nil || o.Mended || o.Clean != nil || IsURL(o.Path) }
 
 func (o Object) key() string {
 	key := o.Path + "\x00" + o.Version + "\x00" + strconv.FormatInt(o.Size, 10)
 	if o.Mended {
 		key += "\x00mended"
+	}
+	if o.Clean != nil {
+		key += fmt.Sprintf("\x00%#v", *o.Clean)
 	}
 	return key
 }
@@ -150,9 +159,16 @@ func (s *Store) hold(ctx context.Context, o Object, ranges []diskcache.Range, ah
 		return "", nil, err
 	}
 	file := cache.Hold(o.key())
-	err = file.Fill(ctx, o.Size, ranges, ahead, func(ctx context.Context, r diskcache.Range, use func(io.Reader) error) error {
-		return s.readRange(ctx, o, r, use)
-	})
+	switch served := s.webFile(o.Path); {
+	case o.Clean != nil:
+		err = file.Make(ctx, func(out io.WriterAt) error { return s.writeClean(ctx, out, o) })
+	case served != nil && served.onlyWhole.Load() && !o.Mended:
+		err = file.Make(ctx, func(out io.WriterAt) error { return s.download(ctx, out, served, o) })
+	default:
+		err = file.Fill(ctx, o.Size, ranges, ahead, func(ctx context.Context, r diskcache.Range, use func(io.Reader) error) error {
+			return s.readRange(ctx, o, r, use)
+		})
+	}
 	if err != nil {
 		file.Release()
 		return "", nil, Failure(o.Path, err)

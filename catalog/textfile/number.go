@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -40,18 +41,48 @@ func (d digits) fittingType() footer.Type {
 	return anyNumber
 }
 
-// doubleDigits is how many a double always keeps.
-const doubleDigits = 15
+// A double always keeps so many digits, and so does a bigint.
+const doubleDigits, bigIntDigits = 15, 18
 
 // survivesDouble reports whether a number is what some double prints as, so that it loses no digit as one.
 func survivesDouble(value string) bool {
-	if len(value) <= doubleDigits && !hasLongExponent(value) {
+	if len(value) <= doubleDigits && !hasLongExponent(value) || isNearestToDouble(value) {
 		return true
 	}
 	number, err := strconv.ParseFloat(value, 64)
 	written := significantDigits(value)
 	return err == nil && (written == significantDigits(strconv.FormatFloat(number, 'e', -1, 64)) ||
 		written == significantDigits(strconv.FormatFloat(number, 'e', len(written)-1, 64)))
+}
+
+// isNearestToDouble is a quick way to tell for most of the fractions that programs print: whether a double lies
+// within half a unit of the last digit. False means that it does not know.
+func isNearestToDouble(value string) bool {
+	const mostUnits, mostScale, mantissaBits = 1e18, 27, 53
+	units, divisor, scale := uint64(0), uint64(1), -1
+	for i := range len(value) {
+		switch b := value[i]; {
+		case isDigit(b) && units < mostUnits && scale < mostScale:
+			if units = units*10 + uint64(b-'0'); scale >= 0 {
+				divisor, scale = divisor*5, scale+1
+			}
+		case b == '.':
+			scale = 0
+		case b != '-' || i > 0:
+			return false
+		}
+	}
+	// But for a power of two, the number is units/divisor. Shifted so, its whole part is a double's mantissa.
+	shift := mantissaBits - 1 - bits.Len64(units) + bits.Len64(divisor)
+	if units == 0 || shift < 1 || shift >= 63 {
+		return false
+	}
+	mantissa, rest := bits.Div64(units>>(64-shift), units<<shift, divisor)
+	if mantissa < 1<<(mantissaBits-1) {
+		shift++
+		_, rest = bits.Div64(units>>(64-shift), units<<shift, divisor)
+	}
+	return min(rest, divisor-rest) < 1<<(shift-1)
 }
 
 // hasLongExponent reports whether text has an exponent of three digits or more, which a double may not reach.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"splitql-proxy/catalog/footer"
 	"splitql-proxy/catalog/tableformat"
@@ -15,13 +14,15 @@ import (
 // spelling is a way to write the values of a type.
 type spelling struct {
 	t footer.Type
-	// pattern sees a value's form, in which only leading zeros differ from other digits. valid, if set, sees the value.
+	// pattern sees a value's form, in which only leading zeros differ from other digits. valid may be nil.
 	pattern *regexp.Regexp
-	valid   func(string) bool
+	valid   *validator
 	// read turns $1 into what DuckDB casts. Empty is $1 itself.
 	read string
 	// convention is the value of the option that it depends on, if any.
 	convention string
+	// onlyDeclared is set if it needs the column's type to be given, and hasShortYear if it needs the order of dates.
+	onlyDeclared, hasShortYear bool
 }
 
 var text = &spelling{t: tableformat.Text}
@@ -44,9 +45,6 @@ const (
 	exponent     = `([eE](-\d{1,3}|\+?\d{1,2}))?`
 	anyExponent  = `([eE][-+]?\d{1,4})?`
 	notFinite    = `|NaN|nan|[-+]?(inf|Inf|Infinity)`
-	clock        = `\d\d?:\d\d(:\d\d(\.\d+)?)?`
-	monthName    = `(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)`
-	yearLast     = `\d\d?/\d\d?/\d{4}|\d\d?-\d\d?-\d{4}`
 	// spaces are those that set off thousands.
 	spaces = " \u00a0\u202f"
 )
@@ -64,42 +62,51 @@ var (
 	// fixedPoint stands for a numeric with as many digits as a column's values need.
 	fixedPoint = footer.Type{Kind: footer.Decimal, Precision: 1}
 	anyNumber  = footer.Type{Kind: footer.Decimal}
+	jsonb      = footer.Type{Kind: footer.JSON}
 )
 
-func reordered(order string) string {
-	return `regexp_replace($1, '(\d+)\D(\d+)\D(\d+)', '` + order + `')`
-}
-
-// csvSpellings are narrowest first. Only exponents and NaN tell that numbers were doubles.
-var csvSpellings = slices.Concat([]*spelling{
-	{t: tableformat.Boolean, pattern: whole(`(?i)true|false`), read: "trim($1)"},
-	{t: tableformat.BigInt, pattern: whole(`[-+]?(0|[1-9]\d{0,18})`), valid: fitsBigInt},
+// numberSpellings are narrowest first. Only exponents and NaN tell that numbers were doubles.
+var numberSpellings = []*spelling{
+	{t: tableformat.BigInt, pattern: whole(`[-+]?(0|[1-9]\d{0,18})`), valid: beyond(bigIntDigits, fitsBigInt)},
 	{t: footer.Type{Kind: footer.Decimal, Precision: 38}, pattern: whole(`[-+]?(0|[1-9]\d{0,37})`)},
 	{t: fixedPoint, convention: decimalPoint, pattern: whole(pointNumber)},
-	{t: tableformat.Double, convention: decimalPoint, pattern: whole(`(` + pointNumber + `)` + exponent + notFinite), valid: survivesDouble},
+	{t: tableformat.Double, convention: decimalPoint, pattern: whole(`(` + pointNumber + `)` + exponent + notFinite), valid: beyond(doubleDigits, survivesDouble)},
 	{t: anyNumber, convention: decimalPoint, pattern: whole(`(` + pointNumber + `)` + anyExponent + notFinite)},
 	{t: tableformat.BigInt, convention: decimalPoint, pattern: whole(shortInteger + `|` + grouped(",")), read: withoutCommas},
 	{t: fixedPoint, convention: decimalPoint, pattern: whole(`(` + integer + `|` + grouped(",") + `)(\.\d+)?`), read: withoutCommas},
+	amounts(`\$`), amounts("£"), amounts("€"),
 	{t: tableformat.BigInt, convention: decimalComma, pattern: whole(shortInteger + `|` + grouped(".")), read: "replace($1, '.', '')"},
 	{t: fixedPoint, convention: decimalComma, pattern: whole(commaNumber), read: withPoint},
-	{t: tableformat.Double, convention: decimalComma, pattern: whole(`(` + commaNumber + `)` + exponent + notFinite), read: withPoint, valid: survivesDoubleWithComma},
+	{t: tableformat.Double, convention: decimalComma, pattern: whole(`(` + commaNumber + `)` + exponent + notFinite), read: withPoint, valid: beyond(doubleDigits, survivesDoubleWithComma)},
 	{t: anyNumber, convention: decimalComma, pattern: whole(`(` + commaNumber + `)` + anyExponent + notFinite), read: withPoint},
-	{t: tableformat.TimestampTZ, pattern: whole(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[-+]\d\d(:?\d\d)?)`), valid: validAs(0, 1, 2)},
-},
-	dated(spelling{valid: validAs(0, 1, 2)}, `\d{4}-\d\d?-\d\d?|\d{4}/\d\d?/\d\d?`, `[ T]`+clock),
-	dated(spelling{valid: validAs(2, 1, 0), read: reordered(`\3-\2-\1`), convention: dayFirst}, yearLast+`|\d\d?\.\d\d?\.\d{4}`, ` `+clock),
-	dated(spelling{valid: validAs(2, 0, 1), read: reordered(`\3-\1-\2`), convention: monthFirst}, yearLast, ` `+clock),
-	dated(spelling{valid: validWithName, read: `strptime(replace(trim($1), '-', ' '), ['%d %b %Y', '%d %b %Y %H:%M', '%d %b %Y %H:%M:%S'])`},
-		`\d\d?[- ]`+monthName+`[- ]\d{4}`, ` \d\d?:\d\d(:\d\d)?`),
-)
-
-// dated returns a spelling of dates, and one of timestamps whose time may be left out.
-func dated(s spelling, date, time string) []*spelling {
-	withTime := s
-	s.t, s.pattern = tableformat.Date, whole(date)
-	withTime.t, withTime.pattern = tableformat.Timestamp, whole(`(`+date+`)(`+time+`)?`)
-	return []*spelling{&s, &withTime}
+	{t: fixedPoint, convention: decimalComma, pattern: whole(`(` + commaNumber + `)([` + spaces + `]?€)?`), read: "replace(" + withPoint + ", '€', '')"},
 }
+
+// amounts are numbers as accounts have them, in one currency at most. Brackets and a sign after the number
+// count only with decimals or a currency, since (1) may be a label.
+func amounts(currency string) *spelling {
+	const units, cents = `(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3}){1,4})`, `\.\d+`
+	const number = units + `(` + cents + `)?`
+	surely := `(` + currency + number + `|` + units + cents + `)`
+	return &spelling{
+		t: fixedPoint, convention: decimalPoint,
+		pattern: whole(`[-−]?(` + currency + ` ?)?` + number + `|` + currency + `[-−]` + number + `|\(` + surely + `\)|` + surely + `-`),
+		read:    `CASE WHEN regexp_matches($1, '[-−(]') THEN '-' ELSE '' END || regexp_replace($1, '[^0-9.]', '', 'g')`,
+	}
+}
+
+// declaredSpellings would be guesses, unless the column's type is given.
+var declaredSpellings = []*spelling{
+	{t: tableformat.Boolean, pattern: whole(`(?i)true|false|t|f|yes|no|y|n`), read: "trim($1)", onlyDeclared: true},
+	{t: tableformat.Boolean, pattern: whole(`\d`), read: "trim($1)", valid: beyond(0, isFlag), onlyDeclared: true},
+	{t: tableformat.BigInt, pattern: whole(`[-+]?\d{1,18}(\.\d+)?`), valid: beyond(0, isWhole), onlyDeclared: true},
+	{t: anyNumber, convention: decimalPoint, pattern: whole(`[-+]?(\d+\.?\d*|\.\d+)` + anyExponent + notFinite), onlyDeclared: true},
+}
+
+// spellings are narrowest first.
+var spellings = slices.Concat(
+	[]*spelling{{t: tableformat.Boolean, pattern: whole(`(?i)true|false`), read: "trim($1)"}}, numberSpellings, timeSpellings, declaredSpellings,
+)
 
 var (
 	// nullWords are what R, MySQL and others write for NULL. In a text column they are text.
@@ -109,19 +116,17 @@ var (
 	code = whole(`0\d+(\.\d+)?|\+\d{7,}|\d{39,}`)
 	// lookalike is a number or a date that no spelling may read, and that would sort wrongly as text.
 	lookalike = whole(`\(?[-+−]?\p{Sc}? ?[-−]?(\p{Nd}+|\p{Nd}{1,3}([,.'` + spaces + `]\p{Nd}{3})+)([,.．]\p{Nd}+)?[` + spaces + `]?[-)%\p{Sc}]?` +
-		`|(\d\d?/\d\d?/\d\d|\d\d?[-./]\d\d?[-./]\d{4}|\d{4}[-./]\d\d[-./]\d\d|\d\d?[- ]` + monthName + `[a-z]*[- ]\d{2,4}|` + monthName + `[a-z]* \d\d?, \d{4})` +
+		`|(\d\d?/\d\d?/\d\d|\d\d?[-./]\d\d?[-./]\d{4}|\d{4}[-./]\d\d[-./]\d\d|\d\d?[- ]` + monthName + `[- ]\d{2,4}|` + monthName + ` \d\d?, \d{4})` +
 		`(,?[ T]` + clock + ` ?([AaPp][Mm]|Z|[-+]\d\d(:?\d\d)?)?)?`)
 )
 
 // spellingSet has a bit for each of a list of spellings.
-type spellingSet uint32
+type spellingSet uint64
 
-const everySpelling = ^spellingSet(0)
+func (set spellingSet) first() int { return bits.TrailingZeros64(uint64(set)) }
 
-func (set spellingSet) first() int { return bits.TrailingZeros32(uint32(set)) }
-
-func csvSpellingsIf(test func(*spelling) bool) (set spellingSet) {
-	for i, s := range csvSpellings {
+func spellingsIf(test func(*spelling) bool) (set spellingSet) {
+	for i, s := range spellings {
 		if test(s) {
 			set |= 1 << i
 		}
@@ -129,45 +134,27 @@ func csvSpellingsIf(test func(*spelling) bool) (set spellingSet) {
 	return set
 }
 
-// ruledOut returns the spellings that cannot be meant. Decimal commas go with semicolons.
-func (o *CSVOptions) ruledOut(delimiter string) spellingSet {
-	separator := o.DecimalSeparator
-	if separator == "" && delimiter != ";" {
-		separator = decimalPoint
-	}
-	return csvSpellingsIf(func(s *spelling) bool {
-		return s.convention != "" && (s.convention == rivals[separator] || s.convention == rivals[o.DateOrder])
-	})
+// validator returns a test of the values of a form, or nil if all are valid.
+type validator func(form string) func(value string) bool
+
+// beyond tests only the forms that are longer than a length, or have a long exponent.
+func beyond(length int, valid func(string) bool) *validator {
+	return new(validator(func(form string) func(string) bool {
+		if len(form) <= length && !hasLongExponent(form) {
+			return nil
+		}
+		return valid
+	}))
 }
 
 func fitsBigInt(value string) bool {
-	const safeLength = 18
-	if len(value) <= safeLength {
-		return true
-	}
 	_, err := strconv.ParseInt(value, 10, 64)
 	return err == nil
 }
 
-// validAs checks a date whose year, month and day are at the given places among its numbers, and any time after it.
-func validAs(year, month, day int) func(string) bool {
-	return func(value string) bool {
-		var n [6]int
-		at := 0
-		for i := 0; i < len(value) && at < len(n); i++ {
-			if digit := value[i] - '0'; digit <= 9 {
-				n[at] = n[at]*10 + int(digit)
-			} else {
-				at++
-			}
-		}
-		return n[year] > 0 && n[month] >= 1 && n[month] <= 12 && n[day] >= 1 && n[3] < 24 && n[4] < 60 && n[5] < 60 &&
-			(n[day] <= 28 || time.Date(n[year], time.Month(n[month]), n[day], 0, 0, 0, 0, time.UTC).Day() == n[day])
-	}
+func isWhole(value string) bool {
+	_, fraction, _ := strings.Cut(value, ".")
+	return strings.Trim(fraction, "0") == ""
 }
 
-func validWithName(value string) bool {
-	at := strings.IndexAny(value, "- ") + 1
-	month, err := time.Parse("Jan", value[at:at+3])
-	return err == nil && validAs(2, 1, 0)(value[:at]+strconv.Itoa(int(month.Month()))+value[at+3:])
-}
+func isFlag(value string) bool { return value == "0" || value == "1" }

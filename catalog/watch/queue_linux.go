@@ -61,8 +61,18 @@ func (q *queue) add(path string) (id int32, ok bool) {
 // remove fails only if the kernel has ended the watch already.
 func (q *queue) remove(id int32) { _, _ = unix.InotifyRmWatch(q.fd, uint32(id)) }
 
+func activityOf(mask uint32) Activity {
+	switch {
+	case mask&unix.IN_MODIFY != 0:
+		return Writing
+	case mask&(unix.IN_CLOSE_WRITE|unix.IN_DELETE|unix.IN_MOVE) != 0:
+		return Done
+	}
+	return Unknown
+}
+
 // drain delivers the waiting events, and reports whether those were all that happened.
-func (q *queue) drain(deliver func(id int32, name string)) (complete bool) {
+func (q *queue) drain(deliver func(id int32, name string, activity Activity)) (complete bool) {
 	complete = true
 	for {
 		n, err := unix.Read(q.fd, q.buffer[:])
@@ -76,7 +86,7 @@ func (q *queue) drain(deliver func(id int32, name string)) (complete bool) {
 			id, mask := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:])
 			end := unix.SizeofInotifyEvent + int(binary.NativeEndian.Uint32(rest[12:]))
 			complete = complete && mask&unix.IN_Q_OVERFLOW == 0
-			deliver(id, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")))
+			deliver(id, string(bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")), activityOf(mask))
 			rest = rest[end:]
 		}
 		if len(q.buffer)-n > unix.SizeofInotifyEvent+2*unix.NAME_MAX {

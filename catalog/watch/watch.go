@@ -2,7 +2,10 @@
 // the background, so that a reader sees every change that was made before it asked.
 package watch
 
-import "sync"
+import (
+	"cmp"
+	"sync"
+)
 
 // Watcher is one event queue, shared by any number of inboxes.
 type Watcher[K comparable] struct {
@@ -22,10 +25,20 @@ type Change[K comparable] struct {
 	Name string
 }
 
+// Activity is what the latest events say of a file's writer.
+type Activity uint8
+
+// The activities.
+const (
+	Unknown Activity = iota
+	Writing          // It has written, and not closed the file since.
+	Done
+)
+
 // Inbox gathers the changes that one reader cares about.
 type Inbox[K comparable] struct {
 	watcher   *Watcher[K]
-	changes   map[Change[K]]struct{}
+	changes   map[Change[K]]Activity
 	overflows int
 }
 
@@ -105,7 +118,7 @@ func (watch *Watch[K]) Stop() {
 }
 
 // Take empties the inbox. If lost is set, there may have been other changes too.
-func (in *Inbox[K]) Take() (changes map[Change[K]]struct{}, lost bool) {
+func (in *Inbox[K]) Take() (changes map[Change[K]]Activity, lost bool) {
 	w := in.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -129,7 +142,7 @@ func (w *Watcher[K]) fetch() {
 	}
 }
 
-func (w *Watcher[K]) deliver(id int32, name string) {
+func (w *Watcher[K]) deliver(id int32, name string, activity Activity) {
 	w.delivered++
 	for watch := range w.watches[id] {
 		in := watch.inbox
@@ -138,8 +151,9 @@ func (w *Watcher[K]) deliver(id int32, name string) {
 			continue
 		}
 		if in.changes == nil {
-			in.changes = map[Change[K]]struct{}{}
+			in.changes = map[Change[K]]Activity{}
 		}
-		in.changes[Change[K]{Key: watch.key, Name: name}] = struct{}{}
+		change := Change[K]{Key: watch.key, Name: name}
+		in.changes[change] = cmp.Or(activity, in.changes[change])
 	}
 }

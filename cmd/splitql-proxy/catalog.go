@@ -24,7 +24,7 @@ func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Lo
 	options.GuessIcebergVersion = settings.GuessIcebergVersion
 	for _, table := range settings.Tables {
 		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files, Snapshot: table.Snapshot}
-		spec.Format, spec.CSV = table.Format, table.CSVOptions
+		spec.Format, spec.Text = table.Format, &table.Options
 		spec.Partitioning = catalog.Partitioning{On: table.PartitionOn, Count: table.Partitions}
 		if table.Path != "" {
 			spec.Paths = []string{table.Path}

@@ -17,6 +17,7 @@ import (
 	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/executor"
 	"splitql-proxy/executor/explain"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner"
 	"splitql-proxy/planner/parse"
@@ -30,7 +31,7 @@ func checkCommand() *cobra.Command {
 	var flags serveFlags
 	var read bool
 	cmd := &cobra.Command{
-		Use:   "check [DIR...]",
+		Use:   "check [PATH...]",
 		Short: "Check a configuration and its tables, without serving them",
 		Long: `Check what serve would use: the configuration, its users, certificate and views, and the footer
 of every file of every table. The exit status is 1 if anything is wrong.`,
@@ -100,9 +101,12 @@ func checkTables(ctx context.Context, out io.Writer, settings *config.Config, re
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		} else if err != nil {
-			verdict, summary, failed = "FAILED", err.Error(), failed+1
+			verdict, summary, failed = "FAILED", pgerr.WithItsHint(err), failed+1
 		}
 		_, _ = fmt.Fprintf(report, "%s\t%s.%s\t%s\n", verdict, name.Schema, name.Name, summary) // Flush reports a failure.
+	}
+	for _, o := range files.Omissions(ctx) {
+		_, _ = fmt.Fprintf(report, "left out\t%s\t%s\n", o.Path, o.Reason)
 	}
 	switch err := report.Flush(); {
 	case len(names) == 0 && settings.Upstream.URL == "":
@@ -132,7 +136,7 @@ func adminSession(ctx context.Context, engine *executor.Executor, tables *pgcata
 	return session, err
 }
 
-var errNoTables = errors.New("there are no tables: each Parquet file, and each sub-folder that holds one, would be a table")
+var errNoTables = errors.New("there are no tables: each file of Parquet, CSV or JSON, and each sub-folder that holds one, would be a table")
 
 // checkTable returns a line about a table that can be queried.
 func checkTable(ctx context.Context, engine *executor.Executor, session *executor.Session, name catalog.Name, read bool) (string, error) {

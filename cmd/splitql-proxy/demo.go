@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"splitql-proxy/cmd/splitql-proxy/config"
 	"splitql-proxy/internal/sample"
@@ -107,6 +108,9 @@ func writeSample(ctx context.Context, dir string) error {
 	today := time.Now().UTC().Truncate(24 * time.Hour)
 	lake := sample.Lake{Dir: dir, FirstDay: today.AddDate(0, 0, -demoDays), Days: demoDays, RowsPerDay: demoRowsPerDay}
 	fmt.Printf("Writing a year of sample events to %s\n", dir)
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		return lake.Write(ctx, func(int) {})
+	}
 	defer fmt.Println()
 	return lake.Write(ctx, func(days int) {
 		if days%5 == 0 {

@@ -43,7 +43,7 @@ func (f *serveFlags) load(dirs []string) (settings *config.Config, err error) {
 		settings.Upstream.URL = f.upstream
 	}
 	if len(settings.Dirs)+len(settings.Tables)+len(settings.Lakes)+len(settings.SQLTables) == 0 && settings.Upstream.URL == "" {
-		return nil, errors.New("there is nothing to serve: give a folder, or a --config file that has dirs or tables")
+		return nil, errors.New("there is nothing to serve: give a folder or a file, or a --config file that has dirs or tables")
 	}
 	return settings, nil
 }

@@ -22,11 +22,13 @@ import (
 func serveCommand() *cobra.Command {
 	var flags serveFlags
 	cmd := &cobra.Command{
-		Use:   "serve [DIR...]",
-		Short: "Serve folders of Parquet files",
-		Long: `Serve folders of Parquet files. In each DIR, every Parquet file and every sub-folder that holds
-one is a table in schema public. A configuration file can name tables, globs and limits.`,
+		Use:   "serve [PATH...]",
+		Short: "Serve files of Parquet, CSV and JSON as tables",
+		Long: `Serve files of Parquet, CSV and JSON as tables. A PATH is a folder, a file, a glob in quotes, or a URL.
+In a folder, each file and each sub-folder is a table; a sub-folder with different kinds of rows is a schema.
+A configuration file can name tables, and set limits.`,
 		Example: `  splitql-proxy serve ~/lake
+  splitql-proxy serve orders.csv 'trips/*.parquet' https://example.com/rates.json
   splitql-proxy serve s3://bucket/lake
   splitql-proxy serve --upstream postgres://app@localhost:5432/shop ~/lake
   splitql-proxy serve --listen 127.0.0.1:6000 --config splitql.toml`,

@@ -117,16 +117,16 @@ func TestNoFileOfRowsIsLeftOutInSilence(t *testing.T) {
 			p.put(folder+"/0.csv", []byte("id\n1\n"))
 			p.put(folder+"/more.csv.zst", encoder.EncodeAll([]byte("id\n2\n"), nil))
 		}
-		p.put("b/more.csv.bz2", []byte("BZh9"))
+		p.put("b/more.csv.xz", []byte("\xfd7zXZ"))
 		conn := serve(p, p.configured(map[string]string{"csv_a": "a", "csv_b": "b", "chosen": "t6/*.parquet", "jsonl": "lines"}), p.root)
 		for i, c := range cases {
 			expect(p, conn, fmt.Sprint("SELECT sum(id) FROM t", i), c.want)
 		}
 		expect(p, conn, "SELECT sum(id), (TABLE chosen) FROM csv_a", "3|1")
-		expect(p, conn, "TABLE csv_b", "ERROR more.csv.bz2")
+		expect(p, conn, "TABLE csv_b", "ERROR more.csv.xz")
 		expect(p, conn, "TABLE only_orc", "ERROR 42P01")
 		expect(p, conn, "TABLE unpacked", "1")
-		expect(p, conn, "TABLE jsonl", "ERROR 2.json")
+		expect(p, conn, "SELECT sum(id) FROM jsonl", "3")
 	})
 }
 

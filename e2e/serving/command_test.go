@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -21,6 +20,9 @@ func TestCommandExplainsBadArguments(t *testing.T) {
 		"is in use":                 {"serve", "--listen", harness.Start(t, dir).Addr, dir},
 		`:2: unknown key "dir"`:     {"serve", "--config", harness.Config(t, "\ndir = 'x'")},
 		`:1: collation "nonesuch"`:  {"serve", "--config", harness.Config(t, "collation = 'nonesuch'")},
+		"matches no file":           {"serve", "--listen", "127.0.0.1:0", dir + "/*.csv"},
+		"is not Parquet":            {"serve", "--listen", "127.0.0.1:0", harness.Config(t, "# notes")},
+		"must name one file":        {"serve", "--listen", "127.0.0.1:0", "https://127.0.0.1:1/"},
 		"unknown flag":              {"demo", "--port", "1"},
 	} {
 		out, err := exec.CommandContext(harness.Context(t), harness.Program(t), args...).CombinedOutput()
@@ -49,6 +51,9 @@ func TestDemoQueriesRun(t *testing.T) {
 	if psql == nil || queries == nil {
 		t.Fatalf("the demo printed %q", guide)
 	}
+	if strings.Contains(guide, "\r") {
+		t.Errorf("the demo redraws its progress in a pipe: %q", guide)
+	}
 	conn := harness.Endpoint{Addr: psql[1] + ":" + psql[2], User: "anyone"}.Connect(t)
 	for _, query := range queries {
 		if len(conn.Must(t, query).Rows) == 0 {
@@ -60,16 +65,5 @@ func TestDemoQueriesRun(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("the demo ended with %v and left %v", err, left)
-	}
-}
-
-func TestServingOneTablesFolderIsPointedOut(t *testing.T) {
-	dir := t.TempDir()
-	harness.WriteParquet(t, filepath.Join(dir, "events", "2026-01-01.parquet"), "SELECT 1 AS n")
-	const advice = "serve the folder above"
-	above, inside := harness.Start(t, dir), harness.Start(t, filepath.Join(dir, "events"))
-	harness.Eventually(t, "the log advises", func() bool { return strings.Contains(inside.Log(), advice) })
-	if strings.Contains(above.Log(), advice) {
-		t.Errorf("the right folder drew advice: %s", above.Log())
 	}
 }

@@ -12,7 +12,15 @@ import (
 )
 
 func TestLakesAsWritersLeaveThem(t *testing.T) {
-	const lakes = "../testdata/lakes"
+	checkCases(t, "../testdata/lakes")
+}
+
+func TestFoldersAsPeopleHaveThem(t *testing.T) {
+	checkCases(t, "../testdata/folders/lake")
+}
+
+// checkCases serves a folder, and runs the queries of its cases.tsv.
+func checkCases(t *testing.T, lakes string) {
 	cases, err := os.ReadFile(lakes + "/cases.tsv")
 	if err != nil {
 		t.Fatal(err)

@@ -55,6 +55,14 @@ func From(err error) *Error {
 	return &Error{Code: InternalError, Message: err.Error()}
 }
 
+// WithItsHint returns an error's text for a reader who is not a client.
+func WithItsHint(err error) string {
+	if hint := From(err).Hint; hint != "" {
+		return err.Error() + ". " + hint
+	}
+	return err.Error()
+}
+
 // Tag is the prefix that carries a SQLSTATE through DuckDB, whose errors are only text.
 func Tag(code string) string { return "[sqlstate " + code + "] " }
 

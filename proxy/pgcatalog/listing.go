@@ -3,6 +3,7 @@ package pgcatalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"hash/fnv"
 	"maps"
 	"slices"
@@ -105,6 +106,9 @@ func (c *Catalog) read(ctx context.Context, name catalog.Name, wait time.Duratio
 	switch {
 	case l.err != nil:
 		e.fault = l.err.Error()
+		if unreadable, ok := errors.AsType[*catalog.Unreadable](l.err); ok {
+			e.columns = unreadable.Last.Visible()
+		}
 	case l.snapshot == nil:
 		return nil
 	default:

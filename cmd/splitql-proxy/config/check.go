@@ -37,7 +37,7 @@ func (c *checker) check(config *Config) {
 		c.complain("listen", "%v", err)
 	}
 	for i := range config.Dirs {
-		c.resolveData("dirs", &config.Dirs[i])
+		c.resolveFiles("dirs", &config.Dirs[i])
 	}
 	if config.Collation != "" {
 		var err error
@@ -104,13 +104,13 @@ func (c *checker) checkTable(key string, table *Table) {
 	}
 	c.checkFormat(key, table)
 	if table.Path != "" {
-		c.resolveData(key+".path", &table.Path)
-		if _, err := os.Stat(table.Path); err != nil && !doublestar.ValidatePattern(table.Path) {
+		c.resolveFiles(key+".path", &table.Path)
+		if _, err := os.Stat(table.Path); err != nil && !store.IsWeb(table.Path) && !doublestar.ValidatePattern(table.Path) {
 			c.complain(key+".path", "%q is neither a path that exists nor a valid glob", table.Path)
 		}
 	}
 	for i := range table.Files {
-		if c.resolveData(key+".files", &table.Files[i]); store.IsURL(table.Files[i]) != store.IsURL(table.Files[0]) {
+		if c.resolveFiles(key+".files", &table.Files[i]); store.IsURL(table.Files[i]) != store.IsURL(table.Files[0]) {
 			c.complain(key+".files", "a table's files must be all local or all URLs")
 		}
 	}

@@ -62,7 +62,7 @@ type Table struct {
 	Partitions  int      `toml:"partitions"`
 	// Format is empty but for text files.
 	Format string `toml:"format"`
-	textfile.CSVOptions
+	textfile.Options
 	// Snapshot pins a Delta or Iceberg table.
 	Snapshot *int64 `toml:"snapshot"`
 }
@@ -160,5 +160,5 @@ func describeKey(key []string) string {
 
 var kindNames = map[reflect.Kind]string{
 	reflect.String: "a string in quotes", reflect.Int: "a whole number", reflect.Pointer: "a whole number", reflect.Bool: "true or false",
-	reflect.Slice: "a list of strings", reflect.Struct: "a section",
+	reflect.Slice: "a list of strings", reflect.Struct: "a section", reflect.Map: `a table of strings, such as { day = "date" }`,
 }

@@ -3,10 +3,13 @@ package config
 import (
 	"cmp"
 	"os"
-	"reflect"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
+	"splitql-proxy/catalog/iceberg"
+	"splitql-proxy/catalog/store"
 	"splitql-proxy/catalog/textfile"
 )
 
@@ -62,16 +65,18 @@ func (c *checker) checkLakes(lakes []Lake) {
 
 // checkFormat takes the format of text files from their names, unless it is given.
 func (c *checker) checkFormat(key string, table *Table) {
-	if table.Format == "" {
-		table.Format = textfile.FormatOf(cmp.Or(append([]string{table.Path}, table.Files...)...))
+	path := cmp.Or(append([]string{table.Path}, table.Files...)...)
+	if store.IsWeb(path) {
+		path, _ = store.WebPath(path) // Its faults are reported with the path.
 	}
-	switch option, problem := table.Check(); {
-	case table.Format != "" && table.Format != textfile.CSV && table.Format != textfile.JSONLines:
-		c.complain(key+".format", "format must be %q or %q: Parquet, Delta and Iceberg need none", textfile.CSV, textfile.JSONLines)
+	if table.Format == "" && !iceberg.IsMetadata(filepath.Base(path)) {
+		table.Format = textfile.FormatOf(path)
+	}
+	switch option, problem := table.Check(table.Format); {
+	case !slices.Contains([]string{"", textfile.CSV, textfile.JSONLines, textfile.JSON}, table.Format):
+		c.complain(key+".format", "format must be %q, %q or %q: Parquet, Delta and Iceberg need none", textfile.CSV, textfile.JSONLines, textfile.JSON)
 	case problem != "":
 		c.complain(key+"."+option, "%s", problem)
-	case table.Format != textfile.CSV && !reflect.ValueOf(table.CSVOptions).IsZero():
-		c.complain(key+".name", "delimiter, header, skip, date_order, decimal_separator, empty_rows and text_columns are only for CSV")
 	case table.Snapshot != nil && (table.Format != "" || len(table.Files) > 1):
 		c.complain(key+".snapshot", "only a Delta or Iceberg table has snapshots")
 	}

@@ -39,3 +39,12 @@ func (c *checker) resolveData(key string, path *string) {
 		c.complain(key, "%s", pgerr.From(err).Message)
 	}
 }
+
+// resolveFiles is resolveData for a path that may also be a file on the web.
+func (c *checker) resolveFiles(key string, path *string) {
+	if !store.IsWeb(*path) {
+		c.resolveData(key, path)
+	} else if _, err := store.WebPath(*path); err != nil {
+		c.complain(key, "%s", pgerr.From(err).Message)
+	}
+}

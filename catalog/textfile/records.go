@@ -1,0 +1,105 @@
+package textfile
+
+import (
+	"slices"
+	"strings"
+)
+
+// record is one of the first few of a CSV file.
+type record struct {
+	// cells have no spaces around them.
+	cells []string
+	// offset and end are where it lies in the text.
+	offset, end int64
+	// padded is set if a space follows each delimiter.
+	padded bool
+}
+
+func (r *record) cell(i int) string {
+	if i < len(r.cells) {
+		return r.cells[i]
+	}
+	return ""
+}
+
+func (r *record) filled() (count int) {
+	for _, cell := range r.cells {
+		if cell != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// isWords reports whether no cell is a number or a date.
+func (r *record) isWords() bool {
+	return !slices.ContainsFunc(r.cells, func(cell string) bool { return formOf(cell).isValue() })
+}
+
+// isTitle is true of a line that fills only its first cell.
+func (r *record) isTitle() bool { return r.filled() == 1 && r.cells[0] != "" }
+
+// matches reports whether two records have the same fields, but for empty ones at the end.
+func (r *record) matches(other *record) bool {
+	shared := min(len(r.cells), len(other.cells))
+	return strings.Join(r.cells[shared:], "")+strings.Join(other.cells[shared:], "") == "" && (shared > 1 || len(r.cells) == len(other.cells))
+}
+
+// records are those at the start of a file, without the empty ones.
+type records []record
+
+// headerPlace returns where the header is. Titles, notes and a row of group names may stand above it.
+func (all records) headerPlace() int {
+	widest := 0
+	place := 0
+	for i := range all {
+		if filled := all[i].filled(); filled > max(widest, 1) && i > 0 && all.endsPreamble(i) {
+			place = i
+		}
+		if !strings.HasPrefix(all[i].cells[0], "# ") {
+			widest = max(widest, all[i].filled())
+		}
+	}
+	return place
+}
+
+// endsPreamble reports whether a record that fills more cells than all above it shows that those are no rows.
+func (all records) endsPreamble(i int) bool {
+	r, above := &all[i], all[:i]
+	if i+1 < len(all) && !r.matches(&all[i+1]) {
+		return false
+	}
+	setOff, asWide := above[i-1].end < r.offset, len(above[0].cells) == len(r.cells)
+	onlyTitles := !slices.ContainsFunc(above, func(line record) bool { return !line.isTitle() })
+	onlyWords := !slices.ContainsFunc(above, func(line record) bool { return !line.isWords() })
+	switch {
+	case onlyTitles && onlyWords && (setOff && (!asWide || r.isWords()) || asWide && len(r.cells) > 2):
+		return true
+	case !r.isWords():
+		return false
+	case asWide:
+		return all.namesValues(i) && (setOff || onlyWords)
+	}
+	return all.namesValues(i) || setOff
+}
+
+// namesValues reports whether a record has a word above a column of numbers or dates.
+func (all records) namesValues(i int) bool {
+	for column, cell := range all[i].cells {
+		if f := formOf(cell); f.isValue() || f.isMissing {
+			continue
+		}
+		balance := 0
+		for _, below := range all[i+1:] {
+			if f := formOf(below.cell(column)); f.isValue() {
+				balance++
+			} else if !f.isMissing {
+				balance--
+			}
+		}
+		if balance > 0 {
+			return true
+		}
+	}
+	return false
+}
