@@ -52,7 +52,7 @@ func (h *holder) Recent() (pieces []*catalog.Piece) {
 
 func (h *holder) Hold(piece *catalog.Piece) catalog.HeldFile {
 	at, found := slices.BinarySearchFunc(h.files, piece.Path, comparePath)
-	if !found || piece.Mended || h.files[at].outdated.Load() {
+	if !found || piece.IsCopied() || h.files[at].outdated.Load() {
 		return nil
 	}
 	opened, err := open(h.files[at].real)

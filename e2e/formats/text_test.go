@@ -176,7 +176,7 @@ func TestJSONLines(t *testing.T) {
 		conn := serveWithWorker(p, p.storage+"[[tables]]\nname = 't'\npath = '"+p.root+"/t/*.jsonl'")
 		expect(p, conn, columnTypes, "id int8, a/b text, n float8, mixed jsonb, doc jsonb")
 		expect(p, conn, "SELECT * FROM t ORDER BY 1", `-2||||;1|x|1|"1"|{"k": [1]};3||0.5|1|`)
-		expectOnWorker(p, conn, "SELECT count(id), count(doc) FROM t", "3|1")
+		expectOnWorker(p, conn, "SELECT count(*), count(doc) FROM t", "3|1")
 		p.put("t/b.jsonl", []byte(`{"id": 9007199254740993, "n": 9007199254740993}`+"\n"+`{"n": 0.5}`))
 		expect(p, conn, "SELECT id, n FROM t WHERE id > 1", "9007199254740993|9007199254740993")
 		p.put("t/b.jsonl", []byte(`{"n": NaN, "id": 7}`))
