@@ -46,7 +46,7 @@ func writeLine(w io.Writer, text string) error {
 func planCommand() *cobra.Command {
 	var flags planFlags
 	cmd := &cobra.Command{
-		Use:   "plan --sql QUERY [DIR...]",
+		Use:   "plan --sql QUERY [PATH...]",
 		Short: "Show how a query is split, without running it",
 		Example: `  splitql-proxy plan --sql 'SELECT country, count(*) FROM events GROUP BY 1' ~/lake
   splitql-proxy plan --format html --sql "$(cat query.sql)" ~/lake > plan.html

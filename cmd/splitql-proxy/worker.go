@@ -32,7 +32,7 @@ const (
 func workerCommand() *cobra.Command {
 	var address, configFile, name string
 	cmd := &cobra.Command{
-		Use:   "worker [DIR...]",
+		Use:   "worker [PATH...]",
 		Short: "Run fragments of queries for a proxy on another machine",
 		Long: `Run fragments of queries for a proxy that was started with --workers. A worker reads only the
 given folders and the configuration's tables, which must have the same paths as for the proxy.

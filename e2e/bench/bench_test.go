@@ -42,7 +42,7 @@ type sizes struct {
 
 var (
 	asked  sizes
-	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation", "the suites to run; tenfold, adhoc, analyst, expressions, nested, clicks, lookups, flights, large, clickbench, tpcds and chdb are left out for their size")
+	chosen = flag.String("suites", "scan,delivery,stream,tpch,hot,dashboard,wide,tiny,ways,clients,fairness,files,session,catalog,objects,workers,saturation,text", "the suites to run; tenfold, adhoc, analyst, expressions, nested, clicks, lookups, flights, large, clickbench, tpcds and chdb are left out for their size")
 )
 
 var suites = map[string]func(*run){
@@ -51,7 +51,7 @@ var suites = map[string]func(*run){
 	"adhoc": adhocSuite, "wide": wideSuite, "tiny": tinySuite, "ways": waysSuite, "chdb": chdbSuite,
 	"objects": objectsSuite, "workers": workersSuite, "saturation": saturationSuite,
 	"analyst": analystSuite, "expressions": expressionsSuite,
-	"flights": flightsSuite, "nested": nestedSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
+	"text": textSuite, "flights": flightsSuite, "nested": nestedSuite, "pgbench": pgbenchSuite, "ranges": rangesSuite,
 	"clicks": clicksSuite, "lookups": lookupsSuite, "large": largeSuite, "clickbench": clickBenchSuite, "session": sessionSuite, "catalog": catalogSuite,
 }
 

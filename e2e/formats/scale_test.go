@@ -94,22 +94,9 @@ func growDeletes(p *place, rows int) grown {
 	return grown{peer: fmt.Sprintf("'%s/t/data/a.parquet' a ANTI JOIN '%[1]s/t/data/p.parquet' ON pos = a.file_row_number", p.root)}
 }
 
-func growText(extension string, files func(size int) int) func(*place, int) grown {
-	return func(p *place, size int) grown {
-		rows := fmt.Sprintf("SELECT i AS id, md5(i::VARCHAR)[:12] AS name, DATE '2020-01-01' + (i %% 900)::INTEGER AS day, hash(i) %% 100000 / 100 AS amount FROM range(%d) t(i)", size/files(size))
-		harness.Duck(p, fmt.Sprintf("COPY (%s) TO '%s/template.%s'", rows, p.root, extension))
-		content := read(p, p.root+"/template."+extension)
-		for i := range files(size) {
-			p.put(fmt.Sprint("text/", i, ".", extension), content)
-		}
-		glob := "'" + p.root + "/text/*." + extension + "'"
-		return grown{config: p.storage + "[[tables]]\nname = 't'\npath = " + glob, peer: glob}
-	}
-}
-
 // BenchmarkScale times a sum from the start of a server, again with no cache, and after a commit, beside DuckDB on the same files.
 func BenchmarkScale(b *testing.B) {
-	commits, rows, one := []int{1, 500, 5000}, []int{10, 1_000_000, 10_000_000}, func(int) int { return 1 }
+	commits, rows := []int{1, 500, 5000}, []int{10, 1_000_000, 10_000_000}
 	for _, source := range []struct {
 		name  string
 		sizes []int
@@ -117,8 +104,6 @@ func BenchmarkScale(b *testing.B) {
 	}{
 		{"delta", commits, growDelta}, {"iceberg", commits, growIceberg(false)}, {"upserts", commits, growIceberg(true)},
 		{"ducklake", commits, growDuckLake}, {"deletes", rows, growDeletes},
-		{"csv", rows, growText("csv", one)}, {"jsonl", rows, growText("jsonl", one)},
-		{"csvs", []int{50_000, 500_000}, growText("csv", func(size int) int { return size / 100 })},
 	} {
 		for _, size := range source.sizes {
 			b.Run(fmt.Sprint(source.name, "/", size), func(b *testing.B) {
