@@ -78,12 +78,11 @@ func namedEntries(ctx context.Context, files *store.Store, folder string) (named
 	add := func(e entry) bool {
 		name := e.name()
 		switch stem, _ := stemOf(name); {
-		case slices.Contains(markerFolders, name) && e.isFolder:
-			if isTable, err = isOneTable(ctx, files, folder, []string{name}); e.mayHoldRows() {
-				named = append(named, e)
-			}
-		case name == successMarker, tableFormat(e.path) != "", writersPartName.MatchString(name):
+		case name == successMarker, name == sinkLogFolder, tableFormat(e.path) != "", writersPartName.MatchString(name):
 			isTable = true
+		case isMarkerFolder(e):
+			named = append(named, e)
+			isTable, err = isOneTable(ctx, files, folder, []string{name})
 		case !e.mayHoldRows(), e.format() == textfile.JSON && isNote(name):
 		default:
 			named = append(named, e)
