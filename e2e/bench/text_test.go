@@ -9,7 +9,7 @@ import (
 	"splitql-proxy/internal/vector"
 )
 
-const textRows = `SELECT i AS id, md5(i::VARCHAR)[:12] AS name, ['US', 'DE', 'JP', 'BR'][1 + (hash(i) %% 4)::INTEGER] AS country,
+const savedRows = `SELECT i AS id, md5(i::VARCHAR)[:12] AS name, ['US', 'DE', 'JP', 'BR'][1 + (hash(i) %% 4)::INTEGER] AS country,
 	DATE '2020-01-01' + (hash(i + 1) %% 900)::INTEGER AS day, (hash(i) %% 100000 / 100)::DECIMAL(9, 2) AS amount FROM range(%d) t(i)`
 
 // textSuite times the first query on files that neither side has seen, in a server and a DuckDB that are already running.
@@ -41,7 +41,7 @@ func writeText(r *run, dir, extension string, files, rows int) error {
 		return err
 	}
 	first := filepath.Join(dir, "0."+extension)
-	harness.Duck(r, fmt.Sprintf("COPY ("+textRows+") TO %s", rows, vector.Quote(first)))
+	harness.Duck(r, fmt.Sprintf("COPY ("+savedRows+") TO %s", rows, vector.Quote(first)))
 	content, err := os.ReadFile(first)
 	for i := 1; i < files && err == nil; i++ {
 		err = os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".", extension)), content, 0o600)
