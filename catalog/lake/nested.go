@@ -74,10 +74,12 @@ func subcolumnStats(f *file, key string, column catalog.Column) (footer.Stats, f
 		return footer.Stats{Nulls: f.Rows, Size: oneValue}, footer.Type{}
 	}
 	stats := f.stats.Column(node.Stats)
-	switch column.Sub.Holds {
-	case catalog.Value:
+	switch {
+	case column.Type.IsArray(): // Few elements make many lists.
+		stats.Size.Distinct = max(1, f.Rows)
+	case column.Sub.Holds == catalog.Value:
 		return stats, node.Type
-	case catalog.Presence:
+	case column.Sub.Holds == catalog.Presence:
 		stats.Size = catalog.Size{Distinct: 2}
 	}
 	return footer.Stats{Nulls: -1, Size: stats.Size}, footer.Type{}

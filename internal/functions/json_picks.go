@@ -24,19 +24,9 @@ type JSONPick struct {
 }
 
 func init() {
-	picks := kernelMaker{1, func(options []string) (kernel, error) {
-		p := &picker{}
-		if err := json.Unmarshal([]byte(options[0]), &p.JSONPicks); err != nil {
-			return nil, err
-		}
-		for _, pick := range p.Picks {
-			p.keys = append(p.keys, pick.Path[0])
-		}
-		p.found = make([]string, len(p.keys))
-		return appendRows(p.appendRow), nil
-	}}.function("pg_json_picks", vector.Any, vector.Text)
+	picks := goWrite("pg_json_picks", sqlTypes(sqlText, sqlText), sqlTextList, func() (rowWriter, func()) { return new(picker).appendRow, func() {} })
 	// DuckDB copies any other call into each filter that uses its result.
-	picks.Result, picks.Volatile = sqlTextList, true
+	picks.Volatile = true
 	provide(picks)
 }
 
@@ -46,22 +36,27 @@ type picker struct {
 	normal      []byte
 }
 
-func (p *picker) appendRow(args []vector.Vector, row int, out *vector.Vector) error {
-	fields := &out.Children[0]
-	before := fields.Len
-	if p.appendFields(args[0].Text(row), fields) != nil {
-		out.AppendNull()
-	} else {
-		out.EndList(fields.Len - before)
+// appendRow expects the same option in all rows.
+func (p *picker) appendRow(r argRow, out *vector.Vector) error {
+	if p.keys == nil {
+		if err := json.Unmarshal([]byte(r.text(1)), &p.JSONPicks); err != nil {
+			return err
+		}
+		for _, pick := range p.Picks {
+			p.keys, p.found = append(p.keys, pick.Path[0]), append(p.found, "")
+		}
 	}
+	if p.appendFields(r.text(0), &out.Children[0]) != nil {
+		return errNull
+	}
+	out.EndList(len(p.Picks))
 	return nil
 }
 
 func (p *picker) appendFields(text string, fields *vector.Vector) (err error) {
 	switch p.Parses {
 	case pgtypes.JSONB:
-		p.normal, err = jsonb.Normalize(p.normal[:0], text)
-		text = unsafe.String(unsafe.SliceData(p.normal), len(p.normal))
+		err = jsonb.ValidateBinary(text)
 	case pgtypes.JSON:
 		err = jsonb.Validate(text)
 	}
@@ -79,7 +74,15 @@ func (p *picker) appendFields(text string, fields *vector.Vector) (err error) {
 		if pick.AsText {
 			output = asText
 		}
-		if err := output(fields, value); err != nil {
+		// Only what is taken need be put in jsonb's form.
+		if p.Parses == pgtypes.JSONB && value != "" && (!pick.AsText || value[0] != '"') {
+			p.normal, err = jsonb.Normalize(p.normal[:0], value)
+			value = unsafe.String(unsafe.SliceData(p.normal), len(p.normal))
+		}
+		if err == nil {
+			err = output(fields, value)
+		}
+		if err != nil {
 			return err
 		}
 	}

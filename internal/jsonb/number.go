@@ -45,7 +45,7 @@ func (p *parser) number() error {
 		from := p.at
 		p.accept('+', '-')
 		valid = p.digits() != "" && valid
-		exponent = p.text[from:p.at]
+		exponent, p.hasExponent = p.text[from:p.at], true
 	}
 	switch {
 	case !valid:

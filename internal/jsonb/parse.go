@@ -26,6 +26,16 @@ func Validate(text string) error {
 	return p.document()
 }
 
+// ValidateBinary fails as Normalize does. Beyond syntax, that refuses only some escapes, and numbers and values that are too large.
+func ValidateBinary(text string) error {
+	p := parser{text: text}
+	err := p.document()
+	if err == nil && (p.hasExponent || len(text) >= maxFractionDigits || strings.Contains(text, `\u`)) {
+		_, err = Normalize(nil, text)
+	}
+	return err
+}
+
 // Normalize appends the jsonb form of text.
 func Normalize(dst []byte, text string) ([]byte, error) {
 	p := writers.Get().(*parser)
@@ -44,6 +54,8 @@ type parser struct {
 	write   bool
 	out     []byte
 	members []member // of all open objects
+
+	hasExponent bool
 }
 
 // member is an object's "key": value in the output.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/dialect"
 	"splitql-proxy/planner/tree"
@@ -156,12 +157,17 @@ func convert(value tree.Expr, to pgtypes.Type, settings dialect.Settings) tree.E
 
 // orFailure completes a cast of a jsonb, which fails on JSON's null and on the strings that stand for NaN and infinities.
 func orFailure(converted, value tree.Expr, ref reference, cast *tree.Call) tree.Expr {
+	reject := func(kind string) string {
+		return dialect.Raise(pgerr.InvalidParameterValue, "cannot cast jsonb "+kind+" to type "+cast.Of.String())
+	}
 	rejected := jsonConstant("null")
 	if among(value.Type(), pgtypes.Float4, pgtypes.Float8) {
 		converted = tree.When(tree.Raw("isfinite($1)", tree.Boolean, value), converted)
 		rejected = tree.Raw(`CASE WHEN $1 IS NULL THEN 'null' ELSE '"NaN"' END`, rejected.Type(), value)
 	}
-	failure := cast.WithArgs(tree.When(ref.document("", catalog.Presence), rejected))
+	// It stays a cast of a jsonb, so that a query's guards keep rows from it.
+	sql := "CASE WHEN $1 = 'null' THEN " + reject("null") + " WHEN $1 IS NOT NULL THEN " + reject("string") + " END::" + cast.Of.Storage().String()
+	failure := &tree.Call{Name: tree.OpCast, SQL: sql, Args: []tree.Expr{tree.When(ref.document("", catalog.Presence), rejected)}, Of: cast.Of, Strict: true}
 	return &tree.Call{Name: tree.OpCoalesce, SQL: "coalesce($1, $2)", Args: []tree.Expr{converted, failure}, Of: cast.Of}
 }
 

@@ -203,6 +203,8 @@ func (n arithmetic) decimalCall(call *tree.Call, digits uint8) *decimal {
 		return chosen(call, values, operands, digits)
 	case len(operands) == 2:
 		return combined(call.Name, operands[0], operands[1], digits)
+	case len(operands) == 1 && call.Name == tree.OpCast && call.Of.Precision == 0:
+		return operands[0]
 	case len(operands) == 1 && call.Of.Precision > 0 && call.Of.Scale < digits:
 		// A cast rounds half away from zero.
 		if call.Of.Scale < operands[0].scale() {

@@ -113,3 +113,4 @@ SELECT CASE WHEN t LIKE '{%' THEN (t::jsonb ->> 'a') || (t::jsonb ->> 'b') END F
 SELECT t::jsonb ->> 'a', t::jsonb ->> 'b' FROM (VALUES ('{"a": 1, "b": 2}'), ('{"a": 1, "b": 2, oops')) v(t)
 SELECT t::jsonb ->> 'a', t::jsonb ->> 'b' FROM (VALUES ('{"a": 1, "b": 2}'), ('{"a": 1, "c": "\u0000"}')) v(t)
 SELECT j ->> 'a', j -> 'b' FROM (VALUES ('{"a": "it''s $1", "b": {}}'::jsonb), ('[]')) v(j) WHERE j ->> 'it''s $1' IS NULL
+SELECT t::jsonb ->> 'a' FROM (VALUES ('{"a": 1, "b": 1e999999}')) v(t)
