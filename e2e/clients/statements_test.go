@@ -93,6 +93,8 @@ func TestStatementsOfBothSidesAreListed(t *testing.T) {
 	expect(t, conn, sql, "SELECT max(id) FROM accounts|1;"+lake)
 	expect(t, conn, `SELECT rolname, count(*) FROM public.pg_stat_statements s JOIN pg_roles r ON r.oid = s.userid
 		WHERE dbid = (SELECT oid FROM pg_database WHERE datname = current_database()) AND query LIKE $1 GROUP BY 1`, "postgres|2", "SELECT max%")
+	conn.Must(t, "CREATE SCHEMA saved CREATE TABLE pg_stat_statements (LIKE public.pg_stat_statements)")
+	expect(t, conn, "SELECT count(*) FROM saved.pg_stat_statements", "0")
 	conn.Must(t, "SELECT pg_stat_statements_reset()")
 	expect(t, conn, sql, "")
 }

@@ -8,6 +8,7 @@ import (
 
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
+	"splitql-proxy/catalog/sqldb"
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/proxy/pgcatalog"
 	"splitql-proxy/proxy/upstream"
@@ -38,17 +39,28 @@ func (o *Overlay) extendStatistics(ctx context.Context, e *editor, refs *upstrea
 		if table.Relname != statisticsView {
 			continue
 		}
-		rows, err := o.statisticsRows(ctx)
-		if err != nil {
+		if err := o.extendView(ctx, e, table); err != nil {
 			return err
 		}
-		name := statisticsView
-		if table.Schemaname != "" {
-			name = vector.QuoteName(table.Schemaname) + "." + name
-		}
-		e.replaceCatalog(table, withRows("SELECT * FROM "+name, name, rows))
 	}
 	return nil
+}
+
+const extensionViewSQL = `SELECT FROM pg_catalog.pg_depend JOIN pg_catalog.pg_extension e ON e.oid = refobjid
+	WHERE extname = 'pg_stat_statements' AND deptype = 'e' AND objid = pg_catalog.to_regclass(%s)`
+
+// extendView leaves alone a table that only has the view's name, such as a saved copy of it.
+func (o *Overlay) extendView(ctx context.Context, e *editor, table *pg_query.RangeVar) error {
+	name := statisticsView
+	if table.Schemaname != "" {
+		name = vector.QuoteName(table.Schemaname) + "." + name
+	}
+	if found, err := o.Upstream.Lookup(ctx, fmt.Sprintf(extensionViewSQL, sqldb.QuotePostgres(name))); len(found) == 0 {
+		return err
+	}
+	rows, err := o.statisticsRows(ctx)
+	e.replaceCatalog(table, withRows("SELECT * FROM "+name, name, rows))
+	return err
 }
 
 const ownersSQL = "SELECT 'role ' || rolname, oid FROM pg_catalog.pg_roles UNION ALL SELECT 'database ' || datname, oid FROM pg_catalog.pg_database"

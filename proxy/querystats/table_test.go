@@ -28,8 +28,8 @@ func TestStatementsShareAnIDOnlyIfAlike(t *testing.T) {
 
 func TestTimesAreSummedUp(t *testing.T) {
 	table := New()
-	for _, ms := range []time.Duration{4, 2, 4, 4, 5, 5, 9, 7} {
-		table.Add(Call{Elapsed: ms * time.Millisecond, Rows: 3})
+	for _, ms := range []int{4, 2, 4, 4, 5, 5, 9, 7} {
+		table.Add(Call{Elapsed: time.Duration(ms) * time.Millisecond, Rows: 3})
 	}
 	e := table.Entries()[0]
 	if got, want := [...]float32{float32(e.Total), float32(e.Min), float32(e.Max), float32(e.Mean), float32(e.Deviation())}, [...]float32{40, 2, 9, 5, 2}; got != want || e.Calls != 8 || e.Rows != 24 {

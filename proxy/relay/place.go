@@ -78,7 +78,7 @@ func rewritable(where side, statement Statement) bool {
 // upstreamKeepsStatistics reports whether the upstream has pg_stat_statements. If not, the proxy's own is all there is.
 func (r *Router) upstreamKeepsStatistics() (has bool, err error) {
 	err = r.interruptible(func(ctx context.Context) error {
-		rows, err := r.up.Lookup(ctx, "SELECT FROM pg_catalog.pg_extension WHERE extname = 'pg_stat_statements'")
+		rows, err := r.up.Lookup(ctx, "SELECT FROM pg_catalog.pg_class WHERE relname = 'pg_stat_statements'")
 		has = len(rows) > 0
 		return err
 	})

@@ -9,6 +9,7 @@ SELECT confl_lock, archived_count, last_archived_wal FROM pg_stat_database_confl
 SELECT count(*) FROM pg_stat_bgwriter, pg_stat_checkpointer, pg_stat_wal, pg_stat_recovery_prefetch
 SELECT (SELECT count(*) FROM pg_replication_slots), (SELECT count(*) FROM pg_stat_replication), (SELECT count(*) FROM pg_prepared_xacts), (SELECT count(*) FROM pg_stat_progress_vacuum), (SELECT count(*) FROM pg_listening_channels())
 SELECT pg_is_wal_replay_paused()
+SELECT pg_is_in_recovery(), pg_export_snapshot() ~ '^[0-9A-F-]+$', (SELECT count(*) FROM pg_stat_wal_receiver), 5::bit(8)
 SELECT CASE WHEN pg_is_in_recovery() THEN pg_is_wal_replay_paused() END, pg_conf_load_time() < clock_timestamp(), pg_trigger_depth(), pg_last_xact_replay_timestamp()
 SELECT name, setting, unit, category, vartype, min_val, max_val, enumvals, context, reset_val FROM pg_show_all_settings() WHERE name IN ('bytea_output', 'lock_timeout', 'work_mem', 'max_index_keys', 'enable_sort')
 SELECT abbrev, utc_offset, is_dst FROM pg_timezone_abbrevs() WHERE abbrev ~ '^(CES?T|P[DS]T)$'

@@ -2,6 +2,8 @@
 
 import io
 import os
+import runpy
+from pathlib import Path
 
 import django
 from django.conf import settings
@@ -21,9 +23,9 @@ call_command("inspectdb", "customers", "orders", "kinds", "Odd Name", "big_order
 print(source.getvalue())
 print(sorted(django.db.connection.introspection.table_names(include_views=True)))
 
-models = {"__name__": "lake.models"}
-exec(source.getvalue().replace("managed = False", "managed = False; app_label = 'lake'"), models)
-orders = models["Orders"].objects
+models = Path.home() / "models.py"
+models.write_text(source.getvalue().replace("managed = False", "managed = False; app_label = 'lake'"))
+orders = runpy.run_path(str(models), run_name="lake.models")["Orders"].objects
 print(list(orders.annotate(month=TruncMonth("placed")).values("month").annotate(Sum("total")).order_by("month")))
 print(list(orders.filter(customer__country="FR", note__icontains="E-1").values("customer__name").annotate(Count("id")).order_by("customer__name")))
 print(round(orders.aggregate(Avg("total"))["total__avg"], 6), sum(order.id for order in orders.iterator(chunk_size=300)))
