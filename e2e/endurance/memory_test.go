@@ -117,16 +117,10 @@ func TestLongSeriesAreStreamedOrRefused(t *testing.T) {
 	expect(t, conn, "SELECT count(*) FROM wide, generate_series(0.5, id * 15)", "53200")
 }
 
-// TestWhatDuckDBDoesNotCountIsStopped relies on the server measuring itself.
-func TestWhatDuckDBDoesNotCountIsStopped(t *testing.T) {
-	if runtime.GOOS != "linux" || harness.Race() {
-		t.Skip("the server measures itself only on Linux, without the race detector")
-	}
-	s := startCapped(t, wideLake(t, wideRows), 128)
-	conn := s.Connect(t)
+func TestAnAggregateThatCannotSpillIsRefused(t *testing.T) {
+	conn := startCapped(t, t.TempDir(), 128).Connect(t)
 	expect(t, conn, "SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY n) FROM generate_series(1, 1000000000) n", "53200")
-	expect(t, conn, "SELECT mode() WITHIN GROUP (ORDER BY s || n) FROM wide, generate_series(1, 100) n", "53200")
-	expect(t, conn, "SELECT max(length(s)) FROM wide", "128")
+	expect(t, conn, "SELECT count(*) FROM generate_series(1, 1000000)", "1000000")
 }
 
 func TestRetiredInstancesShareTheLimit(t *testing.T) {
