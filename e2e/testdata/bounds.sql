@@ -12,7 +12,7 @@ SELECT sum(tiny * 0.1) FROM sales
 SELECT sum(tiny * n) FROM sales
 SELECT day + n, day - signed, day - ts::date, ts - old, old - ts, day::timestamp, ts::time, old::time FROM sales WHERE id % 97 = 0
 SELECT ts + interval '1 month 3 days 4 hours', ts - interval '1 year -2 days', day + interval '1 month', day - interval '36 hours', old + interval '-1 month 1 microsecond' FROM sales WHERE id % 97 = 0
-SELECT extract(year FROM ts), date_part('year', day), extract(epoch FROM old)::text, date_part('epoch', ts), extract(epoch FROM old - ts)::text FROM sales WHERE id % 97 = 0
+SELECT extract(year FROM ts), date_part('year', day), extract(epoch FROM old)::text, date_part('epoch', ts), extract(epoch FROM old - ts)::text, date_part('epoch', old - ts), date_part('epoch', ts - old) FROM sales WHERE id % 97 = 0
 SELECT count(*) FROM sales WHERE ts + interval '1 month' > '2024-02-29 12:00' AND day + 3 < '2024-03-01' AND extract(year FROM ts) = 2024
 
 -- - drop needless checks
@@ -67,6 +67,7 @@ SELECT sum(price * n) FILTER (WHERE kind = 'cart'), count(n + 1) FILTER (WHERE s
 SELECT shop, round(stddev(size) / avg(size), 3), stddev(size) / avg(size) > 0.57 FROM sales GROUP BY 1
 
 -- - lighten aggregate calls
+SELECT kind, sum(size / 1024.0)::text, sum(price / 100)::text, sum(balance / 8)::text, sum(greatest(price * balance * n, nullif(price * balance, 0))) FROM sales GROUP BY 1
 SELECT sum(near + n) FILTER (WHERE near < 2147483645 AND n < 3) FROM sales
 SELECT sum(wide / price)::text, sum(price / nullif(wide, 0))::text FROM sales
 SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY wide), stddev(wide)::text FROM sales

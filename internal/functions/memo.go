@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
+	"slices"
 	"sync"
+	"time"
 
 	"splitql-proxy/internal/vector"
 )
@@ -18,8 +21,9 @@ type memo struct {
 	texts, results vector.Vector
 	// vacancy is the slot at which the last search gave up.
 	vacancy uint16
-	// lookups and hits are those since the memo was last judged. It then sits out so many batches if it is of little use.
-	lookups, hits, resting int
+	// batches counts those that it was offered. without and with are the best times for a row in this round's trial.
+	batches       int
+	without, with float64
 }
 
 const (
@@ -29,8 +33,9 @@ const (
 	maxMemoRows, maxMemoBytes = 1 << 15, 4 << 20
 	// maxMemos is for how many different constants a thread remembers one function.
 	maxMemos = 8
-	// A memo rests for restingBatches unless one in minHitShare of judgedLookups has been a hit.
-	judgedLookups, minHitShare, restingBatches = 8192, 3, 64
+	// Whether a memo pays depends on the function and on the strings, so each round of batches starts
+	// with a trial: one batch without it, and then a few with it. The rest go the faster way.
+	trialBatches, roundBatches = 8, 256
 )
 
 // memos lends each thread the memos of one function. Those that are not in use go with the next collections of garbage.
@@ -39,7 +44,7 @@ type memos struct {
 	pool   sync.Pool
 }
 
-// take returns the memo for a batch, or nil unless its first argument is a string and the others are constants.
+// take returns the memo for a batch, or nil. There is none unless the first argument is a string and the others are constants.
 func (m *memos) take(args *vector.Batch) (_ *memo, done func()) {
 	constants, ok := constantsOf(args)
 	if !ok {
@@ -49,15 +54,21 @@ func (m *memos) take(args *vector.Batch) (_ *memo, done func()) {
 	if own == nil {
 		own = new([]*memo)
 	}
-	done = func() { m.pool.Put(own) }
-	for _, known := range *own {
-		if bytes.Equal(known.constants, constants) {
-			return known.ready(args.Len), done
-		}
+	place := slices.IndexFunc(*own, func(known *memo) bool { return bytes.Equal(known.constants, constants) })
+	if place < 0 {
+		fresh := &memo{constants: constants, slots: make([]uint16, 2*maxMemoRows), texts: vector.New(sqlBlob), results: vector.New(m.result)}
+		place, *own = 0, append([]*memo{fresh}, (*own)[:min(len(*own), maxMemos-1)]...)
 	}
-	fresh := &memo{constants: constants, slots: make([]uint16, 2*maxMemoRows), texts: vector.New(sqlBlob), results: vector.New(m.result)}
-	*own = append([]*memo{fresh}, (*own)[:min(len(*own), maxMemos-1)]...)
-	return fresh, done
+	found, started := (*own)[place], time.Now()
+	done = func() {
+		found.record(float64(time.Since(started)) / float64(args.Len))
+		m.pool.Put(own)
+	}
+	if !found.isOn() {
+		return nil, done
+	}
+	found.makeRoom(args.Len)
+	return found, done
 }
 
 // constantsOf spells out the arguments after the first.
@@ -82,23 +93,30 @@ func constantsOf(args *vector.Batch) (constants []byte, ok bool) {
 
 func isString(t vector.Type) bool { return t.Kind == vector.Text || t.Kind == vector.Blob }
 
-// ready makes room for a batch, and returns nil if the memo sits it out.
-func (m *memo) ready(rows int) *memo {
+func (m *memo) isOn() bool {
+	turn := m.batches % roundBatches
+	return turn > 0 && (turn < trialBatches || m.with < m.without)
+}
+
+// record takes the time for each row of a batch.
+func (m *memo) record(perRow float64) {
+	switch turn := m.batches % roundBatches; {
+	case turn == 0:
+		m.without, m.with = perRow, math.Inf(1)
+	case turn < trialBatches:
+		m.with = min(m.with, perRow)
+	case m.isOn():
+		// The trial's best is too hopeful if the memo keeps filling up. One batch that was held up must not decide.
+		m.with += (min(perRow, 2*m.without) - m.with) / trialBatches
+	}
+	m.batches++
+}
+
+func (m *memo) makeRoom(rows int) {
 	if m.texts.Len+rows > maxMemoRows || m.isFull() {
 		clear(m.slots)
 		m.texts, m.results = vector.New(sqlBlob), vector.New(m.results.Type)
 	}
-	if m.lookups >= judgedLookups {
-		if m.hits*minHitShare < m.lookups {
-			m.resting = restingBatches
-		}
-		m.lookups, m.hits = 0, 0
-	}
-	if m.resting > 0 {
-		m.resting--
-		return nil
-	}
-	return m
 }
 
 func (m *memo) isFull() bool {
@@ -113,7 +131,6 @@ var memoSeed = maphash.MakeSeed()
 
 // recall appends the result for a string, if it is known.
 func (m *memo) recall(text string, out *vector.Vector) bool {
-	m.lookups++
 	slot := uint16(maphash.String(memoSeed, text))
 	for m.slots[slot] != 0 && m.texts.Text(int(m.slots[slot]-1)) != text {
 		slot++
@@ -122,7 +139,6 @@ func (m *memo) recall(text string, out *vector.Vector) bool {
 		m.vacancy = slot
 		return false
 	}
-	m.hits++
 	out.AppendRow(&m.results, int(m.slots[slot]-1))
 	return true
 }

@@ -217,13 +217,9 @@ func (n arithmetic) decimalCall(call *tree.Call, digits uint8) *decimal {
 
 // choices lists the arguments from which a call makes its value, and says whether it only picks one of them.
 func choices(call *tree.Call) (values []int, isChoice bool) {
-	switch {
-	case call.Name == tree.OpCase:
-		return tree.Indexes(len(call.Args)/2 + 1), true
-	case call.Name == tree.OpCoalesce:
-		return tree.Indexes(len(call.Args)), true
-	case call.Name == tree.OpWhen:
-		return []int{1}, true
+	switch picked := interval.Choices(call); {
+	case picked != nil:
+		return picked, true
 	case len(call.Args) == 2 && slices.Contains([]string{"+", "-", "*"}, call.Name):
 		return []int{0, 1}, false
 	case call.Name == "round" || call.Name == tree.OpCast && call.Of.Mod == pgtypes.NoMod:
