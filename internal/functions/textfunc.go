@@ -39,6 +39,14 @@ func (r argRow) text(arg int) string { return r.args[arg].Text(r.row) }
 func (r argRow) flag(arg int) bool   { return vector.Values[bool](&r.args[arg])[r.row] }
 func (r argRow) integer(arg int) int { return int(vector.Values[int32](&r.args[arg])[r.row]) }
 
+// stopped gives the error for work that was cut short, whose result must not be used.
+func (r argRow) stopped() error {
+	if r.stop.Raised() {
+		return interrupt.ErrStopped
+	}
+	return nil
+}
+
 // texts yields the elements of a list of strings, and whether each is not NULL.
 func (r argRow) texts(arg int) iter.Seq2[string, bool] {
 	return func(yield func(string, bool) bool) {

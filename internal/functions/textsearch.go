@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"slices"
 
 	"splitql-proxy/internal/pgerr"
@@ -101,7 +102,7 @@ func appendHeadline(dst []byte, a *textsearch.Analyzer, r argRow) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	return a.AppendHeadline(dst, r.text(0), textsearch.StoredQuery(r.text(1)), options)
+	return a.AppendHeadline(dst, r.text(0), textsearch.StoredQuery(r.text(1)), options, r.stop)
 }
 
 func lexize(r argRow, lexemes *vector.Vector) error {
@@ -117,22 +118,23 @@ func lexize(r argRow, lexemes *vector.Vector) error {
 
 // searching makes a function of a vector and a query, which is mostly the same in every row.
 func searching[R any](name string, params []vector.Type, f func(textsearch.Vector, *textsearch.Query, argRow) (R, error)) vector.Function {
-	return rowFunction(name, params, func(args []vector.Vector) func(int) (R, error) {
+	return goWrite(name, params, codecOf[R]().storage, func() (rowWriter, func()) {
 		var stored string
 		var q *textsearch.Query
-		return func(row int) (R, error) {
-			r := argRow{args: args, row: row}
+		return func(r argRow, out *vector.Vector) error {
 			if r.text(1) != stored {
 				stored = r.text(1)
 				q = textsearch.StoredQuery(stored)
 			}
-			return f(textsearch.StoredVector(r.text(0)), q, r)
-		}
+			result, err := f(textsearch.StoredVector(r.text(0)), q, r)
+			vector.Append(out, result)
+			return cmp.Or(err, r.stopped())
+		}, func() {}
 	})
 }
 
 // ranking reads the worths of the weights and the normalisation after a vector and a query.
-func ranking(rank func(textsearch.Vector, *textsearch.Query, textsearch.Worths, int) float32) func(textsearch.Vector, *textsearch.Query, argRow) (float32, error) {
+func ranking(rank func(textsearch.Vector, *textsearch.Query, textsearch.Ranking) float32) func(textsearch.Vector, *textsearch.Query, argRow) (float32, error) {
 	return func(v textsearch.Vector, q *textsearch.Query, r argRow) (float32, error) {
 		worths, given := textsearch.DefaultWorths, &r.args[2].Children[0]
 		from, to := r.args[2].Span(r.row)
@@ -149,7 +151,7 @@ func ranking(rank func(textsearch.Vector, *textsearch.Query, textsearch.Worths, 
 				worths[i] = worth
 			}
 		}
-		return rank(v, q, worths, r.integer(3)), nil
+		return rank(v, q, textsearch.Ranking{Worths: worths, Normalization: r.integer(3), Stop: r.stop}), nil
 	}
 }
 

@@ -103,7 +103,7 @@ func appendHeadlinesOfJSON(dst []byte, a *textsearch.Analyzer, r argRow) ([]byte
 		text, err := jsonb.Unquote(token)
 		if err == nil && kind == "string" {
 			var headline []byte
-			headline, err = a.AppendHeadline(nil, text, q, options)
+			headline, err = a.AppendHeadline(nil, text, q, options, r.stop)
 			text = viewText(headline)
 		}
 		dst = jsonb.AppendQuoted(dst, text)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/textsearch"
 	"splitql-proxy/internal/vector"
 )
@@ -14,7 +15,12 @@ import (
 func init() {
 	provide(
 		go2("pg_similarity", total2(similarity)),
-		go3("pg_word_similarity", func(a, b string, wholeWords bool) (float32, error) { return wordSimilarity(a, b, wholeWords), nil }),
+		goWrite("pg_word_similarity", sqlTypes(sqlText, sqlText, sqlBoolean), vector.Of(vector.Float32), func() (rowWriter, func()) {
+			return func(r argRow, out *vector.Vector) error {
+				vector.Append(out, wordSimilarity(r.text(0), r.text(1), r.flag(2), r.stop))
+				return r.stopped()
+			}, func() {}
+		}),
 		goList("pg_trigrams", sqlTypes(sqlText), sqlText, showTrigrams),
 	)
 }
@@ -87,7 +93,7 @@ func similarity(a, b string) float32 {
 
 // wordSimilarity is the greatest similarity of a to a run of b's trigrams. Like PostgreSQL it moves the run's start
 // only forwards, so it may miss the best.
-func wordSimilarity(a, b string, wholeWords bool) (best float32) {
+func wordSimilarity(a, b string, wholeWords bool, stop *interrupt.Flag) (best float32) {
 	wanted, text := trigramSetOf(a), trigramsOf(b)
 	var run overlap
 	start, latest := 0, map[trigram]int{}
@@ -103,7 +109,7 @@ func wordSimilarity(a, b string, wholeWords bool) (best float32) {
 			continue
 		}
 		shorter := run
-		for i := start; i <= end; i++ {
+		for i := start; i <= end && !stop.Raised(); i++ {
 			if (!wholeWords || text[i].first) && shorter.similarityTo(wanted) > run.similarityTo(wanted) {
 				run, start = shorter, i
 			}

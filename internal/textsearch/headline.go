@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"splitql-proxy/internal/interrupt"
 	"splitql-proxy/internal/pgerr"
 )
 
@@ -45,11 +46,12 @@ type headline struct {
 	pieces []piece
 	// named indexes the pieces that have an operand.
 	named []int
+	stop  *interrupt.Flag
 }
 
 // AppendHeadline is ts_headline: the excerpts of a document that best show a query's matches.
-func (a *Analyzer) AppendHeadline(dst []byte, document string, q *Query, options HeadlineOptions) ([]byte, error) {
-	h := headline{HeadlineOptions: options, query: q}
+func (a *Analyzer) AppendHeadline(dst []byte, document string, q *Query, options HeadlineOptions, stop *interrupt.Flag) ([]byte, error) {
+	h := headline{HeadlineOptions: options, query: q, stop: stop}
 	h.read(a, document)
 	switch {
 	case h.maxFragments != 0:
@@ -59,12 +61,18 @@ func (a *Analyzer) AppendHeadline(dst []byte, document string, q *Query, options
 	default:
 		h.show(h.bestExcerpt())
 	}
+	if stop.Raised() {
+		return nil, interrupt.ErrStopped
+	}
 	return h.write(dst)
 }
 
 func (h *headline) read(a *Analyzer, document string) {
 	operands, place := h.query.operands(), 0
 	for token := range Tokens(document) {
+		if h.stop.Raised() {
+			return
+		}
 		if len(token.Text) > maxLexemeBytes {
 			continue
 		}
@@ -137,7 +145,7 @@ func (h *headline) covers() iter.Seq[excerpt] {
 		firstAt := func(place int) int {
 			return sort.Search(len(h.named), func(i int) bool { return h.pieces[h.named[i]].place >= place })
 		}
-		for from := 0; len(sets) > 0; from++ {
+		for from := 0; len(sets) > 0 && !h.stop.Raised(); from++ {
 			end := 0
 			for _, set := range sets {
 				i := sort.SearchInts(set.ends, from)
@@ -310,7 +318,7 @@ func (h *headline) write(dst []byte) ([]byte, error) {
 		case p.Kind == tag && !h.highlightAll:
 			dst = append(dst, ' ')
 		case p.operand != nil:
-			dst = append(append(append(dst, h.start...), p.Text...), h.stop...)
+			dst = append(append(append(dst, h.startMark...), p.Text...), h.stopMark...)
 		default:
 			dst = append(dst, p.Text...)
 		}

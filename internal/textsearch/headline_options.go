@@ -12,7 +12,7 @@ import (
 // HeadlineOptions are those of ts_headline.
 type HeadlineOptions struct {
 	minWords, maxWords, shortWord, maxFragments int
-	start, stop, delimiter                      string
+	startMark, stopMark, delimiter              string
 	highlightAll                                bool
 }
 
@@ -31,7 +31,7 @@ func unquoteOption(text string) string {
 
 // ParseHeadlineOptions reads a list such as "MaxWords=10, StartSel=<em>".
 func ParseHeadlineOptions(text string) (HeadlineOptions, error) {
-	o := HeadlineOptions{minWords: 15, maxWords: 35, shortWord: 3, start: "<b>", stop: "</b>", delimiter: " ... "}
+	o := HeadlineOptions{minWords: 15, maxWords: 35, shortWord: 3, startMark: "<b>", stopMark: "</b>", delimiter: " ... "}
 	const separators = ", \t\r\n"
 	for rest := strings.TrimLeft(text, separators); rest != ""; {
 		match := optionPattern.FindStringSubmatch(rest)
@@ -48,7 +48,7 @@ func ParseHeadlineOptions(text string) (HeadlineOptions, error) {
 
 func (o *HeadlineOptions) set(name, value string) error {
 	numbers := map[string]*int{"minwords": &o.minWords, "maxwords": &o.maxWords, "shortword": &o.shortWord, "maxfragments": &o.maxFragments}
-	texts := map[string]*string{"startsel": &o.start, "stopsel": &o.stop, "fragmentdelimiter": &o.delimiter}
+	texts := map[string]*string{"startsel": &o.startMark, "stopsel": &o.stopMark, "fragmentdelimiter": &o.delimiter}
 	switch key := strings.ToLower(name); {
 	case numbers[key] != nil:
 		n, err := strconv.ParseInt(value, 10, 32)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"splitql-proxy/internal/interrupt"
 )
 
 // Ranks are computed in the same precisions as PostgreSQL's, step by step, so that their digits agree.
@@ -14,6 +16,14 @@ type Worths [4]float32
 
 // DefaultWorths apply where a query gives none, or a negative one.
 var DefaultWorths = Worths{0.1, 0.2, 0.4, 1}
+
+// Ranking says how to rank.
+type Ranking struct {
+	Worths        Worths
+	Normalization int
+	// Stop cuts the work short, and the rank then means nothing.
+	Stop *interrupt.Flag
+}
 
 // The bits of a rank's normalisation say what it is divided by.
 const (
@@ -34,7 +44,7 @@ func (v Vector) length() (n int) {
 }
 
 // Rank is ts_rank.
-func (v Vector) Rank(q *Query, worths Worths, normalization int) float32 {
+func (v Vector) Rank(q *Query, r Ranking) float32 {
 	if len(v) == 0 || q == nil {
 		return 0
 	}
@@ -43,12 +53,12 @@ func (v Vector) Rank(q *Query, worths Worths, normalization int) float32 {
 	operands = slices.CompactFunc(operands, func(a, b *Query) bool { return a.text == b.text })
 	var rank float32
 	if len(operands) > 1 && (q.operator == And || q.operator == FollowedBy) {
-		rank = v.rankByNearness(operands, worths)
+		rank = v.rankByNearness(operands, r.Worths, r.Stop)
 	} else {
-		rank = v.rankByFrequency(operands, worths)
+		rank = v.rankByFrequency(operands, r.Worths)
 	}
 	divide := func(flag int, divisor float64) {
-		if normalization&flag != 0 {
+		if r.Normalization&flag != 0 {
 			rank = float32(float64(rank) / divisor)
 		}
 	}
@@ -92,7 +102,7 @@ func (v Vector) rankByFrequency(operands []*Query, worths Worths) (rank float32)
 }
 
 // rankByNearness takes each pair of occurrences of two operands as an independent chance of relevance.
-func (v Vector) rankByNearness(operands []*Query, worths Worths) float32 {
+func (v Vector) rankByNearness(operands []*Query, worths Worths, stop *interrupt.Flag) float32 {
 	rank := float32(-1)
 	addPairs := func(a, b Lexeme) {
 		for _, p := range a.rankedPositions() {
@@ -115,6 +125,9 @@ func (v Vector) rankByNearness(operands []*Query, worths Worths) float32 {
 		from, to := v.named(operand)
 		for _, lexeme := range v[from:to] {
 			for _, other := range earlier {
+				if stop.Raised() {
+					return 0
+				}
 				addPairs(lexeme, other)
 			}
 		}
@@ -169,10 +182,10 @@ func (v Vector) hits(q *Query) (hits []hit) {
 }
 
 // firstSatisfying adds hits from one index on, in a direction, and returns the index of the hit with which the query holds.
-func (q *Query) firstSatisfying(hits []hit, from, step int) (int, bool) {
+func (q *Query) firstSatisfying(hits []hit, from, step int, stop *interrupt.Flag) (int, bool) {
 	seen := map[*Query][]int{}
 	find := func(operand *Query) places { return places{ends: seen[operand]} }
-	for i := from; 0 <= i && i < len(hits); i += step {
+	for i := from; 0 <= i && i < len(hits) && !stop.Raised(); i += step {
 		for _, operand := range hits[i].operands {
 			if at, found := slices.BinarySearch(seen[operand], hits[i].Place()); !found {
 				seen[operand] = slices.Insert(seen[operand], at, hits[i].Place())
@@ -186,20 +199,20 @@ func (q *Query) firstSatisfying(hits []hit, from, step int) (int, bool) {
 }
 
 // CoverDensity is ts_rank_cd. It adds up the covers: the shortest runs of hits that satisfy the query.
-func (v Vector) CoverDensity(q *Query, worths Worths, normalization int) float32 {
+func (v Vector) CoverDensity(q *Query, r Ranking) float32 {
 	var rank, closeness, lastMiddle float64
 	covers := 0
 	for hits := v.hits(q); ; covers++ {
-		last, found := q.firstSatisfying(hits, 0, 1)
+		last, found := q.firstSatisfying(hits, 0, 1, r.Stop)
 		if !found {
 			break
 		}
-		first, _ := q.firstSatisfying(hits, last, -1)
+		first, _ := q.firstSatisfying(hits, last, -1, r.Stop)
 		cover := hits[first : last+1]
 		start, end := hits[first].Place(), hits[last].Place()
 		var inverses float64
 		for _, h := range cover {
-			inverses += 1 / float64(worths[h.Weight()])
+			inverses += 1 / float64(r.Worths[h.Weight()])
 		}
 		noise := end - start - (last - first)
 		if noise < 0 {
@@ -213,7 +226,7 @@ func (v Vector) CoverDensity(q *Query, worths Worths, normalization int) float32
 		hits, lastMiddle = hits[first+1:], middle
 	}
 	divide := func(flag int, divisor float64) {
-		if normalization&flag != 0 && covers > 0 {
+		if r.Normalization&flag != 0 && covers > 0 {
 			rank /= divisor
 		}
 	}
