@@ -68,9 +68,7 @@ func (c conformanceCase) diff(got harness.Result) string {
 func conformancePostgres(t *testing.T) *harness.Conn {
 	conn := harness.Postgres(t).Connect(t)
 	conn.LoadLake(t, conformanceLake)
-	for _, extension := range []string{"fuzzystrmatch", "pg_trgm", "pgcrypto", "tablefunc", "unaccent"} {
-		conn.Must(t, "CREATE EXTENSION "+extension)
-	}
+	conn.CreateExtensions(t)
 	conn.Must(t, "ANALYZE")
 	return conn
 }

@@ -45,6 +45,13 @@ func WriteParquet(t testing.TB, path, query string) {
 // postgresNames respells the DuckDB types that PostgreSQL knows by another name.
 var postgresNames = strings.NewReplacer("VARCHAR", "text", "DOUBLE", "float8", "FLOAT", "float4", "TINYINT", "int2", "BLOB", "bytea")
 
+// CreateExtensions gives a PostgreSQL database the extensions of which the proxy has parts built in.
+func (c *Conn) CreateExtensions(t testing.TB) {
+	for _, extension := range []string{"fuzzystrmatch", "pg_trgm", "pgcrypto", "tablefunc", "unaccent"} {
+		c.Must(t, "CREATE EXTENSION "+extension)
+	}
+}
+
 // LoadLake copies each sub-folder of dir into a PostgreSQL table of the same name.
 func (c *Conn) LoadLake(t testing.TB, dir string) {
 	t.Helper()

@@ -97,6 +97,7 @@ func (p *reference) record(t *testing.T, dir string, statements []statement) *re
 	player := p.database(t, "player", p.template.Database)
 	player.Must(t, "SET TimeZone = 'America/Los_Angeles'") // as pg_regress does
 	tables := newMirror(p.database(t, "mirror", "template0"), dir)
+	tables.CreateExtensions(t)
 	for _, s := range statements {
 		if !s.isQuery() {
 			play(t, player, s)

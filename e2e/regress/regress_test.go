@@ -69,7 +69,7 @@ func TestPostgresRegression(t *testing.T) {
 			}})
 		}
 	}
-	run(t, setup, scripts).require(t, bounds{otherError: 4, accepted: 9, refusedPercent: 25})
+	run(t, setup, scripts).require(t, bounds{otherError: 4, accepted: 9, refusedPercent: 6})
 }
 
 func TestSqllogictest(t *testing.T) {

@@ -70,10 +70,10 @@ func (b *binder) passing(nodes []*pg.Node, s *scope) (passing, error) {
 		if err != nil {
 			return p, err
 		}
-		switch t := e.Type(); {
-		case t.OID == pgtypes.Float4 || t.OID == pgtypes.Float8:
+		switch t := e.Type(); t.OID {
+		case pgtypes.Float4, pgtypes.Float8:
 			e, err = b.coerce(e, pgtypes.Numeric)
-		case t.OID == pgtypes.Bpchar || t.OID == pgtypes.Name:
+		case pgtypes.Bpchar, pgtypes.Name:
 			err = pgerr.New(pgerr.InvalidParameterValue, "could not convert value of type %s to jsonpath", t)
 		}
 		if err != nil {

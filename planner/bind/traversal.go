@@ -106,8 +106,11 @@ func (t *traversal) carry(name string, union *pg.SelectStmt) (*pg.SelectStmt, er
 	if len(t.columns) == 0 {
 		return union.Rarg, nil
 	}
-	if union.Larg.Op > pg.SetOperation_SETOP_NONE || union.Rarg.Op > pg.SetOperation_SETOP_NONE {
-		return union.Rarg, pgerr.New(pgerr.SyntaxError, "with a SEARCH or CYCLE clause, each side of the UNION must be a SELECT")
+	if union.Larg.Op > pg.SetOperation_SETOP_NONE {
+		return union.Rarg, pgerr.New(pgerr.FeatureNotSupported, "with a SEARCH or CYCLE clause, the left side of the UNION must be a SELECT")
+	}
+	if union.Rarg.Op > pg.SetOperation_SETOP_NONE {
+		return union.Rarg, pgerr.New(pgerr.SyntaxError, "with a SEARCH or CYCLE clause, the right side of the UNION must be a SELECT")
 	}
 	alias := aliasOf(name, union.Rarg.FromClause...)
 	if alias == "" {

@@ -169,6 +169,9 @@ func (b *binder) recursion(c *cte, stmt *pg.SelectStmt) (relation, error) {
 	if place := misplacedWork(step.rel, work); place != "" {
 		return step, pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear within %s", c.def.Ctename, place)
 	}
+	if !stmt.All && slices.ContainsFunc(columns, lacksHash) {
+		return step, pgerr.New(pgerr.FeatureNotSupported, "could not implement recursive UNION").WithHint("All column datatypes must be hashable.")
+	}
 	// UNION compares stored values. Keys in their place lose only trailing zeros of numerics, and
 	// where more would be lost, equal values that are written differently are merged afterwards.
 	exact := !stmt.All && slices.ContainsFunc(columns, func(c *tree.Column) bool {
@@ -258,4 +261,9 @@ func (b *binder) recursiveTerms(c *cte, asKeys bool, base, step relation) ([]tre
 	added := tree.Each(c.traversal.start(first.Outputs()), func(e tree.Expr) tree.Item { return tree.Define("", e) })
 	next, err := b.advance(c.traversal, projectCells(step.rel, cells[1]))
 	return []tree.Rel{tree.Extend(first, added), next}, err
+}
+
+// lacksHash reports whether PostgreSQL can only sort a column's values, which its recursive UNION cannot use.
+func lacksHash(c *tree.Column) bool {
+	return slices.Contains([]pgtypes.OID{pgtypes.Bit, pgtypes.Varbit, pgtypes.TSVector, pgtypes.TSQuery}, cmp.Or(pgtypes.ElementOf(c.Of.OID), c.Of.OID))
 }

@@ -38,6 +38,8 @@ func (w *rewriter) resolve(e tree.Expr) reference {
 	d, key := w.resolve(call.Args[0]).document, call.Args[1]
 	switch {
 	case d == nil:
+	case call.Args[0].Type().IsArray() && len(call.Args) > 2:
+		return reference{} // a column has one dimension, so a second subscript gives NULL
 	case call.Args[0].Type().IsArray():
 		d = w.subscript(d, call)
 	case key.Type().OID == pgtypes.Int4:

@@ -116,6 +116,7 @@ agent -> 'env' -> 'k'
 -- Lists.
 items[1] ->> 'sku'
 items[2] -> 'qty'
+items[1][1] ->> 'sku' -- whole
 items[1] ? 'gift'
 items[id % 3] IS NULL
 items[1] -- whole

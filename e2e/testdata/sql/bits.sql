@@ -14,3 +14,4 @@ SELECT abbrev('10.1.0.0/16'::cidr), abbrev('0.0.0.0/0'::cidr), abbrev('10.1.128.
 SELECT '255.255.255.255'::inet + 1
 SELECT '::1'::inet - '1.1.1.1'::inet
 SELECT int4pl(1, 2), texteq('a', 'b'), booleq(true, true), numeric_mul(1.5, 2), date_lt('2024-01-01', '2024-01-02')
+WITH RECURSIVE t(n) AS (VALUES ('01'::varbit) UNION SELECT n FROM t) SELECT n FROM t
