@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -140,4 +141,24 @@ func TestSubcolumnsAreCached(t *testing.T) {
 		t.Errorf("got %+v, want every file from a summary", got)
 	}
 	expectSame(t, conn, plainly(t, proxy), sql)
+}
+
+func TestSubcolumnsAreIndexed(t *testing.T) {
+	const files = 12
+	dir := t.TempDir()
+	for file := range files {
+		harness.WriteParquet(t, filepath.Join(dir, "orders", fmt.Sprint(file, ".parquet")),
+			fmt.Sprintf("SELECT {id: (hash(%d * 100000 + i) >> 1)::BIGINT, ref: i} AS o FROM range(20000) t(i)", file))
+	}
+	time.Sleep(60 * time.Millisecond) // A file that is seen within a clock tick of its writing has no lasting identity.
+	proxy := harness.Start(t, dir)
+	conn, reference := proxy.Connect(t), plainly(t, proxy)
+	lookups := reference.Must(t, `SELECT format('SELECT o ->> ''ref'' FROM orders WHERE o ->> ''id'' = %L', o ->> 'id') FROM orders LIMIT 3`).Rows
+	conn.Must(t, string(lookups[0][0]))
+	conn.Must(t, string(lookups[1][0]))
+	conn.AwaitBuilder(t)
+	if got := analyze(t, conn, string(lookups[2][0])).Files; got.Pruned != files-1 {
+		t.Errorf("got %+v, want one file left", got)
+	}
+	expectSame(t, conn, reference, string(lookups[2][0]))
 }
