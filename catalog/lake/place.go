@@ -88,7 +88,7 @@ type place struct {
 }
 
 func placeOf(e entry) *place {
-	p := &place{entry: e}
+	p := &place{entry: e, rank: folderOrParquet}
 	if !e.isFolder && e.format() != parquet {
 		p.rank = textFile
 	}

@@ -74,8 +74,10 @@ func (w *Window) More(limit int) error {
 	room := w.Buffer[filled:min(filled+w.readSize, len(w.Buffer)-slack)]
 	w.readSize = min(2*w.readSize, len(w.Buffer))
 	var err error
-	for n := 0; len(room) > 0 && err == nil; filled, room = filled+n, room[n:] {
+	for len(room) > 0 && err == nil {
+		var n int
 		n, err = w.text.Read(room)
+		filled, room = filled+n, room[n:]
 	}
 	if w.AtEnd = errors.Is(err, io.EOF); !w.AtEnd {
 		w.err = err
