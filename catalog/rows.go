@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // RowRange is the rows of a file from First to just before End.
@@ -108,8 +107,5 @@ func (s *Snapshot) Sections(p *Piece, least, most int64) []RowRange {
 // usualRowGroup is about the rows of a row group at the small end of what writers choose.
 const usualRowGroup = 1 << 17
 
-// NumbersRows reports whether a scan can tell the number that each row has in its file. DuckDB
-// does not count the rows of text, nor those of a file that has a column of the name that it would use.
-func (s *Snapshot) NumbersRows() bool {
-	return !s.IsText() && !slices.ContainsFunc(s.Origins, func(o Origin) bool { return strings.EqualFold(o.Field, "file_row_number") })
-}
+// NumbersRows reports whether a scan can tell the number that each row has in its file, and so read a part of one.
+func (s *Snapshot) NumbersRows() bool { return !s.IsText() }

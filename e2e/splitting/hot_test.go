@@ -52,6 +52,20 @@ func TestHotColumnsFollowTheFiles(t *testing.T) {
 	expectHot("with one more column", conn, wider, 12)
 }
 
+func TestRowGroupsOfAHotFileAreFoundWhateverItsColumnsAreCalled(t *testing.T) {
+	dir := t.TempDir()
+	harness.Duck(t, fmt.Sprintf(`COPY (SELECT -i AS file_row_number, TIMESTAMP '2026-01-01' + to_minutes(i) AS ts, i AS n, sha256(i::TEXT) AS bulk
+		FROM range(40000) t(i)) TO '%s/clash.parquet' (ROW_GROUP_SIZE 4096, COMPRESSION uncompressed)`, dir))
+	conn := harness.Start(t, dir).Connect(t, "splitql.cache = columns")
+	for _, test := range []struct{ measure, want string }{{"min(n)", "1440|14400"}, {"max(file_row_number)", "1440|-14400"}} {
+		sql := "SELECT count(*), " + test.measure + " FROM clash WHERE ts::date = '2026-01-11'"
+		awaitHot(t, conn, sql, 1)
+		if got := conn.Must(t, sql).String(); got != test.want {
+			t.Errorf("%s gave %s, want %s", sql, got, test.want)
+		}
+	}
+}
+
 func TestATableLargerThanTheBudgetStaysPartlyHot(t *testing.T) {
 	proxy := harness.Start(t, "--config", harness.Config(t, "[limits]\ncache = '2MB'"), dailyLake(t, 20, 10_000))
 	conn := proxy.Connect(t, "splitql.cache = columns")

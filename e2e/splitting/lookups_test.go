@@ -123,9 +123,11 @@ func TestALookupReadsOneRowGroupOfASingleFile(t *testing.T) {
 		}
 		conn.AwaitBuilder(t)
 	}
-	const sql = "SELECT * FROM plain WHERE ref = md5('9000')"
-	if got, all := analyze(t, conn, sql).BytesRead, analyze(t, plainly(t, proxy), sql).BytesRead; got == 0 || got > all/7 {
-		t.Errorf("it reads %d of %d bytes", got, all)
+	for _, table := range []string{"plain", "clash"} {
+		sql := "SELECT * FROM " + table + " WHERE ref = md5('9000')"
+		if got, all := analyze(t, conn, sql).BytesRead, analyze(t, plainly(t, proxy), sql).BytesRead; got == 0 || got > all/7 {
+			t.Errorf("it reads %d of %d bytes of %s", got, all, table)
+		}
 	}
 }
 

@@ -111,13 +111,39 @@ func TestContextInterruptsAndConnectionSurvives(t *testing.T) {
 	collect(t, conn, "SELECT 1")
 }
 
+// Loans reuse names, so a plan that DuckDB kept would give one client the rows of another.
+func TestAPreparedStatementReadsThePresentLoan(t *testing.T) {
+	conn, names := connect(t), map[string]bool{}
+	for _, count := range []int64{0, 3, 1, 0, 5000} {
+		rows := collect(t, conn, fmt.Sprintf("FROM range(%d)", count))
+		loan := Lend(rows.Types(), rows)
+		names[loan.SQL()] = true
+		result, err := conn.QueryPrepared(t.Context(), "SELECT count(*) FROM "+loan.SQL())
+		if err != nil {
+			t.Fatal(err)
+		}
+		batch, err := result.Next()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := vector.Values[int64](&batch.Columns[0])[0]; got != count {
+			t.Errorf("it counts %d rows of %d", got, count)
+		}
+		result.Close()
+		loan.End()
+	}
+	if len(names) != 1 {
+		t.Errorf("the statement did not repeat: %v", names)
+	}
+}
+
 func TestLentRowsAreLetGo(t *testing.T) {
 	conn := connect(t)
-	var lent []weak.Pointer[vector.Batch]
+	var lent []weak.Pointer[byte]
 	for i := range 20 {
 		rows := collect(t, conn, "FROM range(300000)")
 		loan := Lend(rows.Types(), rows)
-		result, err := []func(context.Context, string) (*Rows, error){conn.Query, conn.QuerySmall}[i%2](t.Context(), "SELECT c0 % 7, count(*) FROM "+loan.SQL()+" GROUP BY 1")
+		result, err := []func(context.Context, string) (*Rows, error){conn.Query, conn.QuerySmall, conn.QueryPrepared}[i%3](t.Context(), "SELECT c0 % 7, count(*) FROM "+loan.SQL()+" GROUP BY 1")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -125,7 +151,7 @@ func TestLentRowsAreLetGo(t *testing.T) {
 		}
 		result.Close()
 		loan.End()
-		lent = append(lent, weak.Make(rows))
+		lent = append(lent, weak.Make(&rows.Columns[0].Data[0]))
 	}
 	collect(t, conn, "SELECT 1")
 	runtime.GC()
