@@ -55,7 +55,9 @@ func (s *session) routeExplain(ctx context.Context, r request, node *pg_query.Ex
 
 func (s *session) explain(ctx context.Context, inner *statement, params []pgvalue.Value, options explainOptions) ([][]string, error) {
 	s.markQueried()
-	report, err := s.options.Executor.Explain(ctx, s.environment(), inner.query, params[:len(inner.query.Params)], options.Options)
+	env := s.environment()
+	defer takeBackUpstream(env)
+	report, err := s.options.Executor.Explain(ctx, env, inner.query, params[:len(inner.query.Params)], options.Options)
 	if err != nil {
 		return nil, err
 	}

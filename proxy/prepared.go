@@ -6,6 +6,7 @@ import (
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/executor"
 	"splitql-proxy/internal/memory"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
@@ -76,7 +77,7 @@ func (s *session) prepareNamed(ctx context.Context, r request, node *pg_query.Pr
 		if names := argtype.GetTypeName().Names; names[len(names)-1].GetString_().GetSval() == "unknown" {
 			continue
 		}
-		probe, err := s.options.Executor.Prepare(ctx, s.environment(), selectOf(castTo(null, argtype.GetTypeName())), nil)
+		probe, err := s.prepareOwn(ctx, selectOf(castTo(null, argtype.GetTypeName())))
 		if err != nil {
 			return err
 		}
@@ -133,7 +134,7 @@ func (s *session) resolveExecute(ctx context.Context, node *pg_query.ExecuteStmt
 
 // assign casts each argument to its parameter's type, where an assignment could.
 func (s *session) assign(ctx context.Context, args []*pg_query.Node, types []pgtypes.Type) ([]*pg_query.Node, error) {
-	given, err := s.options.Executor.Prepare(ctx, s.environment(), valuesOf(args...), nil)
+	given, err := s.prepareOwn(ctx, valuesOf(args...))
 	if err != nil {
 		return nil, err
 	}
@@ -157,7 +158,7 @@ func (s *session) assign(ctx context.Context, args []*pg_query.Node, types []pgt
 
 // evaluate computes expressions that use no table.
 func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([]pgvalue.Value, error) {
-	query, err := s.options.Executor.Prepare(ctx, s.environment(), valuesOf(expressions...), nil)
+	query, err := s.prepareOwn(ctx, valuesOf(expressions...))
 	if err != nil {
 		return nil, err
 	}
@@ -179,6 +180,13 @@ func (s *session) evaluate(ctx context.Context, expressions []*pg_query.Node) ([
 		values[i].Vector.AppendRows(&first.batch.Columns[i], first.from, first.to)
 	}
 	return values, nil
+}
+
+// prepareOwn describes a query that the proxy has put together.
+func (s *session) prepareOwn(ctx context.Context, query *pg_query.Node) (*executor.Statement, error) {
+	env := s.environment()
+	defer takeBackUpstream(env)
+	return s.options.Executor.Prepare(ctx, env, query, nil)
 }
 
 func castTo(value *pg_query.Node, to *pg_query.TypeName) *pg_query.Node {

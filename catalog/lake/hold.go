@@ -2,6 +2,8 @@ package lake
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"runtime"
 	"slices"
@@ -66,6 +68,21 @@ func (h *holder) Hold(piece *catalog.Piece) catalog.HeldFile {
 		return nil
 	}
 	return held
+}
+
+var errOtherVersion = errors.New("a file changed before its row groups were read")
+
+// ownRowGroups returns a snapshot's RowGroups. Footers are read by path, where a query that holds
+// a replaced file would find those of its successor, and skip rows by them.
+func (t *table) ownRowGroups(snapshot *catalog.Snapshot) func(context.Context, []*catalog.Piece) (*catalog.Snapshot, error) {
+	read := t.store.RowGroups(snapshot)
+	return func(ctx context.Context, pieces []*catalog.Piece) (*catalog.Snapshot, error) {
+		groups, err := read(ctx, pieces)
+		if err == nil && snapshot.Changed(pieces) {
+			return nil, errOtherVersion
+		}
+		return groups, err
+	}
 }
 
 type heldFile struct {

@@ -129,7 +129,7 @@ func (t *table) publish() error {
 		next.Changed = func(pieces []*catalog.Piece) bool { return t.changed(files, pieces) }
 		next.Holder = newHolder(files)
 		if t.format == parquet {
-			next.RowGroups = t.store.RowGroups(next)
+			next.RowGroups = t.ownRowGroups(next)
 		}
 		if slices.ContainsFunc(files, func(f *file) bool { return f.IsCopied() }) {
 			next.Fetch, next.FetchBytes = t.store.Fetcher(next, nil), t.store.FetchBytes()

@@ -3,6 +3,7 @@ package endurance
 import (
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
 	"testing"
 	"time"
@@ -85,4 +86,53 @@ func TestAHeldFileThatIsOverwrittenFailsItsCursor(t *testing.T) {
 	must(t, os.WriteFile(dir+"/wide.parquet", content, 0o600))
 	must(t, os.Remove(dir+"/wide.parquet"))
 	expect(t, conn, "MOVE ALL c", "40001")
+}
+
+// afterPause returns a query whose last stage is a subquery, and starts a second after the snapshot is taken of a table with a column n.
+func afterPause(table, subquery string) string {
+	return fmt.Sprintf("WITH pause AS MATERIALIZED (SELECT pg_sleep(1)::text AS nothing) "+
+		"SELECT (SELECT count(*) FROM %s WHERE n::text = (SELECT nothing FROM pause)), (%s)", table, subquery)
+}
+
+// during calls change while a query of afterPause sleeps, and returns its result.
+func (s server) during(t *testing.T, conn *harness.Conn, sql string, change func()) harness.Result {
+	results := make(chan harness.Result, 1)
+	go func() { results <- conn.Query(t, harness.Text, sql) }()
+	harness.Eventually(t, "the query sleeps", func() bool { return s.metric(t, `splitql_engine_calls{state="running"}`) > 0 })
+	change()
+	return <-results
+}
+
+func TestOnlyWhatChangedIsReadAgain(t *testing.T) {
+	dir := t.TempDir()
+	for file := range 6 {
+		harness.WriteParquet(t, fmt.Sprintf("%s/parts/%d.parquet", dir, file), "SELECT i AS n FROM range(10) t(i)")
+	}
+	harness.WriteParquet(t, dir+"/.next", "SELECT i + 100 AS n FROM range(10) t(i)")
+	next, err := os.ReadFile(dir + "/.next")
+	must(t, err)
+	s := start(t, dir)
+	conn := s.Connect(t, "splitql.split = always")
+	const sum = "SELECT sum(n) FROM parts WHERE n % 2 = 0"
+	plan := s.during(t, conn, "EXPLAIN ANALYZE "+afterPause("parts", sum), func() { must(t, os.WriteFile(dir+"/parts/5.parquet", next, 0o600)) })
+	if !regexp.MustCompile(`Files: 6 total, .* [1-5] cached, [1-5] scanned`).MatchString(plan.String()) {
+		t.Errorf("the unchanged files' partials were not kept:\n%s", plan)
+	}
+	expect(t, conn, sum, "620")
+}
+
+func TestAHeldFileIsNotSkippedByTheRowGroupsOfItsSuccessor(t *testing.T) {
+	needHeldFiles(t)
+	dir := t.TempDir()
+	// The files have the same size, and the same rows in opposite orders.
+	for name, order := range map[string]string{"days.parquet": "ASC", ".next": "DESC"} {
+		harness.Duck(t, fmt.Sprintf("COPY (SELECT timestamp '2020-01-01' + to_minutes(i) AS n FROM range(204800) t(i) ORDER BY i %s) "+
+			"TO '%s/%s' (FORMAT parquet, COMPRESSION uncompressed, ROW_GROUP_SIZE 20480)", order, dir, name))
+	}
+	s := start(t, dir)
+	conn := s.Connect(t, "splitql.split = always", "splitql.fragments = 1", "splitql.cache = off")
+	sql := afterPause("days", "SELECT count(*) FROM days WHERE to_char(n, 'YYYY-MM-DD') = '2020-01-02'")
+	if got := s.during(t, conn, sql, func() { must(t, os.Rename(dir+"/.next", dir+"/days.parquet")) }); got.String() != "0|1440" {
+		t.Errorf("got %s", got)
+	}
 }

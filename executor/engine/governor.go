@@ -39,7 +39,9 @@ func (e *Engine) watch(ctx context.Context, pressure chan<- struct{}) {
 	for resident := memory.Resident(); resident > 0; resident = memory.Resident() {
 		e.resident.Store(resident)
 		excess := resident - e.options.MemoryLimit
-		if excess > softMargin || e.shared.Load() && time.Since(relieved) > longestBalance {
+		// Only balancing again notices that there is room once more.
+		constrained := e.shared.Load() || e.Full()
+		if excess > softMargin || constrained && time.Since(relieved) > longestBalance {
 			select {
 			case pressure <- struct{}{}:
 				relieved = time.Now()

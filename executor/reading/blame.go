@@ -33,7 +33,8 @@ func (set Set) Blame(ctx context.Context, e *engine.Engine, cause error) error {
 		if err != nil && engine.LacksResources(err) {
 			return nil
 		}
-		if errors.As(err, &failure) {
+		// A held file may have gone since, which is not what failed.
+		if errors.As(err, &failure) && (read.Snapshot.Changed == nil || !read.Snapshot.Changed(suspects[:1])) {
 			return pgerr.New(pgerr.DataCorrupted, "cannot read %s: %s", suspects[0].Path, failure.Message)
 		}
 	}
