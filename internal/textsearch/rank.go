@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"splitql-proxy/internal/interrupt"
 )
@@ -49,7 +48,7 @@ func (v Vector) Rank(q *Query, r Ranking) float32 {
 		return 0
 	}
 	operands := q.operands()
-	slices.SortStableFunc(operands, func(a, b *Query) int { return strings.Compare(a.text, b.text) })
+	sortOperands(operands)
 	operands = slices.CompactFunc(operands, func(a, b *Query) bool { return a.text == b.text })
 	var rank float32
 	if len(operands) > 1 && (q.operator == And || q.operator == FollowedBy) {

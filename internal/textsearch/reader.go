@@ -23,7 +23,10 @@ func (in *reader) fail(err error) {
 }
 
 func (in *reader) failSyntax() {
-	in.fail(pgerr.New(pgerr.SyntaxError, `syntax error in %s: "%s"`, in.typeName, in.whole))
+	// The message holds the whole input, and each open parenthesis would build it again.
+	if in.err == nil {
+		in.fail(pgerr.New(pgerr.SyntaxError, `syntax error in %s: "%s"`, in.typeName, in.whole))
+	}
 }
 
 func (in *reader) skipSpaces() { in.rest = strings.TrimLeftFunc(in.rest, isSpace) }

@@ -68,6 +68,10 @@ type tokenizer struct {
 	inScript bool
 	// noHostUntil is where the last fruitless search for a host ended. No search before it need be repeated.
 	noHostUntil int
+	// noFileUntil is the same for a path that starts with a slash.
+	noFileUntil int
+	// noCommentEnds is set once a comment was found open until the end.
+	noCommentEnds bool
 	// hostEnd is where the host of the last URL ends.
 	hostEnd int
 }

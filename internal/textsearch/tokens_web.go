@@ -83,6 +83,10 @@ var pathMoves = [...]map[rune]pathState{
 
 // file scans the rest of the longest path.
 func (t *tokenizer) file(at int, state pathState) (end int) {
+	fromSlash := state == afterSlash
+	if fromSlash && at < t.noFileUntil {
+		return 0
+	}
 	for ok := true; ok; at++ {
 		r := t.char(at)
 		if state == inName || state == afterTwoDots && (r == 0 || r == '/' || isSpace(r)) {
@@ -93,6 +97,9 @@ func (t *tokenizer) file(at int, state pathState) (end int) {
 		} else {
 			state, ok = pathMoves[state][r]
 		}
+	}
+	if fromSlash && end == 0 {
+		t.noFileUntil = at
 	}
 	return end
 }
@@ -113,10 +120,11 @@ func matchAt(pattern *regexp.Regexp, text string, at int) int {
 // tag scans a tag, a declaration or a comment of XML.
 func (t *tokenizer) tag(at int) int {
 	rest, first := t.text[at:], t.char(at+1)
-	if comment, ok := strings.CutPrefix(rest, "<!--"); ok {
+	if comment, ok := strings.CutPrefix(rest, "<!--"); ok && !t.noCommentEnds {
 		if _, after, closed := strings.Cut(comment, "-->"); closed {
 			return len(t.text) - len(after)
 		}
+		t.noCommentEnds = true
 		return 0
 	}
 	if strings.HasPrefix(rest, "<?x") || first == '!' && t.char(at+2)|0x20 == 'd' {

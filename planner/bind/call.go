@@ -246,6 +246,9 @@ func (b *binder) spreadCall(m signature.Match, args []tree.Expr) (*call, error) 
 	if !args[last].Type().IsArray() {
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "VARIADIC argument must be an array")
 	}
+	if hasInnerArrays(args[last]) && strings.HasSuffix(m.Name, "multirange") {
+		return nil, pgerr.New(pgerr.CardinalityViolation, "multiranges cannot be constructed from multidimensional arrays")
+	}
 	args = append(args[:last:last], flattened(args[last]))
 	if elements, listed := b.elementsOf(args[last]); listed && len(elements) > 0 {
 		return b.resolveFunction(m.Name, slices.Concat(args[:last], elements), nil, false)

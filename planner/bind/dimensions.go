@@ -48,12 +48,15 @@ func (b *binder) fitDimensions(c *call) (err error) {
 	case !slices.Contains(knowsShape, c.Name) && slices.ContainsFunc(c.Declared, isArrayParam):
 		return pgerr.Unsupported("%s with an array of more than one dimension", c.Name)
 	case c.Name == "lag" || c.Name == "lead":
-		c.args, err = b.sameDimensions(c.args)
+		if c.args, err = b.sameDimensions(c.args); err != nil {
+			return err
+		}
 	}
 	if signature.Polymorphic(c.Result) && c.result.IsArray() {
-		c.result = c.result.WithDimensions(max(1, c.args[0].Type().Dimensions()))
+		source := c.args[slices.IndexFunc(c.Declared, signature.Polymorphic)]
+		c.result = c.result.WithDimensions(max(1, source.Type().Dimensions()))
 	}
-	return err
+	return nil
 }
 
 // sameDimensions gives the arrays among some values the most dimensions that any has, which only a NULL or an

@@ -104,21 +104,30 @@ func (b *binder) span(n *pg.FuncCall, s *scope) (*span, error) {
 	if r.reversed, err = b.Operator(">", r.low, r.high); err != nil {
 		return nil, err
 	}
-	// Between whole numbers or days there is nothing, so (1, 2) is empty.
-	if oid := r.low.Type().OID; !r.withLow && (oid == pgtypes.Int4 || oid == pgtypes.Int8 || oid == pgtypes.Date) {
-		r.withLow = true
-		if r.low, err = b.Operator("+", r.low, &tree.Const{Value: pgvalue.Fixed(pgtypes.Int4, int32(1))}); err != nil {
-			return nil, err
-		}
-	}
 	return r, nil
+}
+
+// startsBeforeEnd tests whether a value lies between the start of x and the end of y. It is NULL if a bound is missing.
+func (b *binder) startsBeforeEnd(x, y *span) (tree.Expr, error) {
+	oid := x.low.Type().OID
+	switch discrete := oid == pgtypes.Int4 || oid == pgtypes.Int8 || oid == pgtypes.Date; {
+	case x.withLow && y.withHigh:
+		return b.Operator("<=", x.low, y.high)
+	case x.withLow || y.withHigh || !discrete:
+		return b.Operator("<", x.low, y.high)
+	}
+	// Between whole numbers or days there is nothing, so (1, 2) is empty.
+	next, err := b.Operator("+", x.low, &tree.Const{Value: pgvalue.Fixed(pgtypes.Int4, int32(1))})
+	if err != nil {
+		return nil, err
+	}
+	return b.Operator("<", next, y.high)
 }
 
 // meet tests whether two ranges share a value: each starts before both end.
 func (b *binder) meet(x, y *span) (tree.Expr, error) {
 	tests, err := each([][2]*span{{x, x}, {y, y}, {x, y}, {y, x}}, func(pair [2]*span) (tree.Expr, error) {
-		symbol := map[bool]string{false: "<", true: "<="}[pair[0].withLow && pair[1].withHigh]
-		test, err := b.Operator(symbol, pair[0].low, pair[1].high)
+		test, err := b.startsBeforeEnd(pair[0], pair[1])
 		return tree.Postfix(tree.OpIsFalse, test), err
 	})
 	if err != nil {

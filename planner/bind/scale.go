@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"splitql-proxy/internal/pgtypes"
@@ -29,5 +30,9 @@ func scaleMayVary(t pgtypes.Type) bool {
 	if t.Fields != nil {
 		return slices.ContainsFunc(t.Fields.Types, scaleMayVary)
 	}
-	return (t.OID == pgtypes.Numeric || pgtypes.ElementOf(t.OID) == pgtypes.Numeric) && t.Mod == pgtypes.NoMod && (t.Precision == 0 || t.Scale > 0)
+	scalar := cmp.Or(pgtypes.ElementOf(t.OID), t.OID)
+	if pgtypes.RangeFamilyOf(scalar).Element == pgtypes.Numeric {
+		return true
+	}
+	return scalar == pgtypes.Numeric && t.Mod == pgtypes.NoMod && (t.Precision == 0 || t.Scale > 0)
 }

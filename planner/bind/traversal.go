@@ -113,7 +113,8 @@ func (t *traversal) carry(name string, union *pg.SelectStmt) (*pg.SelectStmt, er
 		return union.Rarg, pgerr.New(pgerr.SyntaxError, "with a SEARCH or CYCLE clause, the right side of the UNION must be a SELECT")
 	}
 	alias := aliasOf(name, union.Rarg.FromClause...)
-	if alias == "" {
+	shadows := func(n *pg.Node) bool { return n.GetCommonTableExpr().Ctename == name }
+	if alias == "" || slices.ContainsFunc(union.Rarg.WithClause.GetCtes(), shadows) {
 		return union.Rarg, pgerr.New(pgerr.FeatureNotSupported,
 			"with a SEARCH or CYCLE clause, the recursive reference to WITH query %q must be at the top level of its right-hand SELECT", name)
 	}

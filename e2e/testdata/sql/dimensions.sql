@@ -27,3 +27,5 @@ SELECT array_replace(ARRAY[[1]], 1, 2) -- refused
 SELECT format('%s-%s', VARIADIC string_to_array(tags, ',')) AS s FROM products WHERE id = 6
 SELECT num_nulls(VARIADIC a), num_nonnulls(VARIADIC a), json_build_array(VARIADIC a), jsonb_build_object(VARIADIC a), format('x', VARIADIC a) FROM (VALUES ('{{1,NULL},{3,4}}'::int[]), ('{}'), (NULL)) t(a)
 SELECT int4multirange(VARIADIC array_agg(int4range(id, id + 1))) FROM customers
+SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY ARRAY[[id], [1]]) FROM products
+SELECT lag(ARRAY[[id]], 1, ARRAY[1]) OVER (ORDER BY id) FROM products -- refused

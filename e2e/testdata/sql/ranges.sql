@@ -24,3 +24,7 @@ SELECT int4range(id / 1000 * 1000, id / 1000 * 1000 + 1000) AS bucket, count(*) 
 SELECT count(DISTINCT r), count(DISTINCT multirange(r)) FROM unnest('{"[1,2)","[1.0,2.00)","[1,2]"}'::numrange[]) r
 SELECT unnest(datemultirange(daterange('2024-01-01', '2025-01-01')) - range_agg(daterange(order_date, order_date + 7))) FROM orders WHERE customer_id = 7
 SELECT int4range(1, 5) + int4range(5, 8), int4range(1, 5) - int4range(3, 8), int4range(1, 5) @> '[2,3)', int4range(1, 5) IN ('[1,4]', 'empty')
+SELECT numrange(coalesce(nullif(price, 34.21), 0), NULL), ARRAY[nummultirange(numrange(id, greatest(price, 100)))] FROM products
+SELECT d, daterange('-infinity', 'infinity', '()') @> d, daterange('infinity', NULL, '()') @> d, daterange(d, NULL, '(]') && daterange(NULL, d, '[]') FROM (VALUES ('-infinity'::date), ('2024-01-01'), ('infinity')) v(d)
+SELECT a, b, int4range(a, 4, '()') && int4range(0, b), int4range(a, 4, '(]') && int4range(0, b, '(]'), int4range(a, 4, '()') @> b FROM generate_series(0, 4) a, generate_series(0, 5) b
+SELECT int4multirange(VARIADIC ARRAY[[int4range(1, 2)], [int4range(4, 5)]])

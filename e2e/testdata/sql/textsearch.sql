@@ -22,3 +22,5 @@ SELECT ts_headline(repeat('Day after day we stuck, nor breath nor <i>motion</i>,
 SELECT ts_headline('a', 'a', 'MaxWords=1')
 SELECT to_tsvector(j), to_tsvector('simple', j::jsonb), json_to_tsvector(j, '["key", "numeric"]'), jsonb_to_tsvector('english', j::jsonb, '"all"'), ts_headline(j, 'cat'), ts_headline(j::jsonb, 'cat') FROM (VALUES ('{"title": "The \"cats\" sat", "n": [1.5, true, null, {"b": "fat cat"}]}'::json)) t(j)
 SELECT ts_lexize('english_stem', 'Stars'), ts_lexize('english_stem', 'a'), ts_lexize('simple', 'YeS')
+SELECT n, ts_rank(to_tsvector(string_agg('w' || i % 11 || 'x', ' ')), to_tsquery(string_agg('w' || i * n % 11 || CASE WHEN i % 3 = 0 THEN ':*' ELSE '' END, '|' ORDER BY i)))::text FROM generate_series(2, 90) n, generate_series(1, n) i GROUP BY n
+SELECT to_tsvector(repeat('/.', 500) || '//a ' || repeat('<!--', 500) || ' /./b')
