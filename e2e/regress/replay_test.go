@@ -36,7 +36,7 @@ func judge(q *query, got harness.Result) (outcome, string) {
 			want.OIDs[i] = oid
 		}
 	}
-	diff := min(q.Settled, settledAtMost(q.SQL)).diff(got, want)
+	diff := q.settledPart().diff(got, want)
 	switch {
 	case diff == "" && got.Err == nil:
 		return sameRows, ""

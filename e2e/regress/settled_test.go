@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"splitql-proxy/e2e/harness"
 )
@@ -34,6 +37,32 @@ var leftOpen = []struct {
 	{regexp.MustCompile(`(?s)DISTINCT ON \(g\).*AS t\(a, b\)$`), rowCount},
 	// Which of two peers is the first in a frame, where reversing the tables does not swap them.
 	{regexp.MustCompile(`(?s)first_value.*order by (x \w+ nulls \w+|f_\w+ desc) range`), rowCount},
+}
+
+// settledPart lowers what howSettled found by what it cannot find.
+func (q *query) settledPart() settled {
+	if q.Settled == rowCount && choosesForEachRow(q.SQL) {
+		// The choice shows in the answer, and reversing the tables changed it for all rows alike.
+		return columnsOnly
+	}
+	return min(q.Settled, settledAtMost(q.SQL))
+}
+
+// choosesForEachRow reports whether a LATERAL subquery has a LIMIT but no order. It may pick other rows each time it runs.
+func choosesForEachRow(sql string) (found bool) {
+	tree, err := pg.Parse(sql)
+	if err != nil {
+		return false
+	}
+	_ = protorange.Range(tree.ProtoReflect(), func(path protopath.Values) error {
+		if message, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
+			from, _ := message.Interface().(*pg.RangeSubselect)
+			inner := from.GetSubquery().GetSelectStmt()
+			found = found || from.GetLateral() && inner.GetLimitCount() != nil && len(inner.GetSortClause()) == 0
+		}
+		return nil
+	})
+	return found
 }
 
 func settledAtMost(sql string) settled {
