@@ -16,6 +16,8 @@ type assembly struct {
 	name catalog.Name
 	// configured is set for a table that exists even when it has no files.
 	configured bool
+	// foundAt is the TableSpec's.
+	foundAt string
 	// format and options are those of its roots.
 	format  string
 	options *textfile.Options
@@ -36,7 +38,7 @@ type assembly struct {
 }
 
 func (c *Catalog) newAssembly(spec *TableSpec, roots []*root, configured bool) assembly {
-	return assembly{name: spec.Name, configured: configured, format: roots[0].format, options: cmp.Or(spec.Text, noOptions), surveys: c.surveys, quiet: c.quiet}
+	return assembly{name: spec.Name, configured: configured, foundAt: spec.foundAt, format: roots[0].format, options: cmp.Or(spec.Text, noOptions), surveys: c.surveys, quiet: c.quiet}
 }
 
 var noOptions = &textfile.Options{}
@@ -102,6 +104,11 @@ func (a *assembly) assemble(files []*file, finish func(*catalog.Snapshot)) error
 
 // describe sets a snapshot's schema, keeping its Table if the columns are the same.
 func (a *assembly) describe(next *catalog.Snapshot, files []*file) error {
+	if a.foundAt != "" {
+		if err := a.checkOneKind(files); err != nil {
+			return err
+		}
+	}
 	text, err := settleText(files, a.options)
 	if err != nil {
 		return err

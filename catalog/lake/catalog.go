@@ -37,6 +37,8 @@ type Options struct {
 	MaxStaleness time.Duration
 	// GuessIcebergVersion takes the highest metadata file in a folder for current, where only a catalog knows.
 	GuessIcebergVersion bool
+	// HasUpstream keeps a folder's orders_2023.parquet and orders_2024.parquet from hiding a database's table orders.
+	HasUpstream bool
 }
 
 // TableSpec names a table and its data.
@@ -51,6 +53,8 @@ type TableSpec struct {
 	Format string
 	// Text may be nil.
 	Text *textfile.Options
+	// foundAt is the folder or file of a table that no configuration names. Its files must hold one kind of rows.
+	foundAt string
 }
 
 // Catalog is a catalog.Source.
@@ -92,6 +96,7 @@ func Open(options Options) (*Catalog, error) {
 	c.above, c.guessIcebergVersion = &surroundings{store: c.store}, options.GuessIcebergVersion
 	c.surveys, _ = lru.New[surveyKey, *textfile.Survey](maxSharedSurveys) // Only a size below one fails.
 	c.finder = &finder{store: c.store, newSource: c.newFound, arguments: places{}, outlines: map[string]*outline{}, found: map[catalog.Name]*found{}}
+	c.finder.omitsSeries = options.HasUpstream
 	c.watcher = watch.New[*node](watch.DefaultSpare())
 	if err := c.add(options); err != nil {
 		c.Close()
@@ -145,8 +150,11 @@ func (c *Catalog) addTable(spec *TableSpec) (err error) {
 }
 
 func (c *Catalog) newFound(ctx context.Context, name catalog.Name, p *place) source {
-	spec := &TableSpec{Name: name}
 	roots, isOpen := p.roots(ctx, c.store)
+	spec := &TableSpec{Name: name, foundAt: roots[0].path}
+	if p.members != nil {
+		spec.foundAt = p.path
+	}
 	if isOpen {
 		return &routed{catalog: c, spec: spec, root: roots[0]}
 	}

@@ -20,6 +20,8 @@ type finder struct {
 	store     *store.Store
 	arguments places
 	newSource func(context.Context, catalog.Name, *place) source
+	// omitsSeries is set if those directly in a folder are no tables.
+	omitsSeries bool
 
 	mu      sync.Mutex
 	folders []*folder
@@ -133,8 +135,10 @@ func (f *finder) placesOf(ctx context.Context, name catalog.Name, thorough bool)
 		if err != nil {
 			return nil, false, err
 		}
-		if isSchema = isSchema || tables != nil; tables == nil {
+		if isTable(tables) {
 			all = append(all, p)
+		} else {
+			isSchema = true
 		}
 	}
 	return all, isSchema, err
@@ -182,12 +186,14 @@ func (f *finder) entriesNamed(name string) ([]*place, error) {
 	if err := f.updateFolders(); err != nil {
 		return nil, err
 	}
-	all := slices.Clip(f.arguments[name])
+	all := slices.Clone(f.arguments[name])
 	for _, folder := range f.folders {
 		all = append(all, folder.places[name]...)
 	}
-	return all, nil
+	return slices.DeleteFunc(all, f.omits), nil
 }
+
+func (f *finder) omits(p *place) bool { return f.omitsSeries && p.members != nil && !p.isArgument }
 
 // updateFolders lists the directories that have changed.
 func (f *finder) updateFolders() error {
@@ -268,6 +274,7 @@ func (f *finder) candidates(ctx context.Context) (map[catalog.Name][]*place, err
 	var top []*place
 	for _, listed := range append(f.listedPlaces(), f.arguments) {
 		for name, all := range listed {
+			all = slices.DeleteFunc(slices.Clone(all), f.omits)
 			names, top = append(names, slices.Repeat([]string{name}, len(all))...), append(top, all...)
 		}
 	}
@@ -279,12 +286,13 @@ func (f *finder) candidates(ctx context.Context) (map[catalog.Name][]*place, err
 	}))
 	candidates := map[catalog.Name][]*place{}
 	for i, p := range top {
-		if name := (catalog.Name{Schema: DefaultSchema, Name: names[i]}); schemas[i] == nil {
+		if name := (catalog.Name{Schema: DefaultSchema, Name: names[i]}); isTable(schemas[i]) {
 			candidates[name] = append(candidates[name], p)
 		}
 		for table, all := range schemas[i] {
-			name := catalog.Name{Schema: names[i], Name: table}
-			candidates[name] = append(candidates[name], all...)
+			if name := (catalog.Name{Schema: names[i], Name: table}); table != ownTable {
+				candidates[name] = append(candidates[name], all...)
+			}
 		}
 	}
 	return candidates, cmp.Or(append(failures, failure)...)

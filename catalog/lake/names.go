@@ -74,3 +74,17 @@ var hasYear = regexp.MustCompile(`\pL(19|20)\d\d$`)
 func isPart(stem string) bool {
 	return len(stem) == 1 || slices.Contains(partWords, strings.ToLower(stem)) || strings.HasPrefix(stem, "part-")
 }
+
+// versionWords tell when rows were written, and not what they are.
+var versionWords = []string{"old", "new", "before", "after", "first", "second", "last", "latest", "current", "today", "compacted"}
+
+// subjectOf returns what the steps of a path say of its rows: 2024/orders_1.csv and orders/part-0.csv give orders.
+func subjectOf(path string) string {
+	var words []string
+	for name := range strings.SplitSeq(path, "/") {
+		if stem, _ := stemOf(name); !isPart(stem) && !slices.Contains(versionWords, strings.ToLower(stem)) {
+			words = append(words, stem)
+		}
+	}
+	return strings.Join(words, "/")
+}

@@ -39,6 +39,13 @@ const (
 	doubtShare = 100
 )
 
+// ownTable is among a schema's names if its folder is a table too. That is one of Parquet files with some text beside
+// them, so that saving a CSV file there takes no table away.
+const ownTable = ""
+
+// isTable takes what schema returns.
+func isTable(tables places) bool { return tables == nil || tables[ownTable] != nil }
+
 // schema returns the tables of a folder that is a schema, and else nil. With thorough it looks into the sub-folders
 // again, which a table's every query cannot afford.
 func (o *outline) schema(ctx context.Context, files *store.Store, thorough bool) (places, error) {
@@ -74,21 +81,21 @@ func (o *outline) schema(ctx context.Context, files *store.Store, thorough bool)
 
 // namedEntries returns those that may hold rows. It returns none as soon as one shows that the folder is a table.
 func namedEntries(ctx context.Context, files *store.Store, folder string) (named []entry, err error) {
-	isTable := false
+	isOne := false
 	add := func(e entry) bool {
 		name := e.name()
 		switch stem, _ := stemOf(name); {
 		case name == successMarker, name == sinkLogFolder, tableFormat(e.path) != "", writersPartName.MatchString(name):
-			isTable = true
+			isOne = true
 		case isMarkerFolder(e):
 			named = append(named, e)
-			isTable, err = isOneTable(ctx, files, folder, []string{name})
+			isOne, err = isOneTable(ctx, files, folder, []string{name})
 		case !e.mayHoldRows(), e.format() == textfile.JSON && isNote(name):
 		default:
 			named = append(named, e)
-			isTable = isPart(stem) || len(named) > maxNames
+			isOne = isPart(stem) || len(named) > maxNames
 		}
-		return !isTable && err == nil
+		return !isOne && err == nil
 	}
 	if store.IsURL(folder) {
 		var objects []store.Object
@@ -97,7 +104,7 @@ func namedEntries(ctx context.Context, files *store.Store, folder string) (named
 	} else {
 		eachEntry(folder, add)
 	}
-	if isTable {
+	if isOne {
 		return nil, err
 	}
 	slices.SortFunc(named, func(a, b entry) int { return strings.Compare(a.path, b.path) })
@@ -127,10 +134,25 @@ func (o *outline) judge(ctx context.Context, files *store.Store, entries []entry
 			return false, err
 		}
 	}
-	if o.tables = nil; isSchema {
-		o.tables = tablesOf(o.path, entries, nested)
+	if o.tables = nil; !isSchema {
+		return isSure, nil
 	}
-	return isSure, nil
+	o.tables = tablesOf(o.path, entries, nested)
+	isOwn, err := o.isParquetWithText(ctx, files, entries)
+	if isOwn {
+		o.tables.add(ownTable, placeOf(entry{path: o.path, isFolder: true}))
+	}
+	return isSure, err
+}
+
+// isParquetWithText reports whether the entries are all files, and those of Parquet hold one kind of rows.
+func (o *outline) isParquetWithText(ctx context.Context, files *store.Store, entries []entry) (bool, error) {
+	own := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.format() != parquet })
+	if len(own) == 0 || slices.ContainsFunc(own, func(e entry) bool { return e.isFolder }) {
+		return false, nil
+	}
+	differ, _, err := o.differ(ctx, files, own)
+	return !differ && err == nil, err
 }
 
 // leadsBack detects a link to a folder above itself.
@@ -155,8 +177,10 @@ func tablesOf(folder string, entries []entry, nested []places) places {
 	tables := placesOf(folder, own)
 	for i, e := range entries {
 		for name, found := range nested[i] {
-			name = tableName(e.name() + "_" + name)
-			tables[name] = append(tables[name], found...)
+			if name != ownTable {
+				name = tableName(e.name() + "_" + name)
+				tables[name] = append(tables[name], found...)
+			}
 		}
 	}
 	return tables
@@ -166,7 +190,7 @@ func tablesOf(folder string, entries []entry, nested []places) places {
 func (o *outline) differ(ctx context.Context, files *store.Store, entries []entry) (differ, isSure bool, err error) {
 	byStem := map[string]entry{}
 	for _, e := range entries {
-		stem, _ := stemOf(e.name())
+		stem := subjectOf(e.name())
 		// A copy in another format is no other kind of rows.
 		if known, ok := byStem[stem]; !ok || placeOf(e).rank < placeOf(known).rank {
 			byStem[stem] = e
@@ -192,19 +216,8 @@ func (o *outline) differ(ctx context.Context, files *store.Store, entries []entr
 	}
 	isSure = len(examples) == 1 || len(o.kinds) == len(examples)
 	examples = slices.DeleteFunc(examples, func(e entry) bool { return o.kinds[e.path] == nil })
-	return err == nil && !o.areConnected(examples), isSure, err
-}
-
-// areConnected reports whether each entry resembles the first, if only by way of others.
-func (o *outline) areConnected(entries []entry) bool {
-	reached := min(1, len(entries))
-	for from := 0; from < reached; from++ {
-		for i := reached; i < len(entries); i++ {
-			if a, b := entries[from], entries[i]; o.kinds[a.path].resembles(o.kinds[b.path], !a.isFolder && !b.isFolder) {
-				entries[reached], entries[i] = b, entries[reached]
-				reached++
-			}
-		}
-	}
-	return reached == len(entries)
+	_, differ = firstUnlinked(examples, func(a, b entry) bool {
+		return o.kinds[a.path].resembles(o.kinds[b.path], !a.isFolder && !b.isFolder)
+	})
+	return differ && err == nil, isSure, err
 }

@@ -178,7 +178,11 @@ func areAlike(ctx context.Context, files *store.Store, first, last entry) bool {
 		}
 		kinds = append(kinds, s.kind(ctx, files))
 	}
-	return kinds[0] == nil || kinds[1] == nil || kinds[0].resembles(kinds[1], !first.isFolder)
+	if kinds[0] == nil || kinds[1] == nil {
+		return true
+	}
+	o := kinds[0].overlap(kinds[1])
+	return kinds[0].resembles(kinds[1], !first.isFolder) || kinds[0].format == kinds[1].format && o.shared == o.narrower
 }
 
 // roots returns where a source is to look, and whether it must find out the format by itself.

@@ -169,6 +169,18 @@ func TestAtomicChangesAreNotWaitedFor(t *testing.T) {
 	f.expect("t", "3")
 }
 
+func TestASeriesHidesNoTableOfAnUpstream(t *testing.T) {
+	f := newFixture(t)
+	f.finder.omitsSeries = true
+	f.write("orders_2023.parquet", "SELECT 1 AS n")
+	f.write("orders_2024.parquet", "SELECT 2 AS n")
+	f.expect("orders", "no table")
+	f.expect("orders_2024", "2")
+	if names := f.Names(); len(names) != 2 {
+		t.Errorf("got the tables %v", names)
+	}
+}
+
 func TestStems(t *testing.T) {
 	for name, want := range map[string]string{
 		"yellow_trips_2024-01.parquet": "yellow_trips", "2024-01-31_sales.csv.gz": "sales", "sales_2024_Q1_eu.csv": "sales_eu",

@@ -145,13 +145,6 @@ func eachEntry(folder string, use func(entry) bool) {
 	}
 }
 
-// kind is the format and the column names of some rows.
-type kind struct {
-	format  string
-	columns []string
-	hasLog  bool
-}
-
 // kind returns nil if the file does not tell, as when it is damaged or unfinished.
 func (s sample) kind(ctx context.Context, files *store.Store) *kind {
 	if s.hasLog {
@@ -164,12 +157,7 @@ func (s sample) kind(ctx context.Context, files *store.Store) *kind {
 	if err != nil || len(names) == 0 {
 		return nil
 	}
-	k := &kind{format: strings.Replace(s.format, textfile.JSONLines, textfile.JSON, 1)}
-	for _, name := range names {
-		k.columns = append(k.columns, footer.FoldName(name))
-	}
-	slices.Sort(k.columns)
-	return k
+	return kindOf(s.format, names)
 }
 
 func (s sample) columnNames(ctx context.Context, files *store.Store) (names []string, err error) {
@@ -192,26 +180,4 @@ func (s sample) columnNames(ctx context.Context, files *store.Store) (names []st
 		return err
 	})
 	return names, err
-}
-
-// resembles allows for columns that come and go over time. Parquet files that lie side by side need
-// only share half of the narrower's columns.
-func (k *kind) resembles(other *kind, sideBySide bool) bool {
-	if k.hasLog || other.hasLog || k.format != other.format {
-		return false
-	}
-	shared := 0
-	for _, name := range k.columns {
-		if _, found := slices.BinarySearch(other.columns, name); found {
-			shared++
-		}
-	}
-	narrower, all := min(len(k.columns), len(other.columns)), len(k.columns)+len(other.columns)-shared
-	switch {
-	case sideBySide && k.format == parquet:
-		return 2*shared >= narrower
-	case shared == narrower:
-		return 2*shared >= all
-	}
-	return 3*shared >= 2*all
 }

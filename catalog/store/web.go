@@ -132,7 +132,7 @@ func (s *Store) listWeb(ctx context.Context, path string) ([]Object, error) {
 	o := Object{Path: path, Listed: true}
 	err := s.get(ctx, file, &diskcache.Range{End: 1}, func(got reply) error {
 		o.Size, o.Version = got.size, got.version
-		file.onlyWhole.Store(got.StatusCode == http.StatusOK)
+		file.onlyWhole.Store(got.StatusCode == http.StatusOK || got.size < 0 || got.version == "")
 		return nil
 	})
 	// An empty file has no first byte.

@@ -53,7 +53,7 @@ func (all records) headerPlace() int {
 	widest := 0
 	place := 0
 	for i := range all {
-		if filled := all[i].filled(); filled > max(widest, 1) && i > 0 && all.endsPreamble(i) {
+		if filled := all[i].filled(); filled > max(widest, 1) && i > 0 && all.endsPreamble(i) && !all[place:].mayBeRowsAbove(i-place) {
 			place = i
 		}
 		if !strings.HasPrefix(all[i].cells[0], "# ") {
@@ -81,6 +81,24 @@ func (all records) endsPreamble(i int) bool {
 		return all.namesValues(i) && (setOff || onlyWords)
 	}
 	return all.namesValues(i) || setOff
+}
+
+// mayBeRowsAbove reports whether the first record may be the header after all, and a wider one a row, a footnote or a second table.
+func (all records) mayBeRowsAbove(i int) bool {
+	first, r, above := &all[0], &all[i], all[:i]
+	switch {
+	case i+1 == len(all) && (r.padded || i+1 == headRecords):
+		return true
+	case first.filled() < 2 || !first.isWords() || strings.HasPrefix(first.cells[0], "# "):
+		return false
+	case len(first.cells) == len(r.cells) && first.filled() == len(r.cells)-1 && above[i-1].end == r.offset:
+		return true // A header may leave one column unnamed.
+	case i == 1 || !first.matches(&above[1]):
+		return false
+	}
+	// Notes, such as "Account,123", are mostly pairs that start with a word.
+	startsWithValue := slices.ContainsFunc(above[1:], func(line record) bool { return formOf(line.cells[0]).isValue() })
+	return startsWithValue || first.filled() > 2 || !all.namesValues(i) || i > 2 && above.namesValues(0)
 }
 
 // namesValues reports whether a record has a word above a column of numbers or dates.

@@ -70,3 +70,22 @@ func TestTheQuickTestOfDoublesIsSound(t *testing.T) {
 		t.Errorf("it knew only %d of %d", known, tries)
 	}
 }
+
+func TestRowsAreNotTakenForTitles(t *testing.T) {
+	for content, want := range map[string]string{
+		"id,n\n1,2\n3,4\n\nSource: ONS, Eurostat, OECD\n":            "line 5 of",
+		"Title\n\nid,n\n1,2\n\nSource,a,b\n":                         "line 6 of",
+		"id,n\n1,2\n3,4\n\nk,x,y\n1,2,3\n":                           "line 5 of",
+		"name,n\nAnn,2\nBob,4\n\nk,x,y\n1,2,3\n":                     "line 5 of",
+		"name,city\nAnn,Paris\nBob,Rome\n\nNotes,see,below\na,b,c\n": "line 5 of",
+		",name,score\nx,Ann,absent\ny,Bob,3\nz,Cy,4\n":               `"absent"`,
+		"note\nfoo\nbar\n\nx; y\n":                                   "3, note text",
+		"Account,123\nFrom,2024-01-01\n\nk,x,n\na,b,5\n":             "1, k text, x text, n bigint",
+		"Report,Sales\nDay,2024-01-01\n\nk,x,n\na,b,5\n":             "1, k text, x text, n bigint",
+		"Report\nJanuary\n\nk;x\n":                                   "0, k text, x text",
+	} {
+		if got := surveyOf(t, CSV, content); !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %s", content, got, want)
+		}
+	}
+}

@@ -44,6 +44,40 @@ func TestSubFoldersAreSchemasIfTheirRowsDiffer(t *testing.T) {
 	})
 }
 
+func TestDifferentKindsOfRowsAreNotMerged(t *testing.T) {
+	inEachPlace(t, func(p *place) {
+		const order, customer = "SELECT 1 AS id, 2 AS customer_id, 5 AS total", "SELECT 2 AS id, 'Ann' AS name"
+		for name, rows := range map[string]string{
+			"export/2024-01/orders.parquet": order, "export/2024-01/customers.parquet": customer,
+			"daily/day=1/orders/0.parquet": order, "daily/day=1/customers/0.parquet": customer,
+			"flat/orders.parquet": order, "flat/customers.parquet": customer,
+			"grown/2024/eu.parquet": order, "grown/2025/us.parquet": order + ", 1 AS tax",
+			"trips/yellow_1.parquet": order, "trips/yellow_2.parquet": order,
+		} {
+			p.parquet(name, rows, "")
+		}
+		for name, content := range map[string]string{
+			"hr/departments.csv": "id,name\n1,a\n", "hr/employees.csv": "id,name,salary\n1,b,7\n",
+			"book/sheet1.csv": "a,b\n1,2\n", "book/sheet2.csv": "c,d\n1,2\n",
+			"shop/data.csv": "a,b\n1,2\n", "shop/orders.csv": "c,d\n1,2\n",
+			"users_1.csv": "id,name\n1,a\n", "users_2.csv": "id,name,email\n2,b,c\n",
+			"sheets/1.csv": "a,b\n1,2\n", "sheets/2.csv": "c,d\n1,2\n",
+			"trips/zones.csv": "zone\n4\n",
+		} {
+			p.put(name, []byte(content))
+		}
+		conn := serve(p, p.configured(map[string]string{"merged": "export"}), p.root, p.root+"/export/*/orders.parquet")
+		for _, table := range []string{"export", "daily", "book", "shop", "sheets"} {
+			expect(p, conn, "TABLE "+table, "ERROR would mix different kinds of rows")
+		}
+		expect(p, conn, "SELECT count(*), (SELECT sum(total) FROM orders) FROM merged", "2|5")
+		expect(p, conn, "SELECT name, (SELECT sum(salary) FROM hr.employees) FROM flat.customers", "Ann|7")
+		expect(p, conn, "SELECT sum(total), (SELECT sum(id) FROM users) FROM grown", "10|3")
+		expect(p, conn, "SELECT sum(total), (TABLE trips.zones) FROM trips", "10|4")
+		expect(p, conn, "TABLE flat", "ERROR 42P01")
+	})
+}
+
 func TestNumberedFilesAreAlsoOneTable(t *testing.T) {
 	inEachPlace(t, func(p *place) {
 		for _, name := range []string{"trips_2024-01", "trips_2024-02", "trips_old", "ec2_1", "2024-01-01", "k=1/0"} {
