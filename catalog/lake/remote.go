@@ -46,7 +46,7 @@ func (t *remoteTable) refresh(ctx context.Context) (*catalog.Snapshot, error) {
 		files, err = t.listFiles(ctx)
 	}
 	if err == nil {
-		err = cmp.Or(t.checkJobs(t.jobs(), files), t.checkLosses(files))
+		err = cmp.Or(t.checkJobs(t.jobs(), files), t.checkLosses(files, nil))
 	}
 	if err == nil && !slices.Equal(files, t.published) {
 		err = t.assemble(files, func(next *catalog.Snapshot) { t.connect(next, files) })

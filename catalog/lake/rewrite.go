@@ -99,24 +99,26 @@ type losses struct {
 
 // checkLosses refuses a table that is shrinking, or whose emptied folders are filling up. One that gains files as
 // fast as it loses them, or gains them elsewhere, is streaming and comes to rest all the same.
-func (a *assembly) checkLosses(now []*file) error {
+// unfinished holds the paths of the files that are being written.
+func (a *assembly) checkLosses(now []*file, unfinished []string) error {
 	// The files that a link no longer leads to are still there: that change was atomic.
 	lost := slices.DeleteFunc(missingFrom(now, a.published), func(f *file) bool { return !store.IsURL(f.Path) && exists(f.real) })
 	if len(lost) == 0 {
 		a.losses = nil
 		return nil
 	}
-	folders, refills := map[string]bool{}, 0
+	folders, refills, isFilling := map[string]bool{}, 0, false
 	for _, f := range lost {
 		if folder := parent(f.Path); !folders[folder] {
 			folders[folder] = true
 			if len(below(lost, folder)) == len(below(a.published, folder)) {
 				refills += len(below(now, folder))
+				isFilling = isFilling || slices.ContainsFunc(unfinished, func(path string) bool { return strings.HasPrefix(path, folder+"/") })
 			}
 		}
 	}
 	if len(lost) == len(a.published) {
-		refills = len(now)
+		refills, isFilling = len(now), len(unfinished) > 0
 		for _, f := range now {
 			folders[parent(f.Path)] = true
 		}
@@ -127,6 +129,9 @@ func (a *assembly) checkLosses(now []*file) error {
 		a.losses = &losses{fewest: len(now), refills: refills, shrank: changed, changed: changed}
 	case refills != l.refills && time.Since(l.shrank) < refillHolds:
 		l.refills, l.changed = refills, lastChange(folders)
+	}
+	if isFilling && (refills == 0 || time.Since(a.losses.shrank) < refillHolds) {
+		a.losses.changed = time.Now()
 	}
 	if time.Since(a.losses.changed) < a.quiet {
 		return errRewriting(a.name, "Run the query again.", "%q is gone, and its files are still changing", lost[0].Path)

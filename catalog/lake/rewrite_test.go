@@ -123,6 +123,25 @@ func TestAnOverwriteIsNotAnsweredShort(t *testing.T) {
 	})
 }
 
+func TestAnEmptiedFolderIsWaitedForWhileItsNewFileIsOpen(t *testing.T) {
+	f := newFixture(t)
+	f.quiet = shortWait
+	f.write("t/k=1/old.parquet", "SELECT 1 AS n")
+	f.write("t/k=2/old.parquet", "SELECT 2 AS n")
+	f.expect("t", "1 2")
+	content := f.parquet("SELECT 3 AS n")
+	f.must(os.Remove(f.path("t/k=2/old.parquet")))
+	file := f.create("t/k=2/new.parquet", string(content[:10]))
+	time.Sleep(2 * shortWait)
+	_, err := f.finder.snapshot(f.Context(), catalog.Name{Schema: DefaultSchema, Name: "t"})
+	if !errors.As(err, new(rewriteError)) {
+		t.Fatalf("got %v", err)
+	}
+	_, err = file.Write(content[10:])
+	f.must(errors.Join(err, file.Close()))
+	f.expect("t", "1 3")
+}
+
 func TestARewriteThatGoesOnIsRefused(t *testing.T) {
 	f := newFixture(t)
 	f.write("t/k=1/old.parquet", "SELECT 1 AS n")

@@ -88,7 +88,11 @@ func (t *table) checkRewrite() error {
 	if err := t.checkJobs(t.tree.jobs(), t.files); err != nil || !t.pending {
 		return err
 	}
-	return t.checkLosses(t.files)
+	var unfinished []string
+	for n := range t.unfinished {
+		unfinished = append(unfinished, n.path)
+	}
+	return t.checkLosses(t.files, unfinished)
 }
 
 // firstFault returns the error of the first path that has one.

@@ -91,8 +91,8 @@ func (all records) mayBeRowsAbove(i int) bool {
 		return true
 	case first.filled() < 2 || !first.isWords() || strings.HasPrefix(first.cells[0], "# "):
 		return false
-	case len(first.cells) == len(r.cells) && first.filled() == len(r.cells)-1 && above[i-1].end == r.offset:
-		return true // A header may leave one column unnamed.
+	case first.cells[0] == "" && first.filled() == len(r.cells)-1 && above[i-1].end == r.offset:
+		return true // pandas names no index.
 	case i == 1 || !first.matches(&above[1]):
 		return false
 	}

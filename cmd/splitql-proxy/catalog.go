@@ -22,7 +22,7 @@ func openCatalog(settings *config.Config, logger *slog.Logger) (*lake.Catalog, e
 func catalogOptions(settings *config.Config, files *store.Store, logger *slog.Logger) lake.Options {
 	options := lake.Options{Dirs: settings.Dirs, Logger: logger, Store: files, MaxStaleness: settings.Storage.MaxStaleness.Value()}
 	options.GuessIcebergVersion = settings.GuessIcebergVersion
-	options.HasUpstream = settings.Upstream.URL != "" || settings.Upstream.URLEnv != ""
+	options.HasUpstream = settings.Upstream.URL != ""
 	for _, table := range settings.Tables {
 		spec := lake.TableSpec{Name: catalog.Name{Schema: table.Schema, Name: table.Name}, Paths: table.Files, Snapshot: table.Snapshot}
 		spec.Format, spec.Text = table.Format, &table.Options
