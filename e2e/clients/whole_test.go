@@ -143,7 +143,7 @@ func TestADumpRestoresIntoPostgres(t *testing.T) {
 	original.Connect(t).Must(t, "ALTER SCHEMA public OWNER TO pg_database_owner")
 
 	script, fromScript := filepath.Join(t.TempDir(), "dump.sql"), harness.Postgres(t)
-	run(t, p.proxy, tool(t, "clients/bin/pg_dump"), "--verbose", "--file", script)
+	run(t, p.proxy, tool(t, "clients/bin/pg_dump"), "--verbose", "--extra-float-digits=2", "--file", script)
 	run(t, fromScript, tool(t, "clients/bin/psql"), "-X", "-v", "ON_ERROR_STOP=1", "-f", script)
 	sameLines(t, contents(fromScript), contents(original))
 

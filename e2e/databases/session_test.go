@@ -62,7 +62,9 @@ func testLogin(t *testing.T, server *harness.PostgresServer, dir string) {
 	expect(t, with(proxy, "-c role=clerk").Connect(t), who, "clerk|intern", "SET ROLE NONE", "", who, "intern|intern", "DISCARD ALL", "", who, "clerk|intern")
 	expect(t, as(proxy, "app", "i").Connect(t),
 		"SELECT pg_has_role('app', 'member'), pg_has_role('app'::regrole, 'member'), pg_has_role('clerk', 'member') FROM events LIMIT 1", "f|f|t",
-		"SELECT to_regclass('ledger') FROM events", "0A000", "SELECT to_regrole('nobody') FROM events LIMIT 1", "")
+		"SELECT to_regclass('ledger') FROM events", "0A000", "SELECT to_regrole('nobody') FROM events LIMIT 1", "",
+		"SELECT txid_current() FROM events", "0A000", "SELECT xmin FROM events", "0A000", "SELECT pg_export_snapshot() FROM events", "0A000",
+		"SELECT txid_current() > 0", "t")
 
 	harness.Eventually(t, "the role has no session", func() bool {
 		return direct.Must(t, "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE usename = 'intern'").String() == "0"

@@ -3,7 +3,7 @@ package dialect
 // Sets of types, for patterns.
 const (
 	integerTypes    = "int2|int4|int8"
-	identifierTypes = "oid|regproc|regclass|regtype|regnamespace|regrole|regprocedure|regoper|regoperator|regcollation"
+	identifierTypes = "oid|regproc|regclass|regtype|regnamespace|regrole|regprocedure|regoper|regoperator|regcollation|regconfig|regdictionary"
 	twoIntegers     = "(" + integerTypes + ", " + integerTypes + ")"
 )
 

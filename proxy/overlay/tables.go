@@ -57,7 +57,9 @@ func (o *Overlay) listTables(ctx context.Context) (*mappedTables, error) {
 	}
 	m.asViews = listing == "views" || listing == "both" && mayCreate
 	for _, class := range m.classes {
-		maps.Copy(class, row{"relnamespace": namespaces[class["relnamespace"]]["oid"], "relhasindex": "f", "relhasrules": "f", "relhastriggers": "f", "reltype": "0"})
+		maps.Copy(class, row{"relnamespace": namespaces[class["relnamespace"]]["oid"], "relhasindex": "f", "relhasrules": "f", "relhastriggers": "f"})
+		// The proxy's row types and transaction ids mean nothing upstream.
+		maps.Copy(class, row{"reltype": "0", "relfrozenxid": "0"})
 		if m.asViews {
 			maps.Copy(class, row{"relkind": "v", "relam": "0", "relreplident": "n"})
 		}

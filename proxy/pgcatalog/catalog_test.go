@@ -38,7 +38,6 @@ func TestOneTableHoldsUpOneListing(t *testing.T) {
 		c := New(source, Declarations{})
 		expect := func(faults string, wait time.Duration) {
 			t.Helper()
-			time.Sleep(listingLife)
 			started := time.Now()
 			all, err := c.listing(t.Context())
 			if err != nil {
@@ -50,8 +49,10 @@ func TestOneTableHoldsUpOneListing(t *testing.T) {
 			}
 		}
 		expect("damaged||its files are still being read", patience)
+		time.Sleep(listingLife)
 		expect("damaged||its files are still being read", 0)
 		close(source.ready)
+		synctest.Wait()
 		expect("damaged||", 0)
 	})
 }

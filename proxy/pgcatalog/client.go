@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/planner/tree"
 )
@@ -82,6 +83,14 @@ func clientFunctions() map[string]function {
 		"inet_client_addr": address(client, false), "inet_client_port": address(client, true),
 		"inet_server_addr": address(server, false), "inet_server_port": address(server, true),
 
+		"mxid_age": always(math.MaxInt32),
+	}
+}
+
+// transactionFunctions give or take the proxy's own transaction ids and snapshots.
+func transactionFunctions() map[string]function {
+	return map[string]function{
+		"xmin":                            withListing(writerOf),
 		"pg_export_snapshot":              func(c *call) (any, error) { return c.Client.ExportSnapshot(), nil },
 		"txid_current pg_current_xact_id": func(c *call) (any, error) { return c.Client.TransactionID(true), nil },
 		"txid_current_if_assigned pg_current_xact_id_if_assigned": func(c *call) (any, error) {
@@ -95,7 +104,17 @@ func clientFunctions() map[string]function {
 			}
 			return int32(c.Client.TransactionID(true) - c.number(0)), nil
 		},
-		"mxid_age": always(math.MaxInt32),
+	}
+}
+
+// withoutUpstream keeps the proxy's ids from a client that would compare them with the upstream's, and miss rows.
+func withoutUpstream(f function) function {
+	return func(c *call) (any, error) {
+		if c.Authority != nil {
+			return nil, pgerr.Unsupported("reading a transaction id or snapshot in a query that the upstream does not run").
+				WithHint("Mapped tables have no part in the upstream's transactions. Ask in a statement that names none.")
+		}
+		return f(c)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"splitql-proxy/internal/functions"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
+	"splitql-proxy/internal/pgvalue"
+	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/tree"
 )
 
@@ -61,8 +63,10 @@ func allFunctions() map[string]function {
 			}
 		}
 	}
-	add(func(f function) function { return f }, sessionFunctions(), absentFunctions(), clientFunctions(), routineFunctions(), standardFunctions())
+	add(func(f function) function { return f }, sessionFunctions(), absentFunctions(), clientFunctions(), routineFunctions(), standardFunctions(),
+		visibilityFunctions())
 	add(withListing, catalogFunctions(), counterFunctions())
+	add(withoutUpstream, transactionFunctions())
 	return all
 }
 
@@ -131,12 +135,19 @@ func sessionFunctions() map[string]function {
 		"pg_indexam_has_property":                methodHasProperty,
 		"pg_options_to_table":                    splitOptions,
 		// The catalog keeps an expression as its text.
-		"pg_get_expr": func(c *call) (any, error) { return c.text(0), nil },
-		// Objects of these kinds are all in pg_catalog.
-		`pg_collation_is_visible pg_conversion_is_visible pg_opclass_is_visible pg_operator_is_visible pg_opfamily_is_visible
-			pg_ts_config_is_visible pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible`: always(true),
+		"pg_get_expr":   func(c *call) (any, error) { return c.text(0), nil },
 		"ts_token_type": func(*call) (any, error) { return builtinRows("ts_token_type"), nil },
 	}
+}
+
+// visibilityFunctions are for the kinds of object that are all in pg_catalog.
+func visibilityFunctions() map[string]function {
+	all := map[string]function{}
+	for kind := range strings.FieldsSeq("collation conversion opclass operator opfamily ts_config ts_dict ts_parser ts_template") {
+		objects := builtinsOf("pg_"+kind, "")
+		all["pg_"+kind+"_is_visible"] = func(c *call) (any, error) { return when(objects.at(c.number(0)) != nil, true), nil }
+	}
+	return all
 }
 
 // absentFunctions ask about what there is none of here, such as triggers, partitions, locks and replication.
@@ -146,7 +157,9 @@ func absentFunctions() map[string]function {
 			pg_get_statisticsobjdef_columns pg_get_statisticsobjdef_expressions pg_statistics_obj_is_visible pg_get_function_sqlbody
 			pg_partition_root pg_relation_filenode pg_relation_filepath pg_filenode_relation pg_sequence_last_value has_sequence_privilege
 			has_server_privilege has_foreign_data_wrapper_privilege shobj_description pg_last_xact_replay_timestamp pg_current_logfile
-			pg_collation_actual_version pg_database_collation_actual_version`: always(nil),
+			pg_collation_actual_version pg_database_collation_actual_version pg_stat_get_db_checksum_failures
+			pg_stat_get_function_calls pg_stat_get_function_total_time pg_stat_get_function_self_time
+			pg_stat_get_xact_function_calls pg_stat_get_xact_function_total_time pg_stat_get_xact_function_self_time`: always(nil),
 		`pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable pg_column_is_updatable has_tablespace_privilege
 			has_parameter_privilege row_security_active pg_jit_available`: always(false),
 		"pg_my_temp_schema pg_relation_is_updatable pg_trigger_depth pg_notification_queue_usage":  always(0),
@@ -167,7 +180,7 @@ func catalogFunctions() map[string]function {
 
 		"to_regclass to_regtype to_regproc to_regprocedure to_regoper to_regoperator to_regcollation to_regnamespace to_regrole": findIfThere,
 
-		"xmin": writerOf, "acldefault": defaultACL, "aclexplode": explodeACL,
+		"acldefault": defaultACL, "aclexplode": explodeACL,
 		"pg_describe_object": ofObject(func(o identity) any { return orNull(o.description) }),
 		"pg_identify_object": ofObject(func(o identity) any {
 			return row{"type": o.kind, "schema": orNull(o.schema), "name": orNull(o.name), "identity": orNull(o.identity)}
@@ -201,7 +214,7 @@ func catalogFunctions() map[string]function {
 		},
 		"pg_table_is_visible":    ofClass(func(c *call, t *class) any { return c.search(t.Name.Name) == t }),
 		"pg_get_viewdef":         ofClass(func(c *call, t *class) any { return c.definition(t, c.path(true)) }),
-		"pg_get_serial_sequence": ofClass(func(*call, *class) any { return nil }),
+		"pg_get_serial_sequence": serialSequence,
 		"col_description":        ofClass(func(c *call, t *class) any { return orNull(t.comment(int(c.number(1)))) }),
 		"obj_description": ofClass(func(c *call, t *class) any {
 			return when(len(c.args) == 1 || c.text(1) == "pg_class", orNull(t.Comment))
@@ -221,7 +234,7 @@ func catalogFunctions() map[string]function {
 		"has_table_privilege": tablePrivilege.check, "has_any_column_privilege": anyColumnPrivilege.check,
 		"has_column_privilege": columnPrivilege.check, "has_schema_privilege": schemaPrivilege.check,
 		"has_database_privilege": databasePrivilege.check, "has_function_privilege": functionPrivilege.check,
-		"has_type_privilege has_language_privilege": usagePrivilege.check, "pg_has_role": hasRole,
+		"has_type_privilege": typePrivilege.check, "has_language_privilege": languagePrivilege.check, "pg_has_role": hasRole,
 	}
 }
 
@@ -233,6 +246,15 @@ func ofClass(describe func(*call, *class) any) function {
 		}
 		return describe(c, found), nil
 	}
+}
+
+// serialSequence only checks its arguments, since no column has one.
+func serialSequence(c *call) (any, error) {
+	table, err := c.class(0)
+	if table != nil && !table.hasColumn(c.text(1)) {
+		err = errNoColumn(table, c.text(1))
+	}
+	return nil, err
 }
 
 func encodingNumber(c *call) (any, error) {
@@ -253,6 +275,10 @@ func splitOptions(c *call) (any, error) {
 }
 
 func findIfThere(c *call) (any, error) {
+	// A number stands for itself, with no look at the catalog.
+	if value, err := pgvalue.Parse(pgtypes.Of(c.result), c.text(0), pgvalue.Style{}, nil); err == nil {
+		return vector.Values[int64](&value.Vector)[0], nil
+	}
 	oid, err := c.Find(c.result, c.text(0))
 	if err != nil && (pgerr.From(err).Code == pgerr.FeatureNotSupported || pgerr.From(err).Code == pgerr.SyntaxError) {
 		return nil, err

@@ -54,7 +54,7 @@ func (c *Catalog) listing(ctx context.Context) (*listing, error) {
 		return nil, context.Cause(ctx)
 	}
 	version := c.tables.Version()
-	if c.latest.version == version && time.Since(c.latest.made) < listingLife {
+	if c.latest.version == version && time.Since(c.latest.made) < listingLife && !c.hasLateLoad() {
 		return c.latest, nil
 	}
 	next, deadline := &listing{version: version, byName: map[catalog.Name]*entry{}}, time.Now().Add(fullPatience)
@@ -66,6 +66,7 @@ func (c *Catalog) listing(ctx context.Context) (*listing, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
+	maps.DeleteFunc(c.loads, func(name catalog.Name, _ *load) bool { return next.byName[name] == nil })
 	for name, view := range c.views {
 		next.byName[name] = &entry{Name: name, view: view.Table.View}
 	}
@@ -75,6 +76,12 @@ func (c *Catalog) listing(ctx context.Context) (*listing, error) {
 	next.entries = slices.SortedFunc(maps.Values(next.byName), func(a, b *entry) int { return compareNames(a.Name, b.Name) })
 	next.made, c.latest = time.Now(), next
 	return next, nil
+}
+
+// hasLateLoad reports whether a table has been read since the latest listing gave up on it. pg_dump waits
+// for each table by locking it, and must then be told its columns.
+func (c *Catalog) hasLateLoad() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.loads)), (*load).finished)
 }
 
 func compareNames(a, b catalog.Name) int {

@@ -111,13 +111,13 @@ func (c *call) identify(a address) (identity, error) {
 var classKinds = map[string]string{"r": "table", "v": "view", "i": "index"}
 
 func (c *call) identifyClass(of *class, column int) identity {
-	if of == nil || column < 0 || column > len(of.columns) {
+	if of == nil || column != 0 && of.columnAt(column) == nil {
 		return identity{kind: "relation"}
 	}
 	kind := classKinds[of.kind]
 	found := identity{kind, functions.QuoteIdentifier(of.Schema), functions.QuoteIdentifier(of.Name.Name), qualified(of.Name), kind + " " + c.className(of)}
-	if column > 0 {
-		name := of.columns[column-1].Name
+	if column != 0 {
+		name := of.columnAt(column).Name
 		found.kind += " column"
 		found.identity += "." + functions.QuoteIdentifier(name)
 		found.description = "column " + name + " of " + found.description

@@ -27,8 +27,9 @@ var (
 	columnPrivilege    = privilege{2, "select", columnWrites, allowsColumn}
 	schemaPrivilege    = privilege{1, "usage", "create", allowsSchema}
 	databasePrivilege  = privilege{1, "connect", "create,temp,temporary", allowsAll}
-	functionPrivilege  = privilege{1, "execute", "", allowsAll}
-	usagePrivilege     = privilege{1, "usage", "", allowsAll}
+	functionPrivilege  = privilege{1, "execute", "", allowsAny(pgtypes.Regprocedure)}
+	typePrivilege      = privilege{1, "usage", "", allowsAny(pgtypes.Regtype)}
+	languagePrivilege  = privilege{1, "usage", "", allowsAll}
 	rolePrivilege      = privilege{1, "member,usage,set", "", allowsRole}
 )
 
@@ -71,6 +72,17 @@ func (c *call) named(arg int, t pgtypes.OID) (int64, error) {
 
 func allowsAll(*call, int, *auth.User) (any, error) { return true, nil }
 
+// allowsAny is for a kind of object that everyone may use, once it is found.
+func allowsAny(kind pgtypes.OID) func(*call, int, *auth.User) (any, error) {
+	return func(c *call, arg int, _ *auth.User) (any, error) {
+		if c.types[arg] == pgtypes.Oid {
+			return true, nil
+		}
+		_, err := c.Find(kind, c.text(arg))
+		return true, err
+	}
+}
+
 func allowsTable(c *call, arg int, role *auth.User) (any, error) {
 	table, err := c.class(arg)
 	if table == nil {
@@ -84,9 +96,9 @@ func allowsColumn(c *call, arg int, role *auth.User) (any, error) {
 	switch n := c.number(arg + 1); {
 	case table == nil:
 		return nil, err
-	case c.types[arg+1] == pgtypes.Text && table.numbers([]string{c.text(arg + 1)}) == nil:
-		return nil, pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, c.text(arg+1), table.Name.Name)
-	case c.types[arg+1] != pgtypes.Text && (n < 1 || n > int64(len(table.columns))):
+	case c.types[arg+1] == pgtypes.Text && !table.hasColumn(c.text(arg+1)):
+		return nil, errNoColumn(table, c.text(arg+1))
+	case c.types[arg+1] != pgtypes.Text && table.columnAt(int(n)) == nil:
 		return nil, nil
 	}
 	return allowsTable(c, arg, role)

@@ -182,8 +182,10 @@ func extent(t pgtypes.Type) row {
 	case pgtypes.Numeric:
 		precision, scale := numericDigits(mod)
 		return row{"numeric_precision": when(limited, precision), "numeric_precision_radix": 10, "numeric_scale": when(limited, scale)}
+	case pgtypes.Bit, pgtypes.Varbit:
+		return row{"character_maximum_length": when(limited, mod)}
 	case pgtypes.Text, pgtypes.Varchar, pgtypes.Bpchar:
-		if limited {
+		if limited && t.OID != pgtypes.Text {
 			return row{"character_maximum_length": mod - lengthHeader, "character_octet_length": (mod - lengthHeader) * maxCharacterBytes}
 		}
 		return row{"character_octet_length": 1 << 30}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
 )
 
@@ -35,6 +36,7 @@ func tableFillers() map[string]filler {
 			return row{
 				"oid": v.databaseOID, "datname": v.database, "datdba": ownerOID, "encoding": utf8Encoding, "datlocprovider": "c",
 				"datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": locale, "datctype": locale,
+				"datfrozenxid": uint32(v.madeBy),
 			}
 		}),
 		"pg_tables": eachClass("r", func(_ *visible, c *class) row {
@@ -87,6 +89,8 @@ func fillClasses(_ *Session, v *visible, add func(row)) {
 		switch c.kind {
 		case "r":
 			r["relam"], r["relreplident"] = heapOID, "d"
+			// Monitors take the age of 0 for a wraparound.
+			r["relfrozenxid"] = uint32(v.madeBy)
 		case "i":
 			r["relam"] = btreeOID
 		}
@@ -98,13 +102,42 @@ func (c *class) notNull(number int) bool {
 	return c.primary != nil && slices.Contains(c.primary.columns, number)
 }
 
-// systemColumns follow ctid, and are numbered from -1 down.
-var systemColumns = readColumns("xmin:xid cmin:cid xmax:xid cmax:cid tableoid:oid")
+// systemColumns are numbered from -1 down.
+var systemColumns = append([]catalog.Column{{Name: "ctid", Type: pgtypes.Of(pgtypes.Tid)}},
+	readColumns("xmin:xid cmin:cid xmax:xid cmax:cid tableoid:oid")...)
+
+// systemColumns gives none for a view or an index.
+func (c *class) systemColumns() []catalog.Column {
+	if c.kind != "r" {
+		return nil
+	}
+	return systemColumns
+}
+
+// columnAt goes by attnum, and returns nil if there is no such column.
+func (c *class) columnAt(number int) *catalog.Column {
+	switch hidden := c.systemColumns(); {
+	case number > 0 && number <= len(c.columns):
+		return &c.columns[number-1]
+	case number < 0 && -number <= len(hidden):
+		return &hidden[-number-1]
+	}
+	return nil
+}
+
+func (c *class) hasColumn(name string) bool {
+	named := func(column catalog.Column) bool { return column.Name == name }
+	return slices.ContainsFunc(c.columns, named) || slices.ContainsFunc(c.systemColumns(), named)
+}
+
+func errNoColumn(table *class, name string) error {
+	return pgerr.New(pgerr.UndefinedColumn, `column "%s" of relation "%s" does not exist`, name, table.Name.Name)
+}
 
 func fillAttributes(_ *Session, v *visible, add func(row)) {
-	hidden := []row{describeAttribute(catalog.Column{Name: "ctid", Type: pgtypes.Of(pgtypes.Tid)}, -1, true)}
-	for _, column := range systemColumns {
-		hidden = append(hidden, describeAttribute(column, -1-len(hidden), true))
+	var hidden []row
+	for i, column := range systemColumns {
+		hidden = append(hidden, describeAttribute(column, -1-i, true))
 	}
 	for _, c := range v.classes {
 		for i, column := range c.columns {
@@ -112,10 +145,9 @@ func fillAttributes(_ *Session, v *visible, add func(row)) {
 			r["attrelid"] = c.oid
 			add(r)
 		}
-		for _, r := range hidden {
-			if r["attrelid"] = c.oid; c.kind == "r" {
-				add(r)
-			}
+		for i := range c.systemColumns() {
+			hidden[i]["attrelid"] = c.oid
+			add(hidden[i])
 		}
 	}
 }

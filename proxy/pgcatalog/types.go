@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	pg_query "github.com/pganalyze/pg_query_go/v6"
+
 	"splitql-proxy/catalog"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtypes"
@@ -105,6 +107,21 @@ func (c *call) findType(text string) (oid int64, mod int32, err error) {
 	if cast.GetArg().GetAConst() == nil {
 		return 0, 0, errTypeName(text)
 	}
+	if cast.TypeName.Setof {
+		return 0, 0, errTypeName(text)
+	}
+	parts := tree.Each(cast.TypeName.Names, func(name *pg_query.Node) string { return name.GetString_().GetSval() })
+	last, array := len(parts)-1, len(cast.TypeName.ArrayBounds) > 0
+	// The binder takes a domain for its base type.
+	for _, r := range builtinTypes.named(parts[last]) {
+		if schema := builtinSchema(r, "typnamespace"); schema != informationSchema || !c.reaches(parts, schema) {
+			continue
+		}
+		if array {
+			return r.number("typarray"), pgtypes.NoMod, nil
+		}
+		return r.number("oid"), pgtypes.NoMod, nil
+	}
 	t, unknown := bind.TypeOf(cast.TypeName)
 	if unknown == nil || pgerr.From(unknown).Code != pgerr.UndefinedObject {
 		return int64(t.OID), t.Mod, unknown
@@ -112,15 +129,15 @@ func (c *call) findType(text string) (oid int64, mod int32, err error) {
 	if c.visible, err = c.view(c.ctx); err != nil {
 		return 0, 0, err
 	}
-	var parts []string
-	for _, name := range cast.TypeName.Names {
-		parts = append(parts, name.GetString_().GetSval())
-	}
 	oid, _ = c.findClass(parts)
+	if element, prefixed := strings.CutPrefix(parts[last], "_"); oid == 0 && prefixed && !array {
+		oid, _ = c.findClass(append(parts[:last], element))
+		array = true
+	}
 	switch table := c.byOID[oid]; {
 	case table == nil || table.typeOID == 0:
 		return 0, 0, unknown
-	case len(cast.TypeName.ArrayBounds) > 0:
+	case array:
 		return table.arrayOID, pgtypes.NoMod, nil
 	default:
 		return table.typeOID, pgtypes.NoMod, nil

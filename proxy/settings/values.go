@@ -58,9 +58,10 @@ func (v *Values) CurrentUser() string {
 	return v.SessionUser()
 }
 
-// IsDump knows pg_dump, under any application name, by how it sets its session up.
+// IsDump knows pg_dump, under any application name, by how it sets its session up. Of the last two signs, an option can change each.
 func (v *Values) IsDump() bool {
-	return v.Text("synchronize_seqscans") == "off" && v.Text("extra_float_digits") == "3" && v.StatementTimeout == 0
+	return v.Text("synchronize_seqscans") == "off" && v.StatementTimeout == 0 &&
+		(v.Text("extra_float_digits") == "3" || v.Text("row_security") == "off")
 }
 
 // Row is a line of SHOW ALL.

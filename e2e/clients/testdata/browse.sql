@@ -105,3 +105,16 @@ SELECT * FROM information_schema.collations JOIN information_schema.collation_ch
 SELECT table_name, column_name, privilege_type FROM information_schema.role_column_grants WHERE table_schema = 'sales'
 SELECT attname, information_schema._pg_numeric_precision(information_schema._pg_truetypid(a.*, t.*), information_schema._pg_truetypmod(a, t)) FROM pg_attribute a JOIN pg_type t ON t.oid = atttypid WHERE attrelid = 'orders'::regclass AND attnum > 0
 SELECT t, m, information_schema._pg_char_max_length(t, m), information_schema._pg_char_octet_length(t, m), information_schema._pg_numeric_precision_radix(t, m), information_schema._pg_numeric_scale(t, m), information_schema._pg_datetime_precision(t, m), information_schema._pg_interval_type(t, m) FROM (VALUES (1043, 14), (25, -1), (1700, 655366), (1700, -1), (21, -1), (701, -1), (1082, -1), (1114, 3), (1186, 458751), (1186, -1), (16, -1)) v(t, m)
+SELECT attname, has_column_privilege(attrelid, attname, 'select'), has_column_privilege(attrelid, attnum, 'select'), pg_describe_object(1259, attrelid, attnum) FROM pg_attribute WHERE attrelid = 'orders'::regclass
+SELECT has_function_privilege('nope()', 'execute')
+SELECT has_type_privilege('nope', 'usage')
+SELECT has_function_privilege('lower(text)', 'execute'), has_type_privilege('orders', 'usage'), has_language_privilege('sql', 'usage')
+SELECT pg_get_serial_sequence('orders', 'nope')
+SELECT to_regtype('_orders'), to_regtype('_pg_class'), to_regtype('__orders'), to_regtype('information_schema.sql_identifier'), 'information_schema.yes_or_no[]'::regtype, to_regtype('yes_or_no')
+SELECT to_regclass('123'), to_regtype('23'), to_regproc('1242'), to_regclass('-'), to_regclass('orders')
+SELECT 'simple'::regconfig::oid, 3748::regconfig, 3765::regdictionary, 7::regconfig, 0::regdictionary
+SELECT cfgname, oid::regconfig::text FROM pg_ts_config
+SELECT DISTINCT mapdict::regdictionary::text FROM pg_ts_config_map
+SELECT pg_collation_is_visible(1), pg_collation_is_visible(950), pg_operator_is_visible(1), pg_operator_is_visible(551), pg_ts_config_is_visible(3748), pg_stat_get_function_calls(1)
+SELECT max(age(relfrozenxid)) < 1e8, (SELECT max(age(datfrozenxid)) < 1e8 FROM pg_database) FROM pg_class WHERE relkind = 'r'
+SELECT information_schema._pg_char_max_length(t, 5), information_schema._pg_char_octet_length(t, 5) FROM (VALUES (1560), (1562), (1042)) v(t)
