@@ -66,7 +66,7 @@ func (r *run) print(rel tree.Rel) engine.Statement {
 	}})
 	reads := slices.Concat(r.reader.Cold[first:], inlinedReads)
 	statement.Fetch, statement.Footers, statement.PassingNames = reads.Fetcher(), reads.Footers(), reads.HoldsMany()
-	if statement.Rows >= scan.MinStatisticsRows {
+	if statement.Rows >= scan.MinStatisticsRows && !r.frugal {
 		statement.PerfectHashBits = r.planner.PerfectHashBits(rel, statement.Rows)
 	}
 	delivery := r.planner.Deliver(rel, bytes, r.held)

@@ -12,16 +12,27 @@ import (
 // but each thread must first clear its own array, so DuckDB does it only for ranges of up to smallRangeBits.
 const smallRangeBits = 12
 
+// Arrays cannot be spilled, so those of a statement take at most 1/arrayMemoryShare of memory. Some states take stateBytes.
+const arrayMemoryShare, stateBytes = 32, 64
+
 // PerfectHashBits returns up to how many bits of range that pays for the aggregates of a pruned relation that reads so many rows,
 // or 0 to leave it to DuckDB. It is one number for all of them.
 func (p *Planner) PerfectHashBits(rel tree.Rel, rows int64) int {
-	slots := math.Inf(1)
+	slots, states := math.Inf(1), 0
 	for _, r := range append(tree.Each(tree.Sources(rel), func(source *tree.Shared) tree.Rel { return source.Rel }), rel) {
 		for _, agg := range tree.Find[*tree.Aggregate](r) {
 			slots = min(slots, p.slotsFor(agg, float64(rows)))
+			// Any aggregate with keys may get an array, even of few groups: DuckDB goes by the range, and makes numbers of short strings.
+			if len(agg.Keys) > 0 {
+				states += 1 + len(agg.Funcs)
+			}
 		}
 	}
-	if math.IsInf(slots, 0) || slots < 2<<smallRangeBits {
+	if math.IsInf(slots, 0) {
+		return 0
+	}
+	slots = min(slots, float64(p.Memory)/arrayMemoryShare/stateBytes/float64(states)/p.Threads)
+	if slots < 2<<smallRangeBits {
 		return 0
 	}
 	return int(math.Log2(slots))
@@ -29,8 +40,6 @@ func (p *Planner) PerfectHashBits(rel tree.Rel, rows int64) int {
 
 // slotsFor returns the largest array that an aggregate gains by. It is infinite if the aggregate does not care.
 func (p *Planner) slotsFor(agg *tree.Aggregate, read float64) float64 {
-	// An array cannot be spilled, and some states take this many bytes.
-	const memoryShare, stateBytes = 32, 64
 	isWhole := func(key tree.Item) bool {
 		t := key.Expr.Type()
 		return t.Supported() && slices.Contains([]vector.Kind{vector.Bool, vector.Int16, vector.Int32, vector.Int64, vector.Decimal, vector.Date}, t.Storage().Kind)
@@ -43,6 +52,5 @@ func (p *Planner) slotsFor(agg *tree.Aggregate, read float64) float64 {
 	if !groups.Guessed && groups.Count*2 < 1<<smallRangeBits {
 		return math.Inf(1)
 	}
-	fitting := float64(p.Memory) / memoryShare / stateBytes / float64(1+len(agg.Funcs))
-	return min(groups.Count*p.SlotsPerGroup, rows/p.RowsPerSlot/p.Threads, fitting/p.Threads)
+	return min(groups.Count*p.SlotsPerGroup, rows/p.RowsPerSlot/p.Threads)
 }
