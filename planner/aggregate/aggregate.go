@@ -138,6 +138,10 @@ func Final(partial tree.Func) string {
 	switch counts := Of(partial).Counts; {
 	case partial.State && counts:
 		return "coalesce(finalize($1), 0)"
+	case partial.State && (partial.Name == "regr_sxx" || partial.Name == "regr_syy"):
+		// finalize gives 0 for a single value, even if that is not finite.
+		const state = "($1::STRUCT(count UBIGINT, var_pop STRUCT(count UBIGINT, mean DOUBLE, dsquared DOUBLE)))"
+		return "CASE WHEN " + state + "['count'] > 0 THEN " + state + "['var_pop']['dsquared'] END"
 	case partial.State:
 		return "finalize($1)"
 	case counts:

@@ -19,7 +19,7 @@ SELECT status, stddev(qty)::text, stddev_pop(product_id)::text, stddev_samp(id):
 SELECT stddev(DISTINCT qty - 5)::text, var_pop(DISTINCT (qty - 5) / 4.0), variance(DISTINCT weight), variance(1)::text FROM orders;
 SELECT status, stddev(weight), stddev_pop(weight), variance(weight), var_pop(weight), round(var_samp((qty + 1000000000)::float8)::numeric, 3) FROM orders GROUP BY status;
 SELECT var_samp(id), var_pop(id), stddev(weight), stddev_pop(weight), var_pop('NaN'::float8), covar_samp(id, id), covar_pop(id, id) FROM orders WHERE id = 1;
-SELECT is_gift, corr(weight, qty), covar_pop(weight, qty), covar_samp(weight, qty), regr_slope(weight, id), regr_intercept(weight, id), regr_r2(weight, id) FROM orders GROUP BY is_gift;
+SELECT is_gift, corr(weight, qty), covar_pop(weight, qty), covar_samp(weight, qty), regr_slope(weight, weight - qty), regr_intercept(weight, weight - qty), regr_r2(weight, weight - qty) FROM orders GROUP BY is_gift;
 SELECT regr_count(weight, amount), regr_avgx(weight, amount), regr_avgy(weight, amount), regr_sxx(weight, amount), regr_syy(weight, amount), regr_sxy(weight, amount) FROM orders;
 SELECT corr(weight, 0.1), corr(0.1, weight), regr_slope(weight, 0.5), regr_slope(0.5, weight), regr_intercept(weight, 1), regr_r2(weight, 1), regr_r2(1, weight) FROM orders WHERE id = 1;
 SELECT corr(weight, 1), corr(1, weight), regr_slope(weight, 0.5), regr_slope(0.5, weight), regr_intercept(weight, 1), regr_r2(weight, 1), regr_r2(1, weight) FROM orders;
