@@ -61,6 +61,7 @@ SELECT kind, stddev(size)::text, var_pop(wide)::text, variance(signed)::text, st
 SELECT corr(size, id), regr_slope(wide, id), covar_pop(size, signed), regr_intercept(id, size) FROM sales
 SELECT kind, corr(x, x + swing), regr_slope(x + swing, x), regr_r2(x * 2 + swing, x), regr_sxx(swing, x), regr_syy(swing, x), corr(x, 1), regr_sxy(x, x) FILTER (WHERE n > 99) FROM sales GROUP BY 1
 SELECT corr(x, x), regr_sxx(1, x), regr_syy(1, x), regr_slope(x, 1) FROM readings
+SELECT x, corr(x, x), regr_sxx(1, x), regr_sxx(x, 1), regr_syy(x, 1), regr_syy(1, x), regr_slope(x, x), regr_r2(x, x), regr_sxx(x, x) FILTER (WHERE x < 5) FROM readings GROUP BY 1
 SELECT kind, percentile_cont(0.37) WITHIN GROUP (ORDER BY size), percentile_cont(ARRAY[0.25, 0.5]) WITHIN GROUP (ORDER BY signed) FROM sales GROUP BY 1
 SELECT kind, sum(extract(epoch FROM ts - old))::text, avg(extract(epoch FROM old)), sum(DISTINCT extract(epoch FROM ts)) FROM sales GROUP BY 1
 SELECT sum(price * n) FILTER (WHERE kind = 'cart'), count(n + 1) FILTER (WHERE signed > 0) FROM sales
@@ -82,8 +83,12 @@ SELECT sum(code::int) FILTER (WHERE code ~ '^\d+$'), count(*) FILTER (WHERE code
 SELECT sum(code::int), count(code::int), count(*), max(code::int) FROM sales WHERE code || '' LIKE '%z%'
 SELECT sum(sqrt(n::numeric))::text, avg(1 / 3.0 ^ n)::text, sum(n * 10::numeric ^ 40)::text FROM sales
 SELECT substring(url FROM '/(\w)/'), sum(ln(n::numeric)), min(size) FROM sales GROUP BY 1
+SELECT max(price / n)::text, min(balance / n)::text, max(size::numeric / (n * 1000))::text, max(price), min(size / (n + 0.5))::text FROM sales
+SELECT kind, max(id / (n * 3.0))::text, min(-id::numeric / n)::text, count(*) FROM sales GROUP BY ROLLUP (1)
+SELECT count(*) FROM sales WHERE id % 5 = 0 AND size::numeric / n >= (SELECT max(size::numeric / n) - 9000 FROM sales)
 
 -- - group before computing
+SELECT max(size::numeric / (signed * 2 + 1))::text, min(wide::numeric / n)::text FROM sales
 SELECT to_char(ts, 'YYYY-MM-DD HH24:MI:SS') AS second, count(*) FROM sales GROUP BY 1 ORDER BY 1 LIMIT 3
 SELECT regexp_replace(url, '[0-9]+', 'n'), percentile_disc(0.5) WITHIN GROUP (ORDER BY id) FROM sales GROUP BY 1
 SELECT (zeroed * 0 * (1 - 2 * (id % 2)))::text, count(*) FROM sales GROUP BY 1
@@ -93,6 +98,7 @@ SELECT count(*) FILTER (WHERE url ~ 'a.*7' AND random() < 2) FROM sales
 SELECT region, name, count(*), sum(price), avg(size), max(ts), count(n), sum(price * n) FROM sales JOIN shops USING (shop) GROUP BY 1, 2
 SELECT region, name, count(*), count(fee), sum(fee), min(fee), count(DISTINCT shop), sum(price) FROM sales LEFT JOIN shops USING (shop) GROUP BY 1, 2
 SELECT region, name, sum(fee * n), sum(price) FILTER (WHERE n > 3) FROM sales JOIN shops USING (shop) GROUP BY 1, 2
+SELECT region, name, max(size / (fee + 1))::text, min(balance / (sales.shop + 1))::text FROM sales LEFT JOIN shops USING (shop) GROUP BY 1, 2
 SELECT region, name, sum(100 / (sales.shop - 7)) FROM sales JOIN shops USING (shop) GROUP BY 1, 2
 SELECT part, place, count(*), sum(price) FROM sales, unnest(string_to_array(url, '/')) WITH ORDINALITY u(part, place) GROUP BY 1, 2
 SELECT part, sum(100 / length(code)), count(*) FROM sales, regexp_split_to_table(nullif(code, '7'), '1') part GROUP BY 1

@@ -259,6 +259,10 @@ func (p *pregrouping) call(f tree.Func) (call tree.Func, final string) {
 	if f.Name == tree.Grouping {
 		return f, "$1"
 	}
+	if quotient := p.extremeQuotient(f); quotient != nil {
+		f.Args = []tree.Expr{quotient}
+		return f, "$1"
+	}
 	exprs := tree.OwnExprs(&tree.Aggregate{Funcs: []tree.Func{f}})
 	partial, merges := aggregate.Partial(f)
 	below := merges && !f.State && !slices.ContainsFunc(exprs, func(e tree.Expr) bool { return !p.staysBelow(e) })
@@ -271,6 +275,27 @@ func (p *pregrouping) call(f tree.Func) (call tree.Func, final string) {
 		return f, ""
 	}
 	return aggregate.Merge(partial, addCall(p.below, partial)), aggregate.Final(partial)
+}
+
+// extremeQuotient returns what the least or greatest quotient is in a group, or nil if f is another call.
+// Among the rows with one positive divisor, that is the quotient of the least or greatest dividend.
+//
+//	max(price / n)   →   max(m / n) FROM (SELECT n, max(price) m … GROUP BY 1)
+func (p *pregrouping) extremeQuotient(f tree.Func) tree.Expr {
+	if f.Name != "min" && f.Name != "max" || f.Filter != nil {
+		return nil
+	}
+	// Quotients of longer operands could be rounded out of their order.
+	if short, _ := (arithmetic{p.scope}).operands(f.Args[0]); short == nil {
+		return nil
+	}
+	quotient := f.Args[0].(*tree.Call)
+	dividend, divisor := quotient.Args[0], quotient.Args[1]
+	if !p.staysBelow(dividend) || !p.areFew(tree.Exprs(tree.Uses(divisor))) {
+		return nil
+	}
+	extreme := addCall(p.below, tree.Func{Name: f.Name, Args: []tree.Expr{dividend}})
+	return quotient.WithArgs(extreme, p.overGroups(divisor))
 }
 
 func (p *pregrouping) hasManyValues(e tree.Expr) bool {
