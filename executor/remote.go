@@ -17,6 +17,7 @@ import (
 	"splitql-proxy/internal/vector"
 	"splitql-proxy/planner/print"
 	"splitql-proxy/planner/prune"
+	"splitql-proxy/planner/rewrite"
 	"splitql-proxy/planner/tree"
 )
 
@@ -93,6 +94,7 @@ func (s *stageRun) scanOnWorkers(tasks []*task) error {
 		// Neighbouring hints spread a query evenly, and the same query's files meet the same workers again.
 		f.Hint = uint64(table.Sum32()) + uint64(i)
 		f.KeepsColumns, f.Remembers = s.session.keepsColumns() && !s.builds, s.signature != nil
+		f.PlainCorrelation = rewrite.SlowToDecorrelate(rel)
 		spawn(&group, fail, func() (err error) {
 			places[i], err = d.gather(ctx, tasks[i], rel, f)
 			return err

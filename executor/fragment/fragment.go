@@ -62,6 +62,8 @@ type Fragment struct {
 	Inputs []Input
 	// KeepsColumns lets the worker keep decoded columns, and use those that it has. Remembers does so for the result.
 	KeepsColumns, Remembers bool
+	// PlainCorrelation is that of duck.Mode.
+	PlainCorrelation bool
 	// Hint is equal for fragments that had best run on the same worker.
 	Hint uint64
 	// ZoneRules is the sender's digest of the time zones that SQL names. Write sets it.

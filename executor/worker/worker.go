@@ -100,7 +100,8 @@ func (w *Worker) run(ctx context.Context, f *fragment.Fragment, use func(*vector
 		return outcome, fmt.Errorf("refusing to run it: %w", err)
 	}
 	outcome.Worker, outcome.HotFiles = w.Name, reader.HotFiles
-	outcome.Types, err = instance.Each(ctx, engine.Statement{SQL: sql, Rows: rowsRead(f), Fetch: reader.Cold.Fetcher(), Footers: reader.Cold.Footers()}, use)
+	statement := engine.Statement{SQL: sql, Rows: rowsRead(f), PlainCorrelation: f.PlainCorrelation, Fetch: reader.Cold.Fetcher(), Footers: reader.Cold.Footers()}
+	outcome.Types, err = instance.Each(ctx, statement, use)
 	// Hot pieces count too: the coordinator relies on this check alone.
 	if pinned.Changed() {
 		return outcome, reading.ErrChanged
