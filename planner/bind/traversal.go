@@ -17,6 +17,8 @@ import (
 type traversal struct {
 	search *pg.CTESearchClause
 	cycle  *pg.CTECycleClause
+	// own names the columns of the query itself.
+	own []string
 	// searchKeys and cycleKeys hold the places of the columns that the clauses list.
 	searchKeys, cycleKeys []int
 	// marks holds the values of the cycle's mark: where there is one, and elsewhere.
@@ -31,7 +33,7 @@ func hasTraversal(def *pg.CommonTableExpr) bool {
 
 // traversal checks the clauses against the columns of the query.
 func (b *binder) traversal(c *cte, columns []*tree.Column) (t *traversal, err error) {
-	t = &traversal{search: c.def.SearchClause, cycle: c.def.CycleClause}
+	t = &traversal{search: c.def.SearchClause, cycle: c.def.CycleClause, own: c.names}
 	var names []string
 	if t.search != nil {
 		names = append(names, t.search.SearchSeqColumn)
@@ -76,21 +78,22 @@ func (t *traversal) names() []string {
 	return tree.Each(t.columns, func(c *tree.Column) string { return c.Name })
 }
 
-// record packs some columns after the leading values. It compares as a whole, so its NULLs are equal.
-func record(columns []*tree.Column, places []int, leading ...tree.Expr) tree.Expr {
-	packed := rowOf(append(leading, tree.Each(places, func(i int) tree.Expr { return columns[i] })...)).(*tree.Call)
-	packed.Name = ""
-	return packed
+// record packs some columns after the leading fields. It compares as a whole, so its NULLs are equal.
+func (t *traversal) record(columns []*tree.Column, places []int, leading ...field) tree.Expr {
+	return row(append(leading, tree.Each(places, func(i int) field { return field{t.own[i], columns[i]} })...))
 }
+
+// depthField names the level in the sequence of a breadth-first search.
+const depthField = "*DEPTH*"
 
 // start returns the added values of a row of the non-recursive term.
 func (t *traversal) start(columns []*tree.Column) (values []tree.Expr) {
 	path := func(places []int) tree.Expr {
-		first := record(columns, places)
+		first := t.record(columns, places)
 		return tree.Raw("[$1]", first.Type().Array(), first)
 	}
 	if t.search.GetSearchBreadthFirst() {
-		values = append(values, record(columns, t.searchKeys, tree.Int(0)))
+		values = append(values, t.record(columns, t.searchKeys, field{depthField, tree.Int(0)}))
 	} else if t.search != nil {
 		values = append(values, path(t.searchKeys))
 	}
@@ -150,14 +153,14 @@ func (b *binder) advance(t *traversal, step tree.Rel) (tree.Rel, error) {
 	appended := func(path, last tree.Expr) tree.Expr { return tree.Raw("list_append($1, $2)", path.Type(), path, last) }
 	if t.search.GetSearchBreadthFirst() {
 		depth := tree.Raw("$1 + 1", pgtypes.Of(pgtypes.Int8), fieldsOf(previous[0])[0].expr)
-		values = append(values, record(columns, t.searchKeys, depth))
+		values = append(values, t.record(columns, t.searchKeys, field{depthField, depth}))
 	} else if t.search != nil {
-		values = append(values, appended(previous[0], record(columns, t.searchKeys)))
+		values = append(values, appended(previous[0], t.record(columns, t.searchKeys)))
 	}
 	if t.cycle == nil {
 		return projectCells(step, values), nil
 	}
-	mark, path, visited := previous[len(previous)-2], previous[len(previous)-1], record(columns, t.cycleKeys)
+	mark, path, visited := previous[len(previous)-2], previous[len(previous)-1], t.record(columns, t.cycleKeys)
 	goesOn, err := b.Operator("<>", mark, t.marks[0])
 	if err != nil {
 		return nil, err
