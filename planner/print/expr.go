@@ -26,7 +26,7 @@ func (p *printer) expr(e tree.Expr) string {
 		if e.SQL == "$1" {
 			return p.expr(e.Args[0])
 		}
-		sql := "(" + p.template(dialect.Fuse(p.withoutJoin(e))) + ")"
+		sql := "(" + p.template(cutChain(dialect.Fuse(p.withoutJoin(e)))) + ")"
 		if e.Name == tree.OpTry && dialect.Raises(sql) {
 			// DuckDB tries nothing that is volatile, as its function for errors is.
 			return p.expr(tree.Null(e.Of))

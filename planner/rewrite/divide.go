@@ -11,6 +11,8 @@ const (
 	maxUndivided = 320
 	// statementWeight is what each statement of a divided query aims for.
 	statementWeight = 128
+	// heavyWeight is that above which a part of a statement is worth moving.
+	heavyWeight = statementWeight / 2
 )
 
 // divide cuts a query with hundreds of subqueries or joins into statements that run one after another. DuckDB's time to
@@ -44,7 +46,7 @@ func lighten(r tree.Rel) tree.Rel {
 	case *tree.Scan:
 		bare := *r
 		var others []tree.Expr
-		others, bare.Where = tree.Partition(r.Where, hasSubquery)
+		bare.Where, others = tree.Partition(r.Where, isPlain)
 		return filterInTurn(&bare, others)
 	case *tree.Filter:
 		return filterInTurn(r.In, r.Where)
@@ -59,7 +61,7 @@ func lighten(r tree.Rel) tree.Rel {
 		return aggregateInBatches(computeAhead(r).(*tree.Aggregate))
 	case *tree.Project:
 		return computeAhead(r)
-	case *tree.Window, *tree.Sort, *tree.DistinctOn, *tree.Unnest:
+	case *tree.Window, *tree.DistinctOn, *tree.Unnest:
 		return tree.Select(computeAhead(r), outputs)
 	}
 	return tree.Mapper{Rel: apartIfHeavy}.Map(r)
@@ -67,12 +69,15 @@ func lighten(r tree.Rel) tree.Rel {
 
 func hasSubquery(e tree.Expr) bool { return tree.Contains(printsSelect, e) }
 
+// isPlain reports whether a conjunct may come before all others. A risky one may be guarded by a subquery.
+func isPlain(e tree.Expr) bool { return !hasSubquery(e) && !tree.HasRisk(e) }
+
 // apart has r computed by a statement of its own.
 func apart(r tree.Rel) tree.Rel { return tree.ReadAs(&tree.Shared{Rel: r, Apart: true}, r.Outputs()) }
 
 // apartIfHeavy spares a light relation, such as a bare table, from being copied.
 func apartIfHeavy(r tree.Rel) tree.Rel {
-	if weightOf(r) > statementWeight/2 && tree.SelfContained(r) {
+	if weightOf(r) > heavyWeight && tree.SelfContained(r) {
 		return apart(r)
 	}
 	return r
@@ -99,7 +104,7 @@ func filterInTurn(in tree.Rel, conjuncts []tree.Expr) tree.Rel {
 		return in
 	}
 	outputs := in.Outputs()
-	plain, others := tree.Partition(conjuncts, func(e tree.Expr) bool { return !hasSubquery(e) && !tree.HasRisk(e) })
+	plain, others := tree.Partition(conjuncts, isPlain)
 	in = tree.Where(in, plain)
 	for _, batch := range batches(others, weightOfExpr) {
 		if alternatives := tree.Operands(tree.OpOr, batch[0]); len(alternatives) > 1 && weightOfExpr(batch[0]) > statementWeight {
@@ -143,7 +148,9 @@ func computeAhead(r tree.Rel) tree.Rel {
 
 func extendInTurn(in tree.Rel, items []tree.Item) tree.Rel {
 	weigh := func(item tree.Item) int { return weightOfExpr(item.Expr) }
-	perRow, once := tree.Partition(items, func(item tree.Item) bool { return len(tree.Uses(item.Expr)) > 0 })
+	perRow, once := tree.Partition(items, func(item tree.Item) bool {
+		return len(tree.Uses(item.Expr)) > 0 || tree.DrawsPerRow(item.Expr)
+	})
 	for _, batch := range batches(perRow, weigh) {
 		in = tree.Extend(apartIfHeavy(in), batch)
 	}
@@ -187,21 +194,56 @@ func unionInBatches(union *tree.SetOp) tree.Rel {
 	return &tree.SetOp{Op: union.Op, Inputs: inputs, Columns: union.Columns}
 }
 
-// aggregateInBatches computes a few DISTINCT aggregates in each statement, and joins the groups by their keys.
+// aggregateInBatches divides the grouping sets or the DISTINCT calls of an aggregate among statements.
+// Each reads the input anew, which is cheaper than copying it, unless that could give other rows.
 func aggregateInBatches(agg *tree.Aggregate) tree.Rel {
-	runs := batches(agg.Funcs, func(f tree.Func) int { return weightOf(&tree.Aggregate{In: tree.OneRow(), Funcs: []tree.Func{f}}) })
-	if len(runs) < 2 || agg.Sets != nil || tree.HasSubquery(tree.OwnExprs(agg)...) || tree.IsVolatile(tree.OwnExprs(agg)...) {
+	if tree.IsVolatile(tree.OwnExprs(agg)...) {
 		return agg
 	}
-	in := apart(agg.In)
-	groups := []tree.Rel{apart(&tree.Aggregate{In: in, Keys: agg.Keys, Funcs: runs[0]})}
-	var on []tree.Expr
-	for _, funcs := range runs[1:] {
-		keys := tree.Each(agg.Keys, func(key tree.Item) tree.Item { return tree.Define("", key.Expr) })
-		groups = append(groups, apart(&tree.Aggregate{In: in, Keys: keys, Funcs: funcs}))
-		for i, key := range keys {
-			on = append(on, tree.Raw("$1 IS NOT DISTINCT FROM $2", tree.Boolean, agg.Keys[i].Column, key.Column))
-		}
+	repeatable := *agg
+	if tree.HasVolatile(agg.In) {
+		repeatable.In = apart(agg.In)
 	}
-	return tree.Select(&tree.Join{Inputs: groups, On: on}, agg.Outputs())
+	if len(agg.Sets) > statementWeight*setsPerWeight {
+		return setsInBatches(&repeatable)
+	}
+	runs := batches(tree.Indexes(len(agg.Funcs)), func(i int) int {
+		return weightOf(&tree.Aggregate{In: tree.OneRow(), Funcs: agg.Funcs[i : i+1]})
+	})
+	if len(runs) < 2 || agg.Sets != nil {
+		return agg
+	}
+	return callsInBatches(&repeatable, runs)
+}
+
+// setsInBatches makes batches of even size, so that groupOnce takes each. DuckDB itself allows no key that is in no set.
+func setsInBatches(agg *tree.Aggregate) tree.Rel {
+	count := (len(agg.Sets)-1)/(statementWeight*setsPerWeight) + 1
+	union := &tree.SetOp{Op: tree.UnionAll, Columns: agg.Outputs()}
+	for i := range count {
+		batch := tree.Clone(agg).(*tree.Aggregate)
+		batch.Sets = agg.Sets[i*len(agg.Sets)/count : (i+1)*len(agg.Sets)/count]
+		union.Inputs = append(union.Inputs, apart(batch))
+	}
+	return union
+}
+
+// callsInBatches computes the calls at some places in each statement, and joins the groups by their keys.
+func callsInBatches(agg *tree.Aggregate, runs [][]int) tree.Rel {
+	join := &tree.Join{}
+	for n, places := range runs {
+		batch := tree.Clone(&tree.Aggregate{In: agg.In, Keys: agg.Keys, Funcs: agg.Funcs[places[0]:][:len(places)]}).(*tree.Aggregate)
+		for i, place := range places {
+			batch.Funcs[i].Column = agg.Funcs[place].Column
+		}
+		for i, key := range agg.Keys {
+			if n == 0 {
+				batch.Keys[i].Column = key.Column
+			} else {
+				join.On = append(join.On, tree.Raw("$1 IS NOT DISTINCT FROM $2", tree.Boolean, key.Column, batch.Keys[i].Column))
+			}
+		}
+		join.Inputs = append(join.Inputs, apart(Narrow(batch)))
+	}
+	return tree.Select(join, agg.Outputs())
 }

@@ -32,6 +32,7 @@ func passes(wanted []tree.Expr) []pass {
 		{"guard branches", nil, guardBranches},
 		{"keep the result's order", isRoot, keepOrder},
 		{"use the input's order", nil, useOrder},
+		{"limit before subqueries", nil, limitBeforeSubqueries},
 		{"guard by EXISTS", isRisky, existsAsScalar},
 		{"guard by correlation", isRisky, guardByCorrelation},
 		{"push down conjuncts", nil, func(r tree.Rel) tree.Rel { return pushDown(r, wanted) }},

@@ -17,6 +17,8 @@ const (
 	correlationWeight = 3 * tableWeight
 	// distinctWeight is that of a DISTINCT aggregate, which is grouped on its own and joined with the others.
 	distinctWeight = 2 * tableWeight
+	// setsPerWeight is the number of grouping sets that weigh 1. They share a hash table, but each adds its groups.
+	setsPerWeight = 4
 )
 
 // What one statement may hold, once the query is divided. Each takes DuckDB about a second to plan.
@@ -73,6 +75,7 @@ func (s *load) addOperator(r tree.Rel) {
 		if len(r.Keys) > 0 {
 			s.weight += tableWeight
 		}
+		s.weight += len(r.Sets) / setsPerWeight
 		s.weight += distinctWeight * len(slices.DeleteFunc(slices.Clone(r.Funcs), func(f tree.Func) bool { return !f.Distinct }))
 	case *tree.SetOp:
 		if r.Op != tree.UnionAll {

@@ -15,3 +15,5 @@ SELECT p.id, (SELECT count(*) FROM (SELECT FROM customers c WHERE c.id < p.id GR
 -- Chains of UNION
 SELECT 1 UNION SELECT 1 UNION SELECT 1.5 UNION SELECT 2 UNION ALL SELECT 2 ORDER BY 1
 (SELECT tier FROM customers UNION SELECT 1 ORDER BY 1 LIMIT 2) UNION SELECT 7::smallint ORDER BY 1
+-- Subqueries that run after LIMIT keep the order of its input
+SELECT array_agg(id), sum(a + b + c + d + e + f) FROM (SELECT id, (SELECT max(id) FROM products p WHERE p.id < c.id - 0) AS a, (SELECT max(id) FROM products p WHERE p.id < c.id - 1) AS b, (SELECT max(id) FROM products p WHERE p.id < c.id - 2) AS c, (SELECT max(id) FROM products p WHERE p.id < c.id - 3) AS d, (SELECT max(id) FROM products p WHERE p.id < c.id - 4) AS e, (SELECT max(id) FROM products p WHERE p.id < c.id - 5) AS f FROM (SELECT id FROM customers ORDER BY id DESC) c LIMIT 9) s
