@@ -74,6 +74,30 @@ func TestTextsThatOnlyLookSortedAreNotPruned(t *testing.T) {
 	}
 }
 
+// In each file, a call puts some row's value outside what it gives for the file's bounds.
+func TestValuesOutOfOrderAreNotPruned(t *testing.T) {
+	dir := t.TempDir()
+	for i, rows := range []string{
+		"(1, '2024-01-01', 20231230), (200, '2024-01-04', 20240031), ('nan', '2024-01-08', 20240102)",
+		"(2, '2024-02-01', 20250031), (3, 'infinity', 20250102), ('nan', '2024-02-02', 20250203)",
+	} {
+		harness.WriteParquet(t, filepath.Join(dir, "d", fmt.Sprint(i, ".parquet")), "SELECT f::DOUBLE AS f, ts::TIMESTAMP AS ts, k FROM (VALUES "+
+			strings.ReplaceAll(rows, "'nan'", "'nan'::DOUBLE")+") v(f, ts, k)")
+	}
+	proxy, postgres := harness.Start(t, dir), harness.Postgres(t).Connect(t)
+	postgres.LoadLake(t, dir)
+	conn := proxy.Connect(t, "splitql.cache = off", "splitql.split = always")
+	for _, condition := range []string{
+		"100 - f::numeric < 5", "f::numeric * -1 > -5", "-round(coalesce(f::numeric, 0), 2) < -50",
+		"to_char(ts, 'YYYY-MM') IS NULL", "to_char(ts, 'YYYY-MM') IS NOT NULL", "to_char(ts, 'YYYYMM')::int IS NULL",
+		"to_char(ts, 'YYYY-MM-Dd') = '2024-01-55'",
+		"to_date(k::text, 'YYYYMMDD') = '2024-01-31'", "to_date(k::text, 'YYYYMMDD') = '2025-01-02'",
+	} {
+		sql := "SELECT k FROM d WHERE " + condition
+		expectAnswer(t, sql, postgres.Must(t, sql), conn)
+	}
+}
+
 func TestRowGroupsArePrunedThroughCalls(t *testing.T) {
 	const rows, groups = 40_960, 20
 	dir := t.TempDir()

@@ -1,7 +1,6 @@
 package prune
 
 import (
-	"regexp"
 	"slices"
 
 	"splitql-proxy/internal/pgtypes"
@@ -23,7 +22,7 @@ const (
 	periodLength = "CASE WHEN " + sharesDay + " THEN to_days(1) WHEN " + sharesMonth + " THEN to_months(1) ELSE to_months(12) + to_days(1) END"
 )
 
-var isoFormat = regexp.MustCompile(`(?i)^YYYY-MM-DD(?:(?: |"T")HH24:MI(?::SS(?:\.[MU]S)?)?(?:"Z")?)?$`)
+var isoFormat = formatPattern(`^YYYY-MM-DD(?:(?: |"T")HH24:MI(?::SS(?:\.(?:MS|US))?)?(?:"Z")?)?$`)
 
 // parsedText returns the text that a call reads a date or a timestamp from, or nil.
 func parsedText(call *tree.Call) tree.Expr {

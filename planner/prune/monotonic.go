@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"splitql-proxy/internal/pgtypes"
 	"splitql-proxy/internal/vector"
@@ -18,7 +19,7 @@ type monotonic struct {
 	falls   bool
 	// local is set if it goes by local time, which runs backwards where clocks change.
 	local bool
-	// domain is a template that both bounds of the operand must pass.
+	// domain is a template that the operand's bounds, $1 and $2, must pass. Outside it the result can be anything, even NULL.
 	domain string
 	// before and after move a bound outwards, for a call that is only nearly monotonic. They are templates
 	// in which %[1]s is the sign of that way, $1 the bound, and in after $2 the operand's bound.
@@ -27,7 +28,9 @@ type monotonic struct {
 
 const (
 	// fourDigitYears leaves a margin for time zones.
-	fourDigitYears = "$1 BETWEEN '0001-01-03' AND '9999-12-29'"
+	fourDigitYears = "$1 >= '0001-01-03' AND $2 <= '9999-12-29'"
+	// orderedKeys allows for to_date's reading month 00 as January, which puts 20260031 after 20260102.
+	orderedKeys = "$1 >= 10000101 AND $2 <= 99991231 AND $1 // 100 % 100 > 0 AND ($1 // 10000 = $2 // 10000 OR $2 // 100 % 100 > 1)"
 	// byDays covers the day by which adding months can disorder times, and a change of clocks at each end.
 	byDays = "$1 %[1]s to_hours(76)"
 	// nearMonthEnds is for adding months alone: January 30 at 23:00 and January 31 at 01:00 swap places.
@@ -71,11 +74,19 @@ func (f *Facts) monotonicOf(call *tree.Call) *monotonic {
 	case "*", "/":
 		holds = len(call.Args) == 2 && (moving == 0 || call.Name == "*") && m.product(call, call.Args[1-moving])
 	}
-	// NaN is the greatest float, and stays so.
-	if !holds || m.falls && isFloat(from) {
+	// NaN is the greatest number, and stays so.
+	if !holds || m.falls && mayBeNaN(m.operand) {
 		return nil
 	}
 	return m
+}
+
+// mayBeNaN is true of a float, and of a numeric that is computed from one.
+func mayBeNaN(e tree.Expr) bool {
+	if call, ok := e.(*tree.Call); ok && call.Of.OID == pgtypes.Numeric {
+		return slices.ContainsFunc(call.Args, mayBeNaN)
+	}
+	return isFloat(e.Type())
 }
 
 func (m *monotonic) cast(call *tree.Call) bool {
@@ -109,7 +120,7 @@ func (m *monotonic) cast(call *tree.Call) bool {
 
 // dateKey is for a date that is read from the text of an integer such as 20260131.
 func (m *monotonic) dateKey() bool {
-	m.operand, m.domain = integerUnder(m.operand), "$1 BETWEEN 10000101 AND 99991231"
+	m.operand, m.domain = integerUnder(m.operand), orderedKeys
 	return m.operand != nil
 }
 
@@ -126,10 +137,18 @@ func integerUnder(e tree.Expr) tree.Expr {
 
 var (
 	// sortableFormat matches the formats that go from the year down in fields of fixed widths.
-	sortableFormat = regexp.MustCompile(`(?i)^YYYY(?:[-/. ]?(?:"Q")?Q|[-/.]?MM(?:-01|[-/.]?DD(?:(?: |"T")?HH24(?::00(?::00)?|:?MI(?::00|:?SS(?:\.[MU]S)?)?)?)?)?)?$`)
-	digitsFormat   = regexp.MustCompile(`(?i)^YYYY(MM(DD(HH24(MI(SS)?)?)?)?)?$`)
+	sortableFormat = formatPattern(`^YYYY(?:[-/. ]?(?:"[Qq]")?[Qq]|[-/.]?MM(?:-01|[-/.]?DD(?:(?: |"T")?HH24(?::00(?::00)?|:?MI(?::00|:?SS(?:\.(?:MS|US))?)?)?)?)?)?$`)
+	digitsFormat   = formatPattern(`^YYYY(MM(DD(HH24(MI(SS)?)?)?)?)?$`)
 	unitText       = regexp.MustCompile(`^ ?(?:(?:milli|micro)?seconds?|ms|secs?|minutes?|hours?|(days?|weeks?))$`)
 )
+
+// formatPattern lets each field be in upper or in lower case. In mixed case it means something else: Dd is the day of the week, twice.
+func formatPattern(pattern string) *regexp.Regexp {
+	fields := regexp.MustCompile(`YYYY|MM|DD|HH24|MI|SS|MS|US`)
+	return regexp.MustCompile(fields.ReplaceAllStringFunc(pattern, func(field string) string {
+		return "(?:" + field + "|" + strings.ToLower(field) + ")"
+	}))
+}
 
 func takesPrefix(call *tree.Call) bool {
 	length, isConstant := numberOf(call.Args[len(call.Args)-1])

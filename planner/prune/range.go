@@ -72,6 +72,11 @@ func (f *Facts) callRange(call *tree.Call, m *monotonic) *valueRange {
 			return nil
 		}
 	}
+	var inDomain tree.Expr
+	if m.domain != "" {
+		inDomain = tree.Raw(m.domain, tree.Boolean, inner.low, inner.high)
+		someNull = tree.Or(someNull, tree.Not(inDomain))
+	}
 	end := func(bound tree.Expr, from, to string) tree.Expr {
 		if m.before != "" {
 			bound = outwards(m.before, from, bound)
@@ -80,8 +85,8 @@ func (f *Facts) callRange(call *tree.Call, m *monotonic) *valueRange {
 		if m.after != "" {
 			result = outwards(m.after, to, result, bound)
 		}
-		if m.domain != "" {
-			result = tree.When(tree.And(tree.Raw(m.domain, tree.Boolean, inner.low), tree.Raw(m.domain, tree.Boolean, inner.high)), result)
+		if inDomain != nil {
+			result = tree.When(inDomain, result)
 		}
 		return result
 	}
