@@ -97,7 +97,11 @@ func TestRefusalsAreLoggedAndRunLocally(t *testing.T) {
 			worker.ServeHTTP(w, r)
 		}))
 		remote, local := connections(t, proxy)
-		expectSame(t, remote, local, byShop)
+		// The query keeps the file that it started on where it can be held, and otherwise starts over.
+		before, got, after := local.Must(t, byShop), remote.Must(t, byShop), local.Must(t, byShop)
+		if harness.Diff(got, before, false) != "" && harness.Diff(got, after, false) != "" {
+			t.Errorf("got %s, which is neither %s nor %s", got, before, after)
+		}
 		harness.Eventually(t, "the worker declines", func() bool { return strings.Contains(worker.Log(), "has changed") })
 	})
 }
