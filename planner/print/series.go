@@ -60,7 +60,8 @@ func seriesTerms(list tree.Item, index *tree.Column) (arguments []tree.Item, len
 	if result.OID == pgtypes.Int8 {
 		wide = "::HUGEINT"
 	}
-	const count = "CASE WHEN ($2::HUGEINT - $1) * sign(pg_series_step($3)) >= 0 THEN (($2::HUGEINT - $1) // $3 + 1)::BIGINT ELSE 0 END"
+	const count = "CASE WHEN ($2::HUGEINT - $1) * sign(pg_series_step(CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN $3 END)) >= 0 " +
+		"THEN (($2::HUGEINT - $1) // $3 + 1)::BIGINT ELSE 0 END"
 	length = tree.Define("", tree.Raw(count, bigint, from, to, step))
 	return arguments, length, tree.Raw("($1 + $2"+wide+" * $3)"+cast, result, from, index, step)
 }

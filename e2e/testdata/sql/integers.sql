@@ -50,3 +50,4 @@ SELECT generate_series(1, k), generate_series(k * 2, 1, -1), generate_series(922
 SELECT n FROM (VALUES (1100), (3)) v(k), generate_series(1, k) n
 SELECT n FROM (VALUES (0)) v(k), generate_series(1, 1000, k) n
 SELECT k, (SELECT sum(n) FROM generate_series(1, k) n), ARRAY(SELECT generate_series(k - 1, k)) FROM (VALUES (1100), (3), (0)) v(k) ORDER BY 1
+SELECT a, g FROM (VALUES (NULL::int), (NULL)) v(a), generate_series(a, 1000, 0) g;
