@@ -68,14 +68,17 @@ func (in *Instance) take() (*duck.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Each unread result fills such a buffer.
-	buffer := min(max(in.engine.options.MemoryLimit/512, minStreamBuffer), maxStreamBuffer)
-	if err := conn.Exec(context.Background(), fmt.Sprintf("SET SESSION max_streaming_buffer_size = '%dB'", buffer)); err != nil {
+	if err := conn.Exec(context.Background(), fmt.Sprintf("SET SESSION max_streaming_buffer_size = '%dB'", in.streamBuffer())); err != nil {
 		conn.Close()
 		return nil, in.checked(err)
 	}
 	in.busy.Add(1)
 	return conn, nil
+}
+
+// streamBuffer is the size of the buffer that each unread result fills.
+func (in *Instance) streamBuffer() int64 {
+	return min(max(in.engine.options.MemoryLimit/512, minStreamBuffer), maxStreamBuffer)
 }
 
 func (in *Instance) takeIdle() (conn *duck.Conn) {

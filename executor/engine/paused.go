@@ -62,7 +62,15 @@ func (e *Engine) Reclaim(ctx context.Context) (freed bool) {
 func (in *Instance) crowded(ctx context.Context) bool {
 	held, spilled, err := in.usage(ctx, "tag NOT IN ('IN_MEMORY_TABLE', 'OBJECT_CACHE', 'EXTERNAL_FILE_CACHE')")
 	temp := in.engine.options.TempLimit
-	return err == nil && (held > in.limit.Load()/4 || in.engine.Full() || temp > 0 && spilled > temp/4)
+	// A process can also be full of what the failed query has left, and a cursor that holds little is then not to blame.
+	fill := in.engine.Full() && held+in.countPaused()*in.streamBuffer() > in.engine.options.MemoryLimit/16
+	return err == nil && (held > in.limit.Load()/4 || fill || temp > 0 && spilled > temp/4)
+}
+
+func (in *Instance) countPaused() int64 {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return int64(len(in.paused))
 }
 
 func (in *Instance) giveUpOldest() bool {
