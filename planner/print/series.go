@@ -27,7 +27,7 @@ func inBlocks(r *tree.Unnest) tree.Rel {
 	bigint, size := pgtypes.Of(pgtypes.Int8), strconv.Itoa(seriesBlock)
 	first, index := &tree.Column{Of: bigint}, &tree.Column{Of: bigint}
 	var arguments, lengths, values []tree.Item
-	var longest tree.Expr = tree.Int(0)
+	longest := tree.Int(0)
 	for _, list := range r.Lists {
 		own, length, value := seriesTerms(list, index)
 		arguments, lengths = append(arguments, own...), append(lengths, length)
@@ -40,7 +40,7 @@ func inBlocks(r *tree.Unnest) tree.Rel {
 	if r.Ordinal != nil {
 		values = append(values, tree.Item{Column: r.Ordinal, Expr: tree.Raw("$1 + 1", bigint, index)})
 	}
-	var rel tree.Rel = tree.Extend(tree.Extend(r.In, arguments), lengths)
+	rel := tree.Extend(tree.Extend(r.In, arguments), lengths)
 	rel = &tree.Unnest{In: rel, Lists: []tree.Item{{Column: first, Expr: tree.Raw("range(0, "+checkedLength+", "+size+")", bigint.Array(), longest)}}}
 	rel = &tree.Unnest{In: rel, Lists: []tree.Item{{Column: index, Expr: tree.Raw("range($1, least($1 + "+size+", $2))", bigint.Array(), first, longest)}}}
 	return tree.Select(tree.Extend(rel, values), r.Outputs())
