@@ -101,6 +101,7 @@ func (s *service) keepDeadline() {
 // serve runs the server until ctx ends. It calls ready once nothing can stop it from starting,
 // and load, unless it is nil, at each SIGHUP.
 func serve(ctx context.Context, settings *config.Config, load func() (*config.Config, error), listener net.Listener, ready func()) error {
+	go func() { _ = guard.Run(func() error { return proxy.Warm(ctx) }) }() // Queries do without.
 	hangups := make(chan os.Signal, 1)
 	if load != nil {
 		signal.Notify(hangups, syscall.SIGHUP)

@@ -100,6 +100,9 @@ var relations func() map[catalog.Name]*relation
 
 func init() { relations = sync.OnceValue(readRelations) }
 
+// Warm reads the list of relations ahead of its first use.
+func Warm() { relations() }
+
 func readRelations() map[catalog.Name]*relation {
 	all, fillers := map[catalog.Name]*relation{}, fillers()
 	shapes, _ := builtin.ReadFile("builtin/relations.tsv") // it is embedded
