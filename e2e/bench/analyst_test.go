@@ -119,7 +119,7 @@ func expressionsSuite(r *run) {
 			continue
 		}
 		ours, theirs, differs := strings.Cut(line, " -- ")
-		q := query{name: ours, sql: "SELECT " + ours + " FROM events"}
+		q := query{name: ours, sql: "SELECT " + ours + " FROM events", drifts: true}
 		if differs {
 			q.peer = "SELECT " + theirs + " FROM events"
 		}

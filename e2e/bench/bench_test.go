@@ -148,6 +148,8 @@ type query struct {
 	unordered bool
 	// ties is set if SQL leaves open which rows pass a LIMIT, so that only their number can be compared.
 	ties bool
+	// drifts is set if DuckDB may add up millions of doubles, so that a lone fraction is compared to 9 digits.
+	drifts bool
 }
 
 func (r *run) selected(queries []query) []query {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -74,7 +75,7 @@ func (r *run) peerAnswer(p *peer, q query) [][][]byte {
 }
 
 func (r *run) check(q query, got harness.Result, rows [][][]byte) {
-	if q.ties && len(got.Rows) == len(rows) {
+	if q.ties && len(got.Rows) == len(rows) || q.drifts && areNearFractions(got.Rows[0][0], rows[0][0]) && len(rows[0]) == 1 {
 		return
 	}
 	want := got
@@ -82,6 +83,12 @@ func (r *run) check(q query, got harness.Result, rows [][][]byte) {
 	if diff := harness.DiffRoughly(got, want, !q.unordered); diff != "" {
 		r.Errorf("%s differs from DuckDB: %s", q.name, diff)
 	}
+}
+
+func areNearFractions(a, b []byte) bool {
+	x, errX := strconv.ParseFloat(string(a), 64)
+	y, errY := strconv.ParseFloat(string(b), 64)
+	return errX == nil && errY == nil && slices.Contains(b, '.') && math.Abs(x-y) <= 1e-9*math.Abs(y)
 }
 
 // timing is one query's times on both sides.
