@@ -90,6 +90,8 @@ func firstUnlinked[T any](items []T, linked func(a, b T) bool) (item T, found bo
 func (a *assembly) checkOneKind(files []*file) error {
 	type example struct {
 		path, subject string
+		// isOnTop is set if it lies directly in the table's folder.
+		isOnTop bool
 		*kind
 	}
 	var examples []example
@@ -98,10 +100,13 @@ func (a *assembly) checkOneKind(files []*file) error {
 		for i, column := range f.layout.stored {
 			names[i] = column.Name
 		}
-		examples = append(examples, example{f.Path, subjectOf(strings.TrimPrefix(f.Path, a.foundAt)), kindOf(a.format, names)})
+		below := strings.TrimPrefix(f.Path, a.foundAt)
+		examples = append(examples, example{f.Path, subjectOf(below), strings.Count(below, "/") <= 1, kindOf(a.format, names)})
 	}
 	other, found := firstUnlinked(examples, func(x, y example) bool {
 		switch {
+		case a.format == parquet && x.isOnTop && y.isOnTop && x.overlap(y.kind).shared > 0: // Columns come and go, whatever files are called.
+			return true
 		case x.subject != y.subject:
 			return x.resembles(y.kind, true)
 		case x.subject == "" && a.format != textfile.CSV: // Parts may be sparse, as with one for each type of event.

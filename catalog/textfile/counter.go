@@ -58,6 +58,10 @@ func (c *counter) count(value []byte, row int64) {
 	}
 	first := wordAt(value, 0)
 	digits := digitsIn(first)
+	if digits == 0 && value[0] == ' ' { // Its shape would not tell whether it starts with a zero.
+		c.countNew(text, row)
+		return
+	}
 	shape := knownShape{a: first &^ (digits * 0x0f), tag: uint64(len(value)) << 1}
 	if first&((digits&-digits)*0x0f) == 0 {
 		shape.tag++

@@ -57,7 +57,7 @@ var (
 )
 
 var timeSpellings = slices.Concat(
-	[]*spelling{{t: tableformat.TimestampTZ, pattern: whole(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[-+]\d\d(:?\d\d)?)`), valid: validTime("ymd")}},
+	[]*spelling{{t: tableformat.TimestampTZ, pattern: whole(`\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?(Z| UTC|[-+]\d\d(:?\d\d)?)`), valid: withValidOffset(validTime("ymd"))}},
 	isoDate.spellings(), dayMonthYear.spellings(), monthDayYear.spellings(), dayNameYear.spellings(), nameDayYear.spellings(),
 	withCentury(dayMonthYear).spellings(), withCentury(monthDayYear).spellings(), withCentury(dayNameYear).spellings(),
 	[]*spelling{
@@ -66,6 +66,20 @@ var timeSpellings = slices.Concat(
 		{t: tableformat.Date, pattern: whole(`\d{8}`), valid: beyond(0, isCompactDate), read: "strptime(trim($1), '%Y%m%d')", onlyDeclared: true},
 	},
 )
+
+// withValidOffset also refuses an offset from UTC that PostgreSQL would.
+func withValidOffset(time *validator) *validator {
+	return new(validator(func(form string) func(string) bool {
+		valid := (*time)(form)
+		return func(value string) bool { return hasValidOffset(value) && (valid == nil || valid(value)) }
+	}))
+}
+
+func hasValidOffset(value string) bool {
+	value = strings.TrimSpace(value)
+	sign := strings.LastIndexAny(value, "+-")
+	return sign < len("2006-01-02") || value[sign+1:sign+3] <= "15" && strings.TrimPrefix(value[sign+3:], ":") <= "59"
+}
 
 // spellings returns one of dates, one of timestamps whose time may be left out, and one in which that may have AM or PM.
 func (d dateStyle) spellings() []*spelling {

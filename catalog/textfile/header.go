@@ -42,7 +42,7 @@ const (
 )
 
 // separatorLine is how a file tells Excel its delimiter.
-var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n])"?[,;\t]*(\r\n|\r|\n)`)
+var separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\r\n\x00])"?[,;\t]*(\r\n|\r|\n)`)
 
 // readHeader tries each delimiter. Guessing from the rows instead could skip some, or take a damaged file
 // for one column. A blank file has no cells.

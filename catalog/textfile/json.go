@@ -204,7 +204,7 @@ var reservedKeys = []string{"", "file_index", "file_row_number", "filename"}
 
 // jsonFormat has DuckDB make columns while it parses, if it can. Otherwise each is taken from the object's text.
 func (s *Schema) jsonFormat(file *Survey) *catalog.TextFormat {
-	seen, byColumns := map[string]bool{}, true
+	seen, byColumns := map[string]bool{}, len(s.Columns) > 0
 	for i, column := range s.Columns {
 		folded := footer.FoldName(column.Name)
 		byColumns = byColumns && !seen[folded] && !slices.Contains(reservedKeys, folded) && !strings.Contains(folded, "\x00") && !s.readings[i].hasLongNumbers

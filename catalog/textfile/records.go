@@ -93,6 +93,8 @@ func (all records) mayBeRowsAbove(i int) bool {
 		return false
 	case first.cells[0] == "" && first.filled() == len(r.cells)-1 && above[i-1].end == r.offset:
 		return true // pandas names no index.
+	case i > 1 && len(first.cells) == len(r.cells) && first.filled() == len(r.cells)-1 && above[i-1].end == r.offset:
+		return true // One column has no name.
 	case i == 1 || !first.matches(&above[1]):
 		return false
 	}

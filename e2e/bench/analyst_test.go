@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -111,6 +112,9 @@ func analystSuite(r *run) {
 	report("the half that it was not tuned on", halves[false])
 }
 
+// inDoubles matches what DuckDB computes in doubles, even from decimals.
+var inDoubles = regexp.MustCompile(`/|sqrt\(|ln\(`)
+
 // expressionsSuite times one expression at a time. Caches are off, or one would make the columns of the next hot.
 func expressionsSuite(r *run) {
 	var queries []query
@@ -119,7 +123,7 @@ func expressionsSuite(r *run) {
 			continue
 		}
 		ours, theirs, differs := strings.Cut(line, " -- ")
-		q := query{name: ours, sql: "SELECT " + ours + " FROM events", drifts: true}
+		q := query{name: ours, sql: "SELECT " + ours + " FROM events", drifts: inDoubles.MatchString(ours)}
 		if differs {
 			q.peer = "SELECT " + theirs + " FROM events"
 		}

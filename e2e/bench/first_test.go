@@ -30,9 +30,9 @@ func adhocSuite(r *run) {
 	p, queries := r.openPeer(lake.Dir), r.selected(namedQueries(adhocSQL))
 	title := fmt.Sprintf("Ad hoc queries over %d files of %d rows", r.days, r.rowsPerDay)
 	peer := r.firstRuns(title, lake.Dir, p, queries)
-	hot := make([]timing, len(queries))
+	hot, answers := make([]timing, len(queries)), r.peerAnswers(p, queries)
 	for range r.runs {
-		for i, took := range r.onNewServer(lake.Dir, queries, nil, withEveryColumnHot) {
+		for i, took := range r.onNewServer(lake.Dir, queries, answers, withEveryColumnHot) {
 			hot[i] = timing{proxy: append(hot[i].proxy, took), peer: peer[i].peer}
 		}
 	}
@@ -61,10 +61,7 @@ func withEveryColumnHot(r *run, conn *harness.Conn) {
 // firstRuns times each query once on each of several new servers: under default settings, and with splitting
 // and caches off. DuckDB has run them all before, and so has every footer cached. It returns the default's times.
 func (r *run) firstRuns(title, dir string, p *peer, queries []query) []timing {
-	answers := make([][][][]byte, len(queries))
-	for i, q := range queries {
-		answers[i] = r.peerAnswer(p, q)
-	}
+	answers := r.peerAnswers(p, queries)
 	ours, plain := make([]timing, len(queries)), make([]timing, len(queries))
 	for run := range r.runs {
 		// They take turns to go first, so that the order favours neither.
@@ -84,7 +81,15 @@ func (r *run) firstRuns(title, dir string, p *peer, queries []query) []timing {
 	return ours
 }
 
-// onNewServer times the queries one after another, and checks their answers unless those are nil.
+func (r *run) peerAnswers(p *peer, queries []query) [][][][]byte {
+	answers := make([][][][]byte, len(queries))
+	for i, q := range queries {
+		answers[i] = r.peerAnswer(p, q)
+	}
+	return answers
+}
+
+// onNewServer times the queries one after another, and checks their answers.
 func (r *run) onNewServer(dir string, queries []query, answers [][][][]byte, prepare preparation) []time.Duration {
 	proxy := harness.Start(r, dir)
 	conn := proxy.Connect(r)

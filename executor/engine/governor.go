@@ -30,8 +30,12 @@ const (
 var ErrNoRoom = memory.Exhausted("the query")
 
 // mostBuffers is an instance's limit while the rest of the process is small, and leastBuffers however large that is.
-func (e *Engine) mostBuffers() int64  { return e.options.MemoryLimit / 8 * 7 }
-func (e *Engine) leastBuffers() int64 { return e.options.MemoryLimit / 4 }
+func (e *Engine) mostBuffers() int64 { return e.options.MemoryLimit / 8 * 7 }
+
+func (e *Engine) leastBuffers() int64 {
+	const toSpillASort = 84 << 20
+	return max(e.options.MemoryLimit/4, min(e.options.MemoryLimit/3*2, toSpillASort))
+}
 
 // watch measures the process until ctx ends. It never calls DuckDB, which may be slow to answer.
 func (e *Engine) watch(ctx context.Context, pressure chan<- struct{}) {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"splitql-proxy/catalog"
+	"splitql-proxy/internal/jsonb"
 	"splitql-proxy/internal/numeric"
 	"splitql-proxy/internal/pgerr"
 	"splitql-proxy/internal/pgtime"
@@ -62,8 +63,13 @@ func parseNumerics(args *vector.Batch, out *vector.Vector) error {
 // membersAsWritten gives the text of what an object has under a key, or NULL for null.
 func membersAsWritten(args *vector.Batch, out *vector.Vector) error {
 	return vector.EachRow(args, out, func(i int) error {
-		for key, value := range gjson.Parse(args.Columns[0].Text(i)).ForEach {
+		object := args.Columns[0].Text(i)
+		quoted := jsonb.QuoteNonFinite(object) // The parser would stop at a bare NaN.
+		for key, value := range gjson.Parse(quoted).ForEach {
 			if key.Str == args.Columns[1].Text(i) && value.Type != gjson.Null {
+				if len(quoted) > len(object) && value.Type == gjson.String && !strings.Contains(object, value.Raw) {
+					value.Raw = value.Str
+				}
 				out.AppendText(value.Raw)
 				return nil
 			}

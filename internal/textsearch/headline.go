@@ -52,7 +52,9 @@ type headline struct {
 // AppendHeadline is ts_headline: the excerpts of a document that best show a query's matches.
 func (a *Analyzer) AppendHeadline(dst []byte, document string, q *Query, options HeadlineOptions, stop *interrupt.Flag) ([]byte, error) {
 	h := headline{HeadlineOptions: options, query: q, stop: stop}
-	h.read(a, document)
+	if h.read(a, document); len(h.named) > maxNamed {
+		return nil, pgerr.New(pgerr.ProgramLimitExceeded, "a headline's query may match its document %d times", maxNamed)
+	}
 	switch {
 	case h.maxFragments != 0:
 		h.showFragments()
@@ -67,10 +69,13 @@ func (a *Analyzer) AppendHeadline(dst []byte, document string, q *Query, options
 	return h.write(dst)
 }
 
+// maxNamed bounds the pairs of a word and an operand that names it.
+const maxNamed = 250_000
+
 func (h *headline) read(a *Analyzer, document string) {
 	operands, place := h.query.operands(), 0
 	for token := range Tokens(document) {
-		if h.stop.Raised() {
+		if h.stop.Raised() || len(h.named) > maxNamed {
 			return
 		}
 		if len(token.Text) > maxLexemeBytes {

@@ -142,6 +142,10 @@ func (p *queryParser) words(written Query, operator Operator) (chain *Query) {
 			skipped++
 			continue
 		}
+		if chain != nil && operator == FollowedBy && skipped >= maxPlace-1 {
+			p.fail(pgerr.Unsupported("a phrase with %d stop words in a row", skipped))
+			break
+		}
 		node := written
 		node.text = lexeme
 		chain, skipped = p.join(chain, operator, 1+skipped, &node), 0

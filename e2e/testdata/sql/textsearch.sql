@@ -19,7 +19,7 @@ SELECT * FROM unnest('a:1,3A b:2B c'::tsvector)
 SELECT note @@ 'doors'::text, note @@ to_tsquery('door'), count(*) FROM orders GROUP BY 1, 2
 SELECT DISTINCT ts_headline(note, to_tsquery('door | leave')), ts_headline('simple', note, 'the', 'StartSel=[, StopSel = "] ", MaxWords=3, MinWords=1') FROM orders
 SELECT ts_headline(repeat('Day after day we stuck, nor breath nor <i>motion</i>, as idle as a painted ship upon a deep-blue ocean. ', 4), to_tsquery('painted & ocean'), o) FROM unnest(ARRAY['', 'MaxFragments=2, MaxWords=8, MinWords=2', 'HighlightAll=true', 'MaxWords=5, MinWords=4']) o
-SELECT ts_headline('a', 'a', 'MaxWords=1')
+SELECT ts_headline('a', 'a'::tsquery, 'MaxWords=1')
 SELECT to_tsvector(j), to_tsvector('simple', j::jsonb), json_to_tsvector(j, '["key", "numeric"]'), jsonb_to_tsvector('english', j::jsonb, '"all"'), ts_headline(j, 'cat'), ts_headline(j::jsonb, 'cat') FROM (VALUES ('{"title": "The \"cats\" sat", "n": [1.5, true, null, {"b": "fat cat"}]}'::json)) t(j)
 SELECT ts_lexize('english_stem', 'Stars'), ts_lexize('english_stem', 'a'), ts_lexize('simple', 'YeS')
 SELECT n, ts_rank(to_tsvector(string_agg('w' || i % 11 || 'x', ' ')), to_tsquery(string_agg('w' || i * n % 11 || CASE WHEN i % 3 = 0 THEN ':*' ELSE '' END, '|' ORDER BY i)))::text FROM generate_series(2, 90) n, generate_series(1, n) i GROUP BY n
