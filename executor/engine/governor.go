@@ -131,13 +131,13 @@ func (in *Instance) fit(mayLower bool) {
 	if err != nil {
 		return
 	}
-	room := e.options.MemoryLimit + programBytes - (memory.Resident() - held)
-	room = min(max(room, e.leastBuffers()), e.mostBuffers())
+	left := e.options.MemoryLimit + programBytes - (memory.Resident() - held)
+	room := min(max(left, e.leastBuffers()), e.mostBuffers())
 	if limit := in.limit.Load(); room > limit || room < limit && mayLower {
 		in.setLimit(room)
 	}
 	if !in.retired.Load() {
-		e.full.Store(room < e.options.MemoryLimit/2 && (mayLower || in.limit.Load() < e.mostBuffers()))
+		e.full.Store(left < e.options.MemoryLimit/2 && (mayLower || in.limit.Load() < e.mostBuffers()))
 	}
 }
 
