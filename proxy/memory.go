@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"runtime/debug"
 	"sync"
 	"unicode"
 
@@ -12,6 +13,8 @@ import (
 const (
 	// messageCopies is how often a message's bytes are in memory while it is decoded.
 	messageCopies = 3
+	// hugeMessage is a size whose copies are collected before the next message gets their room.
+	hugeMessage = 16 << 20
 	// tokenBytes is about what each token of a statement takes once it is parsed and planned.
 	tokenBytes = 800
 	// fewPreparedBytes is the text of prepared statements that a connection may have even when memory is short.
@@ -37,7 +40,12 @@ func (s *session) admitMessage(size int) error {
 	s.endMessage()
 	release, err := s.server.budgets.messages.Await(s.ctx, messageCopies*int64(size), "a message of this size")
 	if err == nil {
-		s.endMessage = sync.OnceFunc(release)
+		s.endMessage = sync.OnceFunc(func() {
+			if size >= hugeMessage {
+				debug.FreeOSMemory()
+			}
+			release()
+		})
 	}
 	return err
 }
