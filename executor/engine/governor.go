@@ -29,9 +29,10 @@ const (
 // ErrNoRoom stops a query because the process has passed its memory limit.
 var ErrNoRoom = memory.Exhausted("the query")
 
-// mostBuffers is an instance's limit while the rest of the process is small, and leastBuffers however large that is.
+// mostBuffers is an instance's limit while the rest of the process is small.
 func (e *Engine) mostBuffers() int64 { return e.options.MemoryLimit / 8 * 7 }
 
+// leastBuffers is its limit however large the rest is. Where the memory allows, that is enough for two threads to spill a sort.
 func (e *Engine) leastBuffers() int64 {
 	const toSpillASort = 84 << 20
 	return max(e.options.MemoryLimit/4, min(e.options.MemoryLimit/3*2, toSpillASort))
